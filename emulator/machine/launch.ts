@@ -1,0 +1,74 @@
+export type Dim3 = readonly [x: number, y: number, z: number];
+
+/** One buffer in global memory. Running a launch never changes `bytes`. */
+export interface Allocation {
+  /** Shown in reports beside the allocation's number. */
+  readonly name?: string;
+  /** The device address of the first byte. Addresses stay below 2^53, so a number holds them. */
+  readonly base: number;
+  readonly bytes: Uint8Array;
+}
+
+/** A u64 in the argument block that the machine sets to an address inside an allocation. */
+export interface PointerArgument {
+  readonly argumentOffset: number;
+  readonly allocation: number;
+  readonly offset: number;
+}
+
+export type TexelFormat =
+  'u8' | 's8' | 'u16' | 's16' | 'u32' | 's32' | 'f16' | 'f32' | 'unorm8' | 'snorm8';
+
+/** A 2D image. Its texels are an allocation, in tight rows, so it is compared like any buffer. */
+export interface Image {
+  readonly allocation: number;
+  readonly width: number;
+  readonly height: number;
+  readonly channels: 1 | 2 | 4;
+  readonly format: TexelFormat;
+}
+
+export type AddressMode = 'clamp' | 'border' | 'wrap' | 'mirror';
+
+export interface Sampler {
+  readonly filter: 'point' | 'linear';
+  readonly addressModes: readonly [x: AddressMode, y: AddressMode];
+  readonly normalizedCoordinates: boolean;
+}
+
+/** A u64 in the argument block that the machine sets to a texture or surface handle. */
+export interface ImageArgument {
+  readonly argumentOffset: number;
+  readonly kind: 'texture' | 'surface';
+  /** Absent in a capture that recorded the handle but no texels. */
+  readonly image?: Image;
+  /** For textures. The default is point sampling, clamped, with coordinates in texels. */
+  readonly sampler?: Sampler;
+}
+
+/** Everything that one kernel launch reads. */
+export interface Launch {
+  readonly kernel: string;
+  readonly grid: Dim3;
+  readonly block: Dim3;
+  readonly dynamicSharedBytes: number;
+  /** The raw parameter block, before pointers and handles are filled in. */
+  readonly args: Uint8Array;
+  readonly allocations: readonly Allocation[];
+  readonly pointers: readonly PointerArgument[];
+  readonly images: readonly ImageArgument[];
+}
+
+export function volume([x, y, z]: Dim3): number {
+  return x * y * z;
+}
+
+/** Blocks and threads are numbered with x fastest. */
+export function positionOf(index: number, [width, height]: Dim3): Dim3 {
+  return [index % width, Math.floor(index / width) % height, Math.floor(index / (width * height))];
+}
+
+/** Far enough apart that running off one allocation cannot land in the next. */
+export function defaultBase(allocation: number): number {
+  return 0x7f00_0000_0000 + allocation * 2 ** 33;
+}

@@ -1,0 +1,12 @@
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const parent = fileURLToPath(new URL('..', import.meta.url));
+
+/** This file runs from `support/` under the tests, and from `dist/support/` once built. */
+const root = import.meta.url.endsWith('.ts') ? parent : path.dirname(parent);
+
+/** The absolute path of a file that ships with splice. */
+export function packagePath(...segments: string[]): string {
+  return path.join(root, ...segments);
+}

@@ -1,0 +1,40 @@
+/** A seeded generator (SplitMix32) whose sequence is the same on every machine and release. */
+export class Random {
+  private state: number;
+
+  constructor(seed: number) {
+    this.state = seed | 0;
+  }
+
+  uint32(): number {
+    this.state = (this.state + 0x9e3779b9) | 0;
+    let mixed = Math.imul(this.state ^ (this.state >>> 16), 0x21f0aaad);
+    mixed = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
+    return (mixed ^ (mixed >>> 15)) >>> 0;
+  }
+
+  /** At least `low` and below `high`. */
+  uniform(low = 0, high = 1): number {
+    return low + (high - low) * (this.uint32() / 2 ** 32);
+  }
+
+  /** From `low` to `high`, both included. */
+  integer(low: number, high: number): number {
+    return low + Math.floor(this.uniform(0, high - low + 1));
+  }
+
+  chance(probability: number): boolean {
+    return this.uniform() < probability;
+  }
+
+  pick<T>(choices: readonly T[]): T {
+    return choices[this.integer(0, choices.length - 1)];
+  }
+
+  /** Nearly Gaussian. A sum of twelve draws avoids `Math.log`, whose last bit varies by engine. */
+  normal(deviation = 1): number {
+    let sum = -6;
+    for (let draw = 0; draw < 12; draw++) sum += this.uniform();
+    return sum * deviation;
+  }
+}

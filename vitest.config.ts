@@ -1,0 +1,10 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    // Many tests run a compiler. The limit only ends a hang; nothing is timed.
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
+  },
+});
