@@ -1,0 +1,52 @@
+import { badInput } from '../../support/errors.js';
+import type { Target } from '../../support/target.js';
+import type { NanRule } from './nans.js';
+
+export const PROFILE_NAMES = ['zluda', 'wmma', 'sm_90', 'exact'] as const;
+export type ProfileName = (typeof PROFILE_NAMES)[number];
+
+/** PTX as it runs on a Radeon. */
+export interface RadeonProfile {
+  readonly name: 'zluda' | 'wmma';
+  readonly target: Target;
+  /** ZLUDA's `IGNORE_DENORMAL`: f32 flushes subnormals throughout, with or without `.ftz`. */
+  readonly ignoreDenormal: boolean;
+}
+
+/** How the PTX emulator computes what the PTX manual leaves open. Plain data. */
+export type Profile = RadeonProfile | { readonly name: 'sm_90' | 'exact' };
+
+export interface ProfileSettings {
+  /** Needed by `zluda` and `wmma`; the others ignore it. */
+  readonly target?: Target;
+  readonly ignoreDenormal?: boolean;
+}
+
+export function parseProfile(name: string, settings: ProfileSettings = {}): Profile {
+  if (name === 'sm_90' || name === 'exact') return { name };
+  if (name !== 'zluda' && name !== 'wmma') {
+    throw badInput('unknown-profile', `unknown numerics profile '${name}'`, {
+      hint: `The profiles are ${PROFILE_NAMES.join(', ')}.`,
+    });
+  }
+  const { target, ignoreDenormal = false } = settings;
+  if (!target) {
+    throw badInput('profile-needs-target', `the numerics profile '${name}' needs a target`, {
+      hint: 'Name one, such as --target gfx1100.',
+    });
+  }
+  return { name, target, ignoreDenormal };
+}
+
+export function isRadeonProfile(profile: Profile): profile is RadeonProfile {
+  return profile.name === 'zluda' || profile.name === 'wmma';
+}
+
+export function nanRuleOf(profile: Profile): NanRule {
+  return isRadeonProfile(profile) ? 'amd' : 'nvidia';
+}
+
+/** Such as `zluda on gfx1100`. */
+export function describeProfile(profile: Profile): string {
+  return isRadeonProfile(profile) ? `${profile.name} on ${profile.target.name}` : profile.name;
+}
