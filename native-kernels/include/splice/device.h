@@ -36,8 +36,24 @@ using size_t = __SIZE_TYPE__;
 
 namespace splice {
 
+using GlobalBytes = SPLICE_GLOBAL const uint8_t*;
+using LdsBytes = SPLICE_LDS uint8_t*;
+
 template <typename T, int Length>
 using Vector = T __attribute__((ext_vector_type(Length)));
+
+// An array that can be returned. It stays in registers if every loop that indexes it is unrolled.
+template <typename T, int Length>
+struct Array {
+  T items[Length];
+
+  SPLICE_INLINE T& operator[](int index) {
+    return items[index];
+  }
+  SPLICE_INLINE const T& operator[](int index) const {
+    return items[index];
+  }
+};
 
 template <typename To, typename From>
 SPLICE_INLINE To bit_cast(From value) {
@@ -86,6 +102,13 @@ SPLICE_INLINE void barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+// PTX's bar.warp.sync: orders LDS accesses among the lanes of one wave. It costs no instruction.
+SPLICE_INLINE void wave_barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
 } // namespace splice
