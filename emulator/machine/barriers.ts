@@ -1,0 +1,69 @@
+/** For each wave, the latest of its stretches between barriers that is known to be over. */
+export type VectorClock = Int32Array;
+
+export function mergeClock(into: VectorClock, from: VectorClock): void {
+  for (let wave = 0; wave < into.length; wave++) into[wave] = Math.max(into[wave], from[wave]);
+}
+
+/** One use of a barrier, from the first arrival until it opens. */
+export interface BarrierRound {
+  readonly id: number;
+  /** Undefined if the whole block takes part. */
+  readonly expectedWaves: number | undefined;
+  arrivedWaves: number;
+  open: boolean;
+  /** What the waves had done when they arrived. */
+  readonly clock: VectorClock;
+  /** For reducing barriers: threads that took part, and those whose predicate was true. */
+  voters: number;
+  votes: number;
+}
+
+/** The barriers of one block. A wave that has exited counts as arrived at all of them. */
+export class Barriers {
+  private readonly pending = new Map<number, BarrierRound>();
+  private readonly exitedClock: VectorClock;
+  private liveWaves: number;
+
+  constructor(private readonly waveCount: number) {
+    this.exitedClock = new Int32Array(waveCount);
+    this.liveWaves = waveCount;
+  }
+
+  reset(): void {
+    this.pending.clear();
+    this.exitedClock.fill(0);
+    this.liveWaves = this.waveCount;
+  }
+
+  arrive(id: number, clock: VectorClock, expectedWaves: number | undefined): BarrierRound {
+    const round = this.pending.get(id) ?? this.begin(id, expectedWaves);
+    round.arrivedWaves++;
+    mergeClock(round.clock, clock);
+    this.openIfComplete(round);
+    return round;
+  }
+
+  exit(clock: VectorClock): void {
+    this.liveWaves--;
+    mergeClock(this.exitedClock, clock);
+    for (const round of [...this.pending.values()]) this.openIfComplete(round);
+  }
+
+  private begin(id: number, expectedWaves: number | undefined): BarrierRound {
+    const clock = new Int32Array(this.waveCount);
+    const round = { id, expectedWaves, arrivedWaves: 0, open: false, clock, voters: 0, votes: 0 };
+    this.pending.set(id, round);
+    return round;
+  }
+
+  private openIfComplete(round: BarrierRound): void {
+    const expected = round.expectedWaves ?? this.waveCount;
+    // Which waves a smaller barrier waits for is unknown, so exits cannot stand in for them.
+    const wholeBlock = expected === this.waveCount;
+    if (round.arrivedWaves < (wholeBlock ? this.liveWaves : expected)) return;
+    if (wholeBlock) mergeClock(round.clock, this.exitedClock);
+    round.open = true;
+    this.pending.delete(round.id);
+  }
+}

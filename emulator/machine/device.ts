@@ -1,0 +1,103 @@
+import { Arena, heapI32 } from '../numerics/heap.js';
+import type { ImageArgument, Launch } from './launch.js';
+import { Region } from './region.js';
+
+/** A generic (flat) address with one of these as its upper word is in shared or private memory. */
+export const SHARED_APERTURE_HIGH = 0x1_0000;
+export const PRIVATE_APERTURE_HIGH = 0x2_0000;
+
+/** The device's own regions start above every address that a card hands out. */
+const OWN_REGIONS_BASE = 2 ** 47;
+const OWN_REGION_SPACING = 2 ** 33;
+
+/** HIP's texture object: an image descriptor, then a sampler descriptor. */
+const IMAGE_HANDLE_BYTES = 80;
+
+export interface BoundImage extends ImageArgument {
+  /** The handle is this region's address, as in HIP. The gfx emulator puts descriptors in it. */
+  readonly handle: Region;
+}
+
+/** The global memory of one launch: its allocations, parameters, images and module variables. */
+export class Device {
+  readonly arena = new Arena();
+  readonly allocations: readonly Region[];
+  /** The parameter block, with pointers and handles filled in. */
+  readonly parameters: Region;
+  readonly images: readonly BoundImage[];
+  /** In the order of their creation, which is the same wherever the launch is loaded. */
+  readonly regions: Region[] = [];
+  private readonly variables: { name: string; region: Region; offset: number }[] = [];
+  private lastFound: Region;
+
+  /** @param poison The word that fills registers, shared and private memory before a block runs. */
+  constructor(
+    readonly launch: Launch,
+    readonly poison: number,
+  ) {
+    this.allocations = launch.allocations.map(({ name, base, bytes }, index) => {
+      const label = name ? `allocation ${index} (${name})` : `allocation ${index}`;
+      const region = new Region(this.arena, { label, base, size: bytes.length, writable: true });
+      region.bytes.set(bytes);
+      this.regions.push(region);
+      return region;
+    });
+    this.images = launch.images.map((argument) => ({
+      ...argument,
+      handle: this.addRegion(`the ${argument.kind} handle`, IMAGE_HANDLE_BYTES, false),
+    }));
+    this.parameters = this.addRegion('the parameter block', launch.args.length, false);
+    this.lastFound = this.parameters;
+    this.fillParameters();
+  }
+
+  /** Zeroed memory at an address of the device's choosing, aligned to 2^32. */
+  addRegion(label: string, size: number, writable: boolean): Region {
+    const base = OWN_REGIONS_BASE + this.regions.length * OWN_REGION_SPACING;
+    const region = new Region(this.arena, { label, base, size, writable });
+    region.bytes.fill(0);
+    this.regions.push(region);
+    return region;
+  }
+
+  /** Makes a module's variable known to the host, as `cuModuleGetGlobal` would. */
+  exportVariable(name: string, region: Region, offset: number): void {
+    this.variables.push({ name, region, offset });
+  }
+
+  /** Sets every variable of that name: a PTX module and its callee may each have one. */
+  setVariable(name: string, value: Uint8Array): void {
+    for (const variable of this.variables) {
+      if (variable.name === name) variable.region.bytes.set(value, variable.offset);
+    }
+  }
+
+  /** The region that holds all `size` bytes at `address`. */
+  find(address: number, size: number): Region | undefined {
+    if (holds(this.lastFound, address, size)) return this.lastFound;
+    const region = this.regions.find((candidate) => holds(candidate, address, size));
+    if (region) this.lastFound = region;
+    return region;
+  }
+
+  /** `heapOffset` and `bytes` are multiples of 4. */
+  fillWithPoison(heapOffset: number, bytes: number): void {
+    heapI32.fill(this.poison, heapOffset / 4, (heapOffset + bytes) / 4);
+  }
+
+  private fillParameters(): void {
+    const { bytes } = this.parameters;
+    bytes.set(this.launch.args);
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    for (const { argumentOffset, allocation, offset } of this.launch.pointers) {
+      view.setBigUint64(argumentOffset, BigInt(this.allocations[allocation].base + offset), true);
+    }
+    for (const { argumentOffset, handle } of this.images) {
+      view.setBigUint64(argumentOffset, BigInt(handle.base), true);
+    }
+  }
+}
+
+function holds(region: Region, address: number, size: number): boolean {
+  return address >= region.base && address + size <= region.base + region.size;
+}

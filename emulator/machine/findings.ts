@@ -1,0 +1,33 @@
+import { formatLocation, type Diagnostic, type SourceLocation } from '../../support/errors.js';
+
+/** What could give the right bytes here by luck, and wrong ones on a card. */
+export const FINDING_CODES = [
+  'race-read-write',
+  'race-write-write',
+  'unwritten-shared-read',
+  'store-not-waited',
+  'load-not-waited',
+  'wmma-partial-exec',
+  'wmma-unequal-halves',
+] as const;
+export type FindingCode = (typeof FINDING_CODES)[number];
+
+export interface Finding extends Diagnostic {
+  readonly code: FindingCode;
+  readonly location: SourceLocation;
+}
+
+/** Keeps the first finding of each kind at each place: one bug shows in every lane and block. */
+export class Findings {
+  private readonly byPlace = new Map<string, Finding>();
+
+  add(finding: Finding): void {
+    const places = [finding.location, ...(finding.related ?? [])].map(formatLocation);
+    const key = [finding.code, ...places.sort()].join(' ');
+    if (!this.byPlace.has(key)) this.byPlace.set(key, finding);
+  }
+
+  list(): Finding[] {
+    return [...this.byPlace.values()];
+  }
+}

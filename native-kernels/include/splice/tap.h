@@ -1,0 +1,134 @@
+// Taps hand intermediate values to splice, which compares them with the original kernel's.
+// A value's key is (block, stage, instance, row, column); which lane or wave holds it is free.
+// In the release build (SPLICE_TAPS=0) taps compile to nothing.
+#pragma once
+
+#include <splice/device.h>
+
+namespace splice {
+
+enum class StageKind : uint32_t { accumulators, operand_a, operand_b, operand_c, named, count };
+
+struct Stage {
+  uint32_t slot;
+  // Where the stage was named, so that a bad tap is reported at its line.
+  uint32_t line;
+};
+
+__device__ constexpr Stage make_stage(StageKind kind, int number, uint32_t line) {
+  return {uint32_t(number) * uint32_t(StageKind::count) + uint32_t(kind), line};
+}
+
+// The final accumulators of a phase. Phases count from 1, as `splice inspect` lists them.
+__device__ constexpr Stage phase(int number, uint32_t line = __builtin_LINE()) {
+  return make_stage(StageKind::accumulators, number, line);
+}
+
+// A phase's operands (M x K, K x N and M x N), compared when a recipe asks for "13.A" and so on.
+__device__ constexpr Stage phase_a(int number, uint32_t line = __builtin_LINE()) {
+  return make_stage(StageKind::operand_a, number, line);
+}
+
+__device__ constexpr Stage phase_b(int number, uint32_t line = __builtin_LINE()) {
+  return make_stage(StageKind::operand_b, number, line);
+}
+
+__device__ constexpr Stage phase_c(int number, uint32_t line = __builtin_LINE()) {
+  return make_stage(StageKind::operand_c, number, line);
+}
+
+#if SPLICE_TAPS
+
+namespace detail {
+
+// The host fills this table before a launch. splicer/taps/tap-table.ts is its other half.
+struct TapSlot {
+  uint32_t offset;
+  // Zero if the stage exists but is not being compared.
+  uint32_t instances;
+  uint32_t rows;
+  uint32_t columns;
+  // Zero if there is no such stage.
+  uint32_t element_bytes;
+  // Raised by the reference side when it needs more instances.
+  uint32_t instances_needed;
+};
+
+struct TapTable {
+  uint64_t values;
+  uint64_t block_stride[3];
+  // The last tap that fitted no slot: line and slot, then instance, row and column.
+  uint64_t rejected[2];
+  uint32_t slot_count;
+  TapSlot slots[1];
+};
+
+template <typename T>
+using Global = __attribute__((address_space(1))) T;
+
+}  // namespace detail
+
+extern "C" {
+__attribute__((weak)) __device__ uint64_t splice_tap_table;
+}
+
+namespace detail {
+
+__device__ __forceinline__ void reject_tap(Global<TapTable>* table, Stage stage, int instance,
+                                           int row, int column) {
+  const uint64_t where = uint64_t(stage.slot) << 32 | stage.line;
+  const uint64_t key = uint64_t(instance) << 32 | uint32_t(row) << 16 | uint16_t(column);
+  __atomic_store_n(&table->rejected[0], where, __ATOMIC_RELAXED);
+  __atomic_store_n(&table->rejected[1], key, __ATOMIC_RELAXED);
+}
+
+__device__ __forceinline__ uint64_t block_values(Global<TapTable>* table) {
+  return table->values + table->block_stride[0] * __builtin_amdgcn_workgroup_id_x() +
+         table->block_stride[1] * __builtin_amdgcn_workgroup_id_y() +
+         table->block_stride[2] * __builtin_amdgcn_workgroup_id_z();
+}
+
+}  // namespace detail
+
+// Taps values[i] at (row + i * row_step, column + i * column_step).
+template <typename T, int N>
+__device__ __forceinline__ void tap_strided(Stage stage, int instance, int row, int column,
+                                            int row_step, int column_step, const T (&values)[N]) {
+  auto* table = reinterpret_cast<detail::Global<detail::TapTable>*>(splice_tap_table);
+  // Slot 0 is never a stage.
+  const auto* slot = table->slots + (stage.slot < table->slot_count ? stage.slot : 0);
+  const uint32_t instances = slot->instances;
+  const uint32_t rows = slot->rows;
+  const uint32_t columns = slot->columns;
+  const uint32_t element_bytes = slot->element_bytes;
+  if (element_bytes != 0 && instances == 0) return;
+
+  const uint32_t last_row = row + (N - 1) * row_step;
+  const uint32_t last_column = column + (N - 1) * column_step;
+  const bool fits = element_bytes == sizeof(T) && uint32_t(instance) < instances &&
+                    uint32_t(row) < rows && last_row < rows && uint32_t(column) < columns &&
+                    last_column < columns;
+  if (!fits) return detail::reject_tap(table, stage, instance, row, column);
+
+  auto* element = reinterpret_cast<detail::Global<T>*>(detail::block_values(table) + slot->offset);
+  element += (instance * rows + row) * columns + column;
+  const int step = row_step * int(columns) + column_step;
+#pragma unroll
+  for (int i = 0; i < N; ++i) element[i * step] = values[i];
+}
+
+#else
+
+template <typename T, int N>
+__device__ __forceinline__ void tap_strided(Stage, int, int, int, int, int, const T (&)[N]) {}
+
+#endif
+
+// Taps one value. Its type must have the size of the stage's elements.
+template <typename T>
+__device__ __forceinline__ void tap(Stage stage, int instance, int row, int column, T value) {
+  const T values[1] = {value};
+  tap_strided(stage, instance, row, column, 0, 0, values);
+}
+
+}  // namespace splice
