@@ -25,6 +25,47 @@ export type Fragment = ArrayLike<number>;
 /** One warp's `mma`. `d` may share registers with the others. */
 export type Mma = (d: Fragment, a: Fragment, b: Fragment, c: Fragment) => void;
 
-export function describeMmaForm({ shape, a, b, c, d }: MmaForm): string {
-  return `mma.${shape}.${d}.${a}.${b}.${c}`;
+export function describeMmaForm(form: MmaForm): string {
+  const { shape, aLayout = 'row', bLayout = 'col', a, b, c, d } = form;
+  return `mma.${shape}.${aLayout}.${bLayout}${form.satfinite ? '.satfinite' : ''}.${d}.${a}.${b}.${c}`;
 }
+
+interface FormFamily {
+  /** A and B each take any of these. */
+  readonly inputs: readonly MmaInput[];
+  readonly accumulators: readonly MmaAccumulator[];
+  readonly shapes: readonly string[];
+}
+
+const FAMILIES: readonly FormFamily[] = [
+  { inputs: ['f16'], accumulators: ['f16', 'f32'], shapes: ['m16n8k8', 'm16n8k16'] },
+  { inputs: ['bf16'], accumulators: ['f32'], shapes: ['m16n8k8', 'm16n8k16'] },
+  { inputs: ['tf32'], accumulators: ['f32'], shapes: ['m16n8k4', 'm16n8k8'] },
+  { inputs: ['e4m3', 'e5m2'], accumulators: ['f16', 'f32'], shapes: ['m16n8k16', 'm16n8k32'] },
+  { inputs: ['s8', 'u8'], accumulators: ['s32'], shapes: ['m8n8k16', 'm16n8k16', 'm16n8k32'] },
+  { inputs: ['f64'], accumulators: ['f64'], shapes: ['m8n8k4', 'm16n8k4', 'm16n8k8', 'm16n8k16'] },
+];
+
+function formsOf({ inputs, accumulators, shapes }: FormFamily): MmaForm[] {
+  const pairs = inputs.flatMap((a) => inputs.map((b) => ({ a, b })));
+  const forms = shapes.flatMap((shape) =>
+    accumulators.flatMap((c) => pairs.map((pair) => ({ shape, ...pair, c, d: c }))),
+  );
+  const saturating = forms.filter(({ d }) => d === 's32');
+  return [...forms, ...saturating.map((form) => ({ ...form, satfinite: true }))];
+}
+
+function voltaForms(c: MmaAccumulator, d: MmaAccumulator): MmaForm[] {
+  const layouts = ['row', 'col'] as const;
+  return layouts.flatMap((aLayout) =>
+    layouts.map((bLayout) => ({ shape: 'm8n8k4', a: 'f16', b: 'f16', c, d, aLayout, bLayout })),
+  );
+}
+
+/** Every form that some profile defines. */
+export const MMA_FORMS: readonly MmaForm[] = [
+  ...FAMILIES.flatMap(formsOf),
+  ...voltaForms('f16', 'f16'),
+  ...voltaForms('f16', 'f32'),
+  ...voltaForms('f32', 'f32'),
+];

@@ -1,0 +1,70 @@
+/** How each profile adds up each `mma` form. */
+import type { Profile, RadeonProfile } from '../profile.js';
+import { isFloatElement, isFp8 } from './elements.js';
+import type { MmaForm } from './mma-form.js';
+import { shapeOf } from './mma-fragments.js';
+import { ascending, type ElementTypes, type StepName, type Summation } from './summation.js';
+import { loweredToDot2, loweredToWmma } from './zluda-lowering.js';
+
+function oneStep(form: MmaForm, types: ElementTypes, step: StepName): Summation {
+  const order = ascending(shapeOf(form).depth);
+  return { ...types, step, stepLength: order.length, order: () => order, running: types.d };
+}
+
+function integerSummation(form: MmaForm, types: ElementTypes): Summation {
+  return oneStep(form, types, form.satfinite ? 'saturating' : 'wrapping');
+}
+
+/** The H100 has no instruction for the first two cases: they follow the code that ptxas emits. */
+function h100Summation(form: MmaForm, types: ElementTypes): Summation {
+  const whole = oneStep(form, types, 'h100');
+  if (form.shape === 'm8n8k4') {
+    const addsCLastTo = types.d === 'f16' ? -0 : 0;
+    return { ...whole, step: 'fma', stepLength: 1, running: 'f32', addsCLastTo };
+  }
+  if (isFp8(types.a)) {
+    const all = whole.order(0);
+    const order = [...all.filter((k) => !(k & 2)), ...all.filter((k) => k & 2)];
+    const stepLength = all.length / 2;
+    return { ...whole, stepLength, order: () => order, widening: 'converted', addsCLastTo: 0 };
+  }
+  return whole;
+}
+
+function zludaSummation(
+  { target }: RadeonProfile,
+  form: MmaForm,
+  types: ElementTypes,
+): Summation | undefined {
+  switch (`${form.shape}.${form.d}.${form.a}.${form.b}`) {
+    case 'm16n8k8.f16.f16.f16':
+    case 'm16n8k16.f16.f16.f16':
+    case 'm16n8k32.f16.e4m3.e4m3':
+      return loweredToWmma(target, types, shapeOf(form).depth);
+    case 'm16n8k16.f32.f16.f16':
+      return loweredToDot2(target, types);
+    case 'm16n8k32.s32.s8.s8':
+      return form.satfinite ? undefined : integerSummation(form, types);
+    default:
+      return undefined;
+  }
+}
+
+/** Undefined if the profile does not define the form. */
+export function mmaSummation(
+  profile: Profile,
+  form: MmaForm,
+  types: ElementTypes,
+): Summation | undefined {
+  if (profile.name === 'zluda') return zludaSummation(profile, form, types);
+  if (!isFloatElement(types.a)) return integerSummation(form, types);
+  switch (profile.name) {
+    case 'sm_90':
+      return h100Summation(form, types);
+    case 'exact':
+      return { ...oneStep(form, types, 'exact'), running: 'f32' };
+    case 'wmma':
+      if (form.a === 'tf32' || form.shape === 'm8n8k4') return undefined;
+      return loweredToWmma(profile.target, types, shapeOf(form).depth);
+  }
+}

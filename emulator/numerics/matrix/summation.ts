@@ -1,0 +1,126 @@
+/** The readable definition of every matrix form but f64: one output from its row, column and C. */
+import { add, convert } from '../arithmetic.js';
+import { bf16, f16, f32, type NarrowFormat } from '../formats.js';
+import { powerOfTwo } from '../rounding.js';
+import { formatOf, integerDecoder, isFp8, type Element } from './elements.js';
+import { exactStep, fmaStep, h100Step } from './nvidia-steps.js';
+import { multiply, type DotStep, type Product } from './products.js';
+import { gfx11Step, gfx12Fp8Step, gfx12Step } from './radeon-steps.js';
+
+const FLOAT_STEPS = {
+  gfx11: gfx11Step,
+  gfx12: gfx12Step,
+  'gfx12-fp8': gfx12Fp8Step,
+  h100: h100Step,
+  exact: exactStep,
+  fma: fmaStep,
+} as const satisfies Record<string, DotStep>;
+
+export type StepName = keyof typeof FLOAT_STEPS | 'wrapping' | 'saturating';
+
+export interface ElementTypes {
+  readonly a: Element;
+  readonly b: Element;
+  readonly c: Element;
+  readonly d: Element;
+}
+
+/** How one output's products are added up: a chain of steps. */
+export interface Summation extends ElementTypes {
+  readonly step: StepName;
+  /** The number of products that a step takes. */
+  readonly stepLength: number;
+  /** The k of each product, in the order taken. A k beyond the operands stands for +0 x +0. */
+  readonly order: (column: number) => readonly number[];
+  /** What the sum is rounded to after each step. */
+  readonly running: Element;
+  /** How FP8 factors become f16 first: by value, or by ZLUDA's shift. */
+  readonly widening?: 'converted' | 'shifted';
+  /** The chain starts from this zero, and an ordinary addition brings in C at its end. */
+  readonly addsCLastTo?: number;
+}
+
+/** Takes and returns raw bits; `a` and `b` are indexed by k. */
+export type InnerProduct = (
+  a: readonly number[],
+  b: readonly number[],
+  c: number,
+  column: number,
+) => number;
+
+/** 0, 1, ..., length - 1. */
+export function ascending(length: number): number[] {
+  return Array.from({ length }, (_, index) => index);
+}
+
+interface FactorReader {
+  readonly format: NarrowFormat;
+  readonly decode: (bits: number) => number;
+  /** `decode` gives the value times 2 to this power. */
+  readonly scale: number;
+}
+
+/** The f16 whose value is the e4m3's times 2^-8, subnormals staying subnormal. */
+function shiftE4m3(bits: number): number {
+  const magnitude = bits & 0x7f;
+  return ((bits & 0x80) << 8) | (magnitude << 7) | (magnitude === 0x7f ? 0x4000 : 0);
+}
+
+function factorReader(element: Element, { step, widening }: Summation): FactorReader {
+  const format = formatOf(element);
+  if (element === 'e4m3' && widening === 'shifted') {
+    return { format: f16, decode: (bits) => f16.decode(shiftE4m3(bits)), scale: -8 };
+  }
+  if (format === bf16 && step === 'gfx11') {
+    return { format, decode: (bits) => bf16.decode(bf16.flush(bits)), scale: 0 };
+  }
+  const widened = widening !== undefined && isFp8(element);
+  return { format: widened ? f16 : format, decode: (bits) => format.decode(bits), scale: 0 };
+}
+
+function scaleF32(bits: number, exponent: number): number {
+  if (exponent === 0 || f32.isNan(bits)) return bits;
+  return f32.encode(f32.decode(bits) * powerOfTwo(exponent));
+}
+
+function floatInnerProduct(summation: Summation, step: DotStep): InnerProduct {
+  const { stepLength, order, addsCLastTo } = summation;
+  const [c, d, running] = [summation.c, summation.d, summation.running].map(formatOf);
+  const left = factorReader(summation.a, summation);
+  const right = factorReader(summation.b, summation);
+  const scale = left.scale + right.scale;
+  const rule = summation.step.startsWith('gfx') ? 'amd' : 'nvidia';
+
+  return (aBits, bBits, cBits, column) => {
+    const product = (k: number): Product =>
+      multiply(left.decode(aBits[k] ?? 0), left.format, right.decode(bBits[k] ?? 0), right.format);
+    const products = order(column).map(product);
+    const start = convert(c, running, cBits, 'nearest-even', rule);
+    let sum = addsCLastTo === undefined ? scaleF32(start, scale) : running.encode(addsCLastTo);
+    for (let first = 0; first < products.length; first += stepLength) {
+      sum = step(products.slice(first, first + stepLength), sum, running);
+    }
+    if (addsCLastTo !== undefined) sum = add(running, sum, start, 'nearest-even', rule);
+    return convert(running, d, scaleF32(sum, -scale), 'nearest-even', rule);
+  };
+}
+
+function integerInnerProduct({ a, b, step, stepLength, order }: Summation): InnerProduct {
+  const left = integerDecoder(a);
+  const right = integerDecoder(b);
+  return (aBits, bBits, cBits, column) => {
+    let sum = cBits | 0;
+    order(column).forEach((k, index) => {
+      sum += left(aBits[k]) * right(bBits[k]);
+      const clamps = step === 'saturating' && (index + 1) % stepLength === 0;
+      if (clamps) sum = Math.min(Math.max(sum, -(2 ** 31)), 2 ** 31 - 1);
+    });
+    return sum >>> 0;
+  };
+}
+
+export function innerProductOf(summation: Summation): InnerProduct {
+  const { step } = summation;
+  if (step === 'wrapping' || step === 'saturating') return integerInnerProduct(summation);
+  return floatInnerProduct(summation, FLOAT_STEPS[step]);
+}
