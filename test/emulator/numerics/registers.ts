@@ -16,3 +16,10 @@ export class Registers {
 export function hex(bits: number | bigint): string {
   return bits.toString(16);
 }
+
+export function firstDifference(actual: Uint32Array, expected: Uint32Array) {
+  const index = actual.findIndex((word, at) => word !== expected[at]);
+  return index < 0
+    ? undefined
+    : `word ${index}: ${hex(actual[index])}, not ${hex(expected[index])}`;
+}

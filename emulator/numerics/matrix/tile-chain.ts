@@ -1,0 +1,77 @@
+/** The part of the SIMD path that `mma` and WMMA share: from loaded tiles to sums. */
+import { Arena, heapI32 } from '../heap.js';
+import { simd } from '../simd-kernels.js';
+import { widthOf, type Element } from './elements.js';
+import { ascending, type Summation } from './summation.js';
+import { ElementCode, LINE_BYTES, SLOT_BYTES, StepCode, ZERO_SLOT } from './tile-codes.js';
+
+/** Never released: each form is built once. */
+const tables = new Arena();
+
+const FIRST_MARK = simd.marksOffset() >>> 2;
+
+/** Returns the table's byte offset. */
+export function storeTable(entries: readonly number[]): number {
+  const offset = tables.allocate(4 * entries.length);
+  heapI32.set(entries, offset >>> 2);
+  return offset;
+}
+
+/** ZLUDA's shift needs no code: it scales all of a step's terms alike. */
+export function factorCode(element: Element, { widening }: Summation): ElementCode {
+  const converted = element === 'e4m3' && widening === 'converted';
+  return converted ? ElementCode.e4m3AsF16 : ElementCode[element];
+}
+
+function stepCode({ step, stepLength, a, running }: Summation): StepCode | undefined {
+  if (step === 'h100') return running === 'f16' ? StepCode.h100ToF16 : StepCode.h100;
+  if (widthOf(running) === 16) return undefined;
+  switch (step) {
+    case 'gfx11':
+      return StepCode.gfx11;
+    case 'gfx12':
+      return stepLength === 2 ? StepCode.gfx12Pair : StepCode.gfx12TwoPairs;
+    case 'gfx12-fp8':
+      return StepCode.gfx12Fp8;
+    case 'exact':
+      return a === 'bf16' || a === 'tf32' ? undefined : StepCode.exact;
+    case 'wrapping':
+    case 'saturating':
+      return StepCode.integer;
+    case 'fma':
+      return undefined;
+  }
+}
+
+/** Adds the loaded products to the loaded sums. True if some output is marked. */
+export type TileChain = () => boolean;
+
+/**
+ * `depth` is the operands' k, and `lines` the number of lines of sums. Undefined where the
+ * summation has no SIMD version.
+ */
+export function tileChain(
+  summation: Summation,
+  depth: number,
+  lines: number,
+): TileChain | undefined {
+  const step = stepCode(summation);
+  if (step === undefined) return undefined;
+  const slots = ascending(lines).flatMap((line) => summation.order(line));
+  const orders = storeTable(slots.map((k) => SLOT_BYTES * (k < depth ? k : ZERO_SLOT)));
+  const length = slots.length / lines;
+  const stepLength = step === StepCode.integer ? length : summation.stepLength;
+  const addsCLast = summation.addsCLastTo !== undefined;
+
+  return () => {
+    if (addsCLast) simd.holdSums(lines);
+    const marked = simd.addProducts(step, stepLength, orders, length, lines);
+    if (addsCLast) simd.addHeldSums(lines);
+    return marked === 1;
+  };
+}
+
+/** Whether the last chain left this output to the plain definition. */
+export function isMarked(line: number, entry: number): boolean {
+  return heapI32[FIRST_MARK + (line * LINE_BYTES) / 4 + entry] !== 0;
+}

@@ -1,0 +1,36 @@
+/** Compiled into both the SIMD module and its caller, so that they agree. */
+
+export enum ElementCode {
+  f16,
+  bf16,
+  tf32,
+  f32,
+  e4m3,
+  e5m2,
+  /** e4m3 widened by value, so that its subnormals have exponents of their own. */
+  e4m3AsF16,
+  s4,
+  u4,
+  s8,
+  u8,
+  s32,
+}
+
+export enum StepCode {
+  gfx11,
+  /** One pair of products to a step, as in `v_dot2`. */
+  gfx12Pair,
+  gfx12TwoPairs,
+  gfx12Fp8,
+  h100,
+  h100ToF16,
+  exact,
+  integer,
+}
+
+/** A tile's line has 16 four-byte entries. */
+export const LINE_BYTES = 64;
+/** A slot holds one k of an operand: a line of values, then a line of their exponents. */
+export const SLOT_BYTES = 128;
+/** The slot after the last k, which stays +0. */
+export const ZERO_SLOT = 32;

@@ -1,0 +1,79 @@
+/** PTX fragments to tiles and back. A's rows go across, and each of B's columns has a line. */
+import { ElementCode, LINE_BYTES } from '../matrix/tile-codes';
+import { narrowToF16Pair, widenF16 } from './floats';
+import { ACROSS, DOWN, startFloatSums, startSums, SUMS, unpackFactors, widthOf } from './tiles';
+
+/** A register with its lanes sorted by thread: 32 bytes for each of the four, one word a group. */
+const BY_THREAD = memory.data(128, 64);
+
+/** Transposes four rows of four words. */
+function transpose(to: usize, toStride: usize, from: usize, fromStride: usize): void {
+  const row0 = v128.load(from);
+  const row1 = v128.load(from + fromStride);
+  const row2 = v128.load(from + 2 * fromStride);
+  const row3 = v128.load(from + 3 * fromStride);
+  const topLeft = v128.shuffle<i32>(row0, row1, 0, 4, 1, 5);
+  const topRight = v128.shuffle<i32>(row0, row1, 2, 6, 3, 7);
+  const bottomLeft = v128.shuffle<i32>(row2, row3, 0, 4, 1, 5);
+  const bottomRight = v128.shuffle<i32>(row2, row3, 2, 6, 3, 7);
+  v128.store(to, v128.shuffle<i64>(topLeft, bottomLeft, 0, 2));
+  v128.store(to + toStride, v128.shuffle<i64>(topLeft, bottomLeft, 1, 3));
+  v128.store(to + 2 * toStride, v128.shuffle<i64>(topRight, bottomRight, 0, 2));
+  v128.store(to + 3 * toStride, v128.shuffle<i64>(topRight, bottomRight, 1, 3));
+}
+
+function sortByThread(register: usize): void {
+  transpose(BY_THREAD, 32, register, 16);
+  transpose(BY_THREAD + 16, 32, register + 64, 16);
+}
+
+/** `block` counts registers along k. */
+function loadFactors(element: ElementCode, register: usize, entries: usize, block: i32): void {
+  const perWord = 32 / widthOf(element);
+  sortByThread(register);
+  for (let at = 0; at < 128; at += 16) {
+    const firstSlot = (4 * block + (at >> 5)) * perWord;
+    unpackFactors(element, v128.load(at, BY_THREAD), entries + (at & 16), firstSlot);
+  }
+}
+
+/** Each of these takes the `index`th register of a fragment with 16 rows. */
+export function loadMmaA(element: ElementCode, register: usize, index: i32): void {
+  loadFactors(element, register, ACROSS + 32 * (index & 1), index >> 1);
+}
+
+export function loadMmaB(element: ElementCode, register: usize, index: i32): void {
+  loadFactors(element, register, DOWN, index);
+}
+
+/** Where the sums of four groups lie, for the vector at `at` of a sorted register. */
+function sumsAt(element: ElementCode, index: i32, at: i32): usize {
+  const packed = element === ElementCode.f16;
+  const column = 2 * (at >> 5) + (packed ? 0 : index & 1);
+  return column * LINE_BYTES + 32 * (packed ? index : index >> 1) + (at & 16);
+}
+
+export function loadMmaC(element: ElementCode, register: usize, index: i32): void {
+  sortByThread(register);
+  for (let at = 0; at < 128; at += 16) {
+    const words = v128.load(at, BY_THREAD);
+    const sums = sumsAt(element, index, at);
+    if (element === ElementCode.f16) {
+      startFloatSums(sums, widenF16(i32x4.shl(words, 16)));
+      startFloatSums(sums + LINE_BYTES, widenF16(words));
+    } else {
+      startSums(element, sums, words);
+    }
+  }
+}
+
+export function storeMmaD(element: ElementCode, register: usize, index: i32): void {
+  for (let at = 0; at < 128; at += 16) {
+    const sums = SUMS + sumsAt(element, index, at);
+    let words = v128.load(sums);
+    if (element === ElementCode.f16) words = narrowToF16Pair(words, v128.load(sums, LINE_BYTES));
+    v128.store(at, words, BY_THREAD);
+  }
+  transpose(register, 16, BY_THREAD, 32);
+  transpose(register + 64, 16, BY_THREAD + 16, 32);
+}

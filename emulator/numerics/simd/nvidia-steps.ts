@@ -1,0 +1,116 @@
+/**
+ * matrix/nvidia-steps.ts and the integer sums, on four outputs at once. `order` to `end` holds the
+ * offsets of a step's slots, and `marks` is where these outputs' marks are.
+ */
+import {
+  binade,
+  fromF64,
+  highToF64,
+  larger,
+  lowToF64,
+  magnitude,
+  outsideRange,
+  reciprocal,
+  roundToF16Precision,
+  wideSumToOdd,
+} from './floats';
+import { mark, productAt, unitAt } from './tiles';
+
+const LARGEST_F16: f32 = 65504;
+
+function h100Unit(
+  sum: v128,
+  toF16: bool,
+  order: usize,
+  end: usize,
+  across: usize,
+  down: usize,
+): v128 {
+  const leastField = v128.and(f32x4.splat(1.0 / 16384), f32x4.ne(sum, f32x4.splat(0)));
+  const field = toF16 ? larger(binade(sum), leastField) : binade(sum);
+  let unit = f32x4.mul(field, f32x4.splat(1 / f32(1 << 24)));
+  for (let at = order; at < end; at += 8) {
+    const first = unitAt(load<u32>(at), across, down);
+    unit = larger(unit, larger(first, unitAt(load<u32>(at, 4), across, down)));
+  }
+  return f32x4.mul(unit, f32x4.splat(0.5));
+}
+
+function truncated(values: v128, scale: v128): v128 {
+  return i32x4.trunc_sat_f32x4_s(f32x4.mul(values, scale));
+}
+
+export function h100Step(
+  sum: v128,
+  toF16: bool,
+  order: usize,
+  end: usize,
+  across: usize,
+  down: usize,
+  marks: usize,
+): v128 {
+  const unit = h100Unit(sum, toF16, order, end, across, down);
+  const scale = reciprocal(unit);
+  let units = i32x4.splat(0);
+  for (let at = order; at < end; at += 8) {
+    units = i32x4.add(units, truncated(productAt(load<u32>(at), across, down), scale));
+    units = i32x4.add(units, truncated(productAt(load<u32>(at, 4), across, down), scale));
+  }
+  // Sixteen products stay below 2^31 units, but may not with the running sum.
+  mark(marks, i32x4.gt_s(i32x4.abs(units), i32x4.splat(15 << 27)));
+  units = i32x4.add(units, truncated(sum, scale));
+
+  const nearest = f32x4.convert_i32x4_s(units);
+  const nearestUnits = i32x4.trunc_sat_f32x4_s(nearest);
+  const towardZero = i32x4.add(nearest, i32x4.gt_s(i32x4.abs(nearestUnits), i32x4.abs(units)));
+  if (!toF16) return f32x4.mul(towardZero, unit);
+
+  const odd = v128.or(towardZero, i32x4.shr_u(i32x4.ne(nearestUnits, units), 31));
+  const rounded = roundToF16Precision(f32x4.mul(odd, unit));
+  mark(marks, i32x4.gt_s(magnitude(rounded), f32x4.splat(LARGEST_F16)));
+  return f32x4.add(rounded, f32x4.splat(0));
+}
+
+/**
+ * For factors no wider than f16. Two doubles hold a sum exactly: a coarse one rides on a bias and
+ * keeps multiples of 2^-10, a fine one the rest, down to 2^-58.
+ */
+export function exactStep(
+  sum: v128,
+  order: usize,
+  end: usize,
+  across: usize,
+  down: usize,
+  marks: usize,
+): v128 {
+  mark(marks, outsideRange(sum, 34));
+  const bias = f64x2.splat(3.0 * 2.0 ** 41);
+  let lowCoarse = f64x2.add(bias, lowToF64(sum));
+  let highCoarse = f64x2.add(bias, highToF64(sum));
+  let lowFine = f64x2.sub(lowToF64(sum), f64x2.sub(lowCoarse, bias));
+  let highFine = f64x2.sub(highToF64(sum), f64x2.sub(highCoarse, bias));
+  for (let at = order; at < end; at += 4) {
+    const products = productAt(load<u32>(at), across, down);
+    const low = lowToF64(products);
+    const high = highToF64(products);
+    const lowNext = f64x2.add(lowCoarse, low);
+    const highNext = f64x2.add(highCoarse, high);
+    lowFine = f64x2.add(lowFine, f64x2.sub(low, f64x2.sub(lowNext, lowCoarse)));
+    highFine = f64x2.add(highFine, f64x2.sub(high, f64x2.sub(highNext, highCoarse)));
+    lowCoarse = lowNext;
+    highCoarse = highNext;
+  }
+  return fromF64(
+    wideSumToOdd(f64x2.sub(lowCoarse, bias), lowFine),
+    wideSumToOdd(f64x2.sub(highCoarse, bias), highFine),
+  );
+}
+
+/** 32 products of bytes add up exactly in an f32. */
+export function integerStep(sum: v128, order: usize, end: usize, across: usize, down: usize): v128 {
+  let products = f32x4.splat(0);
+  for (let at = order; at < end; at += 4) {
+    products = f32x4.add(products, productAt(load<u32>(at), across, down));
+  }
+  return i32x4.add(sum, i32x4.trunc_sat_f32x4_s(products));
+}

@@ -1,0 +1,54 @@
+import { describe, expect, it } from 'vitest';
+import { describeMmaForm, MMA_FORMS } from '../../../emulator/numerics/matrix/mma-form.js';
+import { mmaFor, plainMma } from '../../../emulator/numerics/matrix/mma.js';
+import { plainWmma, wmmaFor } from '../../../emulator/numerics/matrix/wmma.js';
+import { describeProfile } from '../../../emulator/numerics/profile.js';
+import { fillOperand, FLAVOURS } from '../../../scripts/record-matrix-operands.js';
+import { Random } from '../../../support/random.js';
+import { defines, PROFILES, WMMA_FORMS } from './forms.js';
+import { firstDifference, Registers } from './registers.js';
+
+/** Raise it for a long run. */
+const ROUNDS = Number(process.env.SPLICE_TEST_ROUNDS ?? 1);
+const flavours = Array.from({ length: ROUNDS }, () => FLAVOURS).flat();
+
+describe.each(PROFILES.map((profile) => [describeProfile(profile), profile] as const))(
+  'mma under %s equals its plain definition',
+  (_, profile) => {
+    const [a, b, c, plain] = [4, 2, 4, 4].map((count) => new Registers(count));
+    const forms = MMA_FORMS.filter(
+      (form) => form.a !== 'f64' && form.shape.startsWith('m16') && defines(profile, form),
+    );
+    it.each(forms.map((form) => [describeMmaForm(form), form] as const))('%s', (_, form) => {
+      const random = new Random(1);
+      const definition = plainMma(profile, form);
+      for (const flavour of flavours) {
+        fillOperand(a.words, random, form.a, flavour, false);
+        fillOperand(b.words, random, form.b, flavour, false);
+        fillOperand(c.words, random, form.c, flavour, true);
+        plain.words.set(a.words);
+        definition(plain.offsets, a.offsets, b.offsets, c.offsets);
+        mmaFor(profile, form)(a.offsets, a.offsets, b.offsets, c.offsets);
+        expect(firstDifference(a.words, plain.words), flavour).toBeUndefined();
+      }
+    });
+  },
+);
+
+describe('WMMA equals its plain definition', () => {
+  const [a, b, c, plain] = [8, 8, 8, 8].map((count) => new Registers(count, 64));
+  const forms = WMMA_FORMS.filter(({ accumulator }) => accumulator.endsWith('32'));
+  it.each(forms.map((form) => [Object.values(form).join(' '), form] as const))('%s', (_, form) => {
+    const random = new Random(2);
+    const definition = plainWmma(form);
+    for (const flavour of flavours) {
+      fillOperand(a.words, random, form.a, flavour, false);
+      fillOperand(b.words, random, form.b, flavour, false);
+      fillOperand(c.words, random, form.accumulator, flavour, true);
+      plain.words.set(c.words);
+      definition(plain.offset, a.offset, b.offset, c.offset);
+      wmmaFor(form)(c.offset, a.offset, b.offset, c.offset);
+      expect(firstDifference(c.words, plain.words), flavour).toBeUndefined();
+    }
+  });
+});
