@@ -26,7 +26,51 @@ interface MatrixKernels {
   marksOffset(): number;
 }
 
-export type SimdKernels = MatrixKernels;
+/**
+ * One operation on all 32 lanes, given the heap byte offsets of its registers; `d` may be a source.
+ * Returns 0 to decline: `d` is then untouched, and the caller runs the scalar definition.
+ */
+export type WarpKernel = (d: number, a: number, b: number, c: number) => 0 | 1;
+
+/**
+ * Rounding is to nearest even, and a NaN result declines, so these serve both NaN rules. Only
+ * `F32Flushing` flushes subnormals. `F16` reads low halves and clears the result's high half.
+ */
+type FloatKernel =
+  `${'add' | 'sub' | 'mul' | 'fma' | 'min' | 'max'}${'F16' | 'F16x2' | 'F32' | 'F32Flushing'}`;
+
+/** Of a pair, `a` goes low. e4m3 results saturate. Unused high bits are ignored, and cleared. */
+type ConversionKernel =
+  | 'f16ToF32'
+  | 'f16HighToF32'
+  | 'f32ToF16'
+  | 'f32PairToF16x2'
+  | 'f32PairToE4m3x2'
+  | 'f16x2ToE4m3x2'
+  | 'e4m3x2ToF16x2';
+
+/**
+ * The shifts move `a` by `b`, and decline unless all lanes have one count, below 32.
+ * `permuteByNibbles` is PTX's `prmt` and `permuteByBytes` AMD's `v_perm_b32`, in their own order.
+ */
+type IntegerKernel =
+  | `${'add' | 'sub' | 'mul' | 'mad' | 'and' | 'or' | 'xor' | 'not' | 'copy' | 'shiftLeft'}32`
+  | `${'min' | 'max' | 'shiftRight'}${'S32' | 'U32'}`
+  | 'permuteByNibbles'
+  | 'permuteByBytes';
+
+export type WarpKernelName = FloatKernel | ConversionKernel | IntegerKernel;
+
+/** Bit n of a mask is lane n. */
+interface LaneKernels {
+  selectLanes(d: number, ifSet: number, ifClear: number, mask: number): void;
+  mergeLanes(d: number, source: number, mask: number): void;
+  broadcast(d: number, word: number): void;
+}
+
+export type SimdKernels = MatrixKernels &
+  LaneKernels &
+  Readonly<Record<WarpKernelName, WarpKernel>>;
 
 const module = new WebAssembly.Module(fs.readFileSync(packagePath('dist', 'simd.wasm')));
 const instance = new WebAssembly.Instance(module, { env: { memory: heapMemory } });

@@ -40,9 +40,11 @@ function chain(step: StepCode, stepLength: i32, orders: usize, length: i32, line
   for (let first = 0; first < length; first += stepLength) {
     for (let line = 0; line < lines; line++) {
       const order = orders + 4 * (line * length + first);
-      for (let across = 0; across < LINE_BYTES; across += 16) {
-        stepFour(step, order, order + 4 * stepLength, line, across);
-      }
+      const end = order + 4 * stepLength;
+      stepFour(step, order, end, line, 0);
+      stepFour(step, order, end, line, 16);
+      stepFour(step, order, end, line, 32);
+      stepFour(step, order, end, line, 48);
     }
   }
 }
@@ -61,6 +63,7 @@ export function addProducts(
   // The Radeon steps are short, so each gets a copy of the loops with the switch folded away.
   if (step === StepCode.gfx11) chain(StepCode.gfx11, 2, orders, length, lines);
   else if (step === StepCode.gfx12TwoPairs) chain(StepCode.gfx12TwoPairs, 4, orders, length, lines);
+  else if (step === StepCode.gfx12Fp8) chain(StepCode.gfx12Fp8, 8, orders, length, lines);
   else chain(step, stepLength, orders, length, lines);
   return gatherMarks(lines);
 }

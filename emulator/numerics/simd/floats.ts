@@ -142,3 +142,11 @@ export function roundToF16Precision(values: v128): v128 {
   const bias = roundingBias(size, 10, -14);
   return v128.or(f32x4.sub(f32x4.add(size, bias), bias), signBit(values));
 }
+
+export function isNan(values: v128): v128 {
+  return f32x4.ne(values, values);
+}
+
+export function lowHalves(words: v128): v128 {
+  return widenF16(i32x4.shl(words, 16));
+}

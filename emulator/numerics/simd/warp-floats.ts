@@ -1,0 +1,183 @@
+/** Float arithmetic on whole registers. Each kernel declines if a result is NaN. */
+import {
+  binade,
+  fromF64,
+  highToF64,
+  isNan,
+  lowHalves,
+  lowToF64,
+  narrowToF16,
+  narrowToF16Pair,
+  signBit,
+  sumToOdd,
+  wideSumToOdd,
+  widenF16,
+} from './floats';
+import { commit, REGISTER_BYTES, stage } from './lanes';
+
+enum Operation {
+  add,
+  sub,
+  mul,
+  fma,
+  min,
+  max,
+}
+
+function fmaToF32(x: v128, y: v128, z: v128): v128 {
+  return fromF64(
+    wideSumToOdd(f64x2.mul(lowToF64(x), lowToF64(y)), lowToF64(z)),
+    wideSumToOdd(f64x2.mul(highToF64(x), highToF64(y)), highToF64(z)),
+  );
+}
+
+/** A result bound for f16 is rounded in such a way that rounding it again does no harm. */
+function compute(operation: Operation, toF16: bool, x: v128, y: v128, z: v128): v128 {
+  if (operation === Operation.add) return f32x4.add(x, y);
+  if (operation === Operation.sub) return f32x4.sub(x, y);
+  if (operation === Operation.mul) return f32x4.mul(x, y);
+  if (operation === Operation.min) return f32x4.min(x, y);
+  if (operation === Operation.max) return f32x4.max(x, y);
+  return toF16 ? sumToOdd(f32x4.mul(x, y), z) : fmaToF32(x, y, z);
+}
+
+function flushIf(flushing: bool, values: v128): v128 {
+  if (!flushing) return values;
+  return v128.bitselect(signBit(values), values, i32x4.eq(binade(values), i32x4.splat(0)));
+}
+
+function onF32(operation: Operation, flushing: bool, d: usize, a: usize, b: usize, c: usize): bool {
+  let nans = i32x4.splat(0);
+  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    const x = flushIf(flushing, v128.load(a + at));
+    const y = flushIf(flushing, v128.load(b + at));
+    const z = operation === Operation.fma ? flushIf(flushing, v128.load(c + at)) : x;
+    const result = compute(operation, false, x, y, z);
+    nans = v128.or(nans, isNan(result));
+    stage(at, flushIf(flushing, result));
+  }
+  return commit(d, nans);
+}
+
+function onF16x2(operation: Operation, d: usize, a: usize, b: usize, c: usize): bool {
+  let nans = i32x4.splat(0);
+  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    const x = v128.load(a + at);
+    const y = v128.load(b + at);
+    const z = operation === Operation.fma ? v128.load(c + at) : x;
+    const low = compute(operation, true, lowHalves(x), lowHalves(y), lowHalves(z));
+    const high = compute(operation, true, widenF16(x), widenF16(y), widenF16(z));
+    nans = v128.or(nans, v128.or(isNan(low), isNan(high)));
+    stage(at, narrowToF16Pair(low, high));
+  }
+  return commit(d, nans);
+}
+
+/** Ignores the sources' high halves, and clears the result's. */
+function onF16(operation: Operation, d: usize, a: usize, b: usize, c: usize): bool {
+  let nans = i32x4.splat(0);
+  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    const x = lowHalves(v128.load(a + at));
+    const z = operation === Operation.fma ? lowHalves(v128.load(c + at)) : x;
+    const result = compute(operation, true, x, lowHalves(v128.load(b + at)), z);
+    nans = v128.or(nans, isNan(result));
+    stage(at, narrowToF16(result));
+  }
+  return commit(d, nans);
+}
+
+export function addF32(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.add, false, d, a, b, a);
+}
+
+export function addF32Flushing(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.add, true, d, a, b, a);
+}
+
+export function addF16(d: usize, a: usize, b: usize): bool {
+  return onF16(Operation.add, d, a, b, a);
+}
+
+export function addF16x2(d: usize, a: usize, b: usize): bool {
+  return onF16x2(Operation.add, d, a, b, a);
+}
+
+export function subF32(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.sub, false, d, a, b, a);
+}
+
+export function subF32Flushing(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.sub, true, d, a, b, a);
+}
+
+export function subF16(d: usize, a: usize, b: usize): bool {
+  return onF16(Operation.sub, d, a, b, a);
+}
+
+export function subF16x2(d: usize, a: usize, b: usize): bool {
+  return onF16x2(Operation.sub, d, a, b, a);
+}
+
+export function mulF32(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.mul, false, d, a, b, a);
+}
+
+export function mulF32Flushing(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.mul, true, d, a, b, a);
+}
+
+export function mulF16(d: usize, a: usize, b: usize): bool {
+  return onF16(Operation.mul, d, a, b, a);
+}
+
+export function mulF16x2(d: usize, a: usize, b: usize): bool {
+  return onF16x2(Operation.mul, d, a, b, a);
+}
+
+export function fmaF32(d: usize, a: usize, b: usize, c: usize): bool {
+  return onF32(Operation.fma, false, d, a, b, c);
+}
+
+export function fmaF32Flushing(d: usize, a: usize, b: usize, c: usize): bool {
+  return onF32(Operation.fma, true, d, a, b, c);
+}
+
+export function fmaF16(d: usize, a: usize, b: usize, c: usize): bool {
+  return onF16(Operation.fma, d, a, b, c);
+}
+
+export function fmaF16x2(d: usize, a: usize, b: usize, c: usize): bool {
+  return onF16x2(Operation.fma, d, a, b, c);
+}
+
+export function minF32(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.min, false, d, a, b, a);
+}
+
+export function minF32Flushing(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.min, true, d, a, b, a);
+}
+
+export function minF16(d: usize, a: usize, b: usize): bool {
+  return onF16(Operation.min, d, a, b, a);
+}
+
+export function minF16x2(d: usize, a: usize, b: usize): bool {
+  return onF16x2(Operation.min, d, a, b, a);
+}
+
+export function maxF32(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.max, false, d, a, b, a);
+}
+
+export function maxF32Flushing(d: usize, a: usize, b: usize): bool {
+  return onF32(Operation.max, true, d, a, b, a);
+}
+
+export function maxF16(d: usize, a: usize, b: usize): bool {
+  return onF16(Operation.max, d, a, b, a);
+}
+
+export function maxF16x2(d: usize, a: usize, b: usize): bool {
+  return onF16x2(Operation.max, d, a, b, a);
+}

@@ -1,0 +1,177 @@
+/** Integer and bit kernels on whole registers. */
+import { REGISTER_BYTES } from './lanes';
+
+enum Operation {
+  add,
+  sub,
+  mul,
+  mad,
+  and,
+  or,
+  xor,
+  not,
+  copy,
+  minSigned,
+  maxSigned,
+  minUnsigned,
+  maxUnsigned,
+  prmt,
+  perm,
+}
+
+function splatByte(value: i32): v128 {
+  return i8x16.splat(i8(value));
+}
+
+/** Each selector byte's low three bits pick a byte of its own lane: 0-3 of `low`, 4-7 of `high`. */
+function pickBytes(low: v128, high: v128, selectors: v128): v128 {
+  const laneStarts = i32x4(0, 0x04040404, 0x08080808, 0x0c0c0c0c);
+  const indices = v128.or(v128.and(selectors, splatByte(3)), laneStarts);
+  const fromHigh = i8x16.eq(v128.and(selectors, splatByte(4)), splatByte(4));
+  return v128.bitselect(i8x16.swizzle(high, indices), i8x16.swizzle(low, indices), fromHigh);
+}
+
+function signFill(bytes: v128): v128 {
+  return i8x16.lt_s(bytes, splatByte(0));
+}
+
+function prmt(low: v128, high: v128, nibbles: v128): v128 {
+  const half = v128.and(nibbles, i32x4.splat(0xffff));
+  const pairs = v128.and(v128.or(half, i32x4.shl(half, 8)), i32x4.splat(0x00ff00ff));
+  const selectors = v128.and(v128.or(pairs, i32x4.shl(pairs, 4)), splatByte(15));
+  const bytes = pickBytes(low, high, selectors);
+  return v128.bitselect(signFill(bytes), bytes, i8x16.gt_s(selectors, splatByte(7)));
+}
+
+/** Selectors 8-11 give the signs of the four halves, 12 gives 0, and higher ones give 0xff. */
+function perm(high: v128, low: v128, selectors: v128): v128 {
+  const oddBytes = v128.or(i8x16.add(selectors, selectors), splatByte(1));
+  const wantsSign = i8x16.ge_u(selectors, splatByte(8));
+  const bytes = pickBytes(low, high, v128.bitselect(oddBytes, selectors, wantsSign));
+  const picked = v128.bitselect(signFill(bytes), bytes, wantsSign);
+  const cleared = v128.andnot(picked, i8x16.eq(selectors, splatByte(12)));
+  return v128.or(cleared, i8x16.ge_u(selectors, splatByte(13)));
+}
+
+function compute(operation: Operation, a: usize, b: usize, c: usize): v128 {
+  const x = v128.load(a);
+  if (operation === Operation.copy) return x;
+  if (operation === Operation.not) return v128.not(x);
+  const y = v128.load(b);
+  if (operation === Operation.add) return i32x4.add(x, y);
+  if (operation === Operation.sub) return i32x4.sub(x, y);
+  if (operation === Operation.mul) return i32x4.mul(x, y);
+  if (operation === Operation.and) return v128.and(x, y);
+  if (operation === Operation.or) return v128.or(x, y);
+  if (operation === Operation.xor) return v128.xor(x, y);
+  if (operation === Operation.minSigned) return i32x4.min_s(x, y);
+  if (operation === Operation.maxSigned) return i32x4.max_s(x, y);
+  if (operation === Operation.minUnsigned) return i32x4.min_u(x, y);
+  if (operation === Operation.maxUnsigned) return i32x4.max_u(x, y);
+  const z = v128.load(c);
+  if (operation === Operation.mad) return i32x4.add(i32x4.mul(x, y), z);
+  return operation === Operation.prmt ? prmt(x, y, z) : perm(x, y, z);
+}
+
+function onWords(operation: Operation, d: usize, a: usize, b: usize, c: usize): bool {
+  for (let at = 0; at < REGISTER_BYTES; at += 32) {
+    v128.store(d + at, compute(operation, a + at, b + at, c + at));
+    v128.store(d + at + 16, compute(operation, a + at + 16, b + at + 16, c + at + 16));
+  }
+  return true;
+}
+
+enum Shift {
+  left,
+  rightUnsigned,
+  rightSigned,
+}
+
+/** SIMD128 shifts all lanes alike, and PTX and AMD differ on counts from 32 up. */
+function shift(direction: Shift, d: usize, a: usize, counts: usize): bool {
+  const count = load<u32>(counts);
+  let differences = i32x4.splat(0);
+  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    differences = v128.or(differences, v128.xor(v128.load(counts + at), i32x4.splat(count)));
+  }
+  if (count > 31 || v128.any_true(differences)) return false;
+  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    const words = v128.load(a + at);
+    if (direction === Shift.left) v128.store(d + at, i32x4.shl(words, count));
+    else if (direction === Shift.rightSigned) v128.store(d + at, i32x4.shr_s(words, count));
+    else v128.store(d + at, i32x4.shr_u(words, count));
+  }
+  return true;
+}
+
+export function add32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.add, d, a, b, a);
+}
+
+export function sub32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.sub, d, a, b, a);
+}
+
+export function mul32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.mul, d, a, b, a);
+}
+
+export function and32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.and, d, a, b, a);
+}
+
+export function or32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.or, d, a, b, a);
+}
+
+export function xor32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.xor, d, a, b, a);
+}
+
+export function mad32(d: usize, a: usize, b: usize, c: usize): bool {
+  return onWords(Operation.mad, d, a, b, c);
+}
+
+export function not32(d: usize, a: usize): bool {
+  return onWords(Operation.not, d, a, a, a);
+}
+
+export function copy32(d: usize, a: usize): bool {
+  return onWords(Operation.copy, d, a, a, a);
+}
+
+export function minS32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.minSigned, d, a, b, a);
+}
+
+export function maxS32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.maxSigned, d, a, b, a);
+}
+
+export function minU32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.minUnsigned, d, a, b, a);
+}
+
+export function maxU32(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.maxUnsigned, d, a, b, a);
+}
+
+export function permuteByNibbles(d: usize, a: usize, b: usize, c: usize): bool {
+  return onWords(Operation.prmt, d, a, b, c);
+}
+
+export function permuteByBytes(d: usize, a: usize, b: usize, c: usize): bool {
+  return onWords(Operation.perm, d, a, b, c);
+}
+
+export function shiftLeft32(d: usize, a: usize, b: usize): bool {
+  return shift(Shift.left, d, a, b);
+}
+
+export function shiftRightU32(d: usize, a: usize, b: usize): bool {
+  return shift(Shift.rightUnsigned, d, a, b);
+}
+
+export function shiftRightS32(d: usize, a: usize, b: usize): bool {
+  return shift(Shift.rightSigned, d, a, b);
+}

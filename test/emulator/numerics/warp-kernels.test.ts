@@ -1,0 +1,182 @@
+import { describe, expect, it } from 'vitest';
+import { add, convert, fma, mul, sub } from '../../../emulator/numerics/arithmetic.js';
+import { e4m3, f16, f32, type NarrowFormat } from '../../../emulator/numerics/formats.js';
+import type { Element } from '../../../emulator/numerics/matrix/elements.js';
+import { max, min } from '../../../emulator/numerics/min-max.js';
+import { simd, type WarpKernelName } from '../../../emulator/numerics/simd-kernels.js';
+import { fillOperand, FLAVOURS } from '../../../scripts/record-matrix-operands.js';
+import { Random } from '../../../support/random.js';
+import { firstDifference, Registers } from './registers.js';
+
+type Scalar = (a: number, b: number, c: number) => number;
+
+const [a, b, c] = [1, 1, 1].map((count) => new Registers(count));
+
+/** Runs the kernel in place. Returns whether it accepted. */
+function check(name: WarpKernelName, scalar: Scalar) {
+  const before = a.words.slice();
+  const expected = before.map((word, lane) => scalar(word, b.words[lane], c.words[lane]));
+  const accepted = simd[name](a.offset, a.offset, b.offset, c.offset) === 1;
+  const difference = firstDifference(a.words, accepted ? expected : before);
+  if (difference) expect.fail(`${name}: ${difference}`);
+  return accepted;
+}
+
+function checkFlavours(name: WarpKernelName, element: Element, scalar: Scalar) {
+  const random = new Random(3);
+  for (const flavour of FLAVOURS) {
+    for (let round = 0; round < 40; round++) {
+      for (const { words } of [a, b, c]) {
+        fillOperand(words, random, element, flavour, random.chance(0.5));
+      }
+      const accepted = check(name, scalar);
+      if (flavour !== 'special') expect(accepted, flavour).toBe(true);
+    }
+  }
+}
+
+function floatOperations(format: NarrowFormat) {
+  return Object.entries<Scalar>({
+    add: (x, y) => add(format, x, y, 'nearest-even', 'amd'),
+    sub: (x, y) => sub(format, x, y, 'nearest-even', 'amd'),
+    mul: (x, y) => mul(format, x, y, 'nearest-even', 'amd'),
+    fma: (x, y, z) => fma(format, x, y, z, 'nearest-even', 'amd'),
+    min: (x, y) => min(format, x, y, 'amd'),
+    max: (x, y) => max(format, x, y, 'amd'),
+  });
+}
+
+describe('float kernels equal the scalar definitions', () => {
+  it.each(floatOperations(f16))('%s on f16', (name, scalar) => {
+    checkFlavours(`${name}F16` as WarpKernelName, 'f16', scalar);
+    checkFlavours(
+      `${name}F16x2` as WarpKernelName,
+      'f16',
+      (x, y, z) => scalar(x, y, z) | (scalar(x >>> 16, y >>> 16, z >>> 16) << 16),
+    );
+  });
+
+  it.each(floatOperations(f32))('%s on f32', (name, scalar) => {
+    checkFlavours(`${name}F32` as WarpKernelName, 'f32', scalar);
+    checkFlavours(`${name}F32Flushing` as WarpKernelName, 'f32', (x, y, z) =>
+      f32.flush(scalar(f32.flush(x), f32.flush(y), f32.flush(z))),
+    );
+  });
+
+  it.each([
+    ['fmaF16', 0x3c01, 0x4200, 0x8001, 0x4201],
+    ['fmaF32', 0x3f800001, 0x40400000, 0x80000001, 0x40400001],
+  ] as const)('%s lets a tiny addend break a tie', (name, x, y, z, result) => {
+    [x, y, z].forEach((word, index) => [a, b, c][index].words.fill(word));
+    expect(check(name, () => result)).toBe(true);
+  });
+});
+
+describe('conversion kernels equal the scalar definitions', () => {
+  const widen = (bits: number) => convert(f16, f32, bits, 'nearest-even', 'amd');
+  const narrow = (bits: number) => convert(f32, f16, bits, 'nearest-even', 'amd');
+  const toE4m3 = (bits: number) => e4m3.encodeFinite(f32.decode(bits));
+  const fromE4m3 = (bits: number) => f16.encode(e4m3.decode(bits));
+
+  it.each<[WarpKernelName, Scalar]>([
+    ['f16ToF32', widen],
+    ['f16HighToF32', (x) => widen(x >>> 16)],
+    ['f16x2ToE4m3x2', (x) => toE4m3(widen(x)) | (toE4m3(widen(x >>> 16)) << 8)],
+    ['e4m3x2ToF16x2', (x) => fromE4m3(x) | (fromE4m3(x >>> 8) << 16)],
+  ])('%s on every input', (name, scalar) => {
+    let accepted = 0;
+    for (let first = 0; first < 65536; first += 32) {
+      a.words.forEach((_, lane) => (a.words[lane] = (first + lane) * 0x10001 + 0x80000000));
+      if (check(name, scalar)) accepted++;
+    }
+    expect(accepted).toBeGreaterThan(1500);
+  });
+
+  it.each<[WarpKernelName, Scalar]>([
+    ['f32ToF16', narrow],
+    ['f32PairToF16x2', (x, y) => narrow(x) | (narrow(y) << 16)],
+    ['f32PairToE4m3x2', (x, y) => toE4m3(x) | (toE4m3(y) << 8)],
+  ])('%s, ties included', (name, scalar) => {
+    checkFlavours(name, 'f32', scalar);
+    for (let first = 0x32000000; first < 0x48000000; first += 32 << 12) {
+      a.words.forEach((_, lane) => (a.words[lane] = first + (lane << 12)));
+      b.words.set(a.words.map((word) => word + 0x80000001));
+      expect(check(name, scalar)).toBe(true);
+    }
+  });
+});
+
+function packBytes(byteAt: (index: number) => number) {
+  return [0, 1, 2, 3].reduce((word, index) => word | ((byteAt(index) & 0xff) << (8 * index)), 0);
+}
+
+function signedByte(low: number, high: number, index: number) {
+  return ((index < 4 ? low : high) << (24 - 8 * (index & 3))) >> 24;
+}
+
+describe('integer kernels', () => {
+  it.each<[WarpKernelName, Scalar]>([
+    ['add32', (x, y) => x + y],
+    ['sub32', (x, y) => x - y],
+    ['mul32', Math.imul],
+    ['mad32', (x, y, z) => Math.imul(x, y) + z],
+    ['and32', (x, y) => x & y],
+    ['or32', (x, y) => x | y],
+    ['xor32', (x, y) => x ^ y],
+    ['not32', (x) => ~x],
+    ['minS32', (x, y) => Math.min(x | 0, y | 0)],
+    ['maxS32', (x, y) => Math.max(x | 0, y | 0)],
+    ['minU32', (x, y) => Math.min(x, y)],
+    ['maxU32', (x, y) => Math.max(x, y)],
+    [
+      'permuteByNibbles',
+      (x, y, z) =>
+        packBytes((index) => {
+          const selector = z >>> (4 * index);
+          return signedByte(x, y, selector & 7) >> (selector & 8);
+        }),
+    ],
+  ])('%s', (name, scalar) => checkFlavours(name, 's8', scalar));
+
+  it('permuteByBytes', () => {
+    const random = new Random(4);
+    const scalar: Scalar = (high, low, selectors) =>
+      packBytes((index) => {
+        const selector = (selectors >>> (8 * index)) & 0xff;
+        if (selector < 8) return signedByte(low, high, selector);
+        if (selector < 12) return signedByte(low, high, 2 * (selector - 8) + 1) >> 8;
+        return selector === 12 ? 0 : 0xff;
+      });
+    for (const mask of [0x0f0f0f0f, 0x1f0f8f0f, -1]) {
+      for (const { words } of [a, b, c]) fillOperand(words, random, 's8', 'gentle', false);
+      c.words.set(c.words.map((word) => word & mask));
+      expect(check('permuteByBytes', scalar)).toBe(true);
+    }
+  });
+
+  it.each<[WarpKernelName, Scalar]>([
+    ['shiftLeft32', (x, y) => x << y],
+    ['shiftRightU32', (x, y) => x >>> y],
+    ['shiftRightS32', (x, y) => x >> y],
+  ])('%s takes one count below 32', (name, scalar) => {
+    const random = new Random(5);
+    for (const count of [0, 5, 31, 32, 0x80000001]) {
+      fillOperand(a.words, random, 's8', 'gentle', false);
+      b.words.fill(count);
+      expect(check(name, scalar)).toBe(count < 32);
+    }
+    b.words.fill(3)[31] = 4;
+    expect(check(name, scalar)).toBe(false);
+  });
+});
+
+it('broadcasts, copies, selects and merges lanes', () => {
+  simd.broadcast(a.offset, 0x80000001);
+  simd.broadcast(b.offset, 2);
+  simd.copy32(c.offset, b.offset, 0, 0);
+  simd.mergeLanes(c.offset, a.offset, 0x80000021);
+  const expected = [...c.words.keys()].map((lane) => ([0, 5, 31].includes(lane) ? 0x80000001 : 2));
+  expect([...c.words]).toEqual(expected);
+  simd.selectLanes(a.offset, b.offset, a.offset, ~0x80000021);
+  expect([...a.words]).toEqual(expected);
+});
