@@ -24,8 +24,11 @@ export class Matrix {
 
 export type Vector = readonly number[];
 
+/** Several times quicker than `Array.from`, which shows over 150,000 token values. */
 export function listOf<T>(length: number, itemAt: (index: number) => T): T[] {
-  return Array.from({ length }, (_, index) => itemAt(index));
+  const items: T[] = [];
+  for (let index = 0; index < length; index++) items.push(itemAt(index));
+  return items;
 }
 
 /** A weight matrix has a row for each input channel; the score bias has one for each query. */
