@@ -166,7 +166,10 @@ export class Lexer {
     if (kind === undefined) {
       const name = `U+${code.toString(16).toUpperCase().padStart(4, '0')}`;
       const shown = code > SPACE && code < 127 ? `'${String.fromCharCode(code)}'` : name;
-      throw this.error('ptx-syntax', `the character ${shown} cannot appear in PTX code`);
+      if (this.previousEnd > 0) {
+        throw this.error('ptx-syntax', `the character ${shown} cannot appear in PTX code`);
+      }
+      throw this.error('not-ptx', `this is not a PTX module: its code starts with ${shown}`);
     }
     if ((kind === '<' || kind === '>') && this.codeAt(this.start + 1) === code) {
       this.setToken(kind === '<' ? '<<' : '>>', this.start + 2);
