@@ -17,6 +17,7 @@ export const FLAVOURS = [
   'tiny',
   'large',
   'special',
+  'carrying',
 ] as const;
 export type Flavour = (typeof FLAVOURS)[number];
 
@@ -65,6 +66,9 @@ function floatValue(random: Random, layout: Layout, flavour: Flavour, isSum: boo
       if (random.chance(0.5)) return (2 - powerOfTwo(-mantissaBits)) * powerOfTwo(top - 2);
       return withExponent(random, top - 4, top);
     }
+    case 'carrying':
+      // Terms of one sign and one exponent, with full mantissas, fill an adder to the top.
+      return 2 - powerOfTwo(-mantissaBits) - random.uniform(0, 0.125);
     case 'special':
       return random.chance(isSum ? 0.3 : 0.06) ? edgeValue(random, layout) : random.normal();
   }
@@ -89,6 +93,12 @@ function nanBits(random: Random, format: NarrowFormat): number {
   return format.isNan(bits) ? bits : format.canonicalNan;
 }
 
+function f64NanBits(random: Random): bigint {
+  return (
+    f64.encode(Infinity) | (BigInt(random.uint32()) << 32n) | BigInt(random.integer(1, 2 ** 31))
+  );
+}
+
 /** Fills 32-word registers. An f64 takes two registers: low, then high. */
 export function fillOperand(
   words: Uint32Array,
@@ -105,8 +115,7 @@ export function fillOperand(
       }
     } else if ((index & 32) === 0) {
       const value = floatValue(random, f64, flavour, isSum);
-      const nan = (): bigint => f64.quietNan(random.chance(0.5), random.uint32());
-      const bits = Number.isNaN(value) ? nan() : f64.encode(value);
+      const bits = Number.isNaN(value) ? f64NanBits(random) : f64.encode(value);
       words[index] = Number(BigInt.asUintN(32, bits));
       words[index + 32] = Number(bits >> 32n);
     }

@@ -5,8 +5,8 @@ export type NanRule = 'amd' | 'nvidia';
 
 /**
  * The NaN that an operation on `a`, `b` and `c` returns, given that it returns one. AMD passes on
- * the first NaN operand, quieted, and makes a new NaN negative with an empty payload. NVIDIA does
- * the like for f64 and has one canonical NaN for the other formats.
+ * the first NaN operand, quieted, and makes a new NaN negative with an empty payload. NVIDIA has
+ * one canonical NaN, except in f64, where it differs from AMD only in looking at `a` last.
  */
 export function nanResult<Bits>(
   format: FloatFormat<Bits>,
@@ -16,10 +16,10 @@ export function nanResult<Bits>(
   c: Bits = a,
 ): Bits {
   if (rule === 'nvidia' && format.width < 64) return format.canonicalNan;
-  if (format.isNan(a)) return format.quiet(a);
+  if (rule === 'amd' && format.isNan(a)) return format.quiet(a);
   if (format.isNan(b)) return format.quiet(b);
   if (format.isNan(c)) return format.quiet(c);
-  return format.quietNan(true, 0);
+  return format.isNan(a) ? format.quiet(a) : format.quietNan(true, 0);
 }
 
 /** Keeps the sign and the top of the payload, except where NVIDIA has no f64 on either side. */

@@ -39,23 +39,30 @@ export type WarpKernel = (d: number, a: number, b: number, c: number) => 0 | 1;
 type FloatKernel =
   `${'add' | 'sub' | 'mul' | 'fma' | 'min' | 'max'}${'F16' | 'F16x2' | 'F32' | 'F32Flushing'}`;
 
-/** Of a pair, `a` goes low. e4m3 results saturate. Unused high bits are ignored, and cleared. */
+/**
+ * Of a pair, `a` goes low. Unused high bits are ignored, and cleared. e4m3 results saturate, but for
+ * `Unsaturated`, which declines on overflow.
+ */
 type ConversionKernel =
   | 'f16ToF32'
   | 'f16HighToF32'
   | 'f32ToF16'
   | 'f32PairToF16x2'
   | 'f32PairToE4m3x2'
+  | 'f32PairToE4m3x2Unsaturated'
   | 'f16x2ToE4m3x2'
   | 'e4m3x2ToF16x2';
 
 /**
- * The shifts move `a` by `b`, and decline unless all lanes have one count, below 32.
+ * The shifts move `a` by `b`, and decline unless all lanes have one count, below the width.
+ * `bitSelect32` is (a & b) | (~a & c).
  * `permuteByNibbles` is PTX's `prmt` and `permuteByBytes` AMD's `v_perm_b32`, in their own order.
  */
 type IntegerKernel =
   | `${'add' | 'sub' | 'mul' | 'mad' | 'and' | 'or' | 'xor' | 'not' | 'copy' | 'shiftLeft'}32`
   | `${'min' | 'max' | 'shiftRight'}${'S32' | 'U32'}`
+  | `${'add' | 'min' | 'max' | 'shiftLeft' | 'shiftRight'}U16x2`
+  | 'bitSelect32'
   | 'permuteByNibbles'
   | 'permuteByBytes';
 
@@ -66,6 +73,17 @@ interface LaneKernels {
   selectLanes(d: number, ifSet: number, ifClear: number, mask: number): void;
   mergeLanes(d: number, source: number, mask: number): void;
   broadcast(d: number, word: number): void;
+  /** The 16 bits at `lowShift` go low and those at `highShift` high; then `and`, then `xor`. */
+  arrangeHalves(
+    d: number,
+    a: number,
+    lowShift: number,
+    highShift: number,
+    and: number,
+    xor: number,
+  ): void;
+  /** Replaces the 16 bits of `d` at `shift` with the source's low half. */
+  insertHalf(d: number, source: number, shift: number): void;
 }
 
 export type SimdKernels = MatrixKernels &

@@ -19,14 +19,14 @@ function integerSummation(form: MmaForm, types: ElementTypes): Summation {
 function h100Summation(form: MmaForm, types: ElementTypes): Summation {
   const whole = oneStep(form, types, 'h100');
   if (form.shape === 'm8n8k4') {
-    const addsCLastTo = types.d === 'f16' ? -0 : 0;
-    return { ...whole, step: 'fma', stepLength: 1, running: 'f32', addsCLastTo };
+    const inF32 = { ...whole, step: 'adding', running: 'f32' } as const;
+    return types.d === 'f16' ? { ...inF32, stepLength: 2 } : { ...inF32, addsCLast: true };
   }
   if (isFp8(types.a)) {
     const all = whole.order(0);
     const order = [...all.filter((k) => !(k & 2)), ...all.filter((k) => k & 2)];
     const stepLength = all.length / 2;
-    return { ...whole, stepLength, order: () => order, widening: 'converted', addsCLastTo: 0 };
+    return { ...whole, stepLength, order: () => order, widening: 'converted', addsCLast: true };
   }
   return whole;
 }

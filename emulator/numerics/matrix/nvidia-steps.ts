@@ -1,5 +1,4 @@
 /** The steps of the `sm_90` and `exact` profiles, which have NVIDIA's one NaN. */
-import { fusedValue } from '../arithmetic.js';
 import { dyadicSum, roundDyadic, toDyadic } from '../dyadic.js';
 import { f16 } from '../formats.js';
 import { powerOfTwo } from '../rounding.js';
@@ -37,6 +36,8 @@ export const exactStep: DotStep = (products, sum, running) => {
   return running.encode(roundDyadic(total, running, 'nearest-even'));
 };
 
-/** One product, by a fused multiply-add. */
-export const fmaStep: DotStep = ([{ value }], sum, running) =>
-  running.encode(fusedValue(running, value, 1, running.decode(sum), 'nearest-even'));
+/** Ordinary f32 additions: the products to each other, then to the running sum. */
+export const addingStep: DotStep = (products, sum, running) => {
+  const stepSum = products.reduce((total, { value }) => Math.fround(total + value), -0);
+  return running.encode(running.decode(sum) + stepSum);
+};

@@ -3,7 +3,7 @@ import { add, convert } from '../arithmetic.js';
 import { bf16, f16, f32, type NarrowFormat } from '../formats.js';
 import { powerOfTwo } from '../rounding.js';
 import { formatOf, integerDecoder, isFp8, type Element } from './elements.js';
-import { exactStep, fmaStep, h100Step } from './nvidia-steps.js';
+import { addingStep, exactStep, h100Step } from './nvidia-steps.js';
 import { multiply, type DotStep, type Product } from './products.js';
 import { gfx11Step, gfx12Fp8Step, gfx12Step } from './radeon-steps.js';
 
@@ -13,7 +13,7 @@ const FLOAT_STEPS = {
   'gfx12-fp8': gfx12Fp8Step,
   h100: h100Step,
   exact: exactStep,
-  fma: fmaStep,
+  adding: addingStep,
 } as const satisfies Record<string, DotStep>;
 
 export type StepName = keyof typeof FLOAT_STEPS | 'wrapping' | 'saturating';
@@ -36,8 +36,8 @@ export interface Summation extends ElementTypes {
   readonly running: Element;
   /** How FP8 factors become f16 first: by value, or by ZLUDA's shift. */
   readonly widening?: 'converted' | 'shifted';
-  /** The chain starts from this zero, and an ordinary addition brings in C at its end. */
-  readonly addsCLastTo?: number;
+  /** The chain starts from +0, and an ordinary addition brings in C at its end. */
+  readonly addsCLast?: boolean;
 }
 
 /** Takes and returns raw bits; `a` and `b` are indexed by k. */
@@ -84,7 +84,7 @@ function scaleF32(bits: number, exponent: number): number {
 }
 
 function floatInnerProduct(summation: Summation, step: DotStep): InnerProduct {
-  const { stepLength, order, addsCLastTo } = summation;
+  const { stepLength, order, addsCLast } = summation;
   const [c, d, running] = [summation.c, summation.d, summation.running].map(formatOf);
   const left = factorReader(summation.a, summation);
   const right = factorReader(summation.b, summation);
@@ -96,11 +96,11 @@ function floatInnerProduct(summation: Summation, step: DotStep): InnerProduct {
       multiply(left.decode(aBits[k] ?? 0), left.format, right.decode(bBits[k] ?? 0), right.format);
     const products = order(column).map(product);
     const start = convert(c, running, cBits, 'nearest-even', rule);
-    let sum = addsCLastTo === undefined ? scaleF32(start, scale) : running.encode(addsCLastTo);
+    let sum = addsCLast ? 0 : scaleF32(start, scale);
     for (let first = 0; first < products.length; first += stepLength) {
       sum = step(products.slice(first, first + stepLength), sum, running);
     }
-    if (addsCLastTo !== undefined) sum = add(running, sum, start, 'nearest-even', rule);
+    if (addsCLast) sum = add(running, sum, start, 'nearest-even', rule);
     return convert(running, d, scaleF32(sum, -scale), 'nearest-even', rule);
   };
 }

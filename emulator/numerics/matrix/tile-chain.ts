@@ -38,7 +38,7 @@ function stepCode({ step, stepLength, a, running }: Summation): StepCode | undef
     case 'wrapping':
     case 'saturating':
       return StepCode.integer;
-    case 'fma':
+    case 'adding':
       return undefined;
   }
 }
@@ -61,7 +61,7 @@ export function tileChain(
   const orders = storeTable(slots.map((k) => SLOT_BYTES * (k < depth ? k : ZERO_SLOT)));
   const length = slots.length / lines;
   const stepLength = step === StepCode.integer ? length : summation.stepLength;
-  const addsCLast = summation.addsCLastTo !== undefined;
+  const { addsCLast } = summation;
 
   return () => {
     if (addsCLast) simd.holdSums(lines);

@@ -6,3 +6,4 @@ export { broadcast, mergeLanes, selectLanes } from './lanes';
 export * from './warp-conversions';
 export * from './warp-floats';
 export * from './warp-integers';
+export * from './warp-shifts';

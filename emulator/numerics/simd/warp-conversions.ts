@@ -1,7 +1,9 @@
 /** Float conversions on whole registers. Each kernel declines if a value is NaN. */
 import {
   isNan,
+  larger,
   lowHalves,
+  magnitude,
   narrowToE4m3,
   narrowToF16,
   narrowToF16Pair,
@@ -9,6 +11,8 @@ import {
   widenF16,
 } from './floats';
 import { commit, REGISTER_BYTES, stage } from './lanes';
+
+const LAST_TO_ROUND_TO_E4M3: f32 = 464;
 
 enum Conversion {
   f16ToF32,
@@ -76,4 +80,14 @@ export function f16x2ToE4m3x2(d: usize, a: usize): bool {
 
 export function e4m3x2ToF16x2(d: usize, a: usize): bool {
   return convert(Conversion.e4m3x2ToF16x2, d, a, a);
+}
+
+/** Declines where saturating would make a difference. */
+export function f32PairToE4m3x2Unsaturated(d: usize, a: usize, b: usize): bool {
+  let largest = i32x4.splat(0);
+  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    largest = larger(largest, larger(magnitude(v128.load(a + at)), magnitude(v128.load(b + at))));
+  }
+  if (v128.any_true(i32x4.gt_s(largest, f32x4.splat(LAST_TO_ROUND_TO_E4M3)))) return false;
+  return f32PairToE4m3x2(d, a, b);
 }

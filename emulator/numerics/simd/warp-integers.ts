@@ -15,6 +15,10 @@ enum Operation {
   maxSigned,
   minUnsigned,
   maxUnsigned,
+  addHalves,
+  minHalves,
+  maxHalves,
+  bitSelect,
   prmt,
   perm,
 }
@@ -68,7 +72,11 @@ function compute(operation: Operation, a: usize, b: usize, c: usize): v128 {
   if (operation === Operation.maxSigned) return i32x4.max_s(x, y);
   if (operation === Operation.minUnsigned) return i32x4.min_u(x, y);
   if (operation === Operation.maxUnsigned) return i32x4.max_u(x, y);
+  if (operation === Operation.addHalves) return i16x8.add(x, y);
+  if (operation === Operation.minHalves) return i16x8.min_u(x, y);
+  if (operation === Operation.maxHalves) return i16x8.max_u(x, y);
   const z = v128.load(c);
+  if (operation === Operation.bitSelect) return v128.bitselect(y, z, x);
   if (operation === Operation.mad) return i32x4.add(i32x4.mul(x, y), z);
   return operation === Operation.prmt ? prmt(x, y, z) : perm(x, y, z);
 }
@@ -77,29 +85,6 @@ function onWords(operation: Operation, d: usize, a: usize, b: usize, c: usize): 
   for (let at = 0; at < REGISTER_BYTES; at += 32) {
     v128.store(d + at, compute(operation, a + at, b + at, c + at));
     v128.store(d + at + 16, compute(operation, a + at + 16, b + at + 16, c + at + 16));
-  }
-  return true;
-}
-
-enum Shift {
-  left,
-  rightUnsigned,
-  rightSigned,
-}
-
-/** SIMD128 shifts all lanes alike, and PTX and AMD differ on counts from 32 up. */
-function shift(direction: Shift, d: usize, a: usize, counts: usize): bool {
-  const count = load<u32>(counts);
-  let differences = i32x4.splat(0);
-  for (let at = 0; at < REGISTER_BYTES; at += 16) {
-    differences = v128.or(differences, v128.xor(v128.load(counts + at), i32x4.splat(count)));
-  }
-  if (count > 31 || v128.any_true(differences)) return false;
-  for (let at = 0; at < REGISTER_BYTES; at += 16) {
-    const words = v128.load(a + at);
-    if (direction === Shift.left) v128.store(d + at, i32x4.shl(words, count));
-    else if (direction === Shift.rightSigned) v128.store(d + at, i32x4.shr_s(words, count));
-    else v128.store(d + at, i32x4.shr_u(words, count));
   }
   return true;
 }
@@ -164,14 +149,18 @@ export function permuteByBytes(d: usize, a: usize, b: usize, c: usize): bool {
   return onWords(Operation.perm, d, a, b, c);
 }
 
-export function shiftLeft32(d: usize, a: usize, b: usize): bool {
-  return shift(Shift.left, d, a, b);
+export function addU16x2(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.addHalves, d, a, b, a);
 }
 
-export function shiftRightU32(d: usize, a: usize, b: usize): bool {
-  return shift(Shift.rightUnsigned, d, a, b);
+export function minU16x2(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.minHalves, d, a, b, a);
 }
 
-export function shiftRightS32(d: usize, a: usize, b: usize): bool {
-  return shift(Shift.rightSigned, d, a, b);
+export function maxU16x2(d: usize, a: usize, b: usize): bool {
+  return onWords(Operation.maxHalves, d, a, b, a);
+}
+
+export function bitSelect32(d: usize, a: usize, b: usize, c: usize): bool {
+  return onWords(Operation.bitSelect, d, a, b, c);
 }

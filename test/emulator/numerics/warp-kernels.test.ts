@@ -114,6 +114,11 @@ function signedByte(low: number, high: number, index: number) {
   return ((index < 4 ? low : high) << (24 - 8 * (index & 3))) >> 24;
 }
 
+function onHalves(operation: (x: number, y: number) => number): Scalar {
+  return (x, y) =>
+    (operation(x & 0xffff, y & 0xffff) & 0xffff) | (operation(x >>> 16, y >>> 16) << 16);
+}
+
 describe('integer kernels', () => {
   it.each<[WarpKernelName, Scalar]>([
     ['add32', (x, y) => x + y],
@@ -128,6 +133,10 @@ describe('integer kernels', () => {
     ['maxS32', (x, y) => Math.max(x | 0, y | 0)],
     ['minU32', (x, y) => Math.min(x, y)],
     ['maxU32', (x, y) => Math.max(x, y)],
+    ['addU16x2', onHalves((x, y) => x + y)],
+    ['minU16x2', onHalves(Math.min)],
+    ['maxU16x2', onHalves(Math.max)],
+    ['bitSelect32', (x, y, z) => (x & y) | (~x & z)],
     [
       'permuteByNibbles',
       (x, y, z) =>
@@ -179,4 +188,36 @@ it('broadcasts, copies, selects and merges lanes', () => {
   expect([...c.words]).toEqual(expected);
   simd.selectLanes(a.offset, b.offset, a.offset, ~0x80000021);
   expect([...a.words]).toEqual(expected);
+});
+
+it.each<[WarpKernelName, Scalar]>([
+  ['shiftLeftU16x2', onHalves((x, y) => x << y)],
+  ['shiftRightU16x2', onHalves((x, y) => x >>> y)],
+])('%s takes one count below 16', (name, scalar) => {
+  const accepted = [0x70007, 0xf000f, 0x7, 0x100010].map((counts) => {
+    a.words.fill(0x8765c321);
+    b.words.fill(counts);
+    return check(name, scalar);
+  });
+  expect(accepted).toEqual([true, true, false, false]);
+});
+
+it('converts to e4m3 without saturating, or declines', () => {
+  const scalar: Scalar = (x, y) => e4m3.encode(f32.decode(x)) | (e4m3.encode(f32.decode(y)) << 8);
+  const accepted = [-464, -464.001, NaN].map((value) => {
+    a.words.fill(f32.encode(0.3));
+    b.words.fill(0)[31] = f32.encode(value);
+    return check('f32PairToE4m3x2Unsaturated', scalar);
+  });
+  expect(accepted).toEqual([true, false, false]);
+});
+
+it('moves halves', () => {
+  a.words.fill(0x9234d678);
+  simd.arrangeHalves(b.offset, a.offset, 16, 0, 0x7fffffff, 0x8000);
+  simd.insertHalf(a.offset, b.offset, 16);
+  expect([new Set(b.words), new Set(a.words)]).toEqual([
+    new Set([0x56781234]),
+    new Set([0x1234d678]),
+  ]);
 });
