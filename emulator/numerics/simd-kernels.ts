@@ -20,9 +20,8 @@ interface MatrixKernels {
     orders: number,
     length: number,
     lines: number,
+    addsCLast: number,
   ): 0 | 1;
-  holdSums(lines: number): void;
-  addHeldSums(lines: number): void;
   marksOffset(): number;
 }
 

@@ -61,14 +61,8 @@ export function tileChain(
   const orders = storeTable(slots.map((k) => SLOT_BYTES * (k < depth ? k : ZERO_SLOT)));
   const length = slots.length / lines;
   const stepLength = step === StepCode.integer ? length : summation.stepLength;
-  const { addsCLast } = summation;
-
-  return () => {
-    if (addsCLast) simd.holdSums(lines);
-    const marked = simd.addProducts(step, stepLength, orders, length, lines);
-    if (addsCLast) simd.addHeldSums(lines);
-    return marked === 1;
-  };
+  const addsCLast = summation.addsCLast ? 1 : 0;
+  return () => simd.addProducts(step, stepLength, orders, length, lines, addsCLast) === 1;
 }
 
 /** Whether the last chain left this output to the plain definition. */

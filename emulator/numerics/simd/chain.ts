@@ -1,9 +1,8 @@
 import { LINE_BYTES, StepCode } from '../matrix/tile-codes';
+import { settleNans } from './nans';
 import { exactStep, h100Step, integerStep } from './nvidia-steps';
 import { gfx11Step, gfx12Fp8Step, gfx12PairStep, gfx12TwoPairStep } from './radeon-steps';
-import { gatherMarks, MARKS, SUMS } from './tiles';
-
-const HELD_SUMS = memory.data(16 * LINE_BYTES, 64);
+import { gatherMarks, MARKS, STARTS, SUMS } from './tiles';
 
 function stepFour(step: StepCode, order: usize, end: usize, line: i32, across: usize): void {
   const down = 4 * line;
@@ -49,9 +48,19 @@ function chain(step: StepCode, stepLength: i32, orders: usize, length: i32, line
   }
 }
 
+function clearSums(lines: i32): void {
+  for (let at = 0; at < lines * LINE_BYTES; at += 16) v128.store(at, f32x4.splat(0), SUMS);
+}
+
+function addStarts(lines: i32): void {
+  for (let at = 0; at < lines * LINE_BYTES; at += 16) {
+    v128.store(at, f32x4.add(v128.load(at, SUMS), v128.load(at, STARTS)), SUMS);
+  }
+}
+
 /**
  * Adds the products to the sums. `orders` lists `length` slot offsets for each line. Returns true
- * if any output is marked.
+ * if any output is left marked.
  */
 export function addProducts(
   step: StepCode,
@@ -59,25 +68,16 @@ export function addProducts(
   orders: usize,
   length: i32,
   lines: i32,
+  addsCLast: bool,
 ): bool {
+  if (addsCLast) clearSums(lines);
   // The Radeon steps are short, so each gets a copy of the loops with the switch folded away.
   if (step === StepCode.gfx11) chain(StepCode.gfx11, 2, orders, length, lines);
   else if (step === StepCode.gfx12TwoPairs) chain(StepCode.gfx12TwoPairs, 4, orders, length, lines);
   else if (step === StepCode.gfx12Fp8) chain(StepCode.gfx12Fp8, 8, orders, length, lines);
   else chain(step, stepLength, orders, length, lines);
-  return gatherMarks(lines);
-}
+  if (addsCLast) addStarts(lines);
 
-/** Sets the sums aside and starts them afresh from +0. */
-export function holdSums(lines: i32): void {
-  for (let at = 0; at < lines * LINE_BYTES; at += 16) {
-    v128.store(at, v128.load(at, SUMS), HELD_SUMS);
-    v128.store(at, f32x4.splat(0), SUMS);
-  }
-}
-
-export function addHeldSums(lines: i32): void {
-  for (let at = 0; at < lines * LINE_BYTES; at += 16) {
-    v128.store(at, f32x4.add(v128.load(at, SUMS), v128.load(at, HELD_SUMS)), SUMS);
-  }
+  if (!gatherMarks(lines)) return false;
+  return step === StepCode.integer || settleNans(step, orders, length, lines);
 }

@@ -120,7 +120,7 @@ function narrowField(size: v128, mantissaBits: i32, minExponent: i32): v128 {
   return i32x4.add(steps, i32x4.shr_u(binades, 23 - mantissaBits));
 }
 
-/** Into the low half of each word. Not for NaNs. */
+/** Into the low half of each word. A NaN gives the infinity of its sign. */
 export function narrowToF16(values: v128): v128 {
   const size = i32x4.min_s(magnitude(values), powerOfTwo(16));
   return v128.or(narrowField(size, 10, -14), i32x4.shr_u(signBit(values), 16));

@@ -1,4 +1,4 @@
-export { addHeldSums, addProducts, holdSums } from './chain';
+export { addProducts } from './chain';
 export { loadMmaA, loadMmaB, loadMmaC, storeMmaD } from './mma-tiles';
 export { marksOffset } from './tiles';
 export { loadWmmaA, loadWmmaB, loadWmmaC, operandHalvesAgree, storeWmmaD } from './wmma-tiles';

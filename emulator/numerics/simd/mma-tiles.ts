@@ -1,6 +1,6 @@
 /** PTX fragments to tiles and back. A's rows go across, and each of B's columns has a line. */
 import { ElementCode, LINE_BYTES } from '../matrix/tile-codes';
-import { narrowToF16Pair, widenF16 } from './floats';
+import { isNan, narrowToF16, widenF16 } from './floats';
 import { ACROSS, DOWN, startFloatSums, startSums, SUMS, unpackFactors, widthOf } from './tiles';
 
 /** A register with its lanes sorted by thread: 32 bytes for each of the four, one word a group. */
@@ -67,11 +67,19 @@ export function loadMmaC(element: ElementCode, register: usize, index: i32): voi
   }
 }
 
+/** A NaN keeps the top of its payload. */
+function sumsToF16(sums: v128): v128 {
+  const payloads = v128.and(i32x4.shr_u(v128.and(sums, isNan(sums)), 13), i32x4.splat(0x3ff));
+  return v128.or(narrowToF16(sums), payloads);
+}
+
 export function storeMmaD(element: ElementCode, register: usize, index: i32): void {
   for (let at = 0; at < 128; at += 16) {
     const sums = SUMS + sumsAt(element, index, at);
     let words = v128.load(sums);
-    if (element === ElementCode.f16) words = narrowToF16Pair(words, v128.load(sums, LINE_BYTES));
+    if (element === ElementCode.f16) {
+      words = v128.or(sumsToF16(words), i32x4.shl(sumsToF16(v128.load(sums, LINE_BYTES)), 16));
+    }
     v128.store(at, words, BY_THREAD);
   }
   transpose(register, 16, BY_THREAD, 32);

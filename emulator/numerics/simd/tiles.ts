@@ -15,6 +15,8 @@ const OPERAND_MARKS = (ZERO_SLOT + 1) * SLOT_BYTES;
 export const ACROSS = memory.data(OPERAND_MARKS + LINE_BYTES, 64);
 export const DOWN = memory.data(OPERAND_MARKS + LINE_BYTES, 64);
 export const SUMS = memory.data(LINES * LINE_BYTES, 64);
+/** C, as it was before the steps. */
+export const STARTS = memory.data(LINES * LINE_BYTES, 64);
 export const MARKS = memory.data(LINES * LINE_BYTES, 64);
 
 const FACTOR_RANGE = 30;
@@ -96,6 +98,7 @@ export function unpackFactors(
 /** `at` is a byte offset into the sums. */
 export function startFloatSums(at: usize, values: v128): void {
   v128.store(at, values, SUMS);
+  v128.store(at, values, STARTS);
   v128.store(at, outsideRange(values, SUM_RANGE), MARKS);
 }
 
