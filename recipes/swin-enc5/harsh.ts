@@ -14,17 +14,19 @@ const MARKER_GAIN = 64;
 /** A prime, so that the tokens that overflow take every place in a window. */
 const OVERFLOW_PERIOD = 29;
 
+/** Never zero: a channel that is zero in every token would hide whatever happens to its slot. */
+function harshGain(random: Random, limit: number): Vector {
+  return carryingVector(random, CHANNELS, limit, CARRIER_GAIN).map((gain) => gain || limit / 8);
+}
+
 function harshWeights(random: Random): LayerWeights {
   const matrix = (inputs: number, outputs: number, limit: number): Matrix =>
     withTwinOutputs(cancellingMatrix(random, inputs, outputs, limit));
   return {
-    attentionGain: carryingVector(random, CHANNELS, 48, CARRIER_GAIN).with(
-      MARKER_CHANNEL,
-      MARKER_GAIN,
-    ),
+    attentionGain: harshGain(random, 48).with(MARKER_CHANNEL, MARKER_GAIN),
     heads: listOf(HEADS, (head) => harshHead(random, head)),
     projectionBias: carryingVector(random, CHANNELS, 2, 16),
-    mlpGain: carryingVector(random, CHANNELS, 128, CARRIER_GAIN),
+    mlpGain: harshGain(random, 128),
     branches: listOf(BRANCHES, () => ({
       up: matrix(CHANNELS, STEP, 0.375),
       upBias: carryingVector(random, STEP, 2, 1024),

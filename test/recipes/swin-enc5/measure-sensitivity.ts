@@ -8,7 +8,7 @@ import { range } from './model-inputs.js';
 import { runModel } from './model.js';
 import { multiplyOn, shareChanged, swapped } from './slot-order.js';
 
-const [seeds = 8, swapsPerSeed = 4] = process.argv.slice(2).map(Number);
+const [seeds = 16, swapsPerSeed = 1] = process.argv.slice(2).map(Number);
 
 /** How many neighbouring slots make one dot step. */
 const STEP_SLOTS: Record<string, number> = { gfx1100: 2, gfx1201: 4, 'gfx1201-fp8': 8 };
@@ -21,10 +21,13 @@ function kindOf(phase: number) {
   return 'head';
 }
 
-function swapBetweenSteps(random: Random, target: string) {
+function exchangesBetweenSteps(target: string) {
   const stepOf = (slot: number) => Math.floor(slot / STEP_SLOTS[target]);
-  const first = random.integer(0, 31);
-  return swapped(first, random.pick(range(32).filter((slot) => stepOf(slot) !== stepOf(first))));
+  return range(32).flatMap((i) =>
+    range(i)
+      .filter((j) => stepOf(j) !== stepOf(i))
+      .map((j) => swapped(i, j)),
+  );
 }
 
 function measure(data: 'gentle' | 'harsh', target: string) {
@@ -37,7 +40,7 @@ function measure(data: 'gentle' | 'harsh', target: string) {
     const { products, outputTokens } = runModel(launch, multiplyOn(target));
     const random = new Random(seed);
     for (let trial = 0; trial < swapsPerSeed; trial++) {
-      const faulty = multiplyOn(target, swapBetweenSteps(random, target));
+      const faulty = multiplyOn(target, random.pick(exchangesBetweenSteps(target)));
       products[0].forEach((warps, index) => record(kindOf(index + 1), shareChanged(warps, faulty)));
       const changed = runModel(launch, faulty).outputTokens.filter(
         (byte, i) => byte !== outputTokens[i],
@@ -62,3 +65,18 @@ for (const data of ['harsh', 'gentle'] as const) {
     console.table(rows);
   }
 }
+
+/** Tries every exchange between two dot steps in every phase, for one seed. */
+function countMissedExchanges(target: string) {
+  const launch = enc5Launch({ seed: 0, data: 'harsh', width: 8, height: 8, shift: 0 });
+  const [phases] = runModel(launch, multiplyOn(target)).products;
+  const exchanges = exchangesBetweenSteps(target);
+  const missed = exchanges.flatMap((order) => {
+    const faulty = multiplyOn(target, order);
+    return phases.filter((warps) => warps.every((warp) => shareChanged([warp], faulty) === 0));
+  });
+  return `${missed.length} missed, of ${exchanges.length} exchanges x 61 phases`;
+}
+
+for (const target of DEFAULT_TARGETS)
+  console.log(`harsh on ${target}: ${countMissedExchanges(target)}`);
