@@ -1,0 +1,93 @@
+/** Data-parallel primitives: the first source is read from another lane. */
+import { heapI32 } from '../../numerics/heap.js';
+import type { Instruction, Step } from '../instruction.js';
+import { Sgpr, Vgpr } from '../registers.js';
+
+const NO_LANE = -1;
+const ROW = 16;
+
+/** For each control, where lane `i` of a row of 16 reads. Outside 0 to 15 there is no lane. */
+const ROW_CONTROLS: Readonly<Record<string, (i: number, amount: number) => number>> = {
+  row_shl: (i, amount) => i + amount,
+  row_shr: (i, amount) => i - amount,
+  row_ror: (i, amount) => (i - amount) & 15,
+  row_mirror: (i) => 15 - i,
+  row_half_mirror: (i) => i ^ 7,
+  row_share: (_, amount) => amount,
+  row_xmask: (i, amount) => i ^ amount,
+};
+
+interface Movement {
+  readonly sourceLanes: readonly number[];
+  /** Lanes that `row_mask` and `bank_mask` let write. */
+  readonly enabled: readonly boolean[];
+  /** A lane without a source reads 0; otherwise it is not written. */
+  readonly zeroFill: boolean;
+  readonly readsInactive: boolean;
+}
+
+function takeRowPattern(instruction: Instruction): ((i: number) => number) | undefined {
+  const quad = instruction.takeList('quad_perm');
+  if (quad) return (i) => (i & ~3) | quad[i & 3];
+  for (const [name, control] of Object.entries(ROW_CONTROLS)) {
+    const amount = instruction.take(name);
+    if (amount !== undefined) return (i) => control(i, Number(amount));
+  }
+  return undefined;
+}
+
+function takeMovement(instruction: Instruction): Movement | undefined {
+  const eight = instruction.takeList('dpp8');
+  const pattern = eight ? (i: number) => (i & ~7) | eight[i & 7] : takeRowPattern(instruction);
+  if (!pattern) return undefined;
+  const rows = instruction.takeNumber('row_mask', 15);
+  const banks = instruction.takeNumber('bank_mask', 15);
+  const lanes = Array.from({ length: instruction.site.waveSize }, (_, lane) => lane);
+  return {
+    sourceLanes: lanes.map((lane) => {
+      const inRow = pattern(lane % ROW);
+      return inRow >= 0 && inRow < ROW ? lane - (lane % ROW) + inRow : NO_LANE;
+    }),
+    enabled: lanes.map((lane) => ((rows >> (lane >> 4)) & (banks >> ((lane >> 2) & 3)) & 1) === 1),
+    zeroFill: instruction.takeFlag('bound_ctrl') || eight !== undefined,
+    readsInactive: instruction.takeFlag('fi'),
+  };
+}
+
+/** Compiles the instruction. With DPP, it then runs on the moved source and on fewer lanes. */
+export function withDpp(
+  instruction: Instruction,
+  position: number,
+  compile: () => Step,
+  writesExec = false,
+): Step {
+  const movement = instruction.usesDpp && takeMovement(instruction);
+  if (!movement) return compile();
+  const source = instruction.operands[position];
+  if (source.type !== 'vgpr' || source.count > 1)
+    throw instruction.unsupported('DPP on this source');
+  instruction.operands[position] = { ...source, index: Vgpr.moved };
+  const step = compile();
+  const { sourceLanes, enabled, zeroFill, readsInactive } = movement;
+  const writing = new Int32Array(instruction.site.waveSize / 32);
+  const flagsIntoExec =
+    instruction.operands[0].type === 'sgpr' && instruction.sgpr(0).index === Sgpr.exec;
+
+  return (wave) => {
+    const from = wave.wordOf(source.index);
+    const to = wave.wordOf(Vgpr.moved);
+    writing.fill(0);
+    for (let lane = 0; lane < wave.size; lane++) {
+      const other = sourceLanes[lane];
+      const valid = other !== NO_LANE && (readsInactive || wave.isActive(other));
+      heapI32[to + lane] = valid ? heapI32[from + other] : 0;
+      if (enabled[lane] && (valid || zeroFill)) writing[lane >> 5] |= 1 << lane;
+    }
+    const { sgprs, lanes, highLanes } = wave;
+    for (let row = 0; row < writing.length; row++) sgprs[Sgpr.exec + row] &= writing[row];
+    step(wave);
+    if (writesExec || flagsIntoExec) return;
+    sgprs[Sgpr.exec] = lanes;
+    if (wave.size === 64) sgprs[Sgpr.exec + 1] = highLanes;
+  };
+}

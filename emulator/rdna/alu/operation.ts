@@ -1,0 +1,109 @@
+/** What an ALU instruction does to one lane, apart from where its operands are. */
+import type { WarpKernel } from '../../numerics/simd-kernels.js';
+import type { FloatMode } from '../float-mode.js';
+import { BIT, pairOf, saturated, type Kind, type Value } from './kinds.js';
+
+type ValuesOf<Kinds> = { [I in keyof Kinds]: Kinds[I] extends Kind<infer V> ? V : never };
+type LaneOf<Kinds extends readonly Kind[], Result> = (
+  ...values: [...ValuesOf<Kinds>, mode: FloatMode]
+) => Result;
+
+/** Takes one value for each source, then the mode. */
+export type LaneFunction<Result> = (...values: (Value | FloatMode)[]) => Result;
+
+interface Extras {
+  /** The same for 32 lanes, when rounding to nearest. A `BIT` source arrives as its mask. */
+  readonly simd?: WarpKernel;
+  /** Where a last source comes from that the text leaves out. */
+  readonly implicit?: 'destination' | 'vcc' | 'lane';
+  /** What the instruction does with `clamp`, if that is not the usual clamp of a float. */
+  readonly clamped?: Operation;
+  /** The hardware's last bits are not published. */
+  readonly approximate?: boolean;
+  /** The encoding's `op_sel` bits mean something else, which the operation has taken in. */
+  readonly ownsOpSel?: boolean;
+}
+
+export interface Operation extends Extras {
+  readonly sources: readonly Kind[];
+  /** A comparison has none. An integer may exceed its kind: it wraps when it is stored. */
+  readonly result?: { readonly kind: Kind; readonly lane: LaneFunction<Value> };
+  /** The lane's bit of a comparison or a carry. For scalar instructions it is SCC. */
+  readonly flag?: LaneFunction<boolean> | 'nonzero';
+}
+
+export type OperationTable = Readonly<Record<string, Operation>>;
+
+export function op<Result extends Value, const Kinds extends readonly Kind[]>(
+  kind: Kind<Result>,
+  sources: Kinds,
+  lane: LaneOf<Kinds, NoInfer<Result>>,
+  extras: Extras & { readonly flag?: LaneOf<Kinds, boolean> | 'nonzero' } = {},
+): Operation {
+  const result = { kind, lane: lane as unknown as LaneFunction<Value> };
+  return { ...extras, sources, result, flag: extras.flag as Operation['flag'] };
+}
+
+export function test<const Kinds extends readonly Kind[]>(
+  sources: Kinds,
+  flag: LaneOf<Kinds, boolean>,
+): Operation {
+  return { sources, flag: flag as unknown as Operation['flag'] };
+}
+
+/** For an integer operation whose lane gives the exact result: with `clamp` it saturates. */
+export function saturating(operation: Operation): Operation {
+  const { kind, lane } = resultOf(operation);
+  const clamped: LaneFunction<Value> =
+    kind.bits === 64
+      ? (...values) => saturated64(kind, lane(...values) as bigint)
+      : (...values) => saturated(kind, lane(...values) as number);
+  return {
+    ...operation,
+    clamped: { ...operation, simd: undefined, result: { kind, lane: clamped } },
+  };
+}
+
+function saturated64({ signed }: Kind, value: bigint): bigint {
+  const least = signed ? -(2n ** 63n) : 0n;
+  const most = least + 2n ** 64n - 1n;
+  return value < least ? least : value > most ? most : value;
+}
+
+/** `v_fmac` and its kin add to their destination. */
+export function accumulating(operation: Operation): Operation {
+  const clamped = operation.clamped && accumulating(operation.clamped);
+  return { ...operation, implicit: 'destination', clamped };
+}
+
+/** A 16-bit operation on both halves of its registers. */
+export function packed(operation: Operation, simd?: WarpKernel): Operation {
+  const { kind, lane } = resultOf(operation);
+  const sources = operation.sources as readonly Kind<number>[];
+  const half = (word: number, shift: number, source: number): number =>
+    sources[source].signed ? (word << shift) >> 16 : (word << shift) >>> 16;
+  const halves =
+    (apply: (shift: number, ...values: (Value | FloatMode)[]) => Value): LaneFunction<Value> =>
+    (a, b, c, d) =>
+      ((apply(16, a, b, c, d) as number) & 0xffff) | ((apply(0, a, b, c, d) as number) << 16);
+  const both = halves((shift, a, b, c, d) => {
+    const third = typeof c === 'number' ? half(c, shift, 2) : c;
+    const second = typeof b === 'number' ? half(b, shift, 1) : b;
+    return lane(half(a as number, shift, 0), second, third, d);
+  });
+  return {
+    sources: sources.map(pairOf),
+    result: { kind: pairOf(kind as Kind<number>), lane: both },
+    clamped: operation.clamped && packed(operation.clamped),
+    simd,
+  };
+}
+
+export function resultOf({ result }: Operation): NonNullable<Operation['result']> {
+  if (!result) throw new Error('a comparison has no result');
+  return result;
+}
+
+export function readsMask({ sources }: Operation): boolean {
+  return sources.at(-1) === BIT;
+}

@@ -1,0 +1,127 @@
+/** Gets each source of a vector instruction into a vector register, with its modifiers applied. */
+import type { Instruction, Step } from '../instruction.js';
+import type { Operand } from '../operands.js';
+import { Sgpr, Vgpr } from '../registers.js';
+import { inputFlush } from './float-adjustments.js';
+import type { Kind } from './kinds.js';
+import { resultStep } from './row-step.js';
+import { arrangeRegister, arrangeWord, fillRegister, UNCHANGED, type Arrangement } from './rows.js';
+import { constantWords, wordReader } from './uniform-sources.js';
+
+/** Which halves of a source an instruction reads, and which it negates. */
+export interface Selection {
+  /** For a 16-bit source, or for the low half of a packed one. */
+  readonly lowFromHigh?: boolean;
+  readonly highFromLow?: boolean;
+  readonly negateLow?: boolean;
+  readonly negateHigh?: boolean;
+}
+
+const SIGN = 1 << 31;
+const HALF_SIGN = 1 << 15;
+const LITERAL_FIELD = 255;
+const FIRST_FLOAT_FIELD = 240;
+const INLINE_FLOATS = [0.5, -0.5, 1, -1, 2, -2, 4, -4, 1 / (2 * Math.PI)];
+
+export function encodingOf({ site }: Instruction): 'vop3' | 'vop3p' | 'dual' | 'short' {
+  const [first] = site.words;
+  if (first >>> 26 === 0x35) return 'vop3';
+  if (first >>> 24 === 0xcc) return 'vop3p';
+  return first >>> 26 === 0x32 ? 'dual' : 'short';
+}
+
+/** For 16-bit operands, objdump prints an inline float and a literal of like value the same way. */
+function asEncoded(instruction: Instruction, operand: Operand, index: number): Operand {
+  if (!('value' in operand)) return operand;
+  const { words } = instruction.site;
+  const encoding = encodingOf(instruction);
+  if (encoding === 'dual' || (encoding === 'short' && index > 0)) return operand;
+  const field = (encoding === 'short' ? words[0] : words[1] >>> (9 * index)) & 0x1ff;
+  if (field === LITERAL_FIELD)
+    return { ...operand, type: 'literal', value: words[words.length - 1] };
+  const value = INLINE_FLOATS[field - FIRST_FLOAT_FIELD] as number | undefined;
+  return value === undefined ? operand : { ...operand, type: 'float', value };
+}
+
+/** Of the word that holds the sign. Undefined if the register can be used as it is. */
+function arrangementOf(
+  instruction: Instruction,
+  { negated, absolute }: Operand,
+  kind: Kind,
+  { lowFromHigh, highFromLow, negateLow, negateHigh }: Selection,
+): Arrangement | undefined {
+  const changesSign = negated || absolute || negateLow || negateHigh;
+  if (!changesSign && !lowFromHigh && !highFromLow) return undefined;
+  if (changesSign && !kind.format) throw instruction.unsupported('neg or abs on an integer source');
+  if (kind.bits > 16 && !kind.packed && (lowFromHigh || highFromLow)) {
+    throw instruction.unsupported('op_sel on a whole-register source');
+  }
+  if (kind.packed && (negated || absolute)) {
+    throw instruction.unsupported('neg or abs on a packed source');
+  }
+  const sign = kind.bits === 16 || kind.packed ? HALF_SIGN : SIGN;
+  return {
+    lowShift: lowFromHigh ? 16 : 0,
+    highShift: highFromLow ? 0 : 16,
+    and: absolute ? ~sign : -1,
+    xor: (negated || negateLow ? sign : 0) | (negateHigh && kind.packed ? SIGN : 0),
+  };
+}
+
+/** Appends the steps that prepare source `index`, and returns the register that then holds it. */
+export function stageSource(
+  instruction: Instruction,
+  steps: Step[],
+  index: number,
+  source: { readonly operand: Operand; readonly kind: Kind; readonly selection: Selection },
+): number {
+  const { kind, selection } = source;
+  const operand = asEncoded(instruction, source.operand, index);
+  if (operand.type === 'float' && kind.packed && encodingOf(instruction) !== 'vop3p') {
+    throw instruction.unsupported('an inline float in a packed operand');
+  }
+  const staging = Vgpr.sources + 2 * index;
+  const arrangement = arrangementOf(instruction, operand, kind, selection);
+  let register = staging;
+  if (operand.type === 'vgpr' && !arrangement) {
+    register = operand.index;
+  } else {
+    const words = kind.bits === 64 ? [UNCHANGED, arrangement] : [arrangement];
+    words.forEach((change = UNCHANGED, word) => {
+      steps.push(stageWord(instruction, operand, kind, word, staging + word, change));
+    });
+  }
+
+  const flush = inputFlush(instruction, kind);
+  if (!flush) return register;
+  steps.push(resultStep(instruction, flush, staging, { sources: [register] }));
+  return staging;
+}
+
+function stageWord(
+  instruction: Instruction,
+  operand: Operand,
+  kind: Kind,
+  word: number,
+  target: number,
+  arrangement: Arrangement,
+): Step {
+  if (operand.type === 'vgpr') {
+    const source = operand.index + word;
+    return (wave) => arrangeRegister(wave, target, source, arrangement);
+  }
+  if ('value' in operand) {
+    const value = arrangeWord(constantWords(instruction, operand, kind)[word], arrangement);
+    return (wave) => fillRegister(wave, target, value);
+  }
+  const read = wordReader(instruction, operand, kind, word);
+  return (wave) => fillRegister(wave, target, arrangeWord(read(wave), arrangement));
+}
+
+/** The scalar register that holds a lane mask. */
+export function maskRegister(instruction: Instruction, operand: Operand): number {
+  if (operand.type === 'sgpr') return operand.index;
+  if (operand.type === 'integer' && operand.value === 0) return Sgpr.zeros;
+  if (operand.type === 'integer' && operand.value === -1) return Sgpr.ones;
+  throw instruction.unsupported('this lane mask');
+}

@@ -1,0 +1,159 @@
+import { cannotRun, type SourceLocation, type SpliceError } from '../../support/errors.js';
+import type { GfxFamily } from '../../support/target.js';
+import type { RunState } from '../machine/kernel.js';
+import type { FloatMode } from './float-mode.js';
+import type { WaveSize } from './object/listing.js';
+import { parseOperand, type Operand, type RegisterOperand } from './operands.js';
+import { Sgpr } from './registers.js';
+import type { GfxWave } from './wave.js';
+
+/** Executes one instruction, or a part of one, for a whole wave. */
+export type Step = (wave: GfxWave) => void;
+/** A step that can also end the wave's turn. */
+export type ControlStep = (wave: GfxWave) => RunState | undefined;
+export type Compiler = (instruction: Instruction) => Step | ControlStep;
+export type OpcodeTable = Readonly<Record<string, Compiler>>;
+
+/** All that decoding depends on, apart from the text. */
+export interface Site {
+  readonly family: GfxFamily;
+  readonly waveSize: WaveSize;
+  readonly mode: FloatMode;
+  readonly address: number;
+  /** The encoding, for the bits that the text hides. */
+  readonly words: readonly number[];
+  readonly location: SourceLocation;
+}
+
+/** Runs of anything but spaces and commas, except inside brackets. */
+const TOKEN = /(?:[^\s,([]+|\([^)]*\)+|\[(?:[^[\]]|\[[^\]]*\])*\])+,?/g;
+const ENCODING_SUFFIX = /(?:_e32|_e64)?(?:_dpp)?$/;
+
+/** One instruction while it is compiled. A modifier that its compiler does not take stops the run. */
+export class Instruction {
+  /** Without the suffix that names the encoding. */
+  readonly mnemonic: string;
+  readonly usesDpp: boolean;
+  readonly operands: Operand[] = [];
+  /** Unlike its other operands, a load's destination may still await an earlier load. */
+  loadsIntoFirstOperand = false;
+  private readonly modifiers = new Map<string, string>();
+
+  constructor(
+    readonly text: string,
+    readonly site: Site,
+  ) {
+    const [name, ...tokens] = text.match(TOKEN) ?? [text];
+    this.mnemonic = name.replace(ENCODING_SUFFIX, '');
+    this.usesDpp = name.endsWith('_dpp');
+    let inOperands = true;
+    for (const token of tokens) {
+      const continues = token.endsWith(',');
+      if (inOperands && !/^\w+:/.test(token)) {
+        this.operands.push(parseOperand(continues ? token.slice(0, -1) : token));
+      } else {
+        const [key] = token.split(':', 1);
+        this.modifiers.set(key, token.slice(key.length + 1));
+      }
+      inOperands &&= continues;
+    }
+  }
+
+  get nextAddress(): number {
+    return this.site.address + 4 * this.site.words.length;
+  }
+
+  /** From one vector register to the next. */
+  get registerBytes(): number {
+    return 4 * this.site.waveSize;
+  }
+
+  /** Takes a modifier and returns what follows its colon. */
+  take(name: string): string | undefined {
+    const value = this.modifiers.get(name);
+    this.modifiers.delete(name);
+    return value;
+  }
+
+  takeFlag(name: string): boolean {
+    return this.take(name) !== undefined;
+  }
+
+  takeNumber(name: string, absent = 0): number {
+    const value = this.take(name);
+    if (value === undefined) return absent;
+    return value.startsWith('-') ? -Number(value.slice(1)) : Number(value);
+  }
+
+  takeList(name: string): number[] | undefined {
+    return this.take(name)?.slice(1, -1).split(',').map(Number);
+  }
+
+  /** For an instruction whose compiler reads them from the encoding. */
+  takeAll(): void {
+    this.modifiers.clear();
+  }
+
+  requireAllTaken(): void {
+    for (const name of this.modifiers.keys()) throw this.unsupported(`the modifier '${name}'`);
+  }
+
+  vgpr(position: number): RegisterOperand {
+    return this.plainRegister(position, 'vgpr');
+  }
+
+  sgpr(position: number): RegisterOperand {
+    return this.plainRegister(position, 'sgpr');
+  }
+
+  /** The index to write for a scalar destination. */
+  scalarDestination(position: number): number {
+    const { index } = this.sgpr(position);
+    return index === Sgpr.zeros ? Sgpr.sink : index;
+  }
+
+  unsupported(part?: string): SpliceError {
+    const subject = part ? `${part} of ${this.mnemonic}` : this.mnemonic;
+    return cannotRun('unsupported-instruction', `${subject} is not modelled`, {
+      location: this.site.location,
+    });
+  }
+
+  private plainRegister(position: number, type: RegisterOperand['type']): RegisterOperand {
+    const operand = this.operands.at(position);
+    if (operand?.type === type && !operand.negated && !operand.absolute) return operand;
+    throw this.unsupported(`operand ${position + 1}`);
+  }
+}
+
+export function sequence(steps: readonly Step[]): Step {
+  const [first, second, third] = steps;
+  if (steps.length === 1) return first;
+  if (steps.length === 2) {
+    return (wave) => {
+      first(wave);
+      second(wave);
+    };
+  }
+  if (steps.length === 3) {
+    return (wave) => {
+      first(wave);
+      second(wave);
+      third(wave);
+    };
+  }
+  return (wave) => {
+    for (const step of steps) step(wave);
+  };
+}
+
+/** A table with one entry for each of another's, under a name and with a value derived from it. */
+export function derive<From, To>(
+  table: Readonly<Record<string, From>>,
+  convert: (entry: From, name: string) => To,
+  rename: (name: string) => string = (name) => name,
+): Record<string, To> {
+  return Object.fromEntries(
+    Object.entries(table).map(([name, entry]) => [rename(name), convert(entry, name)]),
+  );
+}

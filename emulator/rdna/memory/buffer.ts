@@ -1,0 +1,145 @@
+/** Untyped buffer access. Out of the descriptor's range a load gives 0 and a store is dropped. */
+import { heapU32 } from '../../numerics/heap.js';
+import type { Operation } from '../alu/operation.js';
+import { wordReader } from '../alu/uniform-sources.js';
+import {
+  derive,
+  sequence,
+  type Compiler,
+  type Instruction,
+  type OpcodeTable,
+  type Step,
+} from '../instruction.js';
+import { bitField } from '../object/kernels.js';
+import type { RegisterOperand } from '../operands.js';
+import type { GfxWave } from '../wave.js';
+import { atomicStep, MEMORY_ATOMICS } from './atomics.js';
+import { accessKind, issueStep, takeCachePolicy } from './issue.js';
+import {
+  awaitedRegister,
+  LOADS,
+  STORES,
+  transferStep,
+  type Part,
+  type Target,
+  type Transfer,
+} from './transfers.js';
+
+/** The descriptor's OOB_SELECT. */
+const RangeCheck = { indexAndOffset: 0, index: 1, empty: 2, bytes: 3 } as const;
+
+export interface BufferDescriptor {
+  readonly base: number;
+  readonly stride: number;
+  readonly records: number;
+  readonly swizzled: boolean;
+  readonly addsLane: boolean;
+  /** A descriptor with no format is unbound: all of it is out of range. */
+  readonly hasFormat: boolean;
+  readonly rangeCheck: number;
+}
+
+export function bufferDescriptor({ sgprs }: GfxWave, first: number): BufferDescriptor {
+  return {
+    base: bitField(sgprs[first + 1], 0, 16) * 2 ** 32 + (sgprs[first] >>> 0),
+    stride: bitField(sgprs[first + 1], 16, 14),
+    swizzled: bitField(sgprs[first + 1], 30, 2) !== 0,
+    records: sgprs[first + 2] >>> 0,
+    hasFormat: bitField(sgprs[first + 3], 12, 6) !== 0,
+    addsLane: bitField(sgprs[first + 3], 23, 1) === 1,
+    rangeCheck: bitField(sgprs[first + 3], 28, 2),
+  };
+}
+
+/** How many bytes are in range, from `offset` in record `index`. */
+function roomIn(
+  descriptor: BufferDescriptor,
+  index: number,
+  offset: number,
+  scalarOffset: number,
+): number {
+  const { stride, records, hasFormat, addsLane, rangeCheck } = descriptor;
+  if (!hasFormat && !addsLane) return 0;
+  if (rangeCheck === RangeCheck.bytes) return records - scalarOffset - offset;
+  if (rangeCheck === RangeCheck.empty) return records === 0 ? 0 : Infinity;
+  if (index >= records) return 0;
+  return rangeCheck === RangeCheck.index ? Infinity : stride - offset;
+}
+
+const room = new Float64Array(64);
+
+/** The operands are the data, the index and offset (or `off`), the descriptor and a scalar offset. */
+function bufferTarget(instruction: Instruction): Target {
+  const hasIndex = instruction.takeFlag('idxen');
+  const hasOffset = instruction.takeFlag('offen');
+  const fixedOffset = instruction.takeNumber('offset');
+  const register = hasIndex || hasOffset ? instruction.vgpr(1).index : 0;
+  const descriptorRegister = instruction.sgpr(2).index;
+  const readScalarOffset = wordReader(instruction, instruction.operands[3]);
+
+  const locate: Step = (wave) => {
+    const descriptor = bufferDescriptor(wave, descriptorRegister);
+    if (descriptor.swizzled) throw instruction.unsupported('a swizzled descriptor');
+    const { addresses } = wave.context.memory;
+    const scalarOffset = readScalarOffset(wave) >>> 0;
+    const indexes = wave.wordOf(register);
+    const offsets = wave.wordOf(register + Number(hasIndex));
+    for (let lane = 0; lane < wave.size; lane++) {
+      const index = (hasIndex ? heapU32[indexes + lane] : 0) + (descriptor.addsLane ? lane : 0);
+      const offset = (fixedOffset + (hasOffset ? heapU32[offsets + lane] : 0)) >>> 0;
+      addresses[lane] = descriptor.base + scalarOffset + index * descriptor.stride + offset;
+      room[lane] = roomIn(descriptor, index, offset, scalarOffset);
+    }
+  };
+  return { space: 'global', locate, room };
+}
+
+/** Each word of a wide access has its own range check. */
+function transferWords(
+  instruction: Instruction,
+  plain: 'read' | 'write',
+  transfer: Transfer,
+  data: RegisterOperand,
+): Step {
+  const parts = Array.from({ length: Math.ceil(transfer.bytes / 4) }, (_, word): Part => ({
+    offset: 4 * word,
+    register: data.index + word,
+  }));
+  const kind = accessKind(plain, takeCachePolicy(instruction));
+  const each = { ...transfer, bytes: Math.min(transfer.bytes, 4) };
+  return transferStep(instruction, bufferTarget(instruction), kind, each, parts);
+}
+
+function load(transfer: Transfer): Compiler {
+  return (instruction) => {
+    const data = instruction.vgpr(0);
+    return sequence([
+      transferWords(instruction, 'read', transfer, data),
+      issueStep(instruction, 'load', awaitedRegister(transfer, data)),
+    ]);
+  };
+}
+
+function store(transfer: Transfer): Compiler {
+  return (instruction) => transferWords(instruction, 'write', transfer, instruction.vgpr(0));
+}
+
+/** The old value replaces the data. */
+function atomic(operation: Operation): Compiler {
+  return (instruction) => {
+    const { returns } = takeCachePolicy(instruction);
+    const data = instruction.vgpr(0);
+    const registers = { data: data.index, destination: returns ? data.index : undefined };
+    const step = atomicStep(instruction, bufferTarget(instruction), operation, registers);
+    if (!returns) return step;
+    const returned = { ...data, count: operation.sources[0].bits / 32 };
+    return sequence([step, issueStep(instruction, 'load', returned)]);
+  };
+}
+
+export const BUFFER: OpcodeTable = {
+  ...derive(LOADS, load, (name) => `buffer_load_${name}`),
+  ...derive(STORES, store, (name) => `buffer_store_${name}`),
+  ...derive(MEMORY_ATOMICS, atomic, (name) => `buffer_atomic_${name}`),
+  buffer_atomic_csub_u32: atomic(MEMORY_ATOMICS.sub_clamp_u32),
+};

@@ -1,0 +1,38 @@
+import type { AccessKind } from '../../machine/race-detector.js';
+import type { Instruction, Step } from '../instruction.js';
+import type { RegisterOperand } from '../operands.js';
+import { slotsOf, type Counter } from '../outstanding.js';
+import { Sgpr } from '../registers.js';
+
+/** Records an access as outstanding, with the registers that it is to write. */
+export function issueStep(
+  instruction: Instruction,
+  counter: Counter,
+  destination?: RegisterOperand,
+  storesToLds = false,
+): Step {
+  if (destination) instruction.loadsIntoFirstOperand = true;
+  const isNull = destination?.type === 'sgpr' && destination.index === Sgpr.zeros;
+  const slots = destination && !isNull ? slotsOf(destination) : [];
+  const issue = { location: instruction.site.location, slots, storesToLds };
+  return ({ outstanding }) => outstanding.issue(counter, issue);
+}
+
+export interface CachePolicy {
+  /** The access goes past the nearest cache, as a volatile or atomic load or store does. */
+  readonly coherent: boolean;
+  /** For an atomic: it returns the old value. */
+  readonly returns: boolean;
+}
+
+/** No cache is modelled, so this is all that the cache modifiers can change. */
+export function takeCachePolicy(instruction: Instruction): CachePolicy {
+  const [glc, slc, dlc] = ['glc', 'slc', 'dlc', 'nv'].map((name) => instruction.takeFlag(name));
+  const hint = instruction.take('th') ?? '';
+  const hasScope = instruction.takeFlag('scope');
+  return { coherent: hasScope || ((glc || dlc) && !slc), returns: glc || hint.endsWith('RETURN') };
+}
+
+export function accessKind(plain: 'read' | 'write', { coherent }: CachePolicy): AccessKind {
+  return coherent ? `atomic-${plain}` : plain;
+}

@@ -1,0 +1,139 @@
+import { heapI32 } from '../../numerics/heap.js';
+import type { Operation } from '../alu/operation.js';
+import {
+  derive,
+  sequence,
+  type Compiler,
+  type Instruction,
+  type OpcodeTable,
+  type Step,
+} from '../instruction.js';
+import { atomicStep, EXCHANGES, LDS_ATOMICS } from './atomics.js';
+import { issueStep } from './issue.js';
+import {
+  awaitedRegister,
+  LOADS,
+  STORES,
+  transferStep,
+  wholePart,
+  type Part,
+  type Target,
+  type Transfer,
+} from './transfers.js';
+
+function ldsTarget(instruction: Instruction, position: number, offset: number): Target {
+  const register = instruction.vgpr(position).index;
+  const locate: Step = (wave) => {
+    const { addresses } = wave.context.memory;
+    const first = wave.wordOf(register);
+    for (let lane = 0; lane < wave.size; lane++)
+      addresses[lane] = (heapI32[first + lane] + offset) >>> 0;
+  };
+  return { space: 'shared', locate };
+}
+
+function loadParts(
+  instruction: Instruction,
+  transfer: Transfer,
+  offset: number,
+  parts: Part[],
+): Step {
+  return sequence([
+    transferStep(instruction, ldsTarget(instruction, 1, offset), 'read', transfer, parts),
+    issueStep(instruction, 'lds', awaitedRegister(transfer, instruction.vgpr(0))),
+  ]);
+}
+
+function storeParts(
+  instruction: Instruction,
+  transfer: Transfer,
+  offset: number,
+  parts: Part[],
+): Step {
+  return sequence([
+    transferStep(instruction, ldsTarget(instruction, 0, offset), 'write', transfer, parts),
+    issueStep(instruction, 'lds', undefined, true),
+  ]);
+}
+
+function load(transfer: Transfer): Compiler {
+  return (instruction) =>
+    loadParts(
+      instruction,
+      transfer,
+      instruction.takeNumber('offset'),
+      wholePart(instruction.vgpr(0)),
+    );
+}
+
+function store(transfer: Transfer): Compiler {
+  return (instruction) =>
+    storeParts(
+      instruction,
+      transfer,
+      instruction.takeNumber('offset'),
+      wholePart(instruction.vgpr(1)),
+    );
+}
+
+/** The `2addr` forms have two offsets, which count in elements or in strides of 64 elements. */
+function twoAddresses(
+  direction: 'load' | 'store',
+  bytes: 4 | 8,
+  elementsPerStep: 1 | 64,
+): Compiler {
+  return (instruction) => {
+    const [first, second] = ['offset0', 'offset1'].map(
+      (name) => instruction.takeNumber(name) * bytes * elementsPerStep,
+    );
+    const registers =
+      direction === 'load'
+        ? [instruction.vgpr(0).index, instruction.vgpr(0).index + bytes / 4]
+        : [instruction.vgpr(1).index, instruction.vgpr(2).index];
+    const parts = [
+      { offset: 0, register: registers[0] },
+      { offset: second - first, register: registers[1] },
+    ];
+    return (direction === 'load' ? loadParts : storeParts)(instruction, { bytes }, first, parts);
+  };
+}
+
+function atomic(operation: Operation, returns: boolean): Compiler {
+  return (instruction) => {
+    const address = Number(returns);
+    const destination = returns ? instruction.vgpr(0) : undefined;
+    const target = ldsTarget(instruction, address, instruction.takeNumber('offset'));
+    const registers = {
+      data: instruction.vgpr(address + 1).index,
+      extra: operation.sources.length === 3 ? instruction.vgpr(address + 2).index : undefined,
+      destination: destination?.index,
+    };
+    return sequence([
+      atomicStep(instruction, target, operation, registers),
+      issueStep(instruction, 'lds', destination, true),
+    ]);
+  };
+}
+
+/** LDS names put `d16` last: `d16_hi_u8` is `u8_d16_hi`. */
+function ldsSpelling(name: string): string {
+  return name.replace(/^(d16(?:_hi)?)_(\w+)$/, '$2_$1');
+}
+
+const RETURNING = { ...LDS_ATOMICS, storexchg_b32: EXCHANGES.b32, storexchg_b64: EXCHANGES.b64 };
+
+// prettier-ignore
+export const LDS: OpcodeTable = {
+  ...derive(LOADS, load, (name) => `ds_load_${ldsSpelling(name.replace('b16', 'u16'))}`),
+  ...derive(STORES, store, (name) => `ds_store_${ldsSpelling(name)}`),
+  ds_load_2addr_b32:           twoAddresses('load', 4, 1),
+  ds_load_2addr_b64:           twoAddresses('load', 8, 1),
+  ds_load_2addr_stride64_b32:  twoAddresses('load', 4, 64),
+  ds_load_2addr_stride64_b64:  twoAddresses('load', 8, 64),
+  ds_store_2addr_b32:          twoAddresses('store', 4, 1),
+  ds_store_2addr_b64:          twoAddresses('store', 8, 1),
+  ds_store_2addr_stride64_b32: twoAddresses('store', 4, 64),
+  ds_store_2addr_stride64_b64: twoAddresses('store', 8, 64),
+  ...derive(LDS_ATOMICS, (operation) => atomic(operation, false), (name) => `ds_${name}`),
+  ...derive(RETURNING, (operation) => atomic(operation, true), (name) => `ds_${name.replace(/_[^_]+$/, '_rtn$&')}`),
+};

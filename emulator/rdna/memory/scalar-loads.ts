@@ -1,0 +1,117 @@
+import type { MemoryOperation } from '../../machine/wave-memory.js';
+import { heapU8 } from '../../numerics/heap.js';
+import {
+  derive,
+  sequence,
+  type Compiler,
+  type Instruction,
+  type OpcodeTable,
+} from '../instruction.js';
+import { signExtend } from '../opcodes/bits.js';
+import type { GfxWave } from '../wave.js';
+import { bufferDescriptor } from './buffer.js';
+import { accessKind, issueStep, takeCachePolicy } from './issue.js';
+import type { Transfer } from './transfers.js';
+
+const TRANSFERS: Readonly<Record<string, Transfer>> = {
+  u8: { bytes: 1 },
+  i8: { bytes: 1, signed: true },
+  u16: { bytes: 2 },
+  i16: { bytes: 2, signed: true },
+  b32: { bytes: 4 },
+  b64: { bytes: 8 },
+  b96: { bytes: 12 },
+  b128: { bytes: 16 },
+  b256: { bytes: 32 },
+  b512: { bytes: 64 },
+};
+
+/** How many of a load's bytes come from memory, from where, and the word that fills the others. */
+interface Source {
+  readonly address: number;
+  readonly bytes: number;
+  readonly filler: number;
+}
+
+type Locate = (wave: GfxWave, base: number, offset: number, bytes: number) => Source;
+
+/** The hardware ignores the address bits below a word. */
+function aligned(address: number, bytes: number): number {
+  return address - (address % Math.min(bytes, 4));
+}
+
+/**
+ * Compilers widen an aligned load to the next size that exists, such as 12 bytes to 16, which cannot
+ * leave the page. If that takes it past the end of an allocation, the excess reads as poison.
+ */
+const direct: Locate = (wave, base, offset, bytes) => {
+  const { device } = wave.context;
+  const address = aligned(wave.addressIn(base) + offset, bytes);
+  const leastUsed = bytes <= 4 ? 1 : bytes / 2 + 1;
+  const region = address % bytes === 0 ? device.find(address, leastUsed) : undefined;
+  const available = region ? region.base + region.size - address : bytes;
+  return { address, bytes: Math.min(bytes, available), filler: device.poison };
+};
+
+const throughDescriptor: Locate = (wave, first, offset, bytes) => {
+  const { base, stride, records } = bufferDescriptor(wave, first);
+  const start = aligned(offset, bytes);
+  const available = Math.max(records * Math.max(stride, 1) - start, 0);
+  return {
+    address: aligned(base, bytes) + start,
+    bytes: Math.min(bytes, aligned(available, bytes)),
+    filler: 0,
+  };
+};
+
+/** The offset is an immediate, a register, or a register with an `offset:` modifier. */
+function offsetReader(instruction: Instruction): (wave: GfxWave) => number {
+  const operand = instruction.operands[2];
+  const extra = instruction.takeNumber('offset');
+  if ('value' in operand) return () => operand.value + extra;
+  const { index } = instruction.sgpr(2);
+  return ({ sgprs }) => (sgprs[index] >>> 0) + extra;
+}
+
+const loaded = new Int32Array(16);
+const loadedBytes = new Uint8Array(loaded.buffer);
+
+function load(locate: Locate, transfer: Transfer): Compiler {
+  return (instruction) => {
+    const destination = instruction.scalarDestination(0);
+    const base = instruction.sgpr(1).index;
+    const readOffset = offsetReader(instruction);
+    const kind = accessKind('read', takeCachePolicy(instruction));
+    const { location } = instruction.site;
+    const words = Math.ceil(transfer.bytes / 4);
+    const bits = 8 * transfer.bytes;
+
+    const step = (wave: GfxWave): void => {
+      const { address, bytes, filler } = locate(wave, base, readOffset(wave), transfer.bytes);
+      loaded.fill(bits < 32 ? 0 : filler);
+      if (bytes > 0) {
+        const { memory } = wave.context;
+        const operation: MemoryOperation = { space: 'global', kind, bytes, alignment: 1, location };
+        memory.addresses[0] = address;
+        const [heapOffset] = memory.resolve(operation, 1);
+        for (let at = 0; at < bytes; at++) loadedBytes[at] = heapU8[heapOffset + at];
+      }
+      if (transfer.signed) loaded[0] = signExtend(loaded[0], bits);
+      for (let word = 0; word < words; word++) wave.sgprs[destination + word] = loaded[word];
+    };
+    return sequence([step, issueStep(instruction, 'scalar', instruction.sgpr(0))]);
+  };
+}
+
+export const SCALAR_LOADS: OpcodeTable = {
+  ...derive(
+    TRANSFERS,
+    (transfer) => load(direct, transfer),
+    (name) => `s_load_${name}`,
+  ),
+  ...derive(
+    TRANSFERS,
+    (transfer) => load(throughDescriptor, transfer),
+    (name) => `s_buffer_load_${name}`,
+  ),
+};

@@ -1,0 +1,88 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { cached } from '../../../support/cache.js';
+import { badInput } from '../../../support/errors.js';
+import { requireLlvm, tryLlvm } from '../../../support/llvm.js';
+import { withTemporaryFolder } from '../../../support/temporary-folder.js';
+
+export type WaveSize = 32 | 64;
+
+/** A disassembly, with one entry per instruction in each array but `sourceLines`. */
+export interface Listing {
+  /** Ascending. */
+  readonly addresses: Uint32Array;
+  readonly sizes: Uint8Array;
+  readonly texts: readonly string[];
+  /** Into `sourceLines`, or -1 where the object has no line table. */
+  readonly sourceIndexes: Int32Array;
+  readonly sourceLines: readonly { readonly file: string; readonly line: number }[];
+}
+
+const INSTRUCTION = /^\t(?<text>.*?) *\/\/ (?<address>[0-9A-F]+):(?<words>(?: [0-9A-F]+)+)/;
+const SOURCE_LINE = /^; (?<file>.+):(?<line>\d+)$/;
+const SYMBOL = /^[0-9a-f]+ <.*>:$/;
+const CHARACTERS_PER_WORD = ' 01234567'.length;
+
+export async function disassemble(
+  bytes: Uint8Array,
+  file: string,
+  waveSize: WaveSize,
+): Promise<Listing> {
+  // Without true16, objdump does not show which half of a register an operand is.
+  const features = `--mattr=+real-true16,+wavefrontsize${waveSize}`;
+  const flags = ['--disassemble', '--disassemble-zeroes', '--line-numbers', features];
+  const { version } = await requireLlvm();
+  const output = await cached('disassembly', [version, flags.join(), bytes], () =>
+    withTemporaryFolder(async (folder) => {
+      await fs.writeFile(path.join(folder, 'object'), bytes);
+      const result = await tryLlvm('llvm-objdump', [...flags, 'object'], { cwd: folder });
+      if (!result.failed) return result.stdout;
+      const message = `llvm-objdump cannot read it: ${result.stderr.trim()}`;
+      throw badInput('bad-code-object', message, { location: { file } });
+    }),
+  );
+  return parseListing(new TextDecoder().decode(output));
+}
+
+function parseListing(output: string): Listing {
+  const addresses: number[] = [];
+  const sizes: number[] = [];
+  const texts: string[] = [];
+  const sourceIndexes: number[] = [];
+  const sourceLines: { file: string; line: number }[] = [];
+  let sourceIndex = -1;
+
+  for (const line of output.split(/\r?\n/)) {
+    const instruction = INSTRUCTION.exec(line)?.groups;
+    if (instruction) {
+      addresses.push(parseInt(instruction.address, 16));
+      sizes.push((4 * instruction.words.length) / CHARACTERS_PER_WORD);
+      texts.push(instruction.text);
+      sourceIndexes.push(sourceIndex);
+      continue;
+    }
+    const source = SOURCE_LINE.exec(line)?.groups;
+    if (source)
+      sourceIndex = sourceLines.push({ file: source.file, line: Number(source.line) }) - 1;
+    else if (SYMBOL.test(line)) sourceIndex = -1;
+  }
+  return {
+    addresses: Uint32Array.from(addresses),
+    sizes: Uint8Array.from(sizes),
+    texts,
+    sourceIndexes: Int32Array.from(sourceIndexes),
+    sourceLines,
+  };
+}
+
+/** The index of the instruction that starts at `address`. */
+export function indexAt({ addresses }: Listing, address: number): number | undefined {
+  let low = 0;
+  let high = addresses.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (addresses[middle] < address) low = middle + 1;
+    else high = middle;
+  }
+  return addresses[low] === address ? low : undefined;
+}

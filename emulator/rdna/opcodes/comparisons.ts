@@ -1,0 +1,82 @@
+import {
+  F16,
+  F32,
+  F64,
+  I16,
+  I32,
+  I64,
+  U16,
+  U32,
+  U64,
+  unflushed,
+  type FloatKind,
+  type Kind,
+  type Value,
+} from '../alu/kinds.js';
+import { test, type OperationTable } from '../alu/operation.js';
+import { derive } from '../instruction.js';
+import { classOf } from './float-parts.js';
+
+type Relations<V> = Readonly<Record<string, (a: V, b: V) => boolean>>;
+
+const ORDERED: Relations<Value> = {
+  lt: (a, b) => a < b,
+  eq: (a, b) => a === b,
+  le: (a, b) => a <= b,
+  gt: (a, b) => a > b,
+  ge: (a, b) => a >= b,
+};
+
+const INTEGER_RELATIONS: Relations<Value> = { ...ORDERED, ne: (a, b) => a !== b };
+
+const FLOAT_RELATIONS: Relations<number> = {
+  ...ORDERED,
+  lg: (a, b) => a < b || a > b,
+  o: (a, b) => a <= b || a > b,
+  u: (a, b) => Number.isNaN(a) || Number.isNaN(b),
+  nlt: (a, b) => !(a < b),
+  neq: (a, b) => a !== b,
+  nle: (a, b) => !(a <= b),
+  ngt: (a, b) => !(a > b),
+  nge: (a, b) => !(a >= b),
+  nlg: (a, b) => !(a < b || a > b),
+};
+
+export function integerComparisons(type: string, T: Kind): OperationTable {
+  return derive(
+    INTEGER_RELATIONS,
+    (holds) => test([T, T], holds),
+    (relation) => `${relation}_${type}`,
+  );
+}
+
+export function floatComparisons<V extends Value>(T: FloatKind<V>): OperationTable {
+  const { format } = T;
+  return derive(
+    FLOAT_RELATIONS,
+    (holds) => test([T, T], (a, b) => holds(format.decode(a), format.decode(b))),
+    (relation) => `${relation}_f${format.width}`,
+  );
+}
+
+function classTest<V extends Value>(T: FloatKind<V>, Mask: Kind<number>): OperationTable {
+  const { format } = T;
+  const matches = test([unflushed(T), Mask], (a, b) => ((b >>> classOf(format, a)) & 1) === 1);
+  return { [`class_f${format.width}`]: matches };
+}
+
+/** By what follows `v_cmp_` or `v_cmpx_`. */
+export const VECTOR_COMPARISONS: OperationTable = {
+  ...integerComparisons('i16', I16),
+  ...integerComparisons('u16', U16),
+  ...integerComparisons('i32', I32),
+  ...integerComparisons('u32', U32),
+  ...integerComparisons('i64', I64),
+  ...integerComparisons('u64', U64),
+  ...floatComparisons(F16),
+  ...floatComparisons(F32),
+  ...floatComparisons(F64),
+  ...classTest(F16, U16),
+  ...classTest(F32, U32),
+  ...classTest(F64, U32),
+};

@@ -1,0 +1,184 @@
+/** Branches, calls, the end of a wave, and the MODE register. */
+import { wordReader } from '../alu/uniform-sources.js';
+import { ModeField } from '../float-mode.js';
+import type { Compiler, ControlStep, Instruction, OpcodeTable, Step } from '../instruction.js';
+import { bitField } from '../object/kernels.js';
+import { Sgpr } from '../registers.js';
+import type { GfxWave } from '../wave.js';
+import { signExtend } from './bits.js';
+
+const MODE_REGISTER = 1;
+const MESSAGE_DEALLOCATE_VGPRS = 3;
+const TRAP_DEBUG = 3;
+
+/** The 16-bit immediate of a program-control instruction. */
+export function immediateOf({ site }: Instruction): number {
+  return site.words[0] & 0xffff;
+}
+
+function indexAt(wave: GfxWave, { site }: Instruction, address: number): number {
+  const index = wave.code.indexAt(address);
+  if (index !== undefined) return index;
+  const what = `jumps to 0x${(wave.loadAddress + address).toString(16)}, where no instruction starts`;
+  throw wave.fault('bad-jump', what, site.location);
+}
+
+function branchIf(isTaken: (wave: GfxWave) => boolean): (instruction: Instruction) => Step {
+  return (instruction) => {
+    const address = instruction.nextAddress + 4 * signExtend(immediateOf(instruction), 16);
+    let target: number | undefined;
+    return (wave) => {
+      if (isTaken(wave)) wave.pc = target ??= indexAt(wave, instruction, address);
+    };
+  };
+}
+
+function hasVcc({ sgprs, size }: GfxWave): boolean {
+  return sgprs[Sgpr.vcc] !== 0 || (size === 64 && sgprs[Sgpr.vcc + 1] !== 0);
+}
+
+function saveNextAddress(instruction: Instruction): Step {
+  const destination = instruction.scalarDestination(0);
+  return (wave) => wave.setAddress(destination, wave.loadAddress + instruction.nextAddress);
+}
+
+function jump(instruction: Instruction, position: number, save?: Step): ControlStep {
+  const source = instruction.sgpr(position).index;
+  return (wave) => {
+    const address = wave.addressIn(source);
+    save?.(wave);
+    if (address === wave.returnAddress) return 'finished';
+    wave.pc = indexAt(wave, instruction, address - wave.loadAddress);
+    return undefined;
+  };
+}
+
+function call(instruction: Instruction): Step {
+  const save = saveNextAddress(instruction);
+  const branch = branchIf(() => true)(instruction);
+  return (wave) => {
+    save(wave);
+    branch(wave);
+  };
+}
+
+function endProgram(instruction: Instruction): ControlStep {
+  return ({ returnAddress }) => {
+    if (returnAddress !== undefined)
+      throw instruction.unsupported('in a call from PTX, the effect');
+    return 'finished';
+  };
+}
+
+/** With no debugger attached, a debug trap does nothing. */
+function trap(instruction: Instruction): Step {
+  if (immediateOf(instruction) === TRAP_DEBUG) return () => undefined;
+  return (wave) => {
+    throw wave.fault('trap', 'executes a trap', instruction.site.location);
+  };
+}
+
+/** For instructions that affect only timing, caches or resources. */
+export const noEffect: Compiler = (instruction) => {
+  instruction.takeAll();
+  return () => undefined;
+};
+
+function sendMessage(instruction: Instruction): Step | ControlStep {
+  if (immediateOf(instruction) === MESSAGE_DEALLOCATE_VGPRS) return noEffect(instruction);
+  throw instruction.unsupported('this message');
+}
+
+interface Field {
+  readonly first: number;
+  readonly width: number;
+}
+
+function modeFieldOf(instruction: Instruction): Field {
+  const selector = immediateOf(instruction);
+  if (bitField(selector, 0, 6) !== MODE_REGISTER)
+    throw instruction.unsupported('this hardware register');
+  return { first: bitField(selector, 6, 5), width: bitField(selector, 11, 5) + 1 };
+}
+
+function setModeField({ first, width }: Field, read: (wave: GfxWave) => number): Step {
+  const mask = (2 ** width - 1) << first;
+  return (wave) => {
+    wave.mode = (wave.mode & ~mask) | ((read(wave) << first) & mask);
+  };
+}
+
+function setModeNibble(first: number): Compiler {
+  return (instruction) => setModeField({ first, width: 4 }, () => immediateOf(instruction));
+}
+
+function setRegister(instruction: Instruction): Step {
+  return setModeField(modeFieldOf(instruction), wordReader(instruction, instruction.operands[1]));
+}
+
+function getRegister(instruction: Instruction): Step {
+  const destination = instruction.scalarDestination(0);
+  const { first, width } = modeFieldOf(instruction);
+  return ({ sgprs, mode }) => {
+    sgprs[destination] = bitField(mode, first, width);
+  };
+}
+
+/** A sleeping wave waits for another, so it lets the others run. */
+const sleep: Compiler = () => (): 'yielded' => 'yielded';
+
+// prettier-ignore
+export const CONTROL: OpcodeTable = {
+  s_branch:         branchIf(() => true),
+  s_cbranch_scc0:   branchIf(({ scc }) => scc === 0),
+  s_cbranch_scc1:   branchIf(({ scc }) => scc === 1),
+  s_cbranch_vccz:   branchIf((wave) => !hasVcc(wave)),
+  s_cbranch_vccnz:  branchIf(hasVcc),
+  s_cbranch_execz:  branchIf(({ lanes, highLanes }) => (lanes | highLanes) === 0),
+  s_cbranch_execnz: branchIf(({ lanes, highLanes }) => (lanes | highLanes) !== 0),
+  s_getpc_b64:      saveNextAddress,
+  s_setpc_b64:      (instruction) => jump(instruction, 0),
+  s_swappc_b64:     (instruction) => jump(instruction, 1, saveNextAddress(instruction)),
+  s_call_b64:       call,
+  s_endpgm:         endProgram,
+  s_trap:           trap,
+  s_sendmsg:        sendMessage,
+  s_sleep:          sleep,
+  s_sleep_var:      sleep,
+
+  s_round_mode:       setModeNibble(ModeField.rounding),
+  s_denorm_mode:      setModeNibble(ModeField.denormals),
+  s_setreg_b32:       setRegister,
+  s_setreg_imm32_b32: setRegister,
+  s_getreg_b32:       getRegister,
+};
+
+const WITHOUT_EFFECT = [
+  's_nop',
+  'v_nop',
+  's_clause',
+  's_delay_alu',
+  's_waitcnt_depctr',
+  's_wait_alu',
+  's_setprio',
+  's_wakeup',
+  's_version',
+  's_incperflevel',
+  's_decperflevel',
+  's_set_inst_prefetch_distance',
+  's_prefetch_inst',
+  's_prefetch_inst_pc_rel',
+  's_prefetch_data',
+  's_prefetch_data_pc_rel',
+  's_buffer_prefetch_data',
+  's_icache_inv',
+  's_dcache_inv',
+  's_gl1_inv',
+  'buffer_gl0_inv',
+  'buffer_gl1_inv',
+  'global_wb',
+];
+
+export const HINTS: OpcodeTable = Object.fromEntries(
+  WITHOUT_EFFECT.map((name) => [name, noEffect]),
+);

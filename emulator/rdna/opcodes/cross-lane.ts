@@ -1,0 +1,201 @@
+/** Instructions that move data between lanes, or between lanes and scalar registers. */
+import { heapI32 } from '../../numerics/heap.js';
+import { copyActiveLanes } from '../alu/rows.js';
+import { wordReader } from '../alu/uniform-sources.js';
+import {
+  sequence,
+  type Compiler,
+  type Instruction,
+  type OpcodeTable,
+  type Step,
+} from '../instruction.js';
+import { issueStep } from '../memory/issue.js';
+import { Vgpr } from '../registers.js';
+import type { GfxWave } from '../wave.js';
+import { reverseBits, trailingZeros } from './bits.js';
+
+/** Sets, for each lane, the lane that it reads. */
+type Router = (wave: GfxWave, sourceLanes: Int32Array) => void;
+
+/** What a lane gets from an inactive one. */
+type Inactive = 'read' | 'zero' | 'keep';
+
+const sourceLanes = new Int32Array(64);
+
+function gather(
+  instruction: Instruction,
+  position: number,
+  route: Router,
+  inactive: Inactive,
+): Step {
+  const destination = instruction.vgpr(0).index;
+  const source = instruction.vgpr(position).index;
+  return (wave) => {
+    route(wave, sourceLanes);
+    const from = wave.wordOf(source);
+    const old = wave.wordOf(destination);
+    const result = wave.wordOf(Vgpr.result);
+    const readsAll = inactive === 'read' || wave.allActive;
+    for (let lane = 0; lane < wave.size; lane++) {
+      const other = sourceLanes[lane];
+      if (readsAll || wave.isActive(other)) heapI32[result + lane] = heapI32[from + other];
+      else heapI32[result + lane] = inactive === 'zero' ? 0 : heapI32[old + lane];
+    }
+    copyActiveLanes(wave, destination, Vgpr.result);
+  };
+}
+
+function fixedRoute(sourceOf: (lane: number) => number): Router {
+  const lanes = Int32Array.from(sourceLanes, (_, lane) => sourceOf(lane));
+  return (_, into) => into.set(lanes);
+}
+
+/** The first two `op_sel` bits are DPP's `fi` and `bound_ctrl`. */
+function takeInactive(instruction: Instruction): Inactive {
+  const [readsInactive, zeroFill] = instruction.takeList('op_sel') ?? [];
+  if (readsInactive) return 'read';
+  return zeroFill ? 'zero' : 'keep';
+}
+
+/** Each lane picks from a row of 16: its own, or with `rowFlip` 16 the neighbouring one. */
+function permuteRows(rowFlip: 0 | 16): Compiler {
+  return (instruction) => {
+    const [readLow, readHigh] = [2, 3].map((at) =>
+      wordReader(instruction, instruction.operands[at]),
+    );
+    const route: Router = (wave, into) => {
+      const low = readLow(wave);
+      const high = readHigh(wave);
+      for (let lane = 0; lane < wave.size; lane++) {
+        const pick = ((lane & 8 ? high : low) >>> (4 * (lane & 7))) & 15;
+        into[lane] = ((lane & ~15) ^ rowFlip) | pick;
+      }
+    };
+    return gather(instruction, 1, route, takeInactive(instruction));
+  };
+}
+
+function permuteRowsByRegister(rowFlip: 0 | 16): Compiler {
+  return (instruction) => {
+    const picks = instruction.vgpr(2).index;
+    const route: Router = (wave, into) => {
+      for (let lane = 0; lane < wave.size; lane++) {
+        into[lane] = ((lane & ~15) ^ rowFlip) | (heapI32[wave.wordOf(picks) + lane] & 15);
+      }
+    };
+    return gather(instruction, 1, route, takeInactive(instruction));
+  };
+}
+
+/** In wave32 it does nothing. */
+function swapWaveHalves(instruction: Instruction): Step {
+  if (instruction.site.waveSize === 32) return () => undefined;
+  return gather(
+    instruction,
+    1,
+    fixedRoute((lane) => lane ^ 32),
+    'read',
+  );
+}
+
+/** Lanes by byte address. gfx11 permutes each half of a wave64 on its own. */
+function addressedRoute(instruction: Instruction): Router {
+  const { family, waveSize } = instruction.site;
+  const addresses = instruction.vgpr(1).index;
+  const offset = instruction.takeNumber('offset');
+  const reach = family === 'gfx11' ? 31 : waveSize - 1;
+  return (wave, into) => {
+    const first = wave.wordOf(addresses);
+    for (let lane = 0; lane < waveSize; lane++) {
+      into[lane] = (lane & ~reach) | (((heapI32[first + lane] + offset) >> 2) & reach);
+    }
+  };
+}
+
+/** These use the LDS hardware, so their results must be waited for like a load's. */
+function throughLds(compile: (instruction: Instruction) => Step): Compiler {
+  return (instruction) =>
+    sequence([compile(instruction), issueStep(instruction, 'lds', instruction.vgpr(0))]);
+}
+
+/** Each active lane sends its value. The highest sender wins, and a lane without one gets 0. */
+function scatter(instruction: Instruction): Step {
+  const route = addressedRoute(instruction);
+  const destination = instruction.vgpr(0).index;
+  const source = instruction.vgpr(2).index;
+  return (wave) => {
+    route(wave, sourceLanes);
+    const result = wave.wordOf(Vgpr.result);
+    heapI32.fill(0, result, result + wave.size);
+    for (let lane = 0; lane < wave.size; lane++) {
+      if (wave.isActive(lane))
+        heapI32[result + sourceLanes[lane]] = heapI32[wave.wordOf(source) + lane];
+    }
+    copyActiveLanes(wave, destination, Vgpr.result);
+  };
+}
+
+/** The lane that `ds_swizzle_b32` reads, within a group of 32. */
+function swizzled(pattern: number, lane: number): number {
+  const mask = pattern & 31;
+  const amount = (pattern >> 5) & 31;
+  if (pattern >= 0xe000) {
+    let reversed = reverseBits(lane) >>> 27;
+    for (let rest = mask; rest !== 0; rest &= rest - 1) reversed >>>= 1;
+    return reversed | (lane & mask);
+  }
+  if (pattern >= 0xc000) {
+    const rotated = pattern & 0x400 ? lane - amount : lane + amount;
+    return (lane & mask) | (rotated & ~mask & 31);
+  }
+  if (pattern >= 0x8000) return (lane & ~3) | ((pattern >> (2 * (lane & 3))) & 3);
+  return ((lane & mask) | amount) ^ (pattern >> 10);
+}
+
+function swizzle(instruction: Instruction): Step {
+  instruction.take('offset');
+  const pattern = instruction.site.words[0] & 0xffff;
+  const route = fixedRoute((lane) => (lane & 32) | swizzled(pattern, lane & 31));
+  return gather(instruction, 1, route, 'zero');
+}
+
+function readLane(laneReader: (instruction: Instruction) => (wave: GfxWave) => number): Compiler {
+  return (instruction) => {
+    const destination = instruction.scalarDestination(0);
+    const source = instruction.vgpr(1).index;
+    const laneOf = laneReader(instruction);
+    return (wave: GfxWave) => {
+      wave.sgprs[destination] = heapI32[wave.wordOf(source) + (laneOf(wave) & (wave.size - 1))];
+    };
+  };
+}
+
+function firstActiveLane({ lanes, highLanes }: GfxWave): number {
+  if (lanes !== 0) return trailingZeros(lanes);
+  return highLanes === 0 ? 0 : 32 + trailingZeros(highLanes);
+}
+
+/** Ignores EXEC. */
+function writeLane(instruction: Instruction): Step {
+  const destination = instruction.vgpr(0).index;
+  const [value, lane] = [1, 2].map((at) => wordReader(instruction, instruction.operands[at]));
+  return (wave) => {
+    heapI32[wave.wordOf(destination) + (lane(wave) & (wave.size - 1))] = value(wave);
+  };
+}
+
+// prettier-ignore
+export const CROSS_LANE: OpcodeTable = {
+  v_readlane_b32:        readLane((instruction) => wordReader(instruction, instruction.operands[2])),
+  v_readfirstlane_b32:   readLane(() => firstActiveLane),
+  v_writelane_b32:       writeLane,
+  v_permlane16_b32:      permuteRows(0),
+  v_permlanex16_b32:     permuteRows(16),
+  v_permlane16_var_b32:  permuteRowsByRegister(0),
+  v_permlanex16_var_b32: permuteRowsByRegister(16),
+  v_permlane64_b32:      swapWaveHalves,
+  ds_bpermute_b32:       throughLds((instruction) => gather(instruction, 2, addressedRoute(instruction), 'zero')),
+  ds_bpermute_fi_b32:    throughLds((instruction) => gather(instruction, 2, addressedRoute(instruction), 'read')),
+  ds_permute_b32:        throughLds(scatter),
+  ds_swizzle_b32:        throughLds(swizzle),
+};

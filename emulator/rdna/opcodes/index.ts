@@ -1,0 +1,74 @@
+/** Every modelled instruction. llvm-objdump has already refused those that a processor lacks. */
+import { scalarAlu } from '../alu/scalar-alu.js';
+import { vectorAlu } from '../alu/vector-alu.js';
+import { derive, type Compiler, type OpcodeTable } from '../instruction.js';
+import { BUFFER } from '../memory/buffer.js';
+import { FLAT } from '../memory/flat.js';
+import { LDS } from '../memory/lds.js';
+import { SCALAR_LOADS } from '../memory/scalar-loads.js';
+import { VECTOR_COMPARISONS } from './comparisons.js';
+import { CONTROL, HINTS } from './control.js';
+import { BYTE_CONVERSIONS, CONVERSIONS } from './conversions.js';
+import { CROSS_LANE } from './cross-lane.js';
+import { DOTS } from './dots.js';
+import { MASKS } from './masks.js';
+import { MIXED_PRECISION } from './mixed-precision.js';
+import { REGISTER_MOVES } from './register-moves.js';
+import { SCALAR } from './scalar.js';
+import { SYNCHRONISATION } from './synchronisation.js';
+import { VECTOR_FLOAT } from './vector-float.js';
+import { VECTOR_INTEGER } from './vector-integer.js';
+import { WMMA } from './wmma.js';
+
+const OPCODES: OpcodeTable = {
+  ...derive(SCALAR, (operation) => scalarAlu(operation)),
+  ...MASKS,
+  ...CONTROL,
+  ...HINTS,
+  ...SYNCHRONISATION,
+  ...derive({ ...VECTOR_INTEGER, ...VECTOR_FLOAT, ...CONVERSIONS }, (operation) =>
+    vectorAlu(operation),
+  ),
+  ...derive(
+    VECTOR_COMPARISONS,
+    (operation) => vectorAlu(operation),
+    (name) => `v_cmp_${name}`,
+  ),
+  ...derive(
+    VECTOR_COMPARISONS,
+    (operation) => vectorAlu(operation, true),
+    (name) => `v_cmpx_${name}`,
+  ),
+  ...BYTE_CONVERSIONS,
+  ...MIXED_PRECISION,
+  ...DOTS,
+  ...WMMA,
+  ...CROSS_LANE,
+  ...REGISTER_MOVES,
+  ...SCALAR_LOADS,
+  ...LDS,
+  ...FLAT,
+  ...BUFFER,
+};
+
+/** From gfx11's name of an instruction to gfx12's. */
+const RENAMED: readonly (readonly [RegExp, string])[] = [
+  [/^s_(add|sub|addk)_([iu]32)$/, 's_$1_co_$2'],
+  [/^s_(add|sub)[cb]_u32$/, 's_$1_co_ci_u32'],
+  [/^v_mad_([iu]64_[iu]32)$/, 'v_mad_co_$1'],
+  [/^(\w+_(?:min|max|min3|max3|med3|minmax|maxmin))((?:_rtn)?_f\d+)$/, '$1_num$2'],
+  [/^(\w+)_csub_u32$/, '$1_sub_clamp_u32'],
+];
+
+const COMPILERS = new Map<string, Compiler>(Object.entries(OPCODES));
+for (const [name, compiler] of Object.entries(OPCODES)) {
+  const [pattern, replacement] = RENAMED.find(([candidate]) => candidate.test(name)) ?? [];
+  if (pattern && replacement) COMPILERS.set(name.replace(pattern, replacement), compiler);
+}
+
+export function compilerFor(mnemonic: string): Compiler | undefined {
+  return COMPILERS.get(mnemonic);
+}
+
+/** Sorted mnemonics of gfx11 and gfx12, without `_e32`, `_e64`, `_dpp` and `v_dual_` spellings. */
+export const supportedGfxInstructions: readonly string[] = [...COMPILERS.keys()].sort();

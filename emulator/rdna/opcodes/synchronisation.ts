@@ -1,0 +1,115 @@
+/** Waits for a wave's own memory accesses, and barriers among a block's waves. */
+import type { BarrierRound } from '../../machine/barriers.js';
+import { wordReader } from '../alu/uniform-sources.js';
+import {
+  sequence,
+  type Compiler,
+  type ControlStep,
+  type Instruction,
+  type OpcodeTable,
+  type Step,
+} from '../instruction.js';
+import { issueStep } from '../memory/issue.js';
+import { bitField } from '../object/kernels.js';
+import type { Counter } from '../outstanding.js';
+import type { GfxWave } from '../wave.js';
+import { immediateOf, noEffect } from './control.js';
+
+/** The same as PTX's `bar.sync 0`, so a callee and warps that skip the call can meet. */
+const BLOCK_BARRIER = 0;
+const WORKGROUP_BARRIER_OPERAND = -1;
+
+/** Where in the immediate the count for a counter lies. */
+type CountField = readonly [counter: Counter, first: number, width: number];
+
+function wait(...fields: readonly CountField[]): Compiler {
+  return (instruction) => {
+    instruction.takeAll();
+    const [register] = instruction.operands;
+    // gfx11's single-counter waits can add a register to the count; compilers give `null`.
+    if (register?.type === 'sgpr' && register.count === 1)
+      throw instruction.unsupported('a register');
+    const steps = fields.map(([counter, first, width]): Step => {
+      const remaining = bitField(immediateOf(instruction), first, width);
+      return ({ outstanding }) => outstanding.waitUntil(counter, remaining);
+    });
+    return sequence(steps);
+  };
+}
+
+/** It returns through the load counter. */
+function invalidateCaches(instruction: Instruction): Step {
+  instruction.takeAll();
+  return issueStep(instruction, 'load');
+}
+
+function arrive(wave: GfxWave, { site }: Instruction): BarrierRound {
+  const store = wave.outstanding.ldsStore();
+  if (store) {
+    const what = 'reaches a barrier without waiting for its store to LDS';
+    wave.context.report('store-not-waited', what, site.location, [store.location]);
+  }
+  return wave.context.arrive(BLOCK_BARRIER);
+}
+
+function barrier(instruction: Instruction): ControlStep {
+  return (wave) => wave.context.waitFor(arrive(wave, instruction), instruction.site.location);
+}
+
+function signalBarrier(reportsFirst: boolean): Compiler {
+  return (instruction) => {
+    const readId = wordReader(instruction, instruction.operands[0]);
+    return (wave: GfxWave) => {
+      if (readId(wave) !== WORKGROUP_BARRIER_OPERAND)
+        throw instruction.unsupported('this barrier id');
+      if (wave.signalled) throw instruction.unsupported('before a wait, a repeat');
+      wave.signalled = arrive(wave, instruction);
+      if (reportsFirst) wave.scc = Number(wave.signalled.arrivedWaves === 1);
+    };
+  };
+}
+
+function waitAtBarrier(instruction: Instruction): ControlStep {
+  const { location } = instruction.site;
+  if (immediateOf(instruction) !== (WORKGROUP_BARRIER_OPERAND & 0xffff)) {
+    throw instruction.unsupported('this barrier id');
+  }
+  return (wave) => {
+    const round = wave.signalled;
+    if (!round && wave.context.block.waveCount === 1) return undefined;
+    if (!round)
+      throw wave.fault(
+        'barrier-deadlock',
+        'waits at a barrier that it has not signalled',
+        location,
+      );
+    wave.signalled = undefined;
+    return wave.context.waitFor(round, location);
+  };
+}
+
+// prettier-ignore
+export const SYNCHRONISATION: OpcodeTable = {
+  s_waitcnt:             wait(['load', 10, 6], ['lds', 4, 6], ['scalar', 4, 6]),
+  s_waitcnt_vmcnt:       wait(['load', 0, 6]),
+  s_waitcnt_lgkmcnt:     wait(['lds', 0, 6], ['scalar', 0, 6]),
+  s_waitcnt_vscnt:       noEffect,
+  s_waitcnt_expcnt:      noEffect,
+  s_barrier:             barrier,
+
+  s_wait_loadcnt:        wait(['load', 0, 6]),
+  s_wait_samplecnt:      wait(['sample', 0, 6]),
+  s_wait_dscnt:          wait(['lds', 0, 6]),
+  s_wait_kmcnt:          wait(['scalar', 0, 5]),
+  s_wait_loadcnt_dscnt:  wait(['load', 8, 6], ['lds', 0, 6]),
+  s_wait_storecnt_dscnt: wait(['lds', 0, 6]),
+  s_wait_idle:           wait(['load', 0, 0], ['sample', 0, 0], ['lds', 0, 0], ['scalar', 0, 0]),
+  s_wait_storecnt:       noEffect,
+  s_wait_expcnt:         noEffect,
+  s_wait_bvhcnt:         noEffect,
+  global_inv:            invalidateCaches,
+  global_wbinv:          noEffect,
+  s_barrier_signal:         signalBarrier(false),
+  s_barrier_signal_isfirst: signalBarrier(true),
+  s_barrier_wait:           waitAtBarrier,
+};

@@ -1,0 +1,199 @@
+import {
+  amdApproximateF16,
+  amdApproximateF32,
+  roundedFunction,
+  type ApproximateFunction,
+} from '../../numerics/approximate.js';
+import { add, fma, mul, sub } from '../../numerics/arithmetic.js';
+import { f32, f64 } from '../../numerics/formats.js';
+import { max, min } from '../../numerics/min-max.js';
+import { roundToIntegral, type Rounding } from '../../numerics/rounding.js';
+import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
+import {
+  B32,
+  BIT,
+  F16,
+  F32,
+  F64,
+  I16,
+  I32,
+  unflushed,
+  type FloatKind,
+  type Kind,
+  type Value,
+} from '../alu/kinds.js';
+import { accumulating, op, packed, type Operation, type OperationTable } from '../alu/operation.js';
+import type { FloatMode } from '../float-mode.js';
+import {
+  divisionFixup,
+  divisionScale,
+  fract,
+  frexpExponent,
+  frexpMantissa,
+  ldexp,
+  mapped,
+  rescaledFma,
+  scalesQuotient,
+  twoOverPiSegment,
+} from './float-parts.js';
+
+type Binary<V> = (a: V, b: V, mode: FloatMode) => V;
+type Kernels = Partial<Record<'add' | 'sub' | 'mul' | 'fma' | 'min' | 'max', WarpKernel>>;
+type Orderings<V> = Record<'least' | 'most' | 'minimum' | 'maximum', Binary<V>>;
+
+/** `least` and `most` prefer a number to a NaN; gfx12's `minimum` and `maximum` do the opposite. */
+function orderingsOf<V extends Value>({ format }: FloatKind<V>): Orderings<V> {
+  return {
+    least: (a, b, { ieee }) => min(format, a, b, 'amd', ieee ? 'signalling' : 'none'),
+    most: (a, b, { ieee }) => max(format, a, b, 'amd', ieee ? 'signalling' : 'none'),
+    minimum: (a, b) => min(format, a, b, 'amd', 'all'),
+    maximum: (a, b) => max(format, a, b, 'amd', 'all'),
+  };
+}
+
+/** What exists for f16, f32 and f64. The kernels of min and max decline any NaN source. */
+function everyWidth<V extends Value>(
+  T: FloatKind<V>,
+  Exponent: Kind<number>,
+  kernels: Kernels,
+): OperationTable {
+  const { format } = T;
+  const t = `f${format.width}`;
+  const { least, most, minimum, maximum } = orderingsOf(T);
+  const integral = (rounding: Rounding): Operation =>
+    op(T, [T], (a) => mapped(format, a, (value) => roundToIntegral(value, rounding)));
+  // prettier-ignore
+  return {
+    [`v_add_${t}`]:        op(T, [T, T], (a, b, mode) => add(format, a, b, mode.rounding(format), 'amd'), { simd: kernels.add }),
+    [`v_mul_${t}`]:        op(T, [T, T], (a, b, mode) => mul(format, a, b, mode.rounding(format), 'amd'), { simd: kernels.mul }),
+    [`v_fma_${t}`]:        op(T, [T, T, T], (a, b, c, mode) => fma(format, a, b, c, mode.rounding(format), 'amd'), { simd: kernels.fma }),
+    [`v_min_${t}`]:        op(T, [T, T], least, { simd: kernels.min }),
+    [`v_max_${t}`]:        op(T, [T, T], most, { simd: kernels.max }),
+    [`v_minimum_${t}`]:    op(T, [T, T], minimum, { simd: kernels.min }),
+    [`v_maximum_${t}`]:    op(T, [T, T], maximum, { simd: kernels.max }),
+    [`v_trunc_${t}`]:      integral('zero'),
+    [`v_ceil_${t}`]:       integral('up'),
+    [`v_floor_${t}`]:      integral('down'),
+    [`v_rndne_${t}`]:      integral('nearest-even'),
+    [`v_fract_${t}`]:      op(T, [T], (a, mode) => fract(format, a, mode.rounding(format))),
+    [`v_ldexp_${t}`]:      op(T, [T, Exponent], (a, b, mode) => ldexp(format, a, b, mode.rounding(format))),
+    [`v_frexp_mant_${t}`]: op(T, [T], (a) => frexpMantissa(format, a)),
+    [`v_frexp_exp_i${Exponent.bits}_${t}`]: op(Exponent, [T], (a) => frexpExponent(format, a)),
+    [`v_div_fixup_${t}`]:  op(T, [T, T, T], (a, b, c, mode) => divisionFixup(format, [a, b, c], mode.rounding(format))),
+  };
+}
+
+/** What exists for f16 and f32. */
+function narrowWidths(
+  T: FloatKind<number>,
+  kernels: Kernels,
+  approximation: (name: ApproximateFunction, bits: number) => number,
+): OperationTable {
+  const { format } = T;
+  const t = `f${format.width}`;
+  const common = everyWidth(T, format.width === 16 ? I16 : I32, kernels);
+  const { least, most, minimum, maximum } = orderingsOf(T);
+  const nested = (outer: Binary<number>, inner: Binary<number>): Operation =>
+    op(T, [T, T, T], (a, b, c, mode) => outer(inner(a, b, mode), c, mode));
+  const approximate = (name: ApproximateFunction): Operation =>
+    op(T, [T], (a) => approximation(name, a), { approximate: true });
+  const median = (a: number, b: number, c: number, mode: FloatMode): number => {
+    if (format.isNan(a) || format.isNan(b) || format.isNan(c))
+      return least(least(a, b, mode), c, mode);
+    const top = format.decode(most(most(a, b, mode), c, mode));
+    if (top === format.decode(a)) return most(b, c, mode);
+    return top === format.decode(b) ? most(a, c, mode) : most(a, b, mode);
+  };
+  // prettier-ignore
+  return {
+    ...common,
+    [`v_sub_${t}`]:      op(T, [T, T], (a, b, mode) => sub(format, a, b, mode.rounding(format), 'amd'), { simd: kernels.sub }),
+    [`v_subrev_${t}`]:   op(T, [T, T], (a, b, mode) => sub(format, b, a, mode.rounding(format), 'amd')),
+    [`v_fmac_${t}`]:     accumulating(common[`v_fma_${t}`]),
+    [`v_fmaak_${t}`]:    common[`v_fma_${t}`],
+    [`v_fmamk_${t}`]:    common[`v_fma_${t}`],
+    [`v_med3_${t}`]:     op(T, [T, T, T], median),
+    [`v_min3_${t}`]:     nested(least, least),
+    [`v_max3_${t}`]:     nested(most, most),
+    [`v_minmax_${t}`]:   nested(most, least),
+    [`v_maxmin_${t}`]:   nested(least, most),
+    [`v_minimum3_${t}`]: nested(minimum, minimum),
+    [`v_maximum3_${t}`]: nested(maximum, maximum),
+    [`v_minimummaximum_${t}`]: nested(maximum, minimum),
+    [`v_maximumminimum_${t}`]: nested(minimum, maximum),
+    [`v_rcp_${t}`]:      approximate('rcp'),
+    [`v_rsq_${t}`]:      approximate('rsqrt'),
+    [`v_sqrt_${t}`]:     approximate('sqrt'),
+    [`v_exp_${t}`]:      approximate('ex2'),
+    [`v_log_${t}`]:      approximate('lg2'),
+    [`v_sin_${t}`]:      approximate('sinTurns'),
+    [`v_cos_${t}`]:      approximate('cosTurns'),
+  };
+}
+
+/** What exists for f32 and f64. `v_div_fmas` takes subnormal sources in any mode. */
+function division<V extends Value>(T: FloatKind<V>): OperationTable {
+  const { format } = T;
+  const Raw = unflushed(T);
+  const fused = (a: V, b: V, c: V, scaled: number, mode: FloatMode): V =>
+    scaled
+      ? rescaledFma(format, [a, b, c], mode.rounding(format))
+      : fma(format, a, b, c, mode.rounding(format), 'amd');
+  return {
+    [`v_div_scale_f${format.width}`]: op(
+      T,
+      [T, T, T],
+      (a, b, c) => divisionScale(format, a, b, c),
+      {
+        flag: (_, b, c) => scalesQuotient(format, b, c),
+      },
+    ),
+    [`v_div_fmas_f${format.width}`]: op(T, [Raw, Raw, Raw, BIT], fused, { implicit: 'vcc' }),
+  };
+}
+
+function approximateF64(name: ApproximateFunction): Operation {
+  return op(F64, [F64], (a) => roundedFunction(f64, name, a, 'amd'), { approximate: true });
+}
+
+function kernelsFor(suffix: 'F16' | 'F32'): Kernels {
+  const names = ['add', 'sub', 'mul', 'fma', 'min', 'max'] as const;
+  return Object.fromEntries(names.map((name) => [name, simd[`${name}${suffix}`]]));
+}
+
+function eitherIsZero(a: number, b: number): boolean {
+  return f32.decode(a) === 0 || f32.decode(b) === 0;
+}
+
+const HALF = narrowWidths(F16, kernelsFor('F16'), amdApproximateF16);
+const SINGLE = narrowWidths(F32, kernelsFor('F32'), amdApproximateF32);
+const DX9_FMA = op(F32, [F32, F32, F32], (a, b, c, mode) =>
+  eitherIsZero(a, b) ? c : fma(f32, a, b, c, mode.rounding(f32), 'amd'),
+);
+
+// prettier-ignore
+export const VECTOR_FLOAT: OperationTable = {
+  ...HALF,
+  v_pk_add_f16:     packed(HALF.v_add_f16, simd.addF16x2),
+  v_pk_mul_f16:     packed(HALF.v_mul_f16, simd.mulF16x2),
+  v_pk_fma_f16:     packed(HALF.v_fma_f16, simd.fmaF16x2),
+  v_pk_fmac_f16:    accumulating(packed(HALF.v_fma_f16, simd.fmaF16x2)),
+  v_pk_min_f16:     packed(HALF.v_min_f16, simd.minF16x2),
+  v_pk_max_f16:     packed(HALF.v_max_f16, simd.maxF16x2),
+  v_pk_minimum_f16: packed(HALF.v_minimum_f16, simd.minF16x2),
+  v_pk_maximum_f16: packed(HALF.v_maximum_f16, simd.maxF16x2),
+
+  ...SINGLE,
+  ...division(F32),
+  v_rcp_iflag_f32:     SINGLE.v_rcp_f32,
+  v_mul_dx9_zero_f32:  op(F32, [F32, F32], (a, b, mode) => (eitherIsZero(a, b) ? 0 : mul(f32, a, b, mode.rounding(f32), 'amd'))),
+  v_fma_dx9_zero_f32:  DX9_FMA,
+  v_fmac_dx9_zero_f32: accumulating(DX9_FMA),
+
+  ...everyWidth(F64, I32, {}),
+  ...division(F64),
+  v_rcp_f64:        approximateF64('rcp'),
+  v_rsq_f64:        approximateF64('rsqrt'),
+  v_sqrt_f64:       approximateF64('sqrt'),
+  v_trig_preop_f64: op(F64, [F64, B32], twoOverPiSegment),
+};

@@ -1,0 +1,175 @@
+import type { WmmaAccumulator, WmmaForm, WmmaInput } from '../../numerics/matrix/wmma-form.js';
+import { operandHalvesAgree, wmmaFor } from '../../numerics/matrix/wmma.js';
+import { BF16, F16, F32, I32, type Kind } from '../alu/kinds.js';
+import {
+  arrangeRegister,
+  fillRegister,
+  offsetOf,
+  UNCHANGED,
+  type Arrangement,
+} from '../alu/rows.js';
+import { constantWords } from '../alu/uniform-sources.js';
+import {
+  sequence,
+  type Compiler,
+  type Instruction,
+  type OpcodeTable,
+  type Step,
+} from '../instruction.js';
+import { Vgpr } from '../registers.js';
+import type { GfxWave } from '../wave.js';
+import { joinHalves } from './bits.js';
+
+/** Signed or not, as `neg_lo` says. */
+type Input = Exclude<WmmaInput, 's8' | 'u8' | 's4' | 'u4'> | 'iu8' | 'iu4';
+
+const ACCUMULATOR_KINDS: Readonly<Record<WmmaAccumulator, Kind>> = {
+  f32: F32,
+  f16: F16,
+  bf16: BF16,
+  s32: I32,
+};
+const REGISTERS_PER_MATRIX = 8;
+const LOW_SIGN = 1 << 15;
+const HIGH_SIGN = 1 << 31;
+
+interface Negation {
+  readonly low: boolean;
+  readonly high: boolean;
+}
+
+function inputOf(input: Input, { low }: Negation): WmmaInput {
+  if (input === 'iu8') return low ? 's8' : 'u8';
+  if (input === 'iu4') return low ? 's4' : 'u4';
+  return input;
+}
+
+/** On A and B, `neg_lo` and `neg_hi` negate the low and the high halves. */
+function factorChange(
+  instruction: Instruction,
+  input: Input,
+  { low, high }: Negation,
+): Arrangement {
+  const isFloat16 = input === 'f16' || input === 'bf16';
+  if (!isFloat16 && (high || (low && !input.startsWith('iu')))) {
+    throw instruction.unsupported('negating these factors');
+  }
+  if (!isFloat16 || (!low && !high)) return UNCHANGED;
+  return { ...UNCHANGED, xor: (low ? LOW_SIGN : 0) | (high ? HIGH_SIGN : 0) };
+}
+
+/** On C, `neg_hi` takes the absolute value and `neg_lo` negates. */
+function accumulatorChange(
+  instruction: Instruction,
+  kind: Kind,
+  { low, high }: Negation,
+): Arrangement {
+  if (!low && !high) return UNCHANGED;
+  if (!kind.format) throw instruction.unsupported('negating an integer accumulator');
+  const signs = kind.bits === 16 ? LOW_SIGN | HIGH_SIGN : HIGH_SIGN;
+  return { ...UNCHANGED, and: high ? ~signs : -1, xor: low ? signs : 0 };
+}
+
+/** Appends the steps that prepare matrix `index`, and returns its first register. */
+function stageMatrix(
+  instruction: Instruction,
+  steps: Step[],
+  index: number,
+  change: Arrangement,
+  constantKind?: Kind,
+): number {
+  const operand = instruction.operands[1 + index];
+  const staging = Vgpr.matrices + REGISTERS_PER_MATRIX * index;
+  let first = staging;
+  let { count } = instruction.vgpr(0);
+  if (constantKind && 'value' in operand) {
+    const [word] = constantWords(instruction, operand, constantKind);
+    const repeated = constantKind.bits === 16 ? joinHalves(word, word) : word;
+    for (let each = 0; each < count; each++) {
+      steps.push((wave) => fillRegister(wave, staging + each, repeated));
+    }
+  } else {
+    ({ index: first, count } = instruction.vgpr(1 + index));
+  }
+  if (change === UNCHANGED) return first;
+  for (let each = 0; each < count; each++) {
+    steps.push((wave) => arrangeRegister(wave, staging + each, first + each, change));
+  }
+  return staging;
+}
+
+/** Reports what the hardware leaves undefined. */
+function checkUse(instruction: Instruction): Step {
+  const { family, waveSize, location } = instruction.site;
+  const repeated = family === 'gfx11' ? [instruction.vgpr(1), instruction.vgpr(2)] : [];
+  return (wave: GfxWave) => {
+    if (!wave.allActive) {
+      wave.context.report('wmma-partial-exec', 'runs a WMMA with some lanes inactive', location);
+    }
+    for (const operand of repeated) {
+      if (operandHalvesAgree(offsetOf(wave, operand.index), operand.count, waveSize)) continue;
+      const name = operand === repeated[0] ? 'A' : 'B';
+      const what = `runs a WMMA whose ${name} does not repeat lanes 0-15 in the other lanes, as gfx11 needs`;
+      wave.context.report('wmma-unequal-halves', what, location);
+    }
+  };
+}
+
+function takeHighHalf(instruction: Instruction, kind: Kind): boolean {
+  if (kind.bits !== 16 || instruction.site.family !== 'gfx11') return false;
+  const [a, b, c] = instruction.takeList('op_sel') ?? [];
+  if (a || b) throw instruction.unsupported('op_sel on a factor');
+  return c === 1;
+}
+
+function wmma(
+  accumulator: WmmaAccumulator,
+  a: Input,
+  b: Input = a,
+  k: WmmaForm['k'] = 16,
+): Compiler {
+  return (instruction) => {
+    const { family, waveSize } = instruction.site;
+    const kind = ACCUMULATOR_KINDS[accumulator];
+    const lows = instruction.takeList('neg_lo');
+    const highs = instruction.takeList('neg_hi');
+    const [ofA, ofB, ofC] = [0, 1, 2].map((i) => ({
+      low: lows?.[i] === 1,
+      high: highs?.[i] === 1,
+    }));
+    const multiply = wmmaFor({
+      family,
+      waveSize,
+      k,
+      a: inputOf(a, ofA),
+      b: inputOf(b, ofB),
+      accumulator,
+      highHalf: takeHighHalf(instruction, kind),
+      clamp: accumulator === 's32' && instruction.takeFlag('clamp'),
+    });
+
+    const steps = [checkUse(instruction)];
+    const [dAt, aAt, bAt, cAt] = [
+      instruction.vgpr(0).index,
+      stageMatrix(instruction, steps, 0, factorChange(instruction, a, ofA)),
+      stageMatrix(instruction, steps, 1, factorChange(instruction, b, ofB)),
+      stageMatrix(instruction, steps, 2, accumulatorChange(instruction, kind, ofC), kind),
+    ].map((register) => register * instruction.registerBytes);
+    steps.push(({ vgprs }) => multiply(vgprs + dAt, vgprs + aAt, vgprs + bAt, vgprs + cAt));
+    return sequence(steps);
+  };
+}
+
+export const WMMA: OpcodeTable = {
+  v_wmma_f32_16x16x16_f16: wmma('f32', 'f16'),
+  v_wmma_f32_16x16x16_bf16: wmma('f32', 'bf16'),
+  v_wmma_f16_16x16x16_f16: wmma('f16', 'f16'),
+  v_wmma_bf16_16x16x16_bf16: wmma('bf16', 'bf16'),
+  v_wmma_i32_16x16x16_iu8: wmma('s32', 'iu8'),
+  v_wmma_i32_16x16x16_iu4: wmma('s32', 'iu4'),
+  v_wmma_i32_16x16x32_iu4: wmma('s32', 'iu4', 'iu4', 32),
+  v_wmma_f32_16x16x16_fp8_fp8: wmma('f32', 'e4m3', 'e4m3'),
+  v_wmma_f32_16x16x16_fp8_bf8: wmma('f32', 'e4m3', 'e5m2'),
+  v_wmma_f32_16x16x16_bf8_fp8: wmma('f32', 'e5m2', 'e4m3'),
+  v_wmma_f32_16x16x16_bf8_bf8: wmma('f32', 'e5m2', 'e5m2'),
+};

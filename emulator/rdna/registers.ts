@@ -1,0 +1,36 @@
+/** Scalar registers by their number in the encoding, then some of the emulator's own. */
+export const Sgpr = {
+  vcc: 106,
+  ttmp: 108,
+  m0: 125,
+  exec: 126,
+  /** Two words that stay 0, for reading `null`. */
+  zeros: 128,
+  ones: 130,
+  /** Takes what is written to `null`. */
+  sink: 132,
+  /** A lane mask on its way to its destination. */
+  staging: 134,
+  count: 136,
+} as const;
+
+/** The vector registers past the hardware's 256 hold operands and results on their way. */
+export const Vgpr = {
+  architectural: 256,
+  laneIds: 256,
+  /** Two for each of three sources. */
+  sources: 257,
+  /** Two. */
+  result: 263,
+  /** All lanes of a SIMD kernel's result, of which EXEC then picks some. */
+  unmasked: 265,
+  /** A source after DPP, or one that the other half of a dual instruction overwrites. */
+  moved: 266,
+  /** Eight each for a WMMA's A, B and C. */
+  matrices: 267,
+  count: 291,
+} as const;
+
+/** Lanes are handled 32 at a time: a wave64 register is two such rows. */
+export const ROW_LANES = 32;
+export const ROW_BYTES = 4 * ROW_LANES;

@@ -1,0 +1,134 @@
+import { kernelFault, type SourceLocation, type SpliceError } from '../../support/errors.js';
+import type { BarrierRound } from '../machine/barriers.js';
+import type { Runnable, RunState } from '../machine/kernel.js';
+import type { WaveContext } from '../machine/wave-context.js';
+import { heapI32 } from '../numerics/heap.js';
+import type { Code, ModeCode } from './code.js';
+import type { Decoded } from './decode.js';
+import type { WaveSize } from './object/listing.js';
+import { Outstanding } from './outstanding.js';
+import { Sgpr, Vgpr } from './registers.js';
+
+const WORD = 2 ** 32;
+
+/** The state of one wavefront, and the loop that runs it. */
+export class GfxWave implements Runnable {
+  readonly size: WaveSize;
+  readonly sgprs = new Int32Array(Sgpr.count);
+  /** The heap offset of v0. A register's lanes are consecutive words. */
+  readonly vgprs: number;
+  readonly outstanding = new Outstanding();
+  scc = 0;
+  /** The index of the next instruction. */
+  pc = 0;
+  /** On gfx12, the barrier that the wave has signalled and not yet waited for. */
+  signalled: BarrierRound | undefined;
+  private current: ModeCode;
+
+  /** @param returnAddress A jump to it finishes the run, as it ends a called function. */
+  constructor(
+    readonly context: WaveContext,
+    readonly code: Code,
+    readonly loadAddress: number,
+    private readonly initialMode: number,
+    readonly returnAddress?: number,
+  ) {
+    this.size = code.waveSize;
+    this.current = code.under(initialMode);
+    this.vgprs = context.device.arena.allocate(4 * this.size * Vgpr.count);
+    const laneIds = this.wordOf(Vgpr.laneIds);
+    for (let lane = 0; lane < this.size; lane++) heapI32[laneIds + lane] = lane;
+  }
+
+  get mode(): number {
+    return this.current.mode.bits;
+  }
+
+  set mode(bits: number) {
+    this.current = this.code.under(bits);
+  }
+
+  /** Poisons every register but EXEC, which takes the two masks. */
+  reset(entry: number, lanes: number, highLanes: number): void {
+    const { device } = this.context;
+    device.fillWithPoison(this.vgprs, 4 * this.size * Vgpr.architectural);
+    this.sgprs.fill(device.poison, 0, Sgpr.exec).fill(-1, Sgpr.ones, Sgpr.ones + 2);
+    this.sgprs[Sgpr.exec] = lanes;
+    this.sgprs[Sgpr.exec + 1] = highLanes;
+    this.scc = device.poison & 1;
+    this.pc = entry;
+    this.mode = this.initialMode;
+    this.signalled = undefined;
+    this.outstanding.reset();
+  }
+
+  run(): RunState {
+    const { context } = this;
+    const { loadsInto } = this.outstanding;
+    while (context.fuel > 0) {
+      const { step, slots } = this.current.decoded[this.pc] ?? this.decodeNext();
+      for (const slot of slots) {
+        if (loadsInto[slot] !== 0) this.reportEarlyUse(slot);
+      }
+      context.fuel--;
+      this.pc++;
+      const state = step(this);
+      if (state !== undefined) return state;
+    }
+    return 'yielded';
+  }
+
+  location(): SourceLocation {
+    return this.code.location(this.code.has(this.pc) ? this.pc : this.pc - 1);
+  }
+
+  /** The index into `heapI32` of a vector register's lane 0. */
+  wordOf(register: number): number {
+    return (this.vgprs >>> 2) + register * this.size;
+  }
+
+  get lanes(): number {
+    return this.sgprs[Sgpr.exec];
+  }
+
+  get highLanes(): number {
+    return this.size === 64 ? this.sgprs[Sgpr.exec + 1] : 0;
+  }
+
+  get allActive(): boolean {
+    return this.lanes === -1 && (this.size === 32 || this.highLanes === -1);
+  }
+
+  isActive(lane: number): boolean {
+    return ((this.sgprs[Sgpr.exec + (lane >>> 5)] >>> lane) & 1) === 1;
+  }
+
+  /** A pair of scalar registers as an address. */
+  addressIn(register: number): number {
+    return (this.sgprs[register + 1] >>> 0) * WORD + (this.sgprs[register] >>> 0);
+  }
+
+  setAddress(register: number, address: number): void {
+    this.sgprs[register] = address;
+    this.sgprs[register + 1] = address / WORD;
+  }
+
+  fault(code: string, what: string, location: SourceLocation): SpliceError {
+    return kernelFault(code, `${this.context.describe()} ${what}`, { location });
+  }
+
+  private decodeNext(): Decoded {
+    if (!this.code.has(this.pc)) {
+      throw this.fault('bad-jump', 'runs past the end of the code', this.location());
+    }
+    const { decoded, mode } = this.current;
+    return (decoded[this.pc] = this.code.decode(this.pc, mode));
+  }
+
+  private reportEarlyUse(slot: number): void {
+    const name = slot < Sgpr.count ? `s${slot}` : `v${slot - Sgpr.count}`;
+    const load = this.outstanding.loadInto(slot);
+    const what = `uses ${name} without waiting for the load that writes it`;
+    this.context.report('load-not-waited', what, this.location(), load && [load.location]);
+  }
+}
