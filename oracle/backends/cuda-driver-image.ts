@@ -23,14 +23,14 @@ const ADDRESS_MODES: Readonly<Record<AddressMode, number>> = {
   border: 3,
 };
 
-/** A normalised format is its integer format, read without `READ_AS_INTEGER`. */
+/** A normalised format has three numbers in a row: for one, two and four channels. */
 const ARRAY_FORMATS: Readonly<Record<TexelFormat, number>> = {
   u8: 1,
-  unorm8: 1,
+  unorm8: 0xc0,
   u16: 2,
   u32: 3,
   s8: 8,
-  snorm8: 8,
+  snorm8: 0xc6,
   s16: 9,
   s32: 10,
   f16: 16,
@@ -42,6 +42,10 @@ const DEFAULT_SAMPLER: Sampler = {
   addressModes: ['clamp', 'clamp'],
   normalizedCoordinates: false,
 };
+
+function arrayFormatOf({ format, channels }: Image): number {
+  return ARRAY_FORMATS[format] + (format.endsWith('norm8') ? Math.log2(channels) : 0);
+}
 
 export class CardImage {
   private readonly array: Handle;
@@ -55,7 +59,7 @@ export class CardImage {
     const descriptor = Buffer.alloc(ARRAY_DESCRIPTOR.size);
     descriptor.writeUInt32LE(image.width, ARRAY_DESCRIPTOR.width);
     descriptor.writeUInt32LE(image.height, ARRAY_DESCRIPTOR.height);
-    descriptor.writeUInt32LE(ARRAY_FORMATS[image.format], ARRAY_DESCRIPTOR.format);
+    descriptor.writeUInt32LE(arrayFormatOf(image), ARRAY_DESCRIPTOR.format);
     descriptor.writeUInt32LE(image.channels, ARRAY_DESCRIPTOR.channels);
     descriptor.writeUInt32LE(ALLOW_SURFACES, ARRAY_DESCRIPTOR.flags);
     this.array = driver.create('cuArray3DCreate_v2', descriptor);

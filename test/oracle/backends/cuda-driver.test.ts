@@ -73,7 +73,7 @@ describe.skipIf(process.platform !== 'linux')('on a fake driver', () => {
       normalizedCoordinates: true,
     } as const;
     const { allocations } = await run(inspect({ image: { ...image, format: 'snorm8' }, sampler }));
-    expect(wordsOf(allocations[0]).slice(1, 10)).toEqual([3, 2, 8, 2, 2, 3, 0, 1, 2]);
+    expect(wordsOf(allocations[0]).slice(1, 10)).toEqual([3, 2, 0xc7, 2, 2, 3, 0, 1, 2]);
     expect(allocations[1]).toEqual(texels);
   });
 
