@@ -93,3 +93,29 @@ describe.each([
     expect([...new Set(sums.words)].map(hex)).toEqual([hex(result)]);
   });
 });
+
+describe.each(['gfx11', 'gfx12'] as const)('between the steps of a %s WMMA', (family) => {
+  const [a, b, sums] = [8, 8, 8].map((count) => new Registers(count));
+  const run = (form: Omit<WmmaForm, 'family' | 'waveSize' | 'k'>) => {
+    wmmaFor({ family, waveSize: 32, k: 16, ...form })(sums.offset, a.offset, b.offset, sums.offset);
+    return hex(sums.words[0]);
+  };
+
+  it('a clamped integer sum saturates', () => {
+    // Eight products of +1, then eight of -1.
+    a.words.fill(0x01010101);
+    b.words.forEach(
+      (_, word) => (b.words[word] = word & (family === 'gfx11' ? 64 : 16) ? -1 : 0x01010101),
+    );
+    sums.words.fill(0x7fffffff);
+    expect(run({ a: 's8', b: 's8', accumulator: 's32', clamp: true })).toBe('7ffffff7');
+  });
+
+  it('an f16 sum is rounded', () => {
+    // 2048 + 16 x 0.125: no step adds enough to reach the next f16, 2050.
+    a.words.fill(0x30003000);
+    b.words.fill(0x3c003c00);
+    sums.words.fill(0x68006800);
+    expect(run({ a: 'f16', b: 'f16', accumulator: 'f16' })).toBe('68006800');
+  });
+});
