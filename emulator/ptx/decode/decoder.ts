@@ -1,0 +1,249 @@
+import type {
+  Instruction,
+  Operand,
+  RegisterOperand,
+  SymbolOperand,
+} from '../../../corpus/syntax/ast.js';
+import { locationOf, textOf } from '../../../corpus/syntax/location.js';
+import { isType } from '../../../corpus/syntax/types.js';
+import {
+  badInput,
+  cannotRun,
+  type SourceLocation,
+  type SpliceError,
+} from '../../../support/errors.js';
+import { heapI32 } from '../../numerics/heap.js';
+import type { Profile } from '../../numerics/profile.js';
+import type { FunctionCode } from '../run/function-code.js';
+import type { Warp } from '../run/warp.js';
+import { literalBits } from './literals.js';
+import {
+  bitsOf,
+  constantSlot,
+  LANES,
+  rowCount,
+  rowOf,
+  sharedRows,
+  SINK,
+  type Slot,
+} from './slots.js';
+import { specialRegister } from './special-registers.js';
+import { placeOf } from './symbols.js';
+import type { Operation } from './syntax.js';
+
+/** A predicate's value is its word XOR `flip`. */
+export interface PredicateSource {
+  readonly slot: Slot;
+  readonly flip: number;
+}
+
+/** An operand, or its position in the instruction. */
+export type OperandRef = Operand | number;
+
+const ELEMENT_NAMES = ['xr', 'yg', 'zb', 'wa'];
+const MAX_COMPUTED_OPERANDS = 8;
+const COMPUTED_ROWS = sharedRows(2 * MAX_COMPUTED_OPERANDS);
+
+/** Gives a definition the modifiers and operands of one instruction, and refuses all it leaves. */
+export class Decoder {
+  readonly types: readonly string[];
+  /** The first type modifier. */
+  readonly type: string;
+  /** These put special registers and addresses in rows before the instruction runs. */
+  private readonly preludes: ((warp: Warp) => void)[] = [];
+  private readonly slots = new Map<Operand, Slot>();
+  private usedOperands = 0;
+  private knownLocation: SourceLocation | undefined;
+
+  constructor(
+    readonly code: FunctionCode,
+    readonly instruction: Instruction,
+  ) {
+    this.types = instruction.modifiers.filter(isType);
+    this.type = this.types[0];
+  }
+
+  get profile(): Profile {
+    return this.code.entry.options.profile;
+  }
+
+  get location(): SourceLocation {
+    return (this.knownLocation ??= locationOf(this.code.entry.module, this.instruction));
+  }
+
+  get operandCount(): number {
+    return this.instruction.operands.length;
+  }
+
+  get hasComputedOperands(): boolean {
+    return this.preludes.length > 0;
+  }
+
+  has(modifier: string): boolean {
+    return this.instruction.modifiers.includes(modifier);
+  }
+
+  /** The table's value for the first modifier that it lists. */
+  choose<Value>(table: Readonly<Record<string, Value>>): Value | undefined {
+    const key = this.instruction.modifiers.find((modifier) => Object.hasOwn(table, modifier));
+    return key === undefined ? undefined : table[key];
+  }
+
+  /** As `choose`, where the syntax demands one of the table's modifiers. */
+  select<Value>(table: Readonly<Record<string, Value>>): Value {
+    const value = this.choose(table);
+    if (value === undefined) throw this.notModelled();
+    return value;
+  }
+
+  /** The N of `.vN`, or 1. */
+  get vectorSize(): number {
+    return this.choose({ v2: 2, v4: 4, v8: 8 }) ?? 1;
+  }
+
+  operand(reference: OperandRef): Operand {
+    if (typeof reference !== 'number') return reference;
+    if (reference >= this.operandCount) throw this.malformed('has too few operands');
+    this.usedOperands |= 1 << reference;
+    return this.instruction.operands[reference];
+  }
+
+  source(reference: OperandRef, type: string): Slot {
+    const operand = this.operand(reference);
+    const slot = this.readable(operand, type);
+    this.slots.set(operand, slot);
+    return slot;
+  }
+
+  destination(reference: OperandRef, type: string): Slot {
+    const operand = this.operand(reference);
+    if (operand.kind !== 'register' && operand.kind !== 'sink')
+      throw this.unmodelledOperand(operand);
+    const slot = operand.kind === 'sink' ? SINK : this.register(operand, type);
+    this.slots.set(operand, slot);
+    return slot;
+  }
+
+  /** The slots that the definition was given, if each operand is one value that it asked for. */
+  scalarSlots(operands: readonly Operand[] = this.instruction.operands): Slot[] | undefined {
+    const slots = operands.flatMap((operand) => this.slots.get(operand) ?? []);
+    return slots.length === operands.length ? slots : undefined;
+  }
+
+  predicate(reference: OperandRef): PredicateSource {
+    const operand = this.operand(reference);
+    if (operand.kind === 'integer') return { slot: constantSlot(0n), flip: operand.value ? -1 : 0 };
+    if (operand.kind !== 'register') throw this.unmodelledOperand(operand);
+    const slot = this.register({ ...operand, negated: false }, 'pred');
+    return { slot, flip: operand.negated ? -1 : 0 };
+  }
+
+  /** The two sides of `d|p`, of which the second may be absent. */
+  pair(reference: OperandRef): [Operand, Operand | undefined] {
+    const operand = this.operand(reference);
+    return operand.kind === 'pair' ? [operand.first, operand.second] : [operand, undefined];
+  }
+
+  /** The members of `{a, b}` or of a vector register. A scalar is its own only member. */
+  elements(reference: OperandRef, count?: number): readonly Operand[] {
+    const operand = this.operand(reference);
+    let elements: readonly Operand[] = [operand];
+    if (operand.kind === 'vector') elements = operand.elements;
+    else if (operand.kind === 'register' && !operand.element && operand.register.vectorSize > 1) {
+      const names = ELEMENT_NAMES.slice(0, operand.register.vectorSize);
+      elements = names.map(([element]) => ({ ...operand, element }));
+    }
+    if (count === undefined || elements.length === count) return elements;
+    throw this.malformed(`needs ${count} elements in ${this.textOf(operand)}`);
+  }
+
+  integer(reference: OperandRef): number {
+    const operand = this.operand(reference);
+    if (operand.kind !== 'integer') throw this.unmodelledOperand(operand);
+    return Number(operand.value);
+  }
+
+  /** Call once the definition has run. */
+  finish(operation: Operation): Operation {
+    const unused = this.instruction.operands.find((_, at) => !((this.usedOperands >>> at) & 1));
+    if (unused) throw this.unmodelledOperand(unused);
+    const { preludes } = this;
+    if (preludes.length === 0) return operation;
+    return (warp, lanes) => {
+      for (const prelude of preludes) prelude(warp);
+      operation(warp, lanes);
+    };
+  }
+
+  notModelled(what = this.instruction.mnemonic, hint?: string): SpliceError {
+    const { location } = this;
+    return cannotRun('not-modelled', `${what} is not modelled`, { location, hint });
+  }
+
+  unmodelledOperand(operand: Operand): SpliceError {
+    return this.notModelled(`the operand ${this.textOf(operand)} of ${this.instruction.mnemonic}`);
+  }
+
+  malformed(what: string): SpliceError {
+    const { location } = this;
+    return badInput('ptx-operands', `${this.instruction.mnemonic} ${what}`, { location });
+  }
+
+  private textOf(operand: Operand): string {
+    return textOf(this.code.entry.module, operand);
+  }
+
+  private readable(operand: Operand, type: string): Slot {
+    switch (operand.kind) {
+      case 'register':
+        return this.register(operand, type);
+      case 'integer':
+      case 'float':
+        if (bitsOf(type) > 64) break;
+        return constantSlot(literalBits(operand, type));
+      case 'symbol':
+        return this.symbol(operand, type);
+      case 'special': {
+        const read = specialRegister(operand);
+        if (read) return this.computed(({ context }, lane) => read(context, lane));
+      }
+    }
+    throw this.unmodelledOperand(operand);
+  }
+
+  private register(operand: RegisterOperand, type: string): Slot {
+    const { register, negated, element } = operand;
+    const isVector = register.vectorSize > 1;
+    const index = element ? ELEMENT_NAMES.findIndex((names) => names.includes(element)) : 0;
+    if (negated || index < 0 || index >= register.vectorSize || isVector !== Boolean(element)) {
+      throw this.unmodelledOperand(operand);
+    }
+    if ((register.type === 'pred') !== (type === 'pred') || bitsOf(register.type) < bitsOf(type)) {
+      throw this.malformed(`needs a .${type} where ${register.name} is a .${register.type}`);
+    }
+    return rowOf(this.code.registers.slots[register.id], index * rowCount(register.type));
+  }
+
+  private symbol(operand: SymbolOperand, type: string): Slot {
+    const { space, address } = placeOf(this.code, operand.symbol);
+    if (space === 'global' && bitsOf(type) < 64) {
+      throw this.notModelled(`a 32-bit address of ${operand.symbol.name}`);
+    }
+    const { offset } = operand;
+    return this.computed((warp) => address(warp) + offset);
+  }
+
+  private computed(value: (warp: Warp, lane: number) => number): Slot {
+    if (this.preludes.length === MAX_COMPUTED_OPERANDS) throw this.notModelled();
+    const slot = rowOf(COMPUTED_ROWS, 2 * this.preludes.length);
+    this.preludes.push((warp) => {
+      const low = warp.at(slot);
+      for (let lane = 0; lane < LANES; lane++) {
+        const whole = value(warp, lane);
+        heapI32[low + lane] = whole;
+        heapI32[low + LANES + lane] = Math.floor(whole / 2 ** 32);
+      }
+    });
+    return slot;
+  }
+}

@@ -1,0 +1,136 @@
+// https://docs.nvidia.com/cuda/parallel-thread-execution/#parallel-synchronization-and-communication-instructions-atom
+import { add } from '../../numerics/arithmetic.js';
+import { f64 } from '../../numerics/formats.js';
+import { heapI32, heapView } from '../../numerics/heap.js';
+import { max, min } from '../../numerics/min-max.js';
+import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
+import { decodeAddress, memoryOperation, SHARED } from '../decode/addresses.js';
+import type { Decoder } from '../decode/decoder.js';
+import { bitsOf, hasLane, isSigned, LANES, SINK } from '../decode/slots.js';
+import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { isPair, narrowFormatOf } from './float-modes.js';
+import { packed } from './lanewise.js';
+import { SCOPE, skipCachePolicy } from './memory.js';
+
+/** Gives the new contents of memory. `inShared` says which memory that is. */
+type Update = (old: bigint, b: bigint, c: bigint, inShared: boolean) => bigint;
+
+const INTEGER_UPDATES: Readonly<Record<string, Update>> = {
+  and: (old, b) => old & b,
+  or: (old, b) => old | b,
+  xor: (old, b) => old ^ b,
+  exch: (_, b) => b,
+  cas: (old, b, c) => (old === b ? c : old),
+  add: (old, b) => old + b,
+  inc: (old, b) => (old >= b ? 0n : old + 1n),
+  dec: (old, b) => (old === 0n || old > b ? b : old - 1n),
+  min: (old, b) => (old < b ? old : b),
+  max: (old, b) => (old > b ? old : b),
+};
+
+function floatUpdate(op: Decoder): Update {
+  const rule = nanRuleOf(op.profile);
+  if (op.type === 'f64') return (old, b) => add(f64, old, b, 'nearest-even', rule);
+  const format = narrowFormatOf(op.type);
+  const one = op.select<(a: number, b: number) => number>({
+    add: (a, b) => add(format, a, b, 'nearest-even', rule),
+    min: (a, b) => min(format, a, b, rule),
+    max: (a, b) => max(format, a, b, rule),
+  });
+  const whole = isPair(op.type) ? packed(one) : one;
+  // NVIDIA's f32 atomics flush subnormals in global memory, and keep them in shared memory.
+  const flushesGlobal = op.type === 'f32' && !isRadeonProfile(op.profile);
+  return (old, b, _, inShared) => {
+    if (!flushesGlobal || inShared) return BigInt(whole(Number(old), Number(b), 0, 0));
+    return BigInt(format.flush(one(format.flush(Number(old)), format.flush(Number(b)))));
+  };
+}
+
+/** Reads and writes values of one type, from 16 to 128 bits. */
+class Cells {
+  readonly bytes: number;
+  private readonly words: number;
+
+  constructor(private readonly type: string) {
+    this.bytes = bitsOf(type) / 8;
+    this.words = Math.ceil(this.bytes / 4);
+  }
+
+  /** `stride` is the distance between a value's words: a row in registers, 1 in memory. */
+  read(at: number, stride: number): bigint {
+    let value = 0n;
+    for (let word = this.words - 1; word >= 0; word--) {
+      value = (value << 32n) | BigInt(heapI32[at + word * stride] >>> 0);
+    }
+    return (isSigned(this.type) ? BigInt.asIntN : BigInt.asUintN)(8 * this.bytes, value);
+  }
+
+  write(at: number, stride: number, value: bigint): void {
+    for (let word = 0; word < this.words; word++) {
+      heapI32[at + word * stride] = Number(BigInt.asIntN(32, value >> BigInt(32 * word)));
+    }
+  }
+
+  load(offset: number): bigint {
+    return this.bytes === 2 ? BigInt(heapView.getUint16(offset, true)) : this.read(offset >> 2, 1);
+  }
+
+  store(offset: number, value: bigint): void {
+    if (this.bytes === 2) heapView.setUint16(offset, Number(value & 0xffffn), true);
+    else this.write(offset >> 2, 1, value);
+  }
+}
+
+/** Lanes take their turns in ascending order. `red` is `atom` without a result. */
+function atomic(op: Decoder): Operation {
+  const { type, vectorSize } = op;
+  const returns = op.instruction.opcode === 'atom';
+  const first = returns ? 1 : 0;
+  const cells = new Cells(type);
+  const update = type.includes('f') ? floatUpdate(op) : op.select(INTEGER_UPDATES);
+  const results = returns
+    ? op.elements(0, vectorSize).map((each) => op.destination(each, type))
+    : [];
+  const address = decodeAddress(op, first);
+  const operation = memoryOperation(op, address.space, 'atomic', vectorSize * cells.bytes);
+  const values = op.elements(first + 1, vectorSize).map((each) => op.source(each, type));
+  const swapped = op.has('cas') ? op.source(first + 2, type) : SINK;
+  skipCachePolicy(op);
+
+  return (warp, lanes) => {
+    address.load(warp);
+    const { memory, block } = warp.context;
+    const offsets = memory.resolve(operation, lanes);
+    for (let lane = 0; lane < LANES; lane++) {
+      if (!hasLane(lanes, lane)) continue;
+      const inShared = (offsets[lane] - block.shared.heapOffset) >>> 0 < block.shared.size;
+      const operands = values.map((slot) => cells.read(warp.at(slot) + lane, LANES));
+      const c = cells.read(warp.at(swapped) + lane, LANES);
+      operands.forEach((b, element) => {
+        const offset = offsets[lane] + element * cells.bytes;
+        const old = cells.load(offset);
+        cells.store(offset, update(old, b, c, inShared));
+        if (returns) cells.write(warp.at(results[element]) + lane, LANES, old);
+      });
+    }
+    if (returns) warp.poll();
+  };
+}
+
+const QUALIFIERS = `{.relaxed|acquire|release|acq_rel}{.${SCOPE}}{.global|${SHARED}}{.L2::cache_hint}`;
+const HALVES = 'f16|f16x2|bf16|bf16x2';
+const REDUCTIONS = [
+  '.and|or|xor.b32|b64',
+  '.add|min|max.u32|s32|u64|s64',
+  '.inc|dec.u32',
+  '.add{.v2|v4}.f32',
+  '.add.f64',
+  `.add.noftz.${HALVES}`,
+  `.add|min|max.noftz.v2|v4|v8.${HALVES}`,
+];
+
+export const ATOMIC_DEFINITIONS: readonly Definition[] = [
+  ...REDUCTIONS.map((form) => define(`atom${QUALIFIERS}${form}`, atomic)),
+  define(`atom${QUALIFIERS}.exch|cas.b16|b32|b64|b128`, atomic),
+  ...REDUCTIONS.map((form) => define(`red${QUALIFIERS}${form}`, atomic)),
+];

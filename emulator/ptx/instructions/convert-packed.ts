@@ -1,0 +1,77 @@
+/** The forms of `cvt` for tensor-core formats, which can clamp and can pack two values. */
+import { bf16, e4m3, e5m2, f16, f32, tf32, type NarrowFormat } from '../../numerics/formats.js';
+import { convertNan } from '../../numerics/nans.js';
+import { nanRuleOf } from '../../numerics/profile.js';
+import type { Decoder } from '../decode/decoder.js';
+import { bitsOf } from '../decode/slots.js';
+import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { flusherOf } from './convert.js';
+import { clampOf, roundingOf } from './float-modes.js';
+import { clamp, onWords, rangeOf } from './lanewise.js';
+
+const ELEMENTS: Readonly<Record<string, NarrowFormat>> = { f32, tf32, f16, bf16, e4m3, e5m2 };
+
+function elementOf(type: string): NarrowFormat {
+  return ELEMENTS[type.replace('x2', '')];
+}
+
+function nanConverter(op: Decoder, from: NarrowFormat, to: NarrowFormat): (bits: number) => number {
+  const rule = nanRuleOf(op.profile);
+  if (rule === 'nvidia' || (from.width > 8 && to.width > 8)) {
+    return (bits) => convertNan(from, to, bits, rule);
+  }
+  // ZLUDA converts FP8 in software: all the bits below the sign are set, and only widening keeps that.
+  if (to.width === 8) return () => to.canonicalNan;
+  return (bits) => (from.hasSign(bits) ? to.negate(to.canonicalNan) : to.canonicalNan);
+}
+
+function elementConverter(op: Decoder): (bits: number) => number {
+  const [to, from] = op.types.map(elementOf);
+  const rounding = roundingOf(op);
+  const finite = op.has('satfinite');
+  const [flush, finish] = [flusherOf(op, op.types[1], from), clampOf(op, to)];
+  const nan = nanConverter(op, from, to);
+  return (bits) => {
+    const value = from.decode(flush(bits));
+    if (Number.isNaN(value)) return nan(bits);
+    return finish(finite ? to.encodeFinite(value, rounding) : to.encode(value, rounding));
+  };
+}
+
+function single(op: Decoder): Operation {
+  return onWords(op, op.types, elementConverter(op));
+}
+
+/** The first source goes to the upper half. */
+function fromTwo(op: Decoder): Operation {
+  const convert = elementConverter(op);
+  const { width } = elementOf(op.type);
+  return onWords(op, [op.type, 'f32', 'f32'], (a, b) => (convert(a) << width) | convert(b));
+}
+
+function fromPair(op: Decoder): Operation {
+  const convert = elementConverter(op);
+  const [to, from] = op.types.map(elementOf);
+  return onWords(op, op.types, (a) => (convert(a >>> from.width) << to.width) | convert(a));
+}
+
+/** Two clamped integers go to the low end, and what fits of `c` above them. */
+function packIntegers(op: Decoder): Operation {
+  const bits = bitsOf(op.type);
+  const [least, most] = rangeOf(op.type).map(Number);
+  const field = (value: number): number => clamp(value, least, most) & ((1 << bits) - 1);
+  const pair = (a: number, b: number): number => (field(a) << bits) | field(b);
+  if (bits === 16) return onWords(op, ['u32', 's32', 's32'], pair);
+  return onWords(op, ['u32', 's32', 's32', 'b32'], (a, b, c) => (c << (2 * bits)) | pair(a, b));
+}
+
+export const PACKED_CONVERT_DEFINITIONS: readonly Definition[] = [
+  define('cvt.rn|rz{.relu}{.satfinite}.f16|bf16|tf32.f32', single),
+  define('cvt.rna{.satfinite}.tf32.f32', single),
+  define('cvt.rn|rz{.relu}{.satfinite}.f16x2|bf16x2.f32', fromTwo),
+  define('cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f32', fromTwo),
+  define('cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2', fromPair),
+  define('cvt.rn{.relu}.f16x2.e4m3x2|e5m2x2', fromPair),
+  define('cvt.pack.sat.u16|s16.s32', packIntegers),
+  define('cvt.pack.sat.u4|s4|u8|s8.s32.b32', packIntegers),
+];

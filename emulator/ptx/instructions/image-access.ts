@@ -1,0 +1,67 @@
+import type { ImageOperand } from '../../../corpus/syntax/ast.js';
+import type { BoundImage } from '../../machine/device.js';
+import { ImageView, imageWithoutTexels } from '../../machine/images/image-view.js';
+import { DEFAULT_SAMPLER } from '../../machine/images/sampling.js';
+import type { Sampler } from '../../machine/launch.js';
+import { heapU32 } from '../../numerics/heap.js';
+import type { Decoder } from '../decode/decoder.js';
+import { hasLane, LANES, type Slot } from '../decode/slots.js';
+import type { Operation } from '../decode/syntax.js';
+import type { Warp } from '../run/warp.js';
+
+export interface ImageAccess {
+  readonly x: Slot;
+  readonly y: Slot;
+  /** An operation that calls `visit` for each lane, with the image of that lane's handle. */
+  forEachLane(
+    visit: (warp: Warp, lane: number, view: ImageView, sampler: Sampler) => void,
+  ): Operation;
+}
+
+function imageOperand(op: Decoder, index: number): ImageOperand {
+  const operand = op.operand(index);
+  if (operand.kind !== 'image' || operand.sampler || operand.coordinates.length !== 2) {
+    throw op.unmodelledOperand(operand);
+  }
+  return operand;
+}
+
+/** Decodes `[handle, {x, y}]`. */
+export function decodeImageAccess(
+  op: Decoder,
+  index: number,
+  kind: BoundImage['kind'],
+  coordinateType: string,
+): ImageAccess {
+  const operand = imageOperand(op, index);
+  const handles = op.source(operand.handle, 'u64');
+  const [x, y] = operand.coordinates.map((each) => op.source(each, coordinateType));
+  const { location } = op;
+  const { onImageWithoutTexels } = op.code.entry.options;
+
+  const boundImage = (warp: Warp, lane: number): BoundImage => {
+    const at = warp.at(handles) + lane;
+    const address = heapU32[at + LANES] * 2 ** 32 + heapU32[at];
+    const bound = warp.context.device.images.find(({ handle }) => handle.base === address);
+    if (bound?.kind === kind) return bound;
+    throw warp.fault(
+      'bad-handle',
+      `uses 0x${address.toString(16)}, which is no ${kind} of the launch`,
+    );
+  };
+
+  const forEachLane: ImageAccess['forEachLane'] = (visit) => (warp, lanes) => {
+    for (let lane = 0; lane < LANES; lane++) {
+      if (!hasLane(lanes, lane)) continue;
+      const bound = boundImage(warp, lane);
+      if (!bound.image) {
+        if (!onImageWithoutTexels) throw imageWithoutTexels(bound, location);
+        onImageWithoutTexels(location);
+        return warp.abandon();
+      }
+      const view = new ImageView(warp.context, bound.image, location);
+      visit(warp, lane, view, bound.sampler ?? DEFAULT_SAMPLER);
+    }
+  };
+  return { x, y, forEachLane };
+}

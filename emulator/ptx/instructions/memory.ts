@@ -1,0 +1,84 @@
+/** Loads, stores and fences. Every access takes effect at once, so caches and order hints have none. */
+import { decodeAccess, decodeAddress, SHARED } from '../decode/addresses.js';
+import type { Decoder } from '../decode/decoder.js';
+import { bitsOf, fillRow, LANES } from '../decode/slots.js';
+import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { loader, storer } from './transfers.js';
+
+export const SCOPE = 'cta|cluster|gpu|sys';
+export const PREFETCH_SIZE = '{.L2::64B|L2::128B|L2::256B}';
+
+const TYPED = '{.v2|v4|v8}.b8|b16|b32|b64|b128|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64';
+const L1_EVICTION =
+  '{.L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate}';
+const L2_PRIORITY = 'L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged';
+const HINTS = `${L1_EVICTION}{.${L2_PRIORITY}}{.L2::cache_hint}`;
+const WRITABLE = `global|local|${SHARED}|param|param::func`;
+
+export const NOTHING: Operation = () => undefined;
+
+/** `.L2::cache_hint` adds a last operand, the policy. */
+export function skipCachePolicy(op: Decoder): void {
+  if (op.has('L2::cache_hint')) op.source(op.operandCount - 1, 'b64');
+}
+
+function isStrong(op: Decoder): boolean {
+  return ['volatile', 'relaxed', 'acquire', 'release'].some((order) => op.has(order));
+}
+
+function accessBytes(op: Decoder): number {
+  return (op.vectorSize * bitsOf(op.type)) / 8;
+}
+
+function load(op: Decoder): Operation {
+  const strong = isStrong(op);
+  const transfer = loader(op, op.elements(0, op.vectorSize), op.type);
+  const access = decodeAccess(op, 1, strong ? 'atomic-read' : 'read', accessBytes(op));
+  skipCachePolicy(op);
+  return (warp, lanes) => {
+    transfer(warp, lanes, access(warp, lanes));
+    if (strong) warp.poll();
+  };
+}
+
+function store(op: Decoder): Operation {
+  const access = decodeAccess(op, 0, isStrong(op) ? 'atomic-write' : 'write', accessBytes(op));
+  const transfer = storer(op, op.elements(1, op.vectorSize), op.type);
+  skipCachePolicy(op);
+  return (warp, lanes) => transfer(warp, lanes, access(warp, lanes));
+}
+
+function prefetch(op: Decoder): Operation {
+  decodeAddress(op, 0);
+  return NOTHING;
+}
+
+/** A policy is opaque, and nothing here reads one. */
+function createPolicy(op: Decoder): Operation {
+  const to = op.destination(0, 'b64');
+  if (op.operandCount > 1) op.source(1, 'f32');
+  return (warp, lanes) => {
+    fillRow(warp.at(to), 0, lanes);
+    fillRow(warp.at(to) + LANES, 0, lanes);
+  };
+}
+
+export const MEMORY_DEFINITIONS: readonly Definition[] = [
+  define(
+    `ld{.weak|volatile|relaxed|acquire}{.${SCOPE}}{.const|${WRITABLE}|param::entry}{.ca|cg|cs|lu|cv}{.nc}${HINTS}${PREFETCH_SIZE}${TYPED}`,
+    load,
+  ),
+  define(`ldu{.global}${TYPED}`, load),
+  define(
+    `st{.weak|volatile|relaxed|release}{.${SCOPE}}{.${WRITABLE}}{.wb|cg|cs|wt}${HINTS}${TYPED}`,
+    store,
+  ),
+  define('prefetch{.global|local}.L1|L2|L2::evict_last|L2::evict_normal', prefetch),
+  define('prefetchu.L1', prefetch),
+  define(
+    `createpolicy.fractional.${L2_PRIORITY}{.L2::evict_first|L2::evict_unchanged}.b64`,
+    createPolicy,
+  ),
+  define('membar.cta|gl|sys', () => NOTHING),
+  define(`fence{.sc|acq_rel|acquire|release}.${SCOPE}`, () => NOTHING),
+];

@@ -1,0 +1,113 @@
+// https://docs.nvidia.com/cuda/parallel-thread-execution/#warp-level-matrix-instructions-mma
+import { SpliceError } from '../../../support/errors.js';
+import {
+  MMA_ACCUMULATORS,
+  MMA_FORMS,
+  MMA_INPUTS,
+  type Mma,
+  type MmaForm,
+} from '../../numerics/matrix/mma-form.js';
+import { MMA_COLUMNS, shapeOf } from '../../numerics/matrix/mma-fragments.js';
+import { mmaFor } from '../../numerics/matrix/mma.js';
+import type { Decoder } from '../decode/decoder.js';
+import { bitsOf, LANES, rowsOf, type Slot } from '../decode/slots.js';
+import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { wholeWarp } from './collectives.js';
+
+/** The rows of D, A, B and C. */
+export type MmaOperands = readonly [Slot[], Slot[], Slot[], Slot[]];
+
+export function layoutsOf(op: Decoder): ('row' | 'col')[] {
+  return op.instruction.modifiers.filter((each) => each === 'row' || each === 'col');
+}
+
+/** The type of the registers that hold elements of a type. */
+export function registerTypeOf(element: string): string {
+  return element === 'f32' || element === 'f64' ? element : 'b32';
+}
+
+/** The rows of a fragment of `words` words a lane. Operand 0 is the one that is written. */
+export function fragmentAt(op: Decoder, index: number, element: string, words: number): Slot[] {
+  const type = registerTypeOf(element);
+  return op.elements(index, (32 * words) / bitsOf(type)).flatMap((operand) => {
+    const slot = index === 0 ? op.destination(operand, type) : op.source(operand, type);
+    return rowsOf(slot, type);
+  });
+}
+
+/** The profile's arithmetic for a form, or an error that says where it was wanted. */
+export function productFor(op: Decoder, form: MmaForm): Mma {
+  try {
+    return mmaFor(op.profile, form);
+  } catch (error) {
+    if (!(error instanceof SpliceError)) throw error;
+    throw new SpliceError(error.status, { ...error.diagnostic, location: op.location });
+  }
+}
+
+/** Room for the located fragments, by their number of rows. */
+const LOCATED = [0, 1, 2, 3].map(() =>
+  Array.from({ length: 17 }, (_, rows) => new Int32Array(rows)),
+);
+
+export function runProduct(product: Mma, operands: MmaOperands): Operation {
+  const fragments = operands.map((rows, index) => LOCATED[index][rows.length]);
+  const [d, a, b, c] = fragments;
+  return (warp) => {
+    for (let index = 0; index < fragments.length; index++) {
+      const rows = operands[index];
+      for (let row = 0; row < rows.length; row++) fragments[index][row] = 4 * warp.at(rows[row]);
+    }
+    product(d, a, b, c);
+  };
+}
+
+export function typeAmong<Type extends string>(
+  op: Decoder,
+  index: number,
+  types: readonly Type[],
+): Type {
+  const type = types.find((candidate) => candidate === op.types[index]);
+  if (!type) throw op.notModelled();
+  return type;
+}
+
+const SHAPES = [...new Set(MMA_FORMS.map(({ shape }) => shape))];
+
+function multiply(op: Decoder): Operation {
+  const [aLayout, bLayout] = layoutsOf(op);
+  const form: MmaForm = {
+    shape: op.select(Object.fromEntries(SHAPES.map((shape) => [shape, shape]))),
+    d: typeAmong(op, 0, MMA_ACCUMULATORS),
+    a: typeAmong(op, 1, MMA_INPUTS),
+    b: typeAmong(op, 2, MMA_INPUTS),
+    c: typeAmong(op, 3, MMA_ACCUMULATORS),
+    satfinite: op.has('satfinite'),
+    aLayout,
+    bLayout,
+  };
+  if (op.has('rn') && form.d !== 'f64') throw op.notModelled();
+  const product = productFor(op, form);
+
+  const { rows, depth } = shapeOf(form);
+  // Volta's shape is four products side by side.
+  const products = form.shape === 'm8n8k4' && form.a === 'f16' ? 4 : 1;
+  const fragment = (index: number, type: string, elements: number): Slot[] =>
+    fragmentAt(op, index, type, (products * elements * bitsOf(type)) / (32 * LANES));
+  const operation = runProduct(product, [
+    fragment(0, form.d, rows * MMA_COLUMNS),
+    fragment(1, form.a, rows * depth),
+    fragment(2, form.b, depth * MMA_COLUMNS),
+    fragment(3, form.c, rows * MMA_COLUMNS),
+  ]);
+  return wholeWarp(op, operation);
+}
+
+const [INPUTS, ACCUMULATORS] = [MMA_INPUTS.join('|'), MMA_ACCUMULATORS.join('|')];
+
+export const MMA_DEFINITIONS: readonly Definition[] = [
+  define(
+    `mma.sync.aligned.${SHAPES.join('|')}.row|col.row|col{.rn}{.satfinite}.${ACCUMULATORS}.${INPUTS}.${INPUTS}.${ACCUMULATORS}`,
+    multiply,
+  ),
+];

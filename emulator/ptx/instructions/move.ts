@@ -1,0 +1,147 @@
+// https://docs.nvidia.com/cuda/parallel-thread-execution/#data-movement-and-conversion-instructions
+import type { Operand } from '../../../corpus/syntax/ast.js';
+import { heapI32 } from '../../numerics/heap.js';
+import { SHARED, spaceOf } from '../decode/addresses.js';
+import type { Decoder } from '../decode/decoder.js';
+import {
+  bitsOf,
+  constantSlot,
+  copyRow,
+  fillRow,
+  hasLane,
+  LANES,
+  rowOf,
+  rowsOf,
+  sharedRows,
+  writePredicate,
+  type Slot,
+} from '../decode/slots.js';
+import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { genericBase } from '../layout/spaces.js';
+import { BITS } from './bits.js';
+import { INTEGERS } from './integer.js';
+
+const STAGING = sharedRows(8);
+
+/** All rows are read before any is written, since the two lists may share registers. */
+export function copyRows(to: readonly Slot[], from: readonly Slot[]): Operation {
+  if (from.some((slot, index) => to.slice(0, index).includes(slot))) {
+    const staged = from.map((_, index) => rowOf(STAGING, index));
+    const [read, write] = [copyRows(staged, from), copyRows(to, staged)];
+    return (warp, lanes) => {
+      read(warp, lanes);
+      write(warp, lanes);
+    };
+  }
+  return (warp, lanes) => {
+    for (let row = 0; row < to.length; row++) copyRow(warp.at(to[row]), warp.at(from[row]), lanes);
+  };
+}
+
+function destinationRows(op: Decoder, elements: readonly Operand[], type: string): Slot[] {
+  return elements.flatMap((element) => rowsOf(op.destination(element, type), type));
+}
+
+function sourceRows(op: Decoder, elements: readonly Operand[], type: string): Slot[] {
+  return elements.flatMap((element) => rowsOf(op.source(element, type), type));
+}
+
+/** Joins fields of 8 or 16 bits into the words of `rows`, the first field lowest. */
+function packFields(rows: readonly Slot[], fields: readonly Slot[], bits: number): Operation {
+  const perRow = fields.length / rows.length;
+  const mask = (1 << bits) - 1;
+  return (warp, lanes) => {
+    rows.forEach((row, index) => {
+      const to = warp.at(row);
+      for (let lane = 0; lane < LANES; lane++) {
+        if (!hasLane(lanes, lane)) continue;
+        let word = 0;
+        for (let field = 0; field < perRow; field++) {
+          word |=
+            (heapI32[warp.at(fields[index * perRow + field]) + lane] & mask) << (field * bits);
+        }
+        heapI32[to + lane] = word;
+      }
+    });
+  };
+}
+
+function unpackFields(fields: readonly Slot[], rows: readonly Slot[], bits: number): Operation {
+  const mask = (1 << bits) - 1;
+  return (warp, lanes) => {
+    fields.forEach((field, index) => {
+      const [to, from] = [warp.at(field), warp.at(rows[(index * bits) >>> 5])];
+      for (let lane = 0; lane < LANES; lane++) {
+        if (hasLane(lanes, lane))
+          heapI32[to + lane] = (heapI32[from + lane] >>> (index * bits)) & mask;
+      }
+    });
+  };
+}
+
+function move(op: Decoder): Operation {
+  const { type, vectorSize } = op;
+  const [targets, sources] = [op.elements(0), op.elements(1)];
+  if (targets.length === vectorSize && sources.length === vectorSize) {
+    return copyRows(destinationRows(op, targets, type), sourceRows(op, sources, type));
+  }
+
+  const count = targets.length * sources.length;
+  const bits = bitsOf(type) / count;
+  if (
+    vectorSize > 1 ||
+    Math.min(targets.length, sources.length) > 1 ||
+    ![8, 16, 32, 64].includes(bits)
+  ) {
+    throw op.malformed('has operands of different sizes');
+  }
+  const packs = sources.length > 1;
+  const to = destinationRows(op, targets, packs ? type : `b${bits}`);
+  const from = sourceRows(op, sources, packs ? `b${bits}` : type);
+  if (bits >= 32) return copyRows(to, from);
+  return packs ? packFields(to, from, bits) : unpackFields(to, from, bits);
+}
+
+function movePredicate(op: Decoder): Operation {
+  const [to, from] = [op.destination(0, 'pred'), op.predicate(1)];
+  return (warp, lanes) => writePredicate(warp.at(to), warp.test(from), lanes);
+}
+
+/** A generic address is a global one, unless its upper word selects the shared or local window. */
+function convertAddress(op: Decoder): Operation {
+  const to = rowsOf(op.destination(0, 'u64'), 'u64');
+  const window = genericBase(spaceOf(op));
+  const [low, high] = rowsOf(op.source(1, 'u64'), 'u64');
+  if (window === 0) return copyRows(to, [low, high]);
+  return copyRows(to, [low, rowOf(constantSlot(op.has('to') ? 0n : BigInt(window)), 1)]);
+}
+
+function testSpace(op: Decoder): Operation {
+  const [to, address] = [op.destination(0, 'pred'), op.source(1, 'u64')];
+  const [shared, local] = [genericBase('shared') / 2 ** 32, genericBase('private') / 2 ** 32];
+  const holds = op.select<(high: number) => boolean>({
+    global: (high) => high !== shared && high !== local,
+    shared: (high) => high === shared,
+    'shared::cta': (high) => high === shared,
+    local: (high) => high === local,
+  });
+  return (warp, lanes) => {
+    const highs = warp.at(address) + LANES;
+    let bits = 0;
+    for (let lane = 0; lane < LANES; lane++) if (holds(heapI32[highs + lane])) bits |= 1 << lane;
+    writePredicate(warp.at(to), bits, lanes);
+  };
+}
+
+function activeMask(op: Decoder): Operation {
+  const to = op.destination(0, 'b32');
+  return (warp, lanes) => fillRow(warp.at(to), lanes, lanes);
+}
+
+export const MOVE_DEFINITIONS: readonly Definition[] = [
+  define('mov.pred', movePredicate),
+  define(`mov{.v2|v4}.${BITS}|b128|${INTEGERS}|f16|f16x2|f32|f64`, move),
+  define(`cvta{.to}.global|const|local|${SHARED}|param|param::entry.u64`, convertAddress),
+  define(`isspacep.global|local|${SHARED}`, testSpace),
+  define('activemask.b32', activeMask),
+];

@@ -1,0 +1,80 @@
+// https://docs.nvidia.com/cuda/parallel-thread-execution/#surface-instructions
+import type { ImageView } from '../../machine/images/image-view.js';
+import { heapI32 } from '../../numerics/heap.js';
+import type { Decoder } from '../decode/decoder.js';
+import { bitsOf, LANES, sharedRows } from '../decode/slots.js';
+import { define, type Definition, type Operation } from '../decode/syntax.js';
+import type { Warp } from '../run/warp.js';
+import { decodeImageAccess } from './image-access.js';
+import { clamp } from './lanewise.js';
+import { loader, storer } from './transfers.js';
+
+/** The heap offset of bytes that are always zero. */
+const ZEROS = 4 * -sharedRows(1);
+heapI32.fill(0, ZEROS / 4, ZEROS / 4 + LANES);
+
+const offsets = new Int32Array(LANES);
+
+/** Applies the instruction's rule for coordinates outside the image. Undefined means `.zero`. */
+function bounded(
+  op: Decoder,
+  warp: Warp,
+  [x, y]: readonly [number, number],
+  [lastX, lastY]: readonly [number, number],
+): [number, number] | undefined {
+  if (x >= 0 && x <= lastX && y >= 0 && y <= lastY) return [x, y];
+  if (op.has('zero')) return undefined;
+  if (op.has('clamp') && lastX >= 0) return [clamp(x, 0, lastX), clamp(y, 0, lastY)];
+  throw warp.fault('out-of-bounds', `accesses a surface at (${x}, ${y}), which is outside it`);
+}
+
+/** The `.b` forms move raw bytes, and their x counts bytes. */
+function rawAccess(op: Decoder, kind: 'read' | 'write'): Operation {
+  const reads = kind === 'read';
+  const bytes = (op.vectorSize * bitsOf(op.type)) / 8;
+  const { x, y, forEachLane } = decodeImageAccess(op, reads ? 1 : 0, 'surface', 's32');
+  const elements = op.elements(reads ? 0 : 1, op.vectorSize);
+  const transfer = (reads ? loader : storer)(op, elements, op.type);
+
+  const resolve = (warp: Warp, lane: number, view: ImageView): number | undefined => {
+    const byte = heapI32[warp.at(x) + lane];
+    if (byte % bytes !== 0) {
+      const what = `accesses ${bytes} bytes of a surface at byte ${byte} of a row`;
+      throw warp.fault('misaligned-access', what);
+    }
+    const { width, height } = view.image;
+    const lastByte = (Math.floor((width * view.texelBytes) / bytes) - 1) * bytes;
+    const place = bounded(op, warp, [byte, heapI32[warp.at(y) + lane]], [lastByte, height - 1]);
+    if (!place) return reads ? ZEROS : undefined;
+    const offset = view.resolve(kind, ...place, bytes);
+    if (bitsOf(op.type) < 32 || offset % 4 === 0) return offset;
+    throw op.notModelled(`${op.instruction.mnemonic} on rows that are not a whole number of words`);
+  };
+  return forEachLane((warp, lane, view) => {
+    const offset = resolve(warp, lane, view);
+    if (offset === undefined) return;
+    offsets[lane] = offset;
+    transfer(warp, 1 << lane, offsets);
+  });
+}
+
+/** `sust.p` converts to the image's format, and its x counts texels. */
+function storeTexel(op: Decoder): Operation {
+  const { x, y, forEachLane } = decodeImageAccess(op, 0, 'surface', 's32');
+  const channels = op.elements(1, op.vectorSize).map((each) => op.source(each, 'b32'));
+  return forEachLane((warp, lane, view) => {
+    const [column, row, r, g = 0, b = 0, a = 0] = [x, y, ...channels].map(
+      (slot) => heapI32[warp.at(slot) + lane],
+    );
+    const place = bounded(op, warp, [column, row], [view.image.width - 1, view.image.height - 1]);
+    if (place) view.store(...place, [r, g, b, a]);
+  });
+}
+
+const RAW = '{.v2|v4}.b8|b16|b32|b64.trap|clamp|zero';
+
+export const SURFACE_DEFINITIONS: readonly Definition[] = [
+  define(`suld.b.2d{.ca|cg|cs|cv}${RAW}`, (op) => rawAccess(op, 'read')),
+  define(`sust.b.2d{.wb|cg|cs|wt}${RAW}`, (op) => rawAccess(op, 'write')),
+  define('sust.p.2d{.v2|v4}.b32.trap|clamp|zero', storeTexel),
+];

@@ -1,0 +1,78 @@
+import type { Instruction } from '../../../corpus/syntax/ast.js';
+import type { Decoder } from '../decode/decoder.js';
+import { matches, parseSyntax, type Definition, type Operation } from '../decode/syntax.js';
+import { APPROXIMATE_DEFINITIONS } from './approximate.js';
+import { ATOMIC_DEFINITIONS } from './atomic.js';
+import { BARRIER_DEFINITIONS } from './barrier.js';
+import { BIT_DEFINITIONS } from './bits.js';
+import { CALL_DEFINITIONS } from './call.js';
+import { COMPARE_DEFINITIONS } from './compare.js';
+import { CONTROL_DEFINITIONS } from './control.js';
+import { PACKED_CONVERT_DEFINITIONS } from './convert-packed.js';
+import { CONVERT_DEFINITIONS } from './convert.js';
+import { EXCHANGE_DEFINITIONS } from './exchange.js';
+import { FAST_FORMS } from './fast-forms.js';
+import { FLOAT_DEFINITIONS } from './float.js';
+import { INTEGER_DEFINITIONS } from './integer.js';
+import { MATRIX_MOVE_DEFINITIONS } from './matrix-moves.js';
+import { MEMORY_DEFINITIONS } from './memory.js';
+import { MMA_DEFINITIONS } from './mma.js';
+import { MOVE_DEFINITIONS } from './move.js';
+import { SURFACE_DEFINITIONS } from './surface.js';
+import { TEXTURE_DEFINITIONS } from './texture.js';
+
+const FAMILIES: Readonly<Record<string, readonly Definition[]>> = {
+  'Integer arithmetic': INTEGER_DEFINITIONS,
+  'Logic and bits': BIT_DEFINITIONS,
+  'Floating point': FLOAT_DEFINITIONS,
+  Approximate: APPROXIMATE_DEFINITIONS,
+  'Comparison and selection': COMPARE_DEFINITIONS,
+  Conversion: [...CONVERT_DEFINITIONS, ...PACKED_CONVERT_DEFINITIONS],
+  'Moves and addresses': MOVE_DEFINITIONS,
+  Memory: MEMORY_DEFINITIONS,
+  Atomics: ATOMIC_DEFINITIONS,
+  'Control flow': [...CONTROL_DEFINITIONS, ...CALL_DEFINITIONS],
+  Barriers: BARRIER_DEFINITIONS,
+  'Exchange within a warp': EXCHANGE_DEFINITIONS,
+  Matrices: [...MMA_DEFINITIONS, ...MATRIX_MOVE_DEFINITIONS],
+  'Textures and surfaces': [...TEXTURE_DEFINITIONS, ...SURFACE_DEFINITIONS],
+};
+
+/** The lines of syntax that the emulator accepts, by family. `Definition` explains the notation. */
+export const supportedPtxInstructions: readonly { family: string; forms: readonly string[] }[] =
+  Object.entries(FAMILIES).map(([family, definitions]) => ({
+    family,
+    forms: definitions.map(({ syntax }) => syntax),
+  }));
+
+const PATTERNS = Object.values(FAMILIES)
+  .flat()
+  .map((definition) => ({ definition, pattern: parseSyntax(definition.syntax) }));
+
+const byMnemonic = new Map<string, Definition | undefined>();
+
+function definitionOf({ mnemonic, opcode, modifiers }: Instruction): Definition | undefined {
+  if (!byMnemonic.has(mnemonic)) {
+    const found = PATTERNS.find(
+      ({ pattern }) => pattern.opcode === opcode && matches(pattern, modifiers),
+    );
+    byMnemonic.set(mnemonic, found?.definition);
+  }
+  return byMnemonic.get(mnemonic);
+}
+
+const OUT_OF_SCOPE = /^(wgmma|tcgen05|tensormap|mapa|getctarank|multimem)\b|\.bulk\b|cluster/;
+
+export function decodeOperation(op: Decoder): Operation {
+  const { mnemonic } = op.instruction;
+  const definition = definitionOf(op.instruction);
+  if (!definition) {
+    const hint = OUT_OF_SCOPE.test(mnemonic)
+      ? 'The emulator has no wgmma, TMA or clusters. Use the module for sm_89 or earlier.'
+      : 'docs/instructions.md lists the forms that are.';
+    throw op.notModelled(mnemonic, hint);
+  }
+  const plain = definition.decode(op);
+  const fast = op.code.entry.options.plain ? undefined : FAST_FORMS.get(mnemonic)?.(op, plain);
+  return op.finish(fast ?? plain);
+}

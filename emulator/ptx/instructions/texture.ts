@@ -1,0 +1,57 @@
+// https://docs.nvidia.com/cuda/parallel-thread-execution/#texture-instructions
+import type { ImageView } from '../../machine/images/image-view.js';
+import { fetchTexel, gather, sample } from '../../machine/images/sampling.js';
+import { wordToHalf, type Texel } from '../../machine/images/texels.js';
+import type { Sampler } from '../../machine/launch.js';
+import { heapF32, heapI32 } from '../../numerics/heap.js';
+import type { Decoder } from '../decode/decoder.js';
+import { SINK, writePredicate } from '../decode/slots.js';
+import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { decodeImageAccess } from './image-access.js';
+
+type Fetch = (view: ImageView, sampler: Sampler, x: number, y: number) => Texel;
+
+function resultWords(texel: Texel, type: string): readonly number[] {
+  if (!type.startsWith('f16')) return texel;
+  const [r, g, b, a] = texel.map(wordToHalf);
+  return type === 'f16' ? [r, g, b, a] : [r | (g << 16), b | (a << 16)];
+}
+
+function textureRead(op: Decoder, fetch: Fetch): Operation {
+  const [type, coordinateType] = op.types;
+  const [vector, resident] = op.pair(0);
+  const registers = op.elements(vector, op.vectorSize).map((each) => op.destination(each, type));
+  const isResident = resident ? op.destination(resident, 'pred') : SINK;
+  const { x, y, forEachLane } = decodeImageAccess(op, 1, 'texture', coordinateType);
+  const coordinates = coordinateType === 'f32' ? heapF32 : heapI32;
+  return forEachLane((warp, lane, view, sampler) => {
+    const texel = fetch(
+      view,
+      sampler,
+      coordinates[warp.at(x) + lane],
+      coordinates[warp.at(y) + lane],
+    );
+    resultWords(texel, type).forEach((word, index) => {
+      heapI32[warp.at(registers[index]) + lane] = word;
+    });
+    writePredicate(warp.at(isResident), -1, 1 << lane);
+  });
+}
+
+/** An image has one level, which every level of detail and every gradient selects. */
+function texture(op: Decoder): Operation {
+  if (op.has('level')) op.source(2, op.types[1]);
+  if (op.has('grad')) [2, 3].forEach((index) => op.elements(index, 2));
+  return textureRead(op, op.types[1] === 'f32' ? sample : fetchTexel);
+}
+
+function gatherFour(op: Decoder): Operation {
+  const channel = op.select({ r: 0, g: 1, b: 2, a: 3 });
+  return textureRead(op, (view, sampler, x, y) => gather(view, sampler, x, y, channel));
+}
+
+export const TEXTURE_DEFINITIONS: readonly Definition[] = [
+  define('tex{.base|level|grad}.2d.v4.u32|s32|f16|f32.s32|f32', texture),
+  define('tex{.base|level|grad}.2d.v2.f16x2.s32|f32', texture),
+  define('tld4.r|g|b|a.2d.v4.u32|s32|f32.f32', gatherFour),
+];

@@ -1,0 +1,87 @@
+/** Moves data between registers and the heap offsets that a memory access resolved to. */
+import type { Operand } from '../../../corpus/syntax/ast.js';
+import { heapI32, heapView } from '../../numerics/heap.js';
+import type { Decoder } from '../decode/decoder.js';
+import { bitsOf, isSigned, LANES, rowsOf } from '../decode/slots.js';
+import type { Warp } from '../run/warp.js';
+import { extendToHighRow, signExtend } from './lanewise.js';
+
+export type Transfer = (warp: Warp, lanes: number, offsets: Int32Array) => void;
+
+export function loadWords(to: number, lanes: number, offsets: Int32Array, skip: number): void {
+  for (let lane = 0; lane < LANES; lane++) {
+    if ((lanes >>> lane) & 1) heapI32[to + lane] = heapI32[(offsets[lane] + skip) >> 2];
+  }
+}
+
+export function storeWords(from: number, lanes: number, offsets: Int32Array, skip: number): void {
+  for (let lane = 0; lane < LANES; lane++) {
+    if ((lanes >>> lane) & 1) heapI32[(offsets[lane] + skip) >> 2] = heapI32[from + lane];
+  }
+}
+
+export function loadNarrow(offset: number, bytes: number): number {
+  return bytes === 1 ? heapView.getUint8(offset) : heapView.getUint16(offset, true);
+}
+
+export function storeNarrow(offset: number, bytes: number, value: number): void {
+  if (bytes === 1) heapView.setUint8(offset, value);
+  else heapView.setUint16(offset, value, true);
+}
+
+/** Loads consecutive values of `type` into `elements`, extended to the width of each register. */
+export function loader(op: Decoder, elements: readonly Operand[], type: string): Transfer {
+  const load = lowRowLoader(op, elements, type);
+  const wider = elements
+    .filter((each) => each.kind === 'register' && bitsOf(each.register.type) === 64)
+    .map((each) => op.destination(each, type));
+  if (wider.length === 0 || bitsOf(type) > 32) return load;
+  return (warp, lanes, offsets) => {
+    load(warp, lanes, offsets);
+    for (const slot of wider) extendToHighRow(warp.at(slot), type, lanes);
+  };
+}
+
+function lowRowLoader(op: Decoder, elements: readonly Operand[], type: string): Transfer {
+  const rows = elements.flatMap((element) => rowsOf(op.destination(element, type), type));
+  const bytes = bitsOf(type) / 8;
+  if (bytes >= 4) {
+    return (warp, lanes, offsets) => {
+      for (let row = 0; row < rows.length; row++) {
+        loadWords(warp.at(rows[row]), lanes, offsets, 4 * row);
+      }
+    };
+  }
+  const keptBits = isSigned(type) ? 8 * bytes : 32;
+  return (warp, lanes, offsets) => {
+    for (let row = 0; row < rows.length; row++) {
+      const to = warp.at(rows[row]);
+      for (let lane = 0; lane < LANES; lane++) {
+        if (((lanes >>> lane) & 1) === 0) continue;
+        heapI32[to + lane] = signExtend(loadNarrow(offsets[lane] + row * bytes, bytes), keptBits);
+      }
+    }
+  };
+}
+
+/** Stores `elements` as consecutive values of `type`. */
+export function storer(op: Decoder, elements: readonly Operand[], type: string): Transfer {
+  const rows = elements.flatMap((element) => rowsOf(op.source(element, type), type));
+  const bytes = bitsOf(type) / 8;
+  if (bytes >= 4) {
+    return (warp, lanes, offsets) => {
+      for (let row = 0; row < rows.length; row++) {
+        storeWords(warp.at(rows[row]), lanes, offsets, 4 * row);
+      }
+    };
+  }
+  return (warp, lanes, offsets) => {
+    for (let row = 0; row < rows.length; row++) {
+      const from = warp.at(rows[row]);
+      for (let lane = 0; lane < LANES; lane++) {
+        if (((lanes >>> lane) & 1) === 0) continue;
+        storeNarrow(offsets[lane] + row * bytes, bytes, heapI32[from + lane]);
+      }
+    }
+  };
+}

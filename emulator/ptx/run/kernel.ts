@@ -1,0 +1,101 @@
+import type { PtxFunction, Variable } from '../../../corpus/syntax/ast.js';
+import { locationOf } from '../../../corpus/syntax/location.js';
+import { badInput, cannotRun } from '../../../support/errors.js';
+import { alignUp } from '../../machine/block.js';
+import type { Device } from '../../machine/device.js';
+import type { Kernel, LoadedFunction, Wave } from '../../machine/kernel.js';
+import type { WaveContext } from '../../machine/wave-context.js';
+import { initialize } from '../layout/initializers.js';
+import { isDynamicShared } from '../layout/memory.js';
+import { definitionOf } from '../layout/reach.js';
+import type { EntryCode } from './entry-code.js';
+import { Warp } from './warp.js';
+
+/** Function pointers lie where no memory does. */
+const FIRST_FUNCTION_ADDRESS = 0x1000;
+const FUNCTION_SPACING = 16;
+
+const IMAGE_REFERENCES = new Set(['texref', 'samplerref', 'surfref']);
+
+/** An entry on a device: where its variables are, and its external functions. */
+export class PtxKernel implements Kernel {
+  readonly waveSize = 32;
+  readonly sharedBytes: number;
+  readonly privateBytes: number;
+  readonly externals = new Map<string, LoadedFunction>();
+  private readonly functions: readonly PtxFunction[];
+  private readonly addresses: Map<Variable | PtxFunction, number>;
+
+  constructor(
+    readonly entry: EntryCode,
+    private readonly device: Device,
+  ) {
+    this.checkArguments();
+    this.functions = [...entry.reach.functions];
+    this.addresses = new Map(entry.shared.offsets);
+    this.functions.forEach((definition, index) =>
+      this.addresses.set(definition, FIRST_FUNCTION_ADDRESS + index * FUNCTION_SPACING),
+    );
+    for (const [parameter, offset] of entry.parameters.offsets) {
+      this.addresses.set(parameter, device.parameters.base + offset);
+    }
+    this.placeVariables();
+
+    for (const { name, body } of this.functions) {
+      const external = body ? undefined : entry.options.externals?.get(name);
+      if (external) this.externals.set(name, external.load(device));
+    }
+    const loaded = [...this.externals.values()];
+    this.privateBytes = entry.stackBytes + Math.max(0, ...loaded.map((each) => each.privateBytes));
+    const staticEnd = Math.max(entry.shared.bytes, ...loaded.map((each) => each.sharedEnd));
+    const dynamic = entry.reach.variables.filter(isDynamicShared);
+    this.sharedBytes = alignUp(staticEnd, Math.max(1, ...dynamic.map((each) => each.alignment)));
+    for (const variable of dynamic) this.addresses.set(variable, this.sharedBytes);
+  }
+
+  createWave(context: WaveContext): Wave {
+    return new Warp(this, context);
+  }
+
+  addressOf(symbol: Variable | PtxFunction): number {
+    const { module } = this.entry;
+    const address = this.addresses.get(
+      symbol.kind === 'variable' ? symbol : definitionOf(module, symbol),
+    );
+    if (address !== undefined) return address;
+    const line = symbol.kind === 'variable' ? symbol.line : symbol.firstLine;
+    throw cannotRun('not-modelled', `${symbol.name} has no storage in this module`, {
+      location: { file: module.file, line },
+    });
+  }
+
+  functionAt(address: number): PtxFunction | undefined {
+    return this.functions[(address - FIRST_FUNCTION_ADDRESS) / FUNCTION_SPACING];
+  }
+
+  private checkArguments(): void {
+    const { module, definition, parameters } = this.entry;
+    const given = this.device.launch.args.length;
+    if (given >= parameters.bytes) return;
+    const message = `${definition.name} takes ${parameters.bytes} bytes of arguments, but the launch has ${given}`;
+    throw badInput('arguments-too-short', message, { location: locationOf(module, definition) });
+  }
+
+  private placeVariables(): void {
+    const placed = this.entry.reach.variables.filter(isStoredGlobally).map((variable) => {
+      const { name, size, space } = variable;
+      const region = this.device.addRegion(`the variable ${name}`, size, space === 'global');
+      this.addresses.set(variable, region.base);
+      this.device.exportVariable(name, region, 0);
+      return { variable, region };
+    });
+    for (const { variable, region } of placed) {
+      initialize(variable, region.bytes, (symbol) => this.addressOf(symbol));
+    }
+  }
+}
+
+function isStoredGlobally({ space, linkage, type }: Variable): boolean {
+  const isDefinedHere = linkage !== 'extern' && !IMAGE_REFERENCES.has(type);
+  return (space === 'global' || space === 'const') && isDefinedHere;
+}
