@@ -27,6 +27,11 @@ const INTEGER = /^(0x[\da-f]+|0b[01]+|0[0-7]*|[1-9]\d*)u?$/i;
 const EXACT_FLOAT = /^0(?:f[\da-f]{8}|d[\da-f]{16})$/i;
 const DECIMAL_FLOAT = /^(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?$/i;
 
+/** Most literals are among these, and sharing them spares an allocation each. */
+const SMALL_INTEGERS = new Map(
+  Array.from({ length: 1025 }, (_, value) => [`${value}`, BigInt(value)]),
+);
+
 const scratch = new DataView(new ArrayBuffer(8));
 
 export function parseConstant(lexer: Lexer, minPrecedence = 1): Constant {
@@ -88,6 +93,8 @@ function parsePrefixed(lexer: Lexer): Constant {
 function parseLiteral(lexer: Lexer): Constant {
   const { start, end } = lexer;
   const text = lexer.take('number', 'a number');
+  const small = SMALL_INTEGERS.get(text);
+  if (small !== undefined) return integer(small, start, lexer);
   if (text.length < 16 && DECIMAL.test(text)) return integer(BigInt(Number(text)), start, lexer);
 
   if (EXACT_FLOAT.test(text)) {

@@ -52,6 +52,8 @@ export class Lexer {
   previousEnd = 0;
   previousLine = 1;
   private depth = 0;
+  private tokens = 0;
+  private statements = 0;
 
   constructor(
     readonly text: string,
@@ -121,6 +123,22 @@ export class Lexer {
     this.depth--;
   }
 
+  countTokens(count: number): void {
+    this.tokens += count;
+    if (this.tokens > PTX_LIMITS.tokens) throw this.tooMany('tokens');
+  }
+
+  countStatement(): void {
+    if (++this.statements > PTX_LIMITS.statements) throw this.tooMany('statements');
+  }
+
+  private tooMany(what: 'tokens' | 'statements'): SpliceError {
+    return this.error(
+      'ptx-too-large',
+      `the module passes the limit of ${PTX_LIMITS[what]} ${what}`,
+    );
+  }
+
   error(code: string, message: string, offset = this.start, line = this.line): SpliceError {
     return badInput(code, message, { location: locationAt(this, offset, line) });
   }
@@ -135,6 +153,7 @@ export class Lexer {
   }
 
   advance(): void {
+    this.countTokens(1);
     this.previousEnd = this.end;
     this.previousLine = this.line;
     const start = this.skipBlanksAndComments(this.end);

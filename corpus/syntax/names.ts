@@ -10,6 +10,7 @@ type RegisterShape = Pick<Register, 'type' | 'vectorSize' | 'declaredAt'>;
 /** `%r<30000>`. Its members become registers when they are first used. */
 interface RegisterRange extends RegisterShape {
   readonly count: number;
+  readonly members: (Register | undefined)[];
 }
 
 /** The maps are made on demand, because most inline-asm scopes declare nothing. */
@@ -28,6 +29,15 @@ interface LabelUse {
 }
 
 const MAX_INDEX_DIGITS = 15;
+/** Room set aside for one of a body's own ranges, which compilers use out of order. */
+const MAX_RESERVED_MEMBERS = 2 ** 16;
+const MAX_RESERVED_RANGES = 16;
+
+/** -1 for any other character. */
+function digitAt(name: string, offset: number): number {
+  const digit = name.charCodeAt(offset) - 48;
+  return digit >= 0 && digit <= 9 ? digit : -1;
+}
 
 export function isRegister(binding: Binding): binding is Register {
   return 'id' in binding;
@@ -62,12 +72,17 @@ export class Names {
 
   declareRegister(name: string, shape: RegisterShape): Register {
     this.refuseDuplicate(name, this.frame.bindings);
-    return this.addRegister(this.frame, name, shape);
+    const register = this.addRegister(this.frame, name, shape);
+    (this.frame.bindings ??= new Map()).set(name, register);
+    return register;
   }
 
-  declareRegisterRange(prefix: string, range: RegisterRange): void {
+  declareRegisterRange(prefix: string, count: number, shape: RegisterShape): void {
     this.refuseDuplicate(prefix, this.frame.ranges);
-    (this.frame.ranges ??= new Map()).set(prefix, range);
+    const ranges = (this.frame.ranges ??= new Map<string, RegisterRange>());
+    const reserves = !this.frame.parent && ranges.size < MAX_RESERVED_RANGES;
+    const members = new Array<Register>(reserves ? Math.min(count, MAX_RESERVED_MEMBERS) : 0);
+    ranges.set(prefix, { ...shape, count, members });
   }
 
   declareVariable(variable: Variable): void {
@@ -119,13 +134,14 @@ export class Names {
   private rangeMember(frame: Frame, name: string): Register | undefined {
     let split = name.length;
     const earliest = Math.max(1, name.length - MAX_INDEX_DIGITS);
-    while (split > earliest && name[split - 1] >= '0' && name[split - 1] <= '9') split--;
+    while (split > earliest && digitAt(name, split - 1) >= 0) split--;
     for (; split < name.length; split++) {
       const range = frame.ranges?.get(name.slice(0, split));
-      const hasLeadingZero = name[split] === '0' && split < name.length - 1;
-      if (range && !hasLeadingZero && Number(name.slice(split)) < range.count) {
-        return this.addRegister(frame, name, range);
-      }
+      if (!range || (digitAt(name, split) === 0 && split < name.length - 1)) continue;
+      let index = 0;
+      for (let at = split; at < name.length; at++) index = 10 * index + digitAt(name, at);
+      if (index < range.count)
+        return (range.members[index] ??= this.addRegister(frame, name, range));
     }
     return undefined;
   }
@@ -135,7 +151,6 @@ export class Names {
     const id = this.registers.length;
     const register = { id, name, type, vectorSize, scope: frame.scope, declaredAt };
     this.registers.push(register);
-    (frame.bindings ??= new Map()).set(name, register);
     return register;
   }
 

@@ -59,6 +59,7 @@ export class BodyParser {
 
   private statement(): Statement {
     const { lexer } = this;
+    lexer.countStatement();
     if (lexer.at('word')) {
       lexer.widenToMnemonic();
       const word = lexer.take('word', 'a statement');
@@ -87,17 +88,23 @@ export class BodyParser {
     };
   }
 
+  /** Inline asm makes braces nearly as common as instructions, so this too avoids a spread. */
+  private brace(kind: 'open' | 'close'): Statement {
+    const { start, end, firstLine, lastLine, index, scope } = this.position();
+    return { kind, start, end, firstLine, lastLine, index, scope };
+  }
+
   private openScope(): Statement {
     this.lexer.descend();
     this.lexer.advance();
     this.names.openScope(this.statements.length);
-    return { kind: 'open', ...this.position() };
+    return this.brace('open');
   }
 
   private closeScope(): Statement {
     this.lexer.ascend();
     this.lexer.advance();
-    const statement: Statement = { kind: 'close', ...this.position() };
+    const statement = this.brace('close');
     this.names.closeScope(statement.index);
     return statement;
   }
@@ -232,7 +239,7 @@ export class BodyParser {
     }
     const count = parseCount(lexer);
     lexer.expect('>');
-    names.declareRegisterRange(name, { type, vectorSize, declaredAt, count });
+    names.declareRegisterRange(name, count, { type, vectorSize, declaredAt });
     return { name, count };
   }
 }

@@ -16,10 +16,16 @@ import { isSpecialRegister } from './special-registers.js';
 
 /** One or more items with commas between them. */
 export function parseSeparated<T>(lexer: Lexer, parseItem: () => T): T[] {
-  const items = [parseItem()];
+  // A pushed-to array keeps spare room, which adds up over millions of short lists.
+  const first = parseItem();
+  if (!lexer.accept(',')) return [first];
+  const second = parseItem();
+  if (!lexer.accept(',')) return [first, second];
+  const third = parseItem();
+  if (!lexer.accept(',')) return [first, second, third];
+  const items = [first, second, third, parseItem()];
   while (lexer.accept(',')) items.push(parseItem());
-  // A grown array keeps spare room, which adds up over millions of statements.
-  return items.length > 1 ? items.slice() : items;
+  return items;
 }
 
 /** The `+8` or `-8` after a register or symbol, if there is one. */

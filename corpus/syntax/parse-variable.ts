@@ -2,7 +2,6 @@
 import type { InitialValue, Linkage, Scope, StateSpace, SymbolOperand, Variable } from './ast.js';
 import { parseConstant, parseCount } from './constants.js';
 import type { Lexer, TokenKind } from './lexer.js';
-import { PTX_LIMITS } from './limits.js';
 import { isRegister, undeclared, type Binding, type Mutable } from './names.js';
 import { parseOffset } from './parse-operand.js';
 import { typeBits } from './types.js';
@@ -165,11 +164,8 @@ function parseInitializer(
 }
 
 function padWithZeros(lexer: Lexer, values: InitialValue[], length: number): void {
-  const limit = PTX_LIMITS.initializerElements;
-  if (length >= limit) {
-    throw lexer.error('ptx-too-large', `the initialiser passes the limit of ${limit} elements`);
-  }
   if (values.length >= length) return;
+  lexer.countTokens(length - values.length);
   const zero: InitialValue = { kind: 'integer', start: lexer.start, end: lexer.start, value: 0n };
   while (values.length < length) values.push(zero);
 }

@@ -69,6 +69,7 @@ class ModuleParser {
   private item(): void {
     const { lexer } = this;
     const { start, line } = lexer;
+    lexer.countStatement();
     if (lexer.accept(';')) return;
     const linkage = LINKAGES.find((name) => lexer.atDirective(name));
     if (linkage) lexer.advance();
