@@ -1,0 +1,77 @@
+import { execaNode } from 'execa';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { findPhases } from '../../../corpus/analysis/phases.js';
+import { findEntry } from '../../../corpus/syntax/functions.js';
+import { readPtxFile } from '../../../corpus/syntax/read.js';
+import { runLaunch, type LaunchResult } from '../../../emulator/machine/machine.js';
+import { ptxProgram } from '../../../emulator/ptx/program.js';
+import { ENC5_BUFFERS, ENC5_ENTRY, enc5Launch } from '../../../recipes/swin-enc5/launch.js';
+import { findCudaTool } from '../../../scripts/cuda-tools.js';
+import { packagePath } from '../../../support/package-root.js';
+import { range } from './model-inputs.js';
+import { runModel, type ModelResult } from './model.js';
+
+const module = readPtxFile(packagePath('corpus', 'modules', 'swin-enc5.ptx'));
+
+/** A few are enough for a failure's message. */
+function firstDifferences(actual: ArrayLike<number>, expected: ArrayLike<number>) {
+  expect(actual.length).toBe(expected.length);
+  return range(expected.length)
+    .filter((index) => actual[index] !== expected[index])
+    .slice(0, 3)
+    .map((index) => ({ index, actual: actual[index], expected: expected[index] }));
+}
+
+describe('the stand-in', () => {
+  it("has the layer's 61 phases", () => {
+    const times = (count: number, ...shapes: string[]) => range(count).flatMap(() => shapes);
+    const phases = findPhases(findEntry(module, ENC5_ENTRY));
+    expect(phases.map(({ shape: { m, n, k }, mmas }) => `${m}x${n}x${k} ${mmas.length}`)).toEqual([
+      ...times(10, '96x32x32 24'),
+      '64x96x32 48',
+      '64x32x96 48',
+      ...times(8, '16x160x32 20'),
+      ...times(20, '16x32x160 20', '16x160x32 20'),
+      '16x16x160 10',
+    ]);
+  });
+
+  it.skipIf(!findCudaTool('nvcc'))('is what nvcc makes of its source', async (context) => {
+    const script = packagePath('scripts', 'regenerate-stand-ins.ts');
+    const { exitCode, stdout, stderr } = await execaNode(script, ['--check'], {
+      nodeOptions: ['--import', 'tsx'],
+      reject: false,
+    });
+    context.skip(exitCode === 3, stderr);
+    expect(stdout, stderr).toContain('swin-enc5.ptx is up to date');
+  });
+});
+
+describe.each([
+  { data: 'gentle', width: 11, height: 7, shift: 0 },
+  { data: 'gentle', width: 12, height: 9, shift: 4 },
+  { data: 'harsh', width: 8, height: 13, shift: 0 },
+  { data: 'harsh', width: 9, height: 12, shift: 4 },
+] as const)('the stand-in under exact, with $data data and shift $shift', (options) => {
+  const launch = enc5Launch({ seed: 7, ...options });
+  let model: ModelResult;
+  let emulated: LaunchResult;
+  beforeAll(() => {
+    model = runModel(launch);
+    emulated = runLaunch(ptxProgram(module, ENC5_ENTRY, { profile: { name: 'exact' } }), launch);
+  });
+
+  it('leaves every buffer as the model does', () => {
+    const expected = launch.allocations
+      .map(({ bytes }) => bytes)
+      .with(ENC5_BUFFERS.outputTokens, model.outputTokens)
+      .with(ENC5_BUFFERS.filteredImage, model.filteredImage);
+    launch.allocations.forEach(({ name }, index) => {
+      expect(firstDifferences(emulated.allocations[index], expected[index]), name).toEqual([]);
+    });
+  });
+
+  it('has no race and reads nothing unwritten', () => {
+    expect(emulated.findings).toEqual([]);
+  });
+});
