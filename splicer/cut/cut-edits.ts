@@ -1,0 +1,43 @@
+import { controlFlowOf } from '../../corpus/analysis/control-flow.js';
+import type { PtxModule, Statement } from '../../corpus/syntax/ast.js';
+import { textOf } from '../../corpus/syntax/location.js';
+import { insertion, lineBreakOf, type TextEdit } from '../edits.js';
+import { formatLines } from '../kernel.js';
+import type { Cut } from './cut.js';
+import { leadingStatements, type Region } from './region.js';
+import { calleePrototype, writeCall } from './write-call.js';
+
+/** Declares the callees, and puts a call in the place of each region. */
+export function cutEdits(
+  module: PtxModule,
+  cuts: readonly Cut[],
+  modePins: readonly string[],
+): TextEdit[] {
+  const lineBreak = lineBreakOf(module.text);
+  const prototypes = cuts.map((cut) => `${lineBreak}${lineBreak}.extern ${calleePrototype(cut)};`);
+  const calls = cuts.map((cut) => {
+    const { statements, lines } = cut.region;
+    const replacement = [
+      ...survivors(cut.region).map((statement) => textOf(module, statement)),
+      `{ // splice: lines ${formatLines(lines)} run in ${cut.signature.callee}`,
+      ...[...modePins, ...writeCall(cut)].map((line) => `\t${line}`),
+      '}',
+    ];
+    const [start, end] = [statements[0].start, statements[statements.length - 1].end];
+    return { start, end, text: replacement.join(`${lineBreak}\t`) };
+  });
+  return [insertion(module.headerEnd, prototypes.join('')), ...calls];
+}
+
+/** What other code may name: declarations, the labels at the top, and labels for debug tables. */
+function survivors(region: Region): Statement[] {
+  const flow = controlFlowOf(region.kernel.entry);
+  const leading = new Set(leadingStatements(region));
+  return region.statements.filter((statement) => {
+    if (statement.kind === 'declaration') return statement.scope === region.scope;
+    if (statement.kind !== 'label') return false;
+    const isForDebugger =
+      statement.label.name.startsWith('$') && flow.branchesTo(statement.index).length === 0;
+    return leading.has(statement) || isForDebugger;
+  });
+}

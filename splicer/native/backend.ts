@@ -1,0 +1,40 @@
+/** LLVM's optimiser and code generator, with the settings that ZLUDA gives them. */
+import type { Target } from '../../support/target.js';
+import type { DenormalMode, DenormalModes } from '../cut/denormal-modes.js';
+import { runCached } from './run-cached.js';
+
+/** What the callee takes on from the kernel around it. */
+export interface HostKernel {
+  readonly denormals: DenormalModes;
+  readonly maxThreads: number;
+  readonly sharedBytes: number;
+}
+
+const DENORMAL_ATTRIBUTES: Readonly<Record<DenormalMode, string>> = {
+  flush: 'preserve-sign,preserve-sign',
+  preserve: 'ieee,ieee',
+};
+
+export function hostAttributes({ denormals, maxThreads }: HostKernel): string {
+  return [
+    `"denormal-fp-math"="${DENORMAL_ATTRIBUTES[denormals.f16AndF64]}"`,
+    `"denormal-fp-math-f32"="${DENORMAL_ATTRIBUTES[denormals.f32]}"`,
+    `"amdgpu-flat-work-group-size"="1,${maxThreads}"`,
+    '"amdgpu-ieee"="false"',
+  ].join(' ');
+}
+
+export function targetOptions(target: Target): string[] {
+  return [
+    '-mtriple=amdgcn-amd-amdhsa',
+    `-mcpu=${target.processor}`,
+    '-mattr=-wavefrontsize64,+cumode',
+    '-amdhsa-code-object-version=5',
+  ];
+}
+
+export async function optimise(ir: string, target: Target): Promise<string> {
+  const pipeline = ['-passes=default<O3>', '-ignore-tti-inline-compatible'];
+  const output = await runCached('opt', [...targetOptions(target), ...pipeline, '-S'], ir);
+  return output.toString();
+}

@@ -1,0 +1,74 @@
+import { sha256 } from '../../support/cache.js';
+import { badInput } from '../../support/errors.js';
+import type { Target } from '../../support/target.js';
+import type { SplicePlan } from '../plan.js';
+import { knownStages } from '../taps/select-stages.js';
+import { buildCallableObject, type CallableObject } from './callable-object.js';
+import { checkCallee } from './check-callee.js';
+import { compileToIr, preprocess, type Variant } from './compile.js';
+import { measureInlined, type InlinedResources } from './measure-inlined.js';
+import { hookBitcode, prepareIr } from './prepare-ir.js';
+import { outlineSources, type NativeOutline } from './read-source.js';
+
+/** The native source, compiled and joined with its adapters. */
+export interface NativeModule {
+  readonly target: Target;
+  readonly ir: string;
+  readonly outline: NativeOutline;
+}
+
+/** What ships, and what it costs. */
+export interface ReleaseFiles {
+  /** ZLUDA's cache knows the file by its path alone, so the name holds a hash of the content. */
+  readonly bitcodeName: string;
+  readonly bitcode: Uint8Array;
+  readonly resources: InlinedResources;
+}
+
+const HASH_DIGITS = 16;
+
+export async function compileNative(
+  plan: SplicePlan,
+  target: Target,
+  variant: Variant,
+): Promise<NativeModule> {
+  const { native } = plan.recipe;
+  const preprocessed = await preprocess(native, plan.header, target, variant);
+  const outline = await outlineSources(preprocessed.files);
+  checkTaps(plan, outline);
+  const compiled = await compileToIr(preprocessed);
+  const callees = plan.cuts.map(({ signature }) => ({
+    signature,
+    definition: checkCallee(signature, compiled, outline, native.source),
+  }));
+  return { target, ir: prepareIr(compiled, callees), outline };
+}
+
+export async function releaseFiles(plan: SplicePlan, native: NativeModule): Promise<ReleaseFiles> {
+  const signatures = plan.cuts.map(({ signature }) => signature);
+  const [bitcode, resources] = await Promise.all([
+    hookBitcode(native.ir),
+    measureInlined(native.ir, signatures, native.target, plan.host),
+  ]);
+  return { bitcodeName: `native-${sha256(bitcode).slice(0, HASH_DIGITS)}.bc`, bitcode, resources };
+}
+
+export function callableObject(plan: SplicePlan, native: NativeModule): Promise<CallableObject> {
+  return buildCallableObject(native.ir, native.target, plan.host, plan.recipe.native.source);
+}
+
+/** A stage that is computed at run time is checked when its tap runs. */
+function checkTaps(plan: SplicePlan, outline: NativeOutline): void {
+  const known = new Set(knownStages(plan).map(({ stage }) => stage.name));
+  const unknown = outline.stages.find(({ stage }) => stage !== undefined && !known.has(stage));
+  if (!unknown) return;
+  throw badInput('unknown-tap', `this taps stage ${unknown.stage}, which is not in the cut`, {
+    location: unknown.location,
+    hint: describeCutPhases(plan),
+  });
+}
+
+export function describeCutPhases({ phases }: SplicePlan): string {
+  if (phases.length === 0) return 'The cut holds no phase.';
+  return `The cut holds phases ${phases[0].number} to ${phases[phases.length - 1].number}.`;
+}

@@ -1,0 +1,107 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { cached } from '../../support/cache.js';
+import { badInput, type SpliceError } from '../../support/errors.js';
+import { readInput } from '../../support/files.js';
+import { requireLlvm, tryLlvm } from '../../support/llvm.js';
+import { packagePath } from '../../support/package-root.js';
+import type { Target } from '../../support/target.js';
+import { withTemporaryFolder } from '../../support/temporary-folder.js';
+import type { Recipe } from '../recipe/recipe.js';
+import { CUT_HEADER_NAME } from './cut-header.js';
+
+export const MAX_SOURCE_BYTES = 2 ** 24;
+
+const LIBRARY_FOLDER = packagePath('native-kernels', 'include');
+
+/** The tapped build reports stages. The release build is the one that ships. */
+export type Variant = 'tapped' | 'release';
+
+export interface Preprocessed {
+  readonly source: string;
+  readonly target: Target;
+  readonly text: Buffer;
+  /** The source and the headers that it includes, without splice's own. */
+  readonly files: readonly string[];
+}
+
+function languageOptions(target: Target): string[] {
+  return [
+    ...['--cuda-device-only', '--no-gpu-bundle-output'],
+    `--offload-arch=${target.processor}`,
+    ...['-nogpuinc', '-nogpulib', '-fgpu-rdc', '-std=c++20', '-O3', '-mcumode'],
+    // ZLUDA never fuses a multiply with an add, and a callee must fit any kernel's denormal mode.
+    ...['-ffp-contract=off', '-Xclang', '-fdenormal-fp-math=dynamic'],
+    '-fno-color-diagnostics',
+  ];
+}
+
+export async function preprocess(
+  native: Recipe['native'],
+  header: string,
+  target: Target,
+  variant: Variant,
+): Promise<Preprocessed> {
+  const { source } = native;
+  readInput(source, MAX_SOURCE_BYTES);
+  const defines = {
+    ...native.defines,
+    SPLICE_TAPS: Number(variant === 'tapped'),
+    SPLICE_NATIVE_FP8: Number(target.nativeFp8),
+  };
+  const args = [
+    ...['-x', 'hip', '-E', ...languageOptions(target)],
+    ...['.', ...native.includes, LIBRARY_FOLDER].flatMap((folder) => ['-I', folder]),
+    ...Object.entries(defines).map(([name, value]) => `-D${name}=${value}`),
+    ...[source, '-o', '-'],
+  ];
+  const result = await withTemporaryFolder((cwd) => {
+    fs.writeFileSync(path.join(cwd, CUT_HEADER_NAME), header);
+    return tryLlvm('clang', args, { cwd });
+  });
+  if (result.failed) throw compileError(result.stderr, source);
+  return { source, target, text: result.stdout, files: includedFiles(result.stdout.toString()) };
+}
+
+/**
+ * Optimised IR as text, with line tables. Compiling the very text that keys the cache means that
+ * an edit in the middle of a run cannot file one source's code under another's key.
+ */
+export async function compileToIr({ source, target, text }: Preprocessed): Promise<string> {
+  const args = [
+    ...['-x', 'hip', ...languageOptions(target)],
+    ...['-gline-tables-only', '-fdebug-compilation-dir=.', '-emit-llvm', '-S', '-', '-o', '-'],
+  ];
+  const { version } = await requireLlvm();
+  const ir = await cached('native-ir', [version, ...args, text], async () => {
+    const result = await tryLlvm('clang', args, { input: text });
+    if (result.failed) throw compileError(result.stderr, source);
+    return result.stdout;
+  });
+  return Buffer.from(ir).toString();
+}
+
+function includedFiles(preprocessed: string): string[] {
+  const markers = preprocessed.matchAll(/^# \d+ "(.+)"[ \d]*$/gm);
+  const files = new Set([...markers].map(([, quoted]) => unescapePath(quoted)));
+  return [...files].filter((file) => path.isAbsolute(file) && !file.startsWith(LIBRARY_FOLDER));
+}
+
+/** Line markers write a backslash before `\` and `"`, and bytes outside ASCII in octal. */
+function unescapePath(quoted: string): string {
+  const bytes = quoted.replace(/\\([0-7]{3}|.)/g, (_, escape: string) =>
+    escape.length === 3 ? String.fromCharCode(Number.parseInt(escape, 8)) : escape,
+  );
+  return Buffer.from(bytes, 'latin1').toString();
+}
+
+function compileError(output: string, source: string): SpliceError {
+  const first = /^(.+?):(\d+):(\d+): (?:fatal )?error: (.*)$/m.exec(output);
+  const location = first
+    ? { file: first[1], line: Number(first[2]), column: Number(first[3]) }
+    : { file: source };
+  return badInput('native-compile-failed', first?.[4] ?? 'clang failed', {
+    location,
+    hint: `clang said:\n${output.trim()}`,
+  });
+}

@@ -1,0 +1,61 @@
+import { adapterDefinition, bodyName } from './adapter.js';
+import type { CallSignature } from './call-signature.js';
+import type { IrDefinition } from './ir-text.js';
+import { runCached } from './run-cached.js';
+
+export interface CheckedCallee {
+  readonly signature: CallSignature;
+  readonly definition: IrDefinition;
+}
+
+/** What clang emits that must not reach ZLUDA's link. */
+const REMOVALS: readonly RegExp[] = [
+  // Without these, the functions take ZLUDA's processor, wave size and CU mode.
+  / "target-(cpu|features)"="[^"]*"/g,
+  // They would override ZLUDA's code object version, or clash with its flags.
+  /^!llvm\.module\.flags = .*$/gm,
+  // A per-unit marker, and lists that keep dead code alive.
+  /^@(__hip_cuid_\w*|llvm\.used|llvm\.compiler\.used) = .*$/gm,
+  /(?<=^attributes #.*) optnone\b/gm,
+];
+
+/** Far above clang's own metadata numbers. */
+const FIRST_METADATA_ID = 1_000_000_000;
+const DEBUG_VERSION_FLAG = `!llvm.module.flags = !{!${FIRST_METADATA_ID}}`;
+
+/** Turns clang's IR into a module that exports one adapter for each callee. Keeps line tables. */
+export function prepareIr(compiled: string, callees: readonly CheckedCallee[]): string {
+  let ir = REMOVALS.reduce((text, pattern) => text.replace(pattern, ''), compiled);
+  const unit = /^!llvm\.dbg\.cu = !\{(!\d+)/m.exec(ir)?.[1];
+  const additions = [
+    DEBUG_VERSION_FLAG,
+    `!${FIRST_METADATA_ID} = !{i32 2, !"Debug Info Version", i32 3}`,
+  ];
+  callees.forEach(({ signature, definition }, index) => {
+    const scope = `!${FIRST_METADATA_ID + 1 + index}`;
+    ir = makeInternalBody(ir, signature.callee);
+    additions.push(
+      adapterDefinition(signature, definition, scope),
+      `${scope} = distinct !DISubprogram(name: "${signature.callee}", unit: ${unit}, ` +
+        'file: !DIFile(filename: "<adapter>", directory: ""), line: 1, ' +
+        'type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition)',
+    );
+  });
+  return `${ir}\n${additions.join('\n')}\n`;
+}
+
+function makeInternalBody(ir: string, callee: string): string {
+  const linkage = '(?:(?:weak|weak_odr|linkonce_odr|dso_local|hidden|protected) )*';
+  const definition = new RegExp(`^define ${linkage}(?=.* @${callee}\\()`, 'm');
+  const mention = new RegExp(`@${callee}(?![\\w.$])`, 'g');
+  return ir.replace(definition, 'define internal ').replace(mention, `@${bodyName(callee)}`);
+}
+
+/** The file for `D4R_ZLUDA_EXTRA_BC`: binary bitcode with no module flags and no debug data. */
+export function hookBitcode(prepared: string): Promise<Uint8Array> {
+  const ir = prepared
+    .replace(DEBUG_VERSION_FLAG, '')
+    // The source's path would make the file's hash depend on where it was built.
+    .replace(/^source_filename = .*$/m, 'source_filename = "native"');
+  return runCached('opt', ['-strip-debug', '-passes=verify,globaldce', '-o', '-'], ir);
+}

@@ -1,0 +1,143 @@
+import fs from 'node:fs';
+import type { Phase } from '../corpus/analysis/phases.js';
+import { hashModule } from '../corpus/hashes.js';
+import { findEntryModule, type EntryModule } from '../corpus/lookup.js';
+import type { LineRange, PtxFunction } from '../corpus/syntax/ast.js';
+import { reachOf } from '../emulator/ptx/layout/reach.js';
+import { staticSharedBytes } from '../emulator/ptx/program.js';
+import { badInput } from '../support/errors.js';
+import { readInput } from '../support/files.js';
+import { cutEdits } from './cut/cut-edits.js';
+import { planCuts, type Cut, type CutAt } from './cut/cut.js';
+import { chooseModes, type FloatClass, type ModeChoice } from './cut/denormal-modes.js';
+import { checkGuards } from './cut/guards.js';
+import { contains } from './cut/region.js';
+import { applyEdits, type TextEdit } from './edits.js';
+import { analyseKernel, lineRange, phaseNumbered, type PtxKernel } from './kernel.js';
+import type { HostKernel } from './native/backend.js';
+import { cutHeader } from './native/cut-header.js';
+import type { CutRequest, Recipe, RegisterStageRequest } from './recipe/recipe.js';
+
+export interface PlanOptions {
+  /** A PTX file, folder or library, in place of the recipe's own module. */
+  readonly corpus?: string;
+  /** In place of the range of a recipe that has one cut. Its guards still apply. */
+  readonly lines?: LineRange;
+}
+
+export interface RecipeModule extends EntryModule {
+  readonly isStandIn: boolean;
+}
+
+/** A recipe applied to a module. Nothing in it depends on the target. */
+export interface SplicePlan {
+  readonly recipe: Recipe;
+  readonly source: RecipeModule;
+  readonly kernel: PtxKernel;
+  readonly cuts: readonly Cut[];
+  /** The phases that the cuts remove. */
+  readonly phases: readonly Phase[];
+  readonly edits: readonly TextEdit[];
+  readonly splicedPtx: string;
+  /** The text of `splice_cut.h`. */
+  readonly header: string;
+  readonly host: HostKernel;
+  /** Where the remaining code asks for both denormal modes, the callee's mode is not known. */
+  readonly mixedDenormals: readonly FloatClass[];
+}
+
+export async function planSplice(recipe: Recipe, options: PlanOptions = {}): Promise<SplicePlan> {
+  const source = await findRecipeModule(recipe, options.corpus);
+  const { module, entry } = source;
+  const kernel = analyseKernel(module, entry, recipe);
+  if (options.lines && recipe.cuts.length > 1) {
+    const message = `--lines needs a recipe with one cut, and this one has ${recipe.cuts.length}`;
+    throw badInput('bad-option', message, { location: { file: recipe.file } });
+  }
+
+  const requests = recipe.cuts.map((request): CutAt => {
+    const range = options.lines ?? rangeOf(request, kernel, source.isStandIn, recipe);
+    checkGuards(kernel, range, request.guards);
+    return { ...request, range };
+  });
+  const cuts = planCuts(kernel, requests);
+  const { modes, pins, mixed } = denormalModes(kernel, cuts, recipe);
+  const edits = cutEdits(module, cuts, pins);
+  const isCut = (phase: Phase): boolean =>
+    cuts.some(({ region }) => contains(region, phase.first) && contains(region, phase.last));
+  return {
+    recipe,
+    source,
+    kernel,
+    cuts,
+    phases: kernel.phases.filter(isCut),
+    edits,
+    splicedPtx: applyEdits(module.text, edits),
+    header: cutHeader(
+      cuts.map(({ signature }) => signature),
+      registerStagesOf(recipe).map(({ name }) => name),
+    ),
+    host: {
+      denormals: modes,
+      maxThreads: blockLimit(entry) ?? recipe.zluda.implicitMaxBlock,
+      sharedBytes: staticSharedBytes(module, entry.name),
+    },
+    mixedDenormals: mixed,
+  };
+}
+
+export function registerStagesOf({ stages }: Recipe): RegisterStageRequest[] {
+  return stages.filter((stage) => typeof stage !== 'string');
+}
+
+export async function findRecipeModule(recipe: Recipe, corpus?: string): Promise<RecipeModule> {
+  const { module, standIn, entry, file } = recipe;
+  const path = corpus ?? module ?? standIn;
+  if (path === undefined) {
+    throw badInput('no-module', 'the recipe names no module', {
+      location: { file },
+      hint: `Pass --corpus with the PTX file, folder or library that defines ${entry}.`,
+    });
+  }
+  const found = await findEntryModule(path, entry);
+  // A copy of the stand-in is still the stand-in, whatever its path.
+  const isStandIn =
+    path === standIn ||
+    (standIn !== undefined &&
+      fs.existsSync(standIn) &&
+      hashModule(readInput(standIn)).sha256 === found.hashes.sha256);
+  return { ...found, isStandIn };
+}
+
+export function rangeOf(
+  request: CutRequest,
+  kernel: PtxKernel,
+  isStandIn: boolean,
+  recipe: Recipe,
+): LineRange {
+  if (request.phases) {
+    const [first, last] = request.phases.map((number) => phaseNumbered(kernel, number));
+    return { firstLine: first.firstLine, lastLine: last.lastLine };
+  }
+  const field = isStandIn ? 'standInLines' : 'lines';
+  const lines = request[field];
+  if (lines) return lineRange(lines);
+  throw badInput('bad-recipe', `the cut for ${request.callee} has no \`${field}\``, {
+    location: { file: recipe.file },
+    hint: 'Add them to the recipe, or pass --lines.',
+  });
+}
+
+function denormalModes(kernel: PtxKernel, cuts: readonly Cut[], recipe: Recipe): ModeChoice {
+  const removed = new Set(cuts.flatMap(({ region }) => region.instructions));
+  const remaining = [...reachOf(kernel.module, kernel.entry).functions]
+    .flatMap(({ statements }) => statements)
+    .filter((statement) => statement.kind === 'instruction')
+    .filter((instruction) => !removed.has(instruction));
+  return chooseModes([...removed], remaining, recipe.zluda.ignoreDenormal);
+}
+
+function blockLimit({ directives }: PtxFunction): number | undefined {
+  const limit = directives.find(({ name }) => name === 'reqntid' || name === 'maxntid');
+  return limit?.values.reduce((threads, extent) => threads * extent, 1);
+}

@@ -1,0 +1,121 @@
+import { insertion, type TextEdit } from '../edits.js';
+import type { PtxKernel } from '../kernel.js';
+import type { Offset } from './fragment-layout.js';
+import type { Fragment, StageSource } from './stages.js';
+import {
+  instanceBytes,
+  SLOT_FIELDS,
+  slotOffset,
+  TABLE_FIELDS,
+  TAP_TABLE_VARIABLE,
+} from './tap-table.js';
+
+/**
+ * Edits that make the PTX store each stage to the tap buffer. The result is ordinary PTX that a card
+ * runs too. No edit adds a line break, so every line keeps its number.
+ */
+export function tapEdits(
+  { module, entry }: PtxKernel,
+  sources: readonly StageSource[],
+): TextEdit[] {
+  if (sources.length === 0 || !entry.body) return [];
+  const at = (offset: number, statements: readonly string[]): TextEdit =>
+    insertion(offset, ` ${statements.join(' ')} `);
+
+  const stages = sources.flatMap((source, index) => {
+    const opening = startInstance(source, index);
+    const stores = source.fragments.map((fragment) => {
+      const { start, end } = fragment.statement;
+      return at(fragment.when === 'before' ? start : end, storeFragment(source, index, fragment));
+    });
+    // A stage of registers starts where it is stored: its statement may be a label or a brace.
+    const start = source.stage.phase === undefined ? source.start.end : source.start.start;
+    return [at(start, opening), ...stores];
+  });
+  return [
+    at(module.headerEnd, [`.visible .global .align 8 .u64 ${TAP_TABLE_VARIABLE};`]),
+    at(entry.body.start + 1, prologue(sources.length)),
+    ...stages,
+  ];
+}
+
+function prologue(stageCount: number): string[] {
+  const blockOffset = ['x', 'y', 'z'].flatMap((axis, index) => [
+    `ld.global.u64 %splice_tap_wide0, [%splice_tap_table+${TABLE_FIELDS.blockStrides + 8 * index}];`,
+    `mov.u32 %splice_tap_word0, %ctaid.${axis};`,
+    'cvt.u64.u32 %splice_tap_wide1, %splice_tap_word0;',
+    'mad.lo.u64 %splice_tap_values, %splice_tap_wide0, %splice_tap_wide1, %splice_tap_values;',
+  ]);
+  const threadIndex = ['z', 'y', 'x'].flatMap((axis) => [
+    `mov.u32 %splice_tap_word0, %ntid.${axis};`,
+    `mov.u32 %splice_tap_word1, %tid.${axis};`,
+    'mad.lo.u32 %splice_tap_warp, %splice_tap_warp, %splice_tap_word0, %splice_tap_word1;',
+    'mul.lo.u32 %splice_tap_warps, %splice_tap_warps, %splice_tap_word0;',
+  ]);
+  return [
+    `.reg .b64 %splice_tap_table, %splice_tap_values, %splice_tap_wide<2>, %splice_tap_address<${stageCount}>;`,
+    '.reg .b32 %splice_tap_warp, %splice_tap_warps, %splice_tap_group, %splice_tap_thread, %splice_tap_word<2>;',
+    `.reg .b32 %splice_tap_instance<${stageCount}>;`,
+    `.reg .pred %splice_tap_fits<${stageCount}>;`,
+    `ld.global.u64 %splice_tap_table, [${TAP_TABLE_VARIABLE}];`,
+    `ld.global.u64 %splice_tap_values, [%splice_tap_table+${TABLE_FIELDS.values}];`,
+    ...blockOffset,
+    'mov.u32 %splice_tap_warp, 0;',
+    'mov.u32 %splice_tap_warps, 1;',
+    ...threadIndex,
+    'bfe.u32 %splice_tap_group, %splice_tap_warp, 2, 3;',
+    'and.b32 %splice_tap_thread, %splice_tap_warp, 3;',
+    'shr.u32 %splice_tap_warp, %splice_tap_warp, 5;',
+    'add.u32 %splice_tap_warps, %splice_tap_warps, 31;',
+    'shr.u32 %splice_tap_warps, %splice_tap_warps, 5;',
+    ...Array.from({ length: stageCount }, (_, index) => [
+      `mov.u32 %splice_tap_instance${index}, %splice_tap_warp;`,
+      `setp.ne.u32 %splice_tap_fits${index}, 0, 0;`,
+    ]).flat(),
+  ];
+}
+
+function byteOffset({ stage }: StageSource, [rows, columns]: Offset): number {
+  return (rows * stage.columns + columns) * stage.elementBytes;
+}
+
+/** Instances are numbered `visit * warps + warp`. One that has no room says how many it needs. */
+function startInstance(source: StageSource, index: number): string[] {
+  const { stage, layout } = source;
+  const field = (offset: number): string =>
+    `[%splice_tap_table+${slotOffset(stage.slot) + offset}]`;
+  const instance = `%splice_tap_instance${index}`;
+  return [
+    `ld.global.u32 %splice_tap_word0, ${field(SLOT_FIELDS.instances)};`,
+    `setp.lt.u32 %splice_tap_fits${index}, ${instance}, %splice_tap_word0;`,
+    `add.u32 %splice_tap_word0, ${instance}, 1;`,
+    `@!%splice_tap_fits${index} atom.global.max.u32 %splice_tap_word1, ${field(SLOT_FIELDS.instancesNeeded)}, %splice_tap_word0;`,
+    `ld.global.u32 %splice_tap_word0, ${field(SLOT_FIELDS.offset)};`,
+    `mad.lo.u32 %splice_tap_word0, ${instance}, ${instanceBytes(stage)}, %splice_tap_word0;`,
+    `mad.lo.u32 %splice_tap_word0, %splice_tap_group, ${byteOffset(source, layout.groupStep)}, %splice_tap_word0;`,
+    `mad.lo.u32 %splice_tap_word0, %splice_tap_thread, ${byteOffset(source, layout.threadStep)}, %splice_tap_word0;`,
+    'cvt.u64.u32 %splice_tap_wide0, %splice_tap_word0;',
+    `add.u64 %splice_tap_address${index}, %splice_tap_values, %splice_tap_wide0;`,
+    `add.u32 ${instance}, ${instance}, %splice_tap_warps;`,
+  ];
+}
+
+function storeFragment(source: StageSource, index: number, fragment: Fragment): string[] {
+  const { elementBytes, elementsPerRegister, elementStep, registers } = source.layout;
+  const step = byteOffset(source, elementStep);
+  const store = (bytes: number, offset: number, value: string): string =>
+    `@%splice_tap_fits${index} st.global.b${8 * bytes} [%splice_tap_address${index}+${offset}], ${value};`;
+
+  return registers.flatMap((place, register) => {
+    const offset = byteOffset(source, fragment.origin) + byteOffset(source, place);
+    const value = fragment.operands[register];
+    if (elementsPerRegister === 1 || step === elementBytes) {
+      return [store(elementBytes * elementsPerRegister, offset, value)];
+    }
+    const elements = Array.from({ length: elementsPerRegister }, (_, element) => [
+      store(elementBytes, offset + element * step, '%splice_tap_word0'),
+      `shr.u32 %splice_tap_word0, %splice_tap_word0, ${8 * elementBytes};`,
+    ]);
+    return [`mov.b32 %splice_tap_word0, ${value};`, ...elements.flat()];
+  });
+}

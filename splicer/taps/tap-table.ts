@@ -1,0 +1,131 @@
+/** The table that tells taps where to write. `native-kernels/include/splice/tap.h` is its twin. */
+import type { Stage } from './stages.js';
+
+/** A u64 module variable on both sides, which the host sets to the table's address. */
+export const TAP_TABLE_VARIABLE = 'splice_tap_table';
+
+export const TABLE_FIELDS = { values: 0, blockStrides: 8, rejected: 32, slotCount: 48 } as const;
+export const SLOT_FIELDS = {
+  offset: 0,
+  instances: 4,
+  rows: 8,
+  columns: 12,
+  elementBytes: 16,
+  instancesNeeded: 20,
+} as const;
+
+const FIRST_SLOT = 52;
+const SLOT_BYTES = 24;
+
+export const STAGE_KINDS = ['D', 'A', 'B', 'C', 'named'] as const;
+export type StageKind = (typeof STAGE_KINDS)[number];
+
+export function slotOf(kind: StageKind, number: number): number {
+  return number * STAGE_KINDS.length + STAGE_KINDS.indexOf(kind);
+}
+
+export function describeSlot(slot: number): string {
+  const number = Math.floor((slot | 0) / STAGE_KINDS.length);
+  const kind = STAGE_KINDS.at(slot % STAGE_KINDS.length);
+  if (kind === 'named') return `named stage ${number}`;
+  return kind === 'D' ? `phase ${number}` : `stage ${number}.${kind}`;
+}
+
+export function slotOffset(slot: number): number {
+  return FIRST_SLOT + slot * SLOT_BYTES;
+}
+
+export function instanceBytes({ rows, columns, elementBytes }: Stage): number {
+  return rows * columns * elementBytes;
+}
+
+/** Where one stage lies among a block's values. */
+export interface StagePlace {
+  readonly stage: Stage;
+  readonly offset: number;
+  readonly instances: number;
+}
+
+export interface TapLayout {
+  /** Every stage that a tap may name. Those without a place are not compared. */
+  readonly known: readonly Stage[];
+  readonly places: readonly StagePlace[];
+  readonly blockBytes: number;
+}
+
+export function layOutTaps(
+  known: readonly Stage[],
+  compared: readonly Stage[],
+  instancesOf: (stage: Stage) => number,
+): TapLayout {
+  let blockBytes = 0;
+  const places = compared.map((stage) => {
+    const place = { stage, offset: blockBytes, instances: instancesOf(stage) };
+    blockBytes += place.instances * instanceBytes(stage);
+    return place;
+  });
+  return { known, places, blockBytes };
+}
+
+/** @param blockStrides Bytes from one block's values to the next, along x, y and z. */
+export function encodeTapTable(
+  { known, places }: TapLayout,
+  valuesAddress: bigint,
+  blockStrides: readonly number[],
+): Uint8Array {
+  const slotCount = known.reduce((count, { slot }) => Math.max(count, slot + 1), 1);
+  const table = Buffer.alloc(slotOffset(slotCount));
+  table.writeBigUInt64LE(valuesAddress, TABLE_FIELDS.values);
+  blockStrides.forEach((stride, axis) => {
+    table.writeBigUInt64LE(BigInt(stride), TABLE_FIELDS.blockStrides + 8 * axis);
+  });
+  table.writeUInt32LE(slotCount, TABLE_FIELDS.slotCount);
+  for (const stage of known) {
+    for (const field of ['rows', 'columns', 'elementBytes'] as const) {
+      table.writeUInt32LE(stage[field], slotOffset(stage.slot) + SLOT_FIELDS[field]);
+    }
+  }
+  for (const { stage, offset, instances } of places) {
+    table.writeUInt32LE(offset, slotOffset(stage.slot) + SLOT_FIELDS.offset);
+    table.writeUInt32LE(instances, slotOffset(stage.slot) + SLOT_FIELDS.instances);
+  }
+  return table;
+}
+
+function viewOf(table: Uint8Array): DataView {
+  return new DataView(table.buffer, table.byteOffset, table.length);
+}
+
+/** By stage name, how many instances the PTX needed where it had too few. */
+export function readShortfalls(table: Uint8Array, { places }: TapLayout): Map<string, number> {
+  const shortfalls = new Map<string, number>();
+  for (const { stage } of places) {
+    const field = slotOffset(stage.slot) + SLOT_FIELDS.instancesNeeded;
+    const needed = viewOf(table).getUint32(field, true);
+    if (needed > 0) shortfalls.set(stage.name, needed);
+  }
+  return shortfalls;
+}
+
+/** A native tap whose stage does not exist, or whose key or type does not fit it. */
+export interface RejectedTap {
+  readonly line: number;
+  readonly slot: number;
+  readonly instance: number;
+  readonly row: number;
+  readonly column: number;
+}
+
+export function readRejectedTap(table: Uint8Array): RejectedTap | undefined {
+  const view = viewOf(table);
+  const at = TABLE_FIELDS.rejected;
+  const line = view.getUint32(at, true);
+  if (line === 0) return undefined;
+  return {
+    line,
+    slot: view.getUint32(at + 4, true),
+    column: view.getInt16(at + 8, true),
+    row: view.getInt16(at + 10, true),
+    instance: view.getInt32(at + 12, true),
+  };
+}

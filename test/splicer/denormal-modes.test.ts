@@ -1,0 +1,35 @@
+import { expect, it } from 'vitest';
+import { chooseModes } from '../../splicer/cut/denormal-modes.js';
+import { kernelOf, wrap } from './helpers.js';
+
+function choose(removed: string, remaining: string, ignoreDenormal = false) {
+  const [before, after] = [removed, remaining].map((body) =>
+    kernelOf(wrap(body)).entry.statements.filter((statement) => statement.kind === 'instruction'),
+  );
+  return chooseModes(before, after, ignoreDenormal);
+}
+
+it.each([
+  ['', 'flush', 'flush'],
+  ['add.f32 %f0, %f1, %f2;', 'preserve', 'flush'],
+  ['add.ftz.f32 %f0, %f1, %f2;', 'flush', 'flush'],
+  ['fma.rn.f16x2 %r1, %r0, %r0, %r0;', 'flush', 'preserve'],
+  ['rcp.approx.ftz.f32 %f0, %f1;', 'flush', 'flush'],
+  ['rcp.approx.f32 %f0, %f1;', 'preserve', 'flush'],
+  ['cvt.rn.f16.f32 %h0, %f1;', 'preserve', 'preserve'],
+  ['cvt.rn.f32.u32 %f0, %r0;', 'flush', 'flush'],
+])('a kernel with `%s` runs f32 in %s mode and f16 in %s', (body, f32, f16AndF64) => {
+  expect(choose('', body)).toEqual({ modes: { f32, f16AndF64 }, pins: [], mixed: [] });
+});
+
+it('pins a mode whose last demand is cut out, with an instruction that makes that demand', () => {
+  const { modes, pins } = choose('cvt.rn.f16.f32 %h0, %f1;', '');
+  expect(modes).toEqual({ f32: 'preserve', f16AndF64: 'preserve' });
+  expect(choose('', pins.join('\n')).modes).toEqual(modes);
+});
+
+it('notices both demands, unless f32 denormals are ignored', () => {
+  const body = 'add.f32 %f0, %f1, %f2;\nadd.ftz.f32 %f0, %f1, %f2;';
+  expect(choose('', body).mixed).toEqual(['f32']);
+  expect(choose('', body, true)).toMatchObject({ mixed: [], modes: { f32: 'flush' } });
+});
