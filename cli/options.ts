@@ -1,0 +1,119 @@
+/** The options that several commands share, so that each has one spelling, parser and help text. */
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { LineRange } from '../corpus/syntax/ast.js';
+import { DEFAULT_INSTRUCTION_BUDGET } from '../emulator/machine/machine.js';
+import { PROFILE_NAMES } from '../emulator/numerics/profile.js';
+import { BACKENDS, type Backend } from '../oracle/backends/backend.js';
+import { DATA_SETS, type DataSet } from '../splicer/recipe/recipe.js';
+import { badInput } from '../support/errors.js';
+import { DEFAULT_TARGETS } from '../support/target.js';
+
+const MAX_JOBS = 256;
+const MAX_PHASE = 100_000;
+
+export interface SharedOptions {
+  readonly recipe: string;
+  readonly target?: string[];
+  readonly corpus?: string;
+  readonly lines?: LineRange;
+  readonly phase?: string[];
+  readonly launch?: string;
+  readonly seed?: number;
+  readonly data?: DataSet;
+  readonly numerics?: string;
+  readonly backend?: Backend;
+  readonly jobs?: number;
+  readonly maxInstructions?: number;
+  readonly json?: boolean;
+}
+
+export function integerParser(low: number, high: number): (text: string) => number {
+  return (text) => {
+    const value = /^\d+(e\d+)?$/.test(text) ? Number(text) : Number.NaN;
+    if (value >= low && value <= high) return value;
+    throw new InvalidArgumentError(`Give a whole number from ${low} to ${high}.`);
+  };
+}
+
+export function parseLines(text: string): LineRange {
+  const match = /^(\d+)(?:-(\d+))?$/.exec(text);
+  const firstLine = Number(match?.[1]);
+  const lastLine = Number(match?.[2] ?? firstLine);
+  if (firstLine >= 1 && lastLine >= firstLine) return { firstLine, lastLine };
+  throw new InvalidArgumentError('Give the first and the last line, such as 2109-2280.');
+}
+
+/** A repeated option adds to its list. */
+function parseList(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((item) => item.trim())];
+}
+
+function parseStages(text: string, earlier: readonly string[] = []): string[] {
+  const names = parseList(text).flatMap((item) => {
+    if (/^([1-9]\d*(\.[ABC])?|[A-Za-z_]\w*)$/.test(item)) return item;
+    const [first, last] = /^(\d+)-(\d+)$/.exec(item)?.slice(1).map(Number) ?? [];
+    if (first >= 1 && first <= last && last <= MAX_PHASE) {
+      return Array.from({ length: last - first + 1 }, (_, index) => `${first + index}`);
+    }
+    throw new InvalidArgumentError('Give phases from 1 or stages, such as 1-12,61 or 13.A.');
+  });
+  return [...earlier, ...names];
+}
+
+const OPTIONS: Readonly<Record<keyof SharedOptions, () => Option>> = {
+  recipe: () =>
+    new Option(
+      '--recipe <name>',
+      'a bundled recipe, or the path of a .ts file',
+    ).makeOptionMandatory(),
+  target: () =>
+    new Option(
+      '--target <names>',
+      `Radeons, with commas between them; a recipe's default is ${DEFAULT_TARGETS.join()}`,
+    ).argParser(parseList),
+  corpus: () =>
+    new Option('--corpus <path>', "a PTX file, folder or library in place of the recipe's module"),
+  lines: () => new Option('--lines <a-b>', 'an inclusive range of lines').argParser(parseLines),
+  phase: () =>
+    new Option('--phase <list>', 'only these stages, such as 1-12,61 or 13.A').argParser(
+      parseStages,
+    ),
+  launch: () => new Option('--launch <dir>', 'a launch folder to run'),
+  seed: () =>
+    new Option('--seed <n>', "for the recipe's inputs (default: 1)").argParser(
+      integerParser(0, 2 ** 32 - 1),
+    ),
+  data: () => new Option('--data <set>', "only one of the recipe's data sets").choices(DATA_SETS),
+  numerics: () =>
+    new Option('--numerics <profile>', 'the arithmetic that PTX runs under').choices(PROFILE_NAMES),
+  backend: () =>
+    new Option('--backend <name>', 'the emulator (default), or an NVIDIA card').choices(BACKENDS),
+  jobs: () =>
+    new Option('--jobs <n>', 'threads (default: one for each core, up to 8)').argParser(
+      integerParser(1, MAX_JOBS),
+    ),
+  maxInstructions: () =>
+    new Option(
+      '--max-instructions <n>',
+      `per block, before a loop counts as endless (default: ${DEFAULT_INSTRUCTION_BUDGET})`,
+    ).argParser(integerParser(1, Number.MAX_SAFE_INTEGER)),
+  json: () => new Option('--json', 'print JSON instead of text'),
+};
+
+export function addOptions(command: Command, names: readonly (keyof SharedOptions)[]): Command {
+  for (const name of names) command.addOption(OPTIONS[name]());
+  return command;
+}
+
+/** For commands that run on one target, where the card does its own arithmetic. */
+export function singleTarget({
+  target,
+  backend,
+  numerics,
+}: Pick<SharedOptions, 'target' | 'backend' | 'numerics'>): string | undefined {
+  if (backend === 'cuda' && (target ?? numerics)) {
+    throw badInput('bad-option', '--target and --numerics have no effect on --backend cuda');
+  }
+  if (target && target.length > 1) throw badInput('bad-option', 'this command takes one --target');
+  return target?.[0];
+}

@@ -1,0 +1,27 @@
+/** What a recipe file imports from `ptx-splice`. */
+export { defaultBase } from './emulator/machine/launch.js';
+export type {
+  Allocation,
+  Dim3,
+  Image,
+  ImageArgument,
+  Launch,
+  PointerArgument,
+  Sampler,
+} from './emulator/machine/launch.js';
+export type { TargetReport } from './oracle/report.js';
+export { enc5Launch, type Enc5LaunchOptions } from './recipes/swin-enc5/launch.js';
+export { swinEnc5 } from './recipes/swin-enc5/recipe.js';
+export { defineRecipe } from './splicer/recipe/recipe.js';
+export type { DataSet, LaunchRequest, RecipeDefinition } from './splicer/recipe/recipe.js';
+export {
+  accumulators,
+  liveIns,
+  liveOuts,
+  operand,
+  parameterBlock,
+  parameterField,
+  registers,
+  sharedBase,
+} from './splicer/recipe/roles.js';
+export { Random } from './support/random.js';

@@ -1,0 +1,126 @@
+import { compileNative, releaseFiles, type ReleaseFiles } from '../splicer/native/build.js';
+import { planSplice, type PlanOptions, type SplicePlan } from '../splicer/plan.js';
+import type { Recipe } from '../splicer/recipe/recipe.js';
+import { requireLlvm } from '../support/llvm.js';
+import { DEFAULT_TARGETS, parseTarget, type Target } from '../support/target.js';
+import {
+  buildSides,
+  checkTarget,
+  profileFor,
+  type CheckSetting,
+  type RunOptions,
+  type SideDumps,
+} from './check/check.js';
+import { inputsOf, type InputOptions } from './check/inputs.js';
+import { chooseStages, type StageOptions } from './check/stage-choice.js';
+import { describePlan } from './describe-plan.js';
+import type { TargetReport } from './report.js';
+import { withRunner } from './run/runner.js';
+
+/** Each step includes those before it. */
+export type Step = 'cut' | 'build' | 'check';
+
+export interface RecipeOptions extends PlanOptions, InputOptions, StageOptions, RunOptions {
+  readonly targets?: readonly string[];
+  readonly jobs?: number;
+  /** Keeps both sides' stages. */
+  readonly dumps?: boolean;
+  readonly onPlan?: (plan: SplicePlan) => void;
+  readonly onTarget?: (report: TargetReport) => void;
+}
+
+export interface TargetOutcome {
+  readonly report: TargetReport;
+  readonly release?: ReleaseFiles;
+  readonly dumps?: SideDumps;
+}
+
+export interface RecipeOutcome {
+  readonly plan: SplicePlan;
+  readonly targets: readonly TargetOutcome[];
+}
+
+export function targetsOf(recipe: Recipe, names: readonly string[] | undefined): Target[] {
+  return [...new Set(names ?? recipe.targets ?? DEFAULT_TARGETS)].map(parseTarget);
+}
+
+/** Cuts, builds and checks, up to `step`. It writes no file, so an error cannot spoil earlier ones. */
+export async function applyRecipe(
+  recipe: Recipe,
+  step: Step,
+  options: RecipeOptions = {},
+): Promise<RecipeOutcome> {
+  const targets = targetsOf(recipe, options.targets);
+  const plan = await planSplice(recipe, options);
+  options.onPlan?.(plan);
+  if (step === 'cut') {
+    return { plan, targets: targets.map((target) => ({ report: describePlan(plan, target) })) };
+  }
+  if (step === 'check') return { plan, targets: await checkAll(plan, targets, options) };
+
+  options.onProgress?.('building');
+  const builds = startAll(targets, async (target) =>
+    buildOutcome(
+      plan,
+      target,
+      await releaseFiles(plan, await compileNative(plan, target, 'release')),
+    ),
+  );
+  const outcomes: TargetOutcome[] = [];
+  for (const build of builds) {
+    outcomes.push(await build);
+    options.onTarget?.(outcomes[outcomes.length - 1].report);
+  }
+  return { plan, targets: outcomes };
+}
+
+function checkAll(
+  plan: SplicePlan,
+  targets: readonly Target[],
+  options: RecipeOptions,
+): Promise<TargetOutcome[]> {
+  // All that can be wrong with the request shows before the first compile.
+  for (const target of targets) profileFor(plan, target, options.numerics);
+  const stages = chooseStages(plan, options);
+  const inputs = inputsOf(plan, options);
+
+  return withRunner(options.jobs, async (runner) => {
+    const setting: CheckSetting = { plan, stages, runner, options };
+    const builds = startAll(targets, async (target) => {
+      const native = await compileNative(plan, target, 'release');
+      const sides = await buildSides(setting, native);
+      return { sides, outcome: await buildOutcome(plan, target, await releaseFiles(plan, native)) };
+    });
+
+    const outcomes: TargetOutcome[] = [];
+    for (const [index, build] of builds.entries()) {
+      options.onProgress?.(`${targets[index].name}: building`);
+      const { sides, outcome } = await build;
+      const checked = await checkTarget(setting, sides, inputs, options.dumps ?? false);
+      const report = { ...outcome.report, check: checked.report };
+      outcomes.push({ ...outcome, report, dumps: checked.dumps });
+      options.onTarget?.(report);
+    }
+    return outcomes;
+  });
+}
+
+/** The compiles run side by side, and are awaited in order so that the first error is the same. */
+function startAll<T>(
+  targets: readonly Target[],
+  work: (target: Target) => Promise<T>,
+): Promise<T>[] {
+  const started = targets.map(work);
+  for (const promise of started) promise.catch(() => undefined);
+  return started;
+}
+
+async function buildOutcome(
+  plan: SplicePlan,
+  target: Target,
+  release: ReleaseFiles,
+): Promise<TargetOutcome> {
+  const { version } = await requireLlvm();
+  const build = { bitcode: release.bitcodeName, llvm: version, inlined: release.resources };
+  return { report: { ...describePlan(plan, target), build }, release };
+}

@@ -1,0 +1,161 @@
+import { describeProfile, parseProfile, type Profile } from '../../emulator/numerics/profile.js';
+import { compileNative, type NativeModule } from '../../splicer/native/build.js';
+import type { SplicePlan } from '../../splicer/plan.js';
+import type { Target } from '../../support/target.js';
+import type { Dump } from '../dumps/dump-folder.js';
+import { assembleDumps } from '../dumps/stage-dump.js';
+import type { Values } from '../compare/tally.js';
+import type { CheckReport, RunReport, SideName } from '../report.js';
+import type { RunResult, Side } from '../run/request.js';
+import type { BlockProgress, Runner } from '../run/runner.js';
+import { warpsPerBlock, withRoomForTaps } from '../run/with-room.js';
+import { describeInput, type Input } from './inputs.js';
+import { judgeRun, type Judging } from './judge.js';
+import { nativeSide, referenceSide } from './sides.js';
+import type { StageChoice } from './stage-choice.js';
+
+export interface RunOptions {
+  /** The profile that the PTX runs under. The default is `zluda`. */
+  readonly numerics?: string;
+  /** Warp instructions per block. */
+  readonly maxInstructions?: number;
+  /** Called with a short line whenever the work moves on. */
+  readonly onProgress?: (activity: string) => void;
+}
+
+/** What the checks of all targets share. */
+export interface CheckSetting {
+  readonly plan: SplicePlan;
+  readonly stages: StageChoice;
+  readonly runner: Runner;
+  readonly options: RunOptions;
+}
+
+/** A target's programs, ready to run. */
+export interface CheckSides extends Pick<Judging, 'sideNames' | 'outline'> {
+  readonly target: Target;
+  readonly profile: Profile;
+  readonly sides: readonly Side[];
+}
+
+export interface SideDumps {
+  readonly reference: Dump;
+  readonly native: Dump;
+}
+
+export interface TargetCheck {
+  readonly report: CheckReport;
+  /** Of the first input that failed, else of the first. */
+  readonly dumps: SideDumps | undefined;
+}
+
+export function profileFor(plan: SplicePlan, target: Target, numerics = 'zluda'): Profile {
+  return parseProfile(numerics, { target, ignoreDenormal: plan.recipe.zluda.ignoreDenormal });
+}
+
+export async function buildSides(
+  { plan, stages, options }: CheckSetting,
+  release: NativeModule,
+): Promise<CheckSides> {
+  const { target } = release;
+  const profile = profileFor(plan, target, options.numerics);
+  const reference = referenceSide(plan, stages.sources, profile);
+  const shipped = await nativeSide(plan, release, [], profile);
+  if (stages.sources.length === 0) {
+    const sideNames: SideName[] = ['reference', 'release'];
+    return { target, profile, sideNames, sides: [reference, shipped], outline: release.outline };
+  }
+  const native = await compileNative(plan, target, 'tapped');
+  const sides = [reference, await nativeSide(plan, native, stages.sources, profile), shipped];
+  const sideNames: SideName[] = ['reference', 'tapped', 'release'];
+  return { target, profile, sideNames, sides, outline: native.outline };
+}
+
+export async function checkTarget(
+  setting: CheckSetting,
+  built: CheckSides,
+  inputs: readonly Input[],
+  keepStages: boolean,
+): Promise<TargetCheck> {
+  const { plan, stages } = setting;
+  const runs: RunReport[] = [];
+  let dumps: SideDumps | undefined;
+  for (const input of inputs) {
+    const result = await runSides(setting, built, input, keepStages);
+    const run = judgeRun({ plan, stages, ...built }, input, result);
+    runs.push(run);
+    const failed = run.problems.length > 0;
+    if (keepStages && (failed || !dumps)) dumps = bothDumps(setting, built, input, result);
+    if (failed) break;
+  }
+  const report: CheckReport = {
+    verdict: runs.every(({ problems }) => problems.length === 0) ? 'bit-exact' : 'failed',
+    numerics: describeProfile(built.profile),
+    partial: omissionsOf(setting, inputs, runs),
+    runs,
+  };
+  return { report, dumps };
+}
+
+export function runSides(
+  { stages, runner, options }: CheckSetting,
+  { target, sides }: Pick<CheckSides, 'target' | 'sides'>,
+  input: Input,
+  keepStages: boolean,
+): Promise<RunResult> {
+  const { launch } = input;
+  const activity = `${target.name}: running ${describeInput(input)}`;
+  const onBlock: BlockProgress = (done, total) =>
+    options.onProgress?.(`${activity} (${done} of ${total} blocks)`);
+  options.onProgress?.(activity);
+  const instructionBudget = options.maxInstructions;
+  return withRoomForTaps(stages, launch, (taps) =>
+    runner.run({ sides, launch, taps, keepStages, instructionBudget }, onBlock),
+  );
+}
+
+export function dumpOf(
+  { plan, stages }: Pick<CheckSetting, 'plan' | 'stages'>,
+  { data, seed, launch }: Input,
+  origin: { readonly side: 'reference' | 'native'; readonly numerics: string },
+  blocks: readonly (readonly Values[])[],
+): Dump {
+  const module = plan.source.hashes.sha256;
+  return {
+    origin: { recipe: plan.recipe.name, module, ...origin, data, seed },
+    grid: launch.grid,
+    warpsPerBlock: warpsPerBlock(launch),
+    stages: assembleDumps(stages.compared, blocks),
+  };
+}
+
+function bothDumps(
+  setting: CheckSetting,
+  { profile }: CheckSides,
+  input: Input,
+  { sides }: RunResult,
+): SideDumps | undefined {
+  if (sides.length === 0) return undefined;
+  const numerics = describeProfile(profile);
+  return {
+    reference: dumpOf(setting, input, { side: 'reference', numerics }, sides[0].stages),
+    native: dumpOf(setting, input, { side: 'native', numerics }, sides[1].stages),
+  };
+}
+
+function omissionsOf(
+  { plan, stages }: CheckSetting,
+  inputs: readonly Input[],
+  runs: readonly RunReport[],
+): string[] {
+  const omissions = [...stages.omissions];
+  const [{ data }] = inputs;
+  if (inputs.length === 1 && data !== 'captured') omissions.push(`${data} data only`);
+  if (runs.some(({ tailRun }) => !tailRun)) {
+    omissions.push('the tail was not run: the launch has image handles but no texels');
+  }
+  if (plan.mixedDenormals.length > 0) {
+    omissions.push("the callee's denormal mode is assumed: the kernel asks for both modes");
+  }
+  return omissions;
+}

@@ -1,0 +1,72 @@
+import { Findings, type Finding } from '../../emulator/machine/findings.js';
+import { lineBeforeEdits } from '../../splicer/edits.js';
+import { describeCutPhases } from '../../splicer/native/build.js';
+import type { NativeOutline } from '../../splicer/native/read-source.js';
+import type { SplicePlan } from '../../splicer/plan.js';
+import { stageTitle } from '../compare/describe.js';
+import type { Stage } from '../../splicer/taps/stages.js';
+import { describeSlot, type RejectedTap } from '../../splicer/taps/tap-table.js';
+import { badInput, type Diagnostic, type SourceLocation } from '../../support/errors.js';
+import type { WaivedFinding } from '../report.js';
+import { SPLICED_FILE } from './sides.js';
+
+/** Points positions in the spliced PTX back at the original's lines, where they came from there. */
+export function inOriginalLines<T extends Diagnostic>(plan: SplicePlan, diagnostic: T): T {
+  const { text, file } = plan.kernel.module;
+  const original = (location: SourceLocation): SourceLocation => {
+    if (location.file !== SPLICED_FILE || location.line === undefined) return location;
+    const line = lineBeforeEdits(text, plan.edits, location.line);
+    return line === undefined ? location : { ...location, file, line };
+  };
+  const { location, related } = diagnostic;
+  return {
+    ...diagnostic,
+    location: location && original(location),
+    related: related?.map(original),
+  };
+}
+
+/** A waiver holds only where every instruction involved is the original's own. */
+export function applyWaivers(
+  plan: SplicePlan,
+  ofAllSides: readonly Finding[],
+): { readonly failing: Finding[]; readonly waived: WaivedFinding[] } {
+  const findings = new Findings();
+  for (const finding of ofAllSides) findings.add(inOriginalLines(plan, finding));
+
+  const failing: Finding[] = [];
+  const waived: WaivedFinding[] = [];
+  for (const finding of findings.list()) {
+    const places = [finding.location, ...(finding.related ?? [])];
+    const isOriginal = places.every(({ file }) => file === plan.kernel.module.file);
+    const waiver = plan.recipe.waive.find(
+      ({ code, line }) => code === finding.code && places.some((place) => place.line === line),
+    );
+    if (isOriginal && waiver) waived.push({ ...finding, reason: waiver.reason });
+    else failing.push(finding);
+  }
+  return { failing, waived };
+}
+
+/** Throws if the tap names no stage, which is bad input. A key outside its stage is a mismatch. */
+export function rejectedTapProblem(
+  plan: SplicePlan,
+  outline: NativeOutline,
+  known: readonly Stage[],
+  { slot, line, instance, row, column }: RejectedTap,
+): Diagnostic {
+  const mention = outline.stages.find(({ location }) => location.line === line);
+  const location = mention?.location ?? { file: plan.recipe.native.source, line };
+  const stage = known.find((candidate) => candidate.slot === slot);
+  if (!stage) {
+    throw badInput('unknown-tap', `this taps ${describeSlot(slot)}, which is not in the cut`, {
+      location,
+      hint: describeCutPhases(plan),
+    });
+  }
+  const message =
+    `the tap at instance ${instance}, row ${row}, column ${column} does not fit ` +
+    `${stageTitle(stage.name)}, whose instances are ${stage.rows} x ${stage.columns} ${stage.elementType}`;
+  const hint = "An instance is visit * warps + warp, as in the PTX. Check the value's size too.";
+  return { code: 'tap-outside-stage', message, location, hint };
+}

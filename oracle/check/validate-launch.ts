@@ -1,0 +1,44 @@
+import type { Launch } from '../../emulator/machine/launch.js';
+import { badInput } from '../../support/errors.js';
+import { imageBytes } from '../launch-folder/format.js';
+
+const POINTER_BYTES = 8;
+
+/** For a launch that a recipe's code made. The reader of launch folders checks its own, by line. */
+export function validateLaunch(launch: Launch, file: string): Launch {
+  const problem = findProblem(launch);
+  if (problem === undefined) return launch;
+  throw badInput('bad-launch', `the recipe's launch ${problem}`, { location: { file } });
+}
+
+function findProblem({
+  grid,
+  block,
+  args,
+  allocations,
+  pointers,
+  images,
+}: Launch): string | undefined {
+  const extents = [...grid, ...block];
+  if (extents.length !== 6 || !extents.every((extent) => Number.isInteger(extent) && extent > 0)) {
+    return 'needs three positive integers for its grid, and three for its block';
+  }
+  for (const { argumentOffset } of [...pointers, ...images]) {
+    if (argumentOffset >= 0 && argumentOffset + POINTER_BYTES <= args.length) continue;
+    return `has a pointer or handle at offset ${argumentOffset}, outside its ${args.length} bytes of args`;
+  }
+  for (const { allocation } of [...pointers, ...images.flatMap(({ image }) => image ?? [])]) {
+    if (!(allocation in allocations)) return `has no allocation ${allocation}`;
+  }
+  for (const { image } of images) {
+    if (image && imageBytes(image) > allocations[image.allocation].bytes.length) {
+      return `has an image that is larger than allocation ${image.allocation}`;
+    }
+  }
+  const byBase = allocations.toSorted((first, second) => first.base - second.base);
+  const overlaps = byBase.slice(1).some(({ base }, index) => {
+    const previous = byBase[index];
+    return base < previous.base + previous.bytes.length;
+  });
+  return overlaps ? 'has allocations that overlap' : undefined;
+}

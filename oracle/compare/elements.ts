@@ -1,0 +1,46 @@
+import { bf16, e4m3, e5m2, f16, f32, f64, tf32 } from '../../emulator/numerics/formats.js';
+import { bitsAt, type Values } from './tally.js';
+
+export interface ElementType {
+  /** A PTX type such as `f16`. */
+  readonly elementType: string;
+  readonly elementBytes: number;
+}
+
+const FLOAT_FORMATS = new Map(Object.entries({ f16, bf16, tf32, f32, e4m3, e5m2 }));
+
+function numberOf(bits: bigint, { elementType, elementBytes }: ElementType): number {
+  if (elementType === 'f64') return f64.decode(bits);
+  const format = FLOAT_FORMATS.get(elementType);
+  if (format) return format.decode(Number(bits));
+  return Number(elementType.startsWith('s') ? BigInt.asIntN(8 * elementBytes, bits) : bits);
+}
+
+/** As reports show a value: its exact bits, and the number that they mean. */
+export interface ShownValue {
+  readonly bits: string;
+  /** Text, because JSON has no NaN, infinity or negative zero. */
+  readonly number: string;
+}
+
+/** Null stands for a value that was never written. */
+export function showValue(bits: bigint | undefined, type: ElementType): ShownValue | null {
+  if (bits === undefined) return null;
+  const value = numberOf(bits, type);
+  return {
+    bits: `0x${bits.toString(16).padStart(2 * type.elementBytes, '0')}`,
+    number: Object.is(value, -0) ? '-0' : String(value),
+  };
+}
+
+/** Whether any value is neither zero nor NaN. Those two hide almost every error. */
+export function holdsInformation(values: Values, type: ElementType): boolean {
+  const count = values.bytes.length / type.elementBytes;
+  for (let index = 0; index < count; index++) {
+    const bits = bitsAt(values, index, type.elementBytes);
+    if (!bits) continue;
+    const value = numberOf(bits, type);
+    if (value !== 0 && !Number.isNaN(value)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,50 @@
+import type { Stage } from '../../splicer/taps/stages.js';
+import { holdsInformation, showValue, type ShownValue } from './elements.js';
+import { addTallies, compareValues, EMPTY_TALLY, type Tally, type Values } from './tally.js';
+
+export interface StageDifference {
+  /** Counted with x fastest. */
+  readonly block: number;
+  readonly instance: number;
+  readonly row: number;
+  readonly column: number;
+  /** Null if that side never wrote the value. */
+  readonly reference: ShownValue | null;
+  readonly native: ShownValue | null;
+}
+
+export interface StageComparison extends Tally {
+  /** Whether the reference holds any value other than zeros and NaNs. */
+  readonly informative: boolean;
+  readonly first?: StageDifference;
+}
+
+export const NOTHING_COMPARED: StageComparison = { ...EMPTY_TALLY, informative: false };
+
+/** Compares one block's instances of a stage. */
+export function compareStage(
+  stage: Pick<Stage, 'rows' | 'columns' | 'elementType' | 'elementBytes'>,
+  block: number,
+  reference: Values,
+  native: Values,
+): StageComparison {
+  const { tally, first } = compareValues(reference, native, stage.elementBytes);
+  const informative = holdsInformation(reference, stage);
+  if (!first) return { ...tally, informative };
+
+  const { rows, columns } = stage;
+  const difference = {
+    block,
+    instance: Math.floor(first.index / (rows * columns)),
+    row: Math.floor(first.index / columns) % rows,
+    column: first.index % columns,
+    reference: showValue(first.reference, stage),
+    native: showValue(first.native, stage),
+  };
+  return { ...tally, informative, first: difference };
+}
+
+export function joinComparisons(earlier: StageComparison, later: StageComparison): StageComparison {
+  const informative = earlier.informative || later.informative;
+  return { ...addTallies(earlier, later), informative, first: earlier.first ?? later.first };
+}

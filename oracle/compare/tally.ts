@@ -1,0 +1,89 @@
+import { WRITTEN } from '../../emulator/machine/region.js';
+
+/** Bytes, and for each a flag word whose `WRITTEN` bit says that the kernel stored it. */
+export interface Values {
+  readonly bytes: Uint8Array;
+  readonly flags: Uint8Array | Int32Array;
+}
+
+export interface FirstDifference {
+  /** In elements. */
+  readonly index: number;
+  /** The element's bits, or undefined if that side never wrote it. */
+  readonly reference: bigint | undefined;
+  readonly native: bigint | undefined;
+}
+
+/** Counts of elements. One that neither side wrote is in none of them. */
+export interface Tally {
+  readonly equal: number;
+  readonly different: number;
+  readonly referenceOnly: number;
+  readonly nativeOnly: number;
+}
+
+export const EMPTY_TALLY: Tally = { equal: 0, different: 0, referenceOnly: 0, nativeOnly: 0 };
+
+export function addTallies(first: Tally, second: Tally): Tally {
+  return {
+    equal: first.equal + second.equal,
+    different: first.different + second.different,
+    referenceOnly: first.referenceOnly + second.referenceOnly,
+    nativeOnly: first.nativeOnly + second.nativeOnly,
+  };
+}
+
+/** A value that only one side wrote is a mismatch, even if the other's memory happens to hold it. */
+export function mismatchesIn({ different, referenceOnly, nativeOnly }: Tally): number {
+  return different + referenceOnly + nativeOnly;
+}
+
+export function bitsAt({ bytes, flags }: Values, index: number, size: number): bigint | undefined {
+  const offset = index * size;
+  if ((flags[offset] & WRITTEN) === 0) return undefined;
+  let bits = 0n;
+  for (let byte = size - 1; byte >= 0; byte--) bits = (bits << 8n) | BigInt(bytes[offset + byte]);
+  return bits;
+}
+
+/** Both sides have the same length, a multiple of `size`. */
+export function compareValues(
+  reference: Values,
+  native: Values,
+  size: number,
+): { readonly tally: Tally; readonly first: FirstDifference | undefined } {
+  const { bytes: referenceBytes, flags: referenceFlags } = reference;
+  const { bytes: nativeBytes, flags: nativeFlags } = native;
+  const tally = { ...EMPTY_TALLY };
+  let firstOffset = -1;
+  for (let offset = 0; offset < referenceBytes.length; offset += size) {
+    const byReference = referenceFlags[offset] & WRITTEN;
+    const byNative = nativeFlags[offset] & WRITTEN;
+    if (byReference && byNative) {
+      let changedBits = 0;
+      for (let byte = offset; byte < offset + size; byte++) {
+        changedBits |= referenceBytes[byte] ^ nativeBytes[byte];
+      }
+      if (changedBits === 0) {
+        tally.equal++;
+        continue;
+      }
+      tally.different++;
+    } else if (byReference) tally.referenceOnly++;
+    else if (byNative) tally.nativeOnly++;
+    else continue;
+    if (firstOffset < 0) firstOffset = offset;
+  }
+  if (firstOffset < 0) return { tally, first: undefined };
+  const index = firstOffset / size;
+  const first = {
+    index,
+    reference: bitsAt(reference, index, size),
+    native: bitsAt(native, index, size),
+  };
+  return { tally, first };
+}
+
+export function sliceValues({ bytes, flags }: Values, start: number, end: number): Values {
+  return { bytes: bytes.subarray(start, end), flags: flags.subarray(start, end) };
+}

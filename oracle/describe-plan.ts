@@ -1,0 +1,38 @@
+import type { Cut } from '../splicer/cut/cut.js';
+import { argumentWords, calleeDeclaration, resultWords } from '../splicer/native/call-signature.js';
+import type { SplicePlan } from '../splicer/plan.js';
+import type { Target } from '../support/target.js';
+import { REPORT_FORMAT, REPORT_VERSION, type CutReport, type TargetReport } from './report.js';
+
+/** The part of a report that is known once the cut is. */
+export function describePlan(plan: SplicePlan, target: Target): TargetReport {
+  const { recipe, source, kernel } = plan;
+  return {
+    format: REPORT_FORMAT,
+    version: REPORT_VERSION,
+    recipe: recipe.name,
+    target: target.name,
+    module: { name: source.name, ...source.hashes, standIn: source.isStandIn },
+    entry: kernel.entry.name,
+    phases: { total: kernel.phases.length, cut: plan.phases.map(({ number }) => number) },
+    cuts: plan.cuts.map(describeCut),
+    denormals: plan.host.denormals,
+  };
+}
+
+export function describeCut({ region, binding, signature }: Cut): CutReport {
+  const recomputed = binding.crossing.exits
+    .flatMap(({ liveOuts }) => [...liveOuts])
+    .filter(([, value]) => value.kind === 'computed')
+    .map(([register]) => register.name);
+  return {
+    callee: signature.callee,
+    declaration: calleeDeclaration(signature),
+    lines: region.lines,
+    liveIns: binding.crossing.liveIns.length,
+    argumentWords: argumentWords(signature),
+    resultWords: resultWords(signature),
+    recomputed: [...new Set(recomputed)],
+    exits: signature.exits,
+  };
+}

@@ -1,0 +1,102 @@
+import fs from 'node:fs';
+import { findEntryModule } from '../corpus/lookup.js';
+import type { Finding } from '../emulator/machine/findings.js';
+import type { Launch } from '../emulator/machine/launch.js';
+import { DEFAULT_POISON } from '../emulator/machine/machine.js';
+import { describeProfile, parseProfile } from '../emulator/numerics/profile.js';
+import { readCodeObject } from '../emulator/rdna/code-object.js';
+import { ElfFile } from '../emulator/rdna/object/elf.js';
+import { layOutTaps } from '../splicer/taps/tap-table.js';
+import { sha256 } from '../support/cache.js';
+import { badInput, SpliceError } from '../support/errors.js';
+import { readInput } from '../support/files.js';
+import { parseTarget } from '../support/target.js';
+import type { Backend } from './backends/backend.js';
+import { runLaunchOnCard } from './backends/cuda-driver.js';
+import type { RunOptions } from './check/check.js';
+import type { ProgramSpec } from './run/program-spec.js';
+import { withRunner } from './run/runner.js';
+
+export interface ReplayOptions extends RunOptions {
+  /** For the `zluda` and `wmma` profiles. */
+  readonly target?: string;
+  readonly backend?: Backend;
+  readonly jobs?: number;
+}
+
+export interface Replay {
+  /** The profile, processor or card that gave the bytes. */
+  readonly numerics: string;
+  /** Each allocation as it stands after the launch. */
+  readonly allocations: readonly Uint8Array[];
+  readonly findings: readonly Finding[];
+  readonly approximations: readonly string[];
+  /** Warp instructions executed. A card does not count them. */
+  readonly instructions: number | undefined;
+}
+
+/** Runs one launch of an AMD code object, or of the PTX in a file, folder or library. */
+export async function replay(
+  path: string,
+  launch: Launch,
+  options: ReplayOptions,
+): Promise<Replay> {
+  const codeObject = codeObjectAt(path);
+  if (options.backend === 'cuda') {
+    if (codeObject) {
+      throw badInput('bad-option', '--backend cuda runs PTX, and this is Radeon code', {
+        location: { file: path },
+      });
+    }
+    const { module } = await findEntryModule(path, launch.kernel);
+    const { allocations, card } = await runLaunchOnCard(module, launch);
+    const unknown = { findings: [], approximations: [], instructions: undefined };
+    return { numerics: card.name, allocations, ...unknown };
+  }
+
+  const program = codeObject
+    ? await gfxSpec(codeObject, path, launch)
+    : await ptxSpec(path, launch, options);
+  const request = {
+    sides: [{ program, poison: DEFAULT_POISON, tapped: false }],
+    launch,
+    taps: layOutTaps([], [], () => 0),
+    keepStages: false,
+    instructionBudget: options.maxInstructions,
+  };
+  const { sides, stop } = await withRunner(options.jobs, (runner) =>
+    runner.run(request, (done, total) =>
+      options.onProgress?.(`running (${done} of ${total} blocks)`),
+    ),
+  );
+  if (stop) throw new SpliceError(stop.status, stop.diagnostic);
+
+  const [{ memory, findings, approximations, instructions }] = sides;
+  return {
+    numerics: program.kind === 'ptx' ? describeProfile(program.profile) : program.object.processor,
+    allocations: memory.slice(0, launch.allocations.length).map(({ bytes }) => bytes),
+    findings,
+    approximations,
+    instructions,
+  };
+}
+
+function codeObjectAt(path: string): Uint8Array | undefined {
+  if (!fs.statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
+  const bytes = readInput(path);
+  return new ElfFile(bytes).isAmdGpu ? bytes : undefined;
+}
+
+async function gfxSpec(bytes: Uint8Array, file: string, { kernel }: Launch): Promise<ProgramSpec> {
+  const object = await readCodeObject(bytes, file);
+  return { kind: 'gfx', key: `${sha256(bytes)} ${file} ${kernel}`, object, entry: kernel };
+}
+
+async function ptxSpec(path: string, launch: Launch, options: ReplayOptions): Promise<ProgramSpec> {
+  const target = options.target === undefined ? undefined : parseTarget(options.target);
+  const profile = parseProfile(options.numerics ?? (target ? 'zluda' : 'sm_90'), { target });
+  const { module, entry, hashes } = await findEntryModule(path, launch.kernel);
+  const { file, text } = module;
+  const key = JSON.stringify([hashes.sha256, file, entry.name, profile]);
+  return { kind: 'ptx', key, file, text, entry: entry.name, profile, skipsImageTail: false };
+}

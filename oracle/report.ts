@@ -1,0 +1,98 @@
+/** The content of `report.json` and of `--json`. Later versions only add fields. */
+import type { LineRange } from '../corpus/syntax/ast.js';
+import type { Dim3 } from '../emulator/machine/launch.js';
+import type { DenormalModes } from '../splicer/cut/denormal-modes.js';
+import type { ExitName } from '../splicer/native/call-signature.js';
+import type { InlinedResources } from '../splicer/native/measure-inlined.js';
+import type { Diagnostic } from '../support/errors.js';
+import type { BufferComparison } from './compare/buffer-comparison.js';
+import type { StageComparison } from './compare/stage-comparison.js';
+
+export const REPORT_FORMAT = 'splice-report';
+export const REPORT_VERSION = 1;
+
+export type SideName = 'reference' | 'tapped' | 'release';
+
+export interface StageReport extends StageComparison {
+  readonly name: string;
+  readonly lines: LineRange;
+  /** Every value is equal, written by both sides, and not all of them are zeros or NaNs. */
+  readonly identical: boolean;
+}
+
+export interface BufferReport extends BufferComparison {
+  readonly allocation: number;
+  readonly name?: string;
+  /** The native build that was compared with the reference. */
+  readonly build: Exclude<SideName, 'reference'>;
+}
+
+export interface WaivedFinding extends Diagnostic {
+  readonly reason: string;
+}
+
+/** One launch, run on every side. */
+export interface RunReport {
+  readonly data: 'gentle' | 'harsh' | 'captured';
+  readonly seed?: number;
+  readonly grid: Dim3;
+  readonly block: Dim3;
+  /** Empty if a fault ended the run. */
+  readonly stages: readonly StageReport[];
+  readonly buffers: readonly BufferReport[];
+  /** Why the run failed, the likeliest cause first. Empty if it passed. */
+  readonly problems: readonly Diagnostic[];
+  readonly waived: readonly WaivedFinding[];
+  /** The approximate instructions that ran, whose exact bits the emulators do not know. */
+  readonly approximations: readonly string[];
+  /** Warp instructions executed. */
+  readonly instructions: Readonly<Partial<Record<SideName, number>>>;
+  /** False if warps ended at an image whose texels were not captured. */
+  readonly tailRun: boolean;
+}
+
+export interface CheckReport {
+  readonly verdict: 'bit-exact' | 'failed';
+  /** The arithmetic that the PTX ran under, such as `zluda on gfx1100`. */
+  readonly numerics: string;
+  /** What the verdict leaves out. Empty if it is complete. */
+  readonly partial: readonly string[];
+  /** Up to the first that failed. */
+  readonly runs: readonly RunReport[];
+}
+
+export interface CutReport {
+  readonly callee: string;
+  readonly declaration: string;
+  readonly lines: LineRange;
+  readonly liveIns: number;
+  readonly argumentWords: number;
+  readonly resultWords: number;
+  /** Live-outs that the spliced PTX computes again. */
+  readonly recomputed: readonly string[];
+  readonly exits: readonly ExitName[];
+}
+
+export interface TargetReport {
+  readonly format: typeof REPORT_FORMAT;
+  readonly version: typeof REPORT_VERSION;
+  readonly recipe: string;
+  readonly target: string;
+  readonly module: {
+    readonly name: string;
+    readonly sha256: string;
+    readonly fnv1a64: string;
+    readonly standIn: boolean;
+  };
+  readonly entry: string;
+  readonly phases: { readonly total: number; readonly cut: readonly number[] };
+  readonly cuts: readonly CutReport[];
+  /** The modes that the callee inherits. */
+  readonly denormals: DenormalModes;
+  readonly build?: {
+    readonly bitcode: string;
+    readonly llvm: string;
+    readonly inlined: InlinedResources;
+  };
+  readonly check?: CheckReport;
+}

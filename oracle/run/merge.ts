@@ -1,0 +1,66 @@
+import { Findings } from '../../emulator/machine/findings.js';
+import { READ, WRITTEN } from '../../emulator/machine/region.js';
+import { joinComparisons } from '../compare/stage-comparison.js';
+import type { Values } from '../compare/tally.js';
+import type { RunResult, SideResult } from './request.js';
+
+/**
+ * Joins the results of consecutive block ranges into what one thread would have got. Returns
+ * undefined if that is not possible, because a range read memory that an earlier one wrote.
+ */
+export function mergeResults([first, ...rest]: readonly RunResult[]): RunResult | undefined {
+  let merged = first;
+  for (const later of rest) {
+    if (merged.stop) break;
+    if (later.sides.some((side, index) => readsEarlierWrites(merged.sides[index], side))) {
+      return undefined;
+    }
+    const shortfalls = new Map(merged.shortfalls);
+    for (const [stage, needed] of later.shortfalls) {
+      shortfalls.set(stage, Math.max(needed, shortfalls.get(stage) ?? 0));
+    }
+    const { sides, comparisons } = merged;
+    merged = {
+      sides: later.sides.map((side, index) => mergeSides(sides[index], side)),
+      comparisons: later.comparisons.map((next, index) =>
+        joinComparisons(comparisons[index], next),
+      ),
+      shortfalls,
+      stop: later.stop,
+    };
+  }
+  return merged;
+}
+
+function readsEarlierWrites(earlier: SideResult, later: SideResult): boolean {
+  return later.memory.some(({ flags }, region) => {
+    const earlierFlags = earlier.memory[region].flags;
+    for (let index = 0; index < flags.length; index++) {
+      if (flags[index] & READ && earlierFlags[index] & WRITTEN) return true;
+    }
+    return false;
+  });
+}
+
+function mergeSides(earlier: SideResult, later: SideResult): SideResult {
+  later.memory.forEach((values, region) => overlay(earlier.memory[region], values));
+  const findings = new Findings();
+  for (const finding of [...earlier.findings, ...later.findings]) findings.add(finding);
+  return {
+    memory: earlier.memory,
+    findings: findings.list(),
+    approximations: [...new Set([...earlier.approximations, ...later.approximations])].sort(),
+    instructions: earlier.instructions + later.instructions,
+    // One thread would have overwritten these.
+    rejectedTap: later.rejectedTap ?? earlier.rejectedTap,
+    tailSkippedAt: later.tailSkippedAt ?? earlier.tailSkippedAt,
+    stages: [...earlier.stages, ...later.stages],
+  };
+}
+
+function overlay(into: Values, { bytes, flags }: Values): void {
+  for (let index = 0; index < bytes.length; index++) {
+    if (flags[index] & WRITTEN) into.bytes[index] = bytes[index];
+    into.flags[index] |= flags[index];
+  }
+}

@@ -1,0 +1,59 @@
+/** What passes between the main thread and the workers. All of it is plain data. */
+import type { Finding } from '../../emulator/machine/findings.js';
+import type { Launch } from '../../emulator/machine/launch.js';
+import type { RejectedTap, TapLayout } from '../../splicer/taps/tap-table.js';
+import type { Diagnostic, ExitStatus, SourceLocation } from '../../support/errors.js';
+import type { StageComparison } from '../compare/stage-comparison.js';
+import type { Values } from '../compare/tally.js';
+import type { ProgramSpec } from './program-spec.js';
+
+export interface Side {
+  readonly program: ProgramSpec;
+  readonly poison: number;
+  readonly tapped: boolean;
+}
+
+/** Each side runs on its own copy of the launch. The stages of two tapped sides are compared. */
+export interface RunRequest {
+  readonly sides: readonly Side[];
+  readonly launch: Launch;
+  readonly taps: TapLayout;
+  /** Keeps every stage of every block, instead of only comparing them. */
+  readonly keepStages: boolean;
+  readonly instructionBudget: number | undefined;
+}
+
+/** Blocks `first` up to just before `end`. */
+export interface BlockRange {
+  readonly first: number;
+  readonly end: number;
+}
+
+export interface SideResult {
+  /** The launch's allocations, then the other memory that a kernel can write. */
+  readonly memory: readonly Values[];
+  readonly findings: readonly Finding[];
+  readonly approximations: readonly string[];
+  readonly instructions: number;
+  readonly rejectedTap: RejectedTap | undefined;
+  readonly tailSkippedAt: SourceLocation | undefined;
+  /** If they were kept: by block, then by stage, up to the last instance that was written. */
+  readonly stages: readonly (readonly Values[])[];
+}
+
+/** What ended a run early. */
+export interface Stop {
+  readonly side: number;
+  readonly status: ExitStatus;
+  readonly diagnostic: Diagnostic;
+}
+
+export interface RunResult {
+  /** Empty if a side could not be loaded. */
+  readonly sides: readonly SideResult[];
+  /** One for each of the layout's places. */
+  readonly comparisons: readonly StageComparison[];
+  /** By stage name: the instances needed, where the layout had too few. The rest is then void. */
+  readonly shortfalls: ReadonlyMap<string, number>;
+  readonly stop: Stop | undefined;
+}

@@ -1,0 +1,82 @@
+import os from 'node:os';
+import { pathToFileURL } from 'node:url';
+import { MessageChannel } from 'node:worker_threads';
+import { Tinypool } from 'tinypool';
+import { volume } from '../../emulator/machine/launch.js';
+import { packagePath } from '../../support/package-root.js';
+import { mergeResults } from './merge.js';
+import type { BlockRange, RunRequest, RunResult } from './request.js';
+import { runBlocks } from './run-blocks.js';
+import type { WorkerTask } from './worker.js';
+
+/** Each thread decodes the programs anew, so more than this rarely pays without being asked for. */
+const MAX_DEFAULT_JOBS = 8;
+
+export type BlockProgress = (done: number, total: number) => void;
+
+/** Spreads a launch's blocks over threads. The result is that of running them in order. */
+export class Runner {
+  private pool: Tinypool | undefined;
+
+  constructor(private readonly jobs = Math.min(os.availableParallelism(), MAX_DEFAULT_JOBS)) {}
+
+  async run(request: RunRequest, onProgress?: BlockProgress): Promise<RunResult> {
+    const total = volume(request.launch.grid);
+    let done = 0;
+    const onBlock = (): void => onProgress?.(++done, total);
+    const whole = { first: 0, end: total };
+    const parts = Math.min(this.jobs, total);
+    if (parts === 1) return runBlocks(request, whole, onBlock);
+
+    const boundary = (part: number): number => Math.ceil((part * total) / parts);
+    const results = await Promise.all(
+      Array.from({ length: parts }, (_, part) =>
+        this.runOnWorker(request, { first: boundary(part), end: boundary(part + 1) }, onBlock),
+      ),
+    );
+    const merged = mergeResults(results);
+    if (merged) return merged;
+    // Some blocks read what others wrote, as with atomics, so their order matters.
+    done = 0;
+    return this.runOnWorker(request, whole, onBlock);
+  }
+
+  async close(): Promise<void> {
+    await this.pool?.destroy();
+    this.pool = undefined;
+  }
+
+  private async runOnWorker(
+    request: RunRequest,
+    range: BlockRange,
+    onBlock: () => void,
+  ): Promise<RunResult> {
+    this.pool ??= new Tinypool({
+      filename: pathToFileURL(packagePath('dist', 'oracle', 'run', 'worker.js')).href,
+      minThreads: 0,
+      maxThreads: this.jobs,
+      // A thread that stays keeps its decoded programs and compiled JavaScript.
+      idleTimeout: 600_000,
+    });
+    const { port1, port2 } = new MessageChannel();
+    port1.on('message', onBlock);
+    try {
+      const task: WorkerTask = { request, range, progress: port2 };
+      return (await this.pool.run(task, { transferList: [port2] })) as RunResult;
+    } finally {
+      port1.close();
+    }
+  }
+}
+
+export async function withRunner<T>(
+  jobs: number | undefined,
+  use: (runner: Runner) => Promise<T>,
+): Promise<T> {
+  const runner = new Runner(jobs);
+  try {
+    return await use(runner);
+  } finally {
+    await runner.close();
+  }
+}

@@ -1,0 +1,39 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { CUT_HEADER_NAME } from '../splicer/native/cut-header.js';
+import { replaceFolder, writeOutput } from '../support/files.js';
+import type { RecipeOutcome, TargetOutcome } from './apply-recipe.js';
+import { SPLICED_FILE } from './check/sides.js';
+import { dumpFiles } from './dumps/dump-folder.js';
+
+const BITCODE_NAME = /^native-[0-9a-f]{16}\.bc$/;
+
+/** Writes `<folder>/<target>/`. The report comes last, so it never names a file that is not there. */
+export function writeOutputs(folder: string, { plan, targets }: RecipeOutcome): void {
+  for (const outcome of targets) {
+    const { report, release } = outcome;
+    const home = path.join(folder, report.target);
+    writeOutput(path.join(home, SPLICED_FILE), plan.splicedPtx);
+    writeOutput(path.join(home, CUT_HEADER_NAME), plan.header);
+    if (release) writeOutput(path.join(home, release.bitcodeName), release.bitcode);
+    writeDumps(path.join(home, 'dumps'), outcome);
+    writeOutput(path.join(home, 'report.json'), `${JSON.stringify(report, undefined, 2)}\n`);
+    if (release) removeOtherBitcode(home, release.bitcodeName);
+  }
+}
+
+/** An earlier check's dumps go even if there are no new ones: they would pass for this one's. */
+function writeDumps(folder: string, { report, dumps }: TargetOutcome): void {
+  if (dumps) {
+    const files = Object.entries(dumps).flatMap(([side, dump]) =>
+      dumpFiles(dump).map(([name, content]) => [path.join(side, name), content] as const),
+    );
+    replaceFolder(folder, files);
+  } else if (report.check) fs.rmSync(folder, { recursive: true, force: true });
+}
+
+function removeOtherBitcode(folder: string, current: string): void {
+  for (const name of fs.readdirSync(folder)) {
+    if (BITCODE_NAME.test(name) && name !== current) fs.rmSync(path.join(folder, name));
+  }
+}

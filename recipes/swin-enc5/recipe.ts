@@ -1,0 +1,34 @@
+import { defineRecipe } from '../../splicer/recipe/recipe.js';
+import {
+  accumulators,
+  parameterBlock,
+  parameterField,
+  sharedBase,
+} from '../../splicer/recipe/roles.js';
+import { packagePath } from '../../support/package-root.js';
+import { ENC5_ENTRY, ENC5_PARAMETERS, enc5Launch } from './launch.js';
+
+export const swinEnc5 = defineRecipe({
+  name: 'swin-enc5',
+  description: 'Swin encoder 5: attention, MLP and filter head in 61 phases of FP8 mma',
+  entry: ENC5_ENTRY,
+  standIn: packagePath('corpus', 'modules', 'swin-enc5.ptx'),
+  native: { source: packagePath('native-kernels', 'swin', 'enc5.hip') },
+  cuts: [
+    {
+      callee: 'd4r_swin_enc5',
+      // As published for version 310.7 of the denoiser library. We have not seen that module.
+      lines: [11883, 50755],
+      standInLines: [2109, 21221],
+      guards: { first: 'mma.sync.aligned.m16n8k32', last: /;$/, phaseCount: 61 },
+      arguments: {
+        weights: parameterField(ENC5_PARAMETERS.weights, 'pointer'),
+        parameters: parameterBlock(),
+        shared: sharedBase(),
+      },
+      results: { logits: accumulators(61) },
+      exits: ['retired'],
+    },
+  ],
+  launch: enc5Launch,
+});
