@@ -5,21 +5,29 @@ import { findEntry } from '../../../corpus/syntax/functions.js';
 import { readPtxFile } from '../../../corpus/syntax/read.js';
 import { runLaunch, type LaunchResult } from '../../../emulator/machine/machine.js';
 import { ptxProgram } from '../../../emulator/ptx/program.js';
+import { dumpSide } from '../../../oracle/dump-side.js';
+import { findRecipe } from '../../../recipes/bundled.js';
 import { ENC5_BUFFERS, ENC5_ENTRY, enc5Launch } from '../../../recipes/swin-enc5/launch.js';
 import { findCudaTool } from '../../../scripts/cuda-tools.js';
 import { packagePath } from '../../../support/package-root.js';
 import { range } from './model-inputs.js';
+import { halfBits } from './model-numbers.js';
 import { runModel, type ModelResult } from './model.js';
 
 const module = readPtxFile(packagePath('corpus', 'modules', 'swin-enc5.ptx'));
 
-/** A few are enough for a failure's message. */
-function firstDifferences(actual: ArrayLike<number>, expected: ArrayLike<number>) {
+function firstDifference(actual: Uint8Array | Uint16Array, expected: Uint8Array | Uint16Array) {
   expect(actual.length).toBe(expected.length);
-  return range(expected.length)
-    .filter((index) => actual[index] !== expected[index])
-    .slice(0, 3)
-    .map((index) => ({ index, actual: actual[index], expected: expected[index] }));
+  const index = expected.findIndex((value, at) => actual[at] !== value);
+  return index < 0 ? undefined : { index, actual: actual[index], expected: expected[index] };
+}
+
+/** In a dump's order: block, warp, row, column. */
+function stageBits({ products }: ModelResult, phase: number) {
+  const rows = products.flatMap((block) => block[phase - 1].flatMap(({ d }) => d));
+  const bits = new Uint16Array(rows.length * rows[0].length);
+  rows.forEach((row, index) => bits.set(row.map(halfBits), index * row.length));
+  return bits;
 }
 
 describe('the stand-in', () => {
@@ -49,8 +57,8 @@ describe('the stand-in', () => {
 
 describe.each([
   { data: 'gentle', width: 11, height: 7, shift: 0 },
-  { data: 'gentle', width: 12, height: 9, shift: 4 },
-  { data: 'harsh', width: 8, height: 13, shift: 0 },
+  { data: 'gentle', width: 12, height: 4, shift: 4 },
+  { data: 'harsh', width: 8, height: 8, shift: 0 },
   { data: 'harsh', width: 9, height: 12, shift: 4 },
 ] as const)('the stand-in under exact, with $data data and shift $shift', (options) => {
   const launch = enc5Launch({ seed: 7, ...options });
@@ -61,13 +69,26 @@ describe.each([
     emulated = runLaunch(ptxProgram(module, ENC5_ENTRY, { profile: { name: 'exact' } }), launch);
   });
 
+  it("gives the model's 61 stages in every warp of every block", async () => {
+    const { dump } = await dumpSide(
+      { ...(await findRecipe('swin-enc5')), launch: () => launch },
+      { side: 'reference', numerics: 'exact', jobs: 1 },
+    );
+    expect(dump.stages.map(({ stage }) => stage.phase)).toEqual(range(61).map((i) => i + 1));
+    dump.stages.forEach(({ stage, bytes }, index) => {
+      const expected = stageBits(model, index + 1);
+      const actual = new Uint16Array(bytes.slice().buffer);
+      expect(firstDifference(actual, expected), `phase ${stage.name}`).toBeUndefined();
+    });
+  });
+
   it('leaves every buffer as the model does', () => {
     const expected = launch.allocations
       .map(({ bytes }) => bytes)
       .with(ENC5_BUFFERS.outputTokens, model.outputTokens)
       .with(ENC5_BUFFERS.filteredImage, model.filteredImage);
     launch.allocations.forEach(({ name }, index) => {
-      expect(firstDifferences(emulated.allocations[index], expected[index]), name).toEqual([]);
+      expect(firstDifference(emulated.allocations[index], expected[index]), name).toBeUndefined();
     });
   });
 
