@@ -1,8 +1,8 @@
 import { cannotRun, type SourceLocation, type SpliceError } from '../../../support/errors.js';
-import { f32ToBits } from '../../numerics/formats.js';
 import type { Image, ImageArgument } from '../launch.js';
 import type { WaveContext } from '../wave-context.js';
-import { CHANNEL_FORMATS, type ChannelFormat, type Texel } from './texels.js';
+import type { ChannelFormat, Texel } from './texels.js';
+import { PLAIN_UNIT, type TextureUnit } from './texture-unit.js';
 
 export function imageWithoutTexels(argument: ImageArgument, location: SourceLocation): SpliceError {
   const { kind, argumentOffset } = argument;
@@ -22,8 +22,9 @@ export class ImageView {
     readonly context: WaveContext,
     readonly image: Image,
     private readonly location: SourceLocation,
+    readonly unit: TextureUnit = PLAIN_UNIT,
   ) {
-    this.format = CHANNEL_FORMATS[image.format];
+    this.format = unit.formats[image.format];
     this.texelBytes = this.format.bytes * image.channels;
   }
 
@@ -31,12 +32,12 @@ export class ImageView {
     return x >= 0 && x < this.image.width && y >= 0 && y < this.image.height;
   }
 
-  /** All zero outside the image. A channel that the image lacks is 0, and its alpha is 1. */
-  load(x: number, y: number): Texel {
+  /** All zero outside the image. A channel that the image lacks is 0, unless it is alpha. */
+  load(x: number, y: number, format = this.format): Texel {
     if (!this.contains(x, y)) return [0, 0, 0, 0];
-    const { format, texelBytes } = this;
+    const { texelBytes } = this;
     const offset = this.resolve('read', x * texelBytes, y, texelBytes);
-    const texel: Texel = [0, 0, 0, format.isInteger ? 1 : f32ToBits(1)];
+    const texel: Texel = [0, 0, 0, this.unit.absentAlpha(format)];
     for (let channel = 0; channel < this.image.channels; channel++) {
       texel[channel] = format.read(offset + channel * format.bytes);
     }

@@ -1,8 +1,8 @@
 // https://docs.nvidia.com/cuda/cuda-c-programming-guide/#texture-fetching
-import { f32FromBits, f32ToBits } from '../../numerics/formats.js';
 import type { AddressMode, Sampler } from '../launch.js';
 import type { ImageView } from './image-view.js';
 import type { Texel } from './texels.js';
+import { SUBTEXEL_STEPS } from './texture-unit.js';
 
 export const DEFAULT_SAMPLER: Sampler = {
   filter: 'point',
@@ -10,9 +10,9 @@ export const DEFAULT_SAMPLER: Sampler = {
   normalizedCoordinates: false,
 };
 
-/** Both vendors keep 8 fractional bits of a filtered coordinate. */
-const SUBTEXEL_STEPS = 256;
-const FARTHEST = 2 ** 31;
+/** Whole texels to add to x and y. */
+export type Shift = readonly [x: number, y: number];
+export const NO_SHIFT: Shift = [0, 0];
 
 function modulo(value: number, period: number): number {
   return ((value % period) + period) % period;
@@ -32,30 +32,47 @@ function addressed(index: number, size: number, mode: AddressMode): number {
   }
 }
 
-function inTexels(coordinate: number, size: number, { normalizedCoordinates }: Sampler): number {
-  const scaled = normalizedCoordinates ? coordinate * size : coordinate;
-  return Math.min(Math.max(scaled || 0, -FARTHEST), FARTHEST);
+function inTexels({ image, unit }: ImageView, sampler: Sampler, x: number, y: number): number[] {
+  const [xMode, yMode] = sampler.addressModes;
+  if (!sampler.normalizedCoordinates) return [x, y].map(bounded);
+  return [unit.scale(x, image.width, xMode), unit.scale(y, image.height, yMode)].map(bounded);
 }
 
-/** The first of the two texels around a coordinate, and the weight of the second. */
-function straddle(coordinate: number, size: number, sampler: Sampler): [number, number] {
-  const steps = Math.round((inTexels(coordinate, size, sampler) - 0.5) * SUBTEXEL_STEPS);
+function bounded(coordinate: number): number {
+  return Math.min(Math.max(coordinate || 0, -(2 ** 31)), 2 ** 31);
+}
+
+/** The first of the two texels around a coordinate, and how many steps it is to the coordinate. */
+function straddle(coordinate: number): [number, number] {
+  const steps = Math.round((coordinate - 0.5) * SUBTEXEL_STEPS);
   const first = Math.floor(steps / SUBTEXEL_STEPS);
-  return [first, steps / SUBTEXEL_STEPS - first];
+  return [first, steps - first * SUBTEXEL_STEPS];
 }
 
 /** The texel at whole coordinates, after the sampler's address modes. */
-export function fetchTexel(view: ImageView, sampler: Sampler, x: number, y: number): Texel {
+export function fetchTexel(
+  view: ImageView,
+  sampler: Sampler,
+  x: number,
+  y: number,
+  format = view.format,
+): Texel {
   const { width, height } = view.image;
-  const [xMode, yMode] = sampler.addressModes;
-  return view.load(addressed(x, width, xMode), addressed(y, height, yMode));
+  const [xMode, yMode] = view.unit.addressModes(sampler);
+  return view.load(addressed(x, width, xMode), addressed(y, height, yMode), format);
 }
 
-export function sample(view: ImageView, sampler: Sampler, x: number, y: number): Texel {
-  if (sampler.filter === 'linear' && !view.format.isInteger) return blend(view, sampler, x, y);
-  const column = Math.floor(inTexels(x, view.image.width, sampler));
-  const row = Math.floor(inTexels(y, view.image.height, sampler));
-  return fetchTexel(view, sampler, column, row);
+export function sample(
+  view: ImageView,
+  sampler: Sampler,
+  x: number,
+  y: number,
+  shift = NO_SHIFT,
+): Texel {
+  if (sampler.filter === 'linear' && !view.format.isInteger)
+    return blend(view, sampler, x, y, shift);
+  const [column, row] = inTexels(view, sampler, x, y).map(Math.floor);
+  return fetchTexel(view, sampler, column + shift[0], row + shift[1]);
 }
 
 /** One channel of the four texels that linear filtering would blend, anticlockwise from (0, 1). */
@@ -65,28 +82,29 @@ export function gather(
   x: number,
   y: number,
   channel: number,
+  shift = NO_SHIFT,
 ): Texel {
-  const [left] = straddle(x, view.image.width, sampler);
-  const [top] = straddle(y, view.image.height, sampler);
+  const [[left], [top]] = inTexels(view, sampler, x, y).map(straddle);
   const at = (dx: number, dy: number): number =>
-    fetchTexel(view, sampler, left + dx, top + dy)[channel];
+    fetchTexel(view, sampler, left + shift[0] + dx, top + shift[1] + dy)[channel];
   return [at(0, 1), at(1, 1), at(1, 0), at(0, 0)];
 }
 
-/** Neither vendor says how its filter rounds. This one rounds once. */
-function blend(view: ImageView, sampler: Sampler, x: number, y: number): Texel {
-  view.context.block.approximations.add('linear filtering');
-  const [left, right] = straddle(x, view.image.width, sampler);
-  const [top, below] = straddle(y, view.image.height, sampler);
-  const sums = [-0, -0, -0, -0];
-  for (const dy of [0, 1]) {
-    for (const dx of [0, 1]) {
-      const weight = (dx ? right : 1 - right) * (dy ? below : 1 - below);
-      if (weight === 0) continue;
-      const texel = fetchTexel(view, sampler, left + dx, top + dy);
-      texel.forEach((word, channel) => (sums[channel] += weight * f32FromBits(word)));
-    }
-  }
-  const [r, g, b, a] = sums.map((sum) => f32ToBits(sum) | 0);
-  return [r, g, b, a];
+function blend(view: ImageView, sampler: Sampler, x: number, y: number, shift: Shift): Texel {
+  const { unit, image, context } = view;
+  if (!unit.isMeasured) context.block.approximations.add('linear filtering');
+  const [[left, right], [top, below]] = inTexels(view, sampler, x, y).map(straddle);
+  const corners = unit.weights(right, below).flatMap((weight, corner) => {
+    if (weight === 0) return [];
+    const [column, row] = [left + shift[0] + (corner & 1), top + shift[1] + (corner >> 1)];
+    return [
+      { weight, texel: fetchTexel(view, sampler, column, row, unit.filterFormats?.[image.format]) },
+    ];
+  });
+  const channel = (index: number): number =>
+    unit.mix(
+      corners.map(({ weight, texel }) => ({ weight, word: texel[index] })),
+      image.format,
+    ) | 0;
+  return [channel(0), channel(1), channel(2), channel(3)];
 }

@@ -15,7 +15,7 @@ export interface ChannelFormat {
   write(offset: number, word: number): void;
 }
 
-function clamp(value: number, least: number, most: number): number {
+export function clamp(value: number, least: number, most: number): number {
   return Math.min(Math.max(value, least), most);
 }
 

@@ -54,6 +54,10 @@ function onF32(operation: Operation, flushing: bool, d: usize, a: usize, b: usiz
     const z = operation === Operation.fma ? flushIf(flushing, v128.load(c + at)) : x;
     const result = compute(operation, false, x, y, z);
     nans = v128.or(nans, isNan(result));
+    if (flushing && (operation === Operation.mul || operation === Operation.fma)) {
+      // NVIDIA flushes some results that round up to the least normal, so those are declined too.
+      nans = v128.or(nans, i32x4.eq(f32x4.abs(result), i32x4.splat(0x0080_0000)));
+    }
     stage(at, flushIf(flushing, result));
   }
   return commit(d, nans);

@@ -3,14 +3,16 @@ import { add } from '../../numerics/arithmetic.js';
 import { f64 } from '../../numerics/formats.js';
 import { heapI32, heapView } from '../../numerics/heap.js';
 import { max, min } from '../../numerics/min-max.js';
+import type { NanRule } from '../../numerics/nans.js';
 import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
-import { decodeAddress, memoryOperation, SHARED } from '../decode/addresses.js';
+import { SHARED } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, hasLane, isSigned, LANES, SINK } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { isPair, narrowFormatOf } from './float-modes.js';
 import { packed } from './lanewise.js';
 import { SCOPE, skipCachePolicy } from './memory.js';
+import { decodeStrongAccess } from './strong-access.js';
 
 /** Gives the new contents of memory. `inShared` says which memory that is. */
 type Update = (old: bigint, b: bigint, c: bigint, inShared: boolean) => bigint;
@@ -28,9 +30,18 @@ const INTEGER_UPDATES: Readonly<Record<string, Update>> = {
   max: (old, b) => (old > b ? old : b),
 };
 
+/** In shared memory NVIDIA prefers the old value's NaN. In global memory it quiets none. */
+function doubleUpdate(rule: NanRule): Update {
+  return (old, b, _, inShared) => {
+    if (rule === 'amd') return add(f64, old, b, 'nearest-even', rule);
+    const nan = inShared ? undefined : [b, old].find(f64.isNan);
+    return nan ?? add(f64, b, old, 'nearest-even', rule);
+  };
+}
+
 function floatUpdate(op: Decoder): Update {
   const rule = nanRuleOf(op.profile);
-  if (op.type === 'f64') return (old, b) => add(f64, old, b, 'nearest-even', rule);
+  if (op.type === 'f64') return doubleUpdate(rule);
   const format = narrowFormatOf(op.type);
   const one = op.select<(a: number, b: number) => number>({
     add: (a, b) => add(format, a, b, 'nearest-even', rule),
@@ -91,16 +102,14 @@ function atomic(op: Decoder): Operation {
   const results = returns
     ? op.elements(0, vectorSize).map((each) => op.destination(each, type))
     : [];
-  const address = decodeAddress(op, first);
-  const operation = memoryOperation(op, address.space, 'atomic', vectorSize * cells.bytes);
+  const access = decodeStrongAccess(op, first, 'atomic', vectorSize * cells.bytes);
   const values = op.elements(first + 1, vectorSize).map((each) => op.source(each, type));
   const swapped = op.has('cas') ? op.source(first + 2, type) : SINK;
   skipCachePolicy(op);
 
   return (warp, lanes) => {
-    address.load(warp);
-    const { memory, block } = warp.context;
-    const offsets = memory.resolve(operation, lanes);
+    const { block } = warp.context;
+    const offsets = access(warp, lanes);
     for (let lane = 0; lane < LANES; lane++) {
       if (!hasLane(lanes, lane)) continue;
       const inShared = (offsets[lane] - block.shared.heapOffset) >>> 0 < block.shared.size;
@@ -113,7 +122,6 @@ function atomic(op: Decoder): Operation {
         if (returns) cells.write(warp.at(results[element]) + lane, LANES, old);
       });
     }
-    if (returns) warp.poll();
   };
 }
 

@@ -1,4 +1,5 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#logic-and-shift-instructions
+import { isRadeonProfile } from '../../numerics/profile.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, countBits, hasLane, isSigned, writePredicate } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
@@ -83,8 +84,15 @@ function findNthSetBit(mask: number, base: number, offset: number): number {
 }
 
 /** The sources come extended without end, so a field that passes the top bit needs no care. */
+/** Positions and lengths have 8 bits, but an H100 takes the whole register for 64-bit fields. */
+function fieldCount(op: Decoder): (count: bigint) => bigint {
+  if (bitsOf(op.type) < 64 || isRadeonProfile(op.profile)) return (count) => count & 0xffn;
+  return (count) => (count > 0xffn ? 0xffn : count);
+}
+
 function extractField(op: Decoder): Operation {
   const signed = isSigned(op.type);
+  const count = fieldCount(op);
   const narrow: LaneFunction<number> = (a, b, c) => {
     const [position, length] = [b & 0xff, Math.min(c & 0xff, 32)];
     if (length === 0 || (position > 31 && !signed)) return 0;
@@ -92,14 +100,15 @@ function extractField(op: Decoder): Operation {
     return (a >>> position) & (-1 >>> (32 - length));
   };
   return byWidth(op, [op.type, op.type, 'u32', 'u32'], narrow, (a, b, c) =>
-    (signed ? BigInt.asIntN : BigInt.asUintN)(Number(c & 0xffn), a >> (b & 0xffn)),
+    (signed ? BigInt.asIntN : BigInt.asUintN)(Number(count(c)), a >> count(b)),
   );
 }
 
 function insertField(op: Decoder): Operation {
+  const count = fieldCount(op);
   return onBigints(op, [...alike(op, 2), 'u32', 'u32'], (a, b, c, d) => {
-    const position = c & 0xffn;
-    const field = ((1n << (d & 0xffn)) - 1n) << position;
+    const position = count(c);
+    const field = ((1n << count(d)) - 1n) << position;
     return (b & ~field) | ((a << position) & field);
   });
 }

@@ -3,13 +3,14 @@ import { bf16, e4m3, e5m2, f16, f32, tf32, type NarrowFormat } from '../../numer
 import { convertNan } from '../../numerics/nans.js';
 import { nanRuleOf } from '../../numerics/profile.js';
 import type { Decoder } from '../decode/decoder.js';
-import { bitsOf } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { flusherOf } from './convert.js';
 import { clampOf, roundingOf } from './float-modes.js';
-import { clamp, onWords, rangeOf } from './lanewise.js';
+import { clamp, onWords } from './lanewise.js';
 
 const ELEMENTS: Readonly<Record<string, NarrowFormat>> = { f32, tf32, f16, bf16, e4m3, e5m2 };
+
+const TF32_UNIT = 1 << 13;
 
 function elementOf(type: string): NarrowFormat {
   return ELEMENTS[type.replace('x2', '')];
@@ -17,6 +18,11 @@ function elementOf(type: string): NarrowFormat {
 
 function nanConverter(op: Decoder, from: NarrowFormat, to: NarrowFormat): (bits: number) => number {
   const rule = nanRuleOf(op.profile);
+  if (rule === 'nvidia' && op.has('rna')) {
+    // NVIDIA rounds this form with integers: it cuts a NaN short, and `.satfinite` steps it down.
+    const step = op.has('satfinite') ? TF32_UNIT : 0;
+    return (bits) => (bits & -TF32_UNIT) - step;
+  }
   if (rule === 'nvidia' || (from.width > 8 && to.width > 8)) {
     return (bits) => convertNan(from, to, bits, rule);
   }
@@ -57,8 +63,10 @@ function fromPair(op: Decoder): Operation {
 
 /** Two clamped integers go to the low end, and what fits of `c` above them. */
 function packIntegers(op: Decoder): Operation {
-  const bits = bitsOf(op.type);
-  const [least, most] = rangeOf(op.type).map(Number);
+  const type = op.instruction.modifiers.find((modifier) => /^[us]\d/.test(modifier)) ?? op.type;
+  const bits = Number(type.slice(1));
+  const least = type.startsWith('s') ? -(1 << (bits - 1)) : 0;
+  const most = least + (1 << bits) - 1;
   const field = (value: number): number => clamp(value, least, most) & ((1 << bits) - 1);
   const pair = (a: number, b: number): number => (field(a) << bits) | field(b);
   if (bits === 16) return onWords(op, ['u32', 's32', 's32'], pair);
@@ -73,5 +81,5 @@ export const PACKED_CONVERT_DEFINITIONS: readonly Definition[] = [
   define('cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2', fromPair),
   define('cvt.rn{.relu}.f16x2.e4m3x2|e5m2x2', fromPair),
   define('cvt.pack.sat.u16|s16.s32', packIntegers),
-  define('cvt.pack.sat.u4|s4|u8|s8.s32.b32', packIntegers),
+  define('cvt.pack.sat.u2|s2|u4|s4|u8|s8.s32.b32', packIntegers),
 ];

@@ -7,7 +7,14 @@ import { roundToIntegral } from '../../numerics/rounding.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, isSigned } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
-import { clampOf, flushes, narrowFormatOf, ROUNDING, roundingOf } from './float-modes.js';
+import {
+  clampOf,
+  flushes,
+  flushingEarly,
+  narrowFormatOf,
+  ROUNDING,
+  roundingOf,
+} from './float-modes.js';
 import {
   byWidth,
   clamp,
@@ -98,26 +105,58 @@ function floatToInteger(op: Decoder): Operation {
   );
 }
 
+function nanConverter<From, To>(
+  op: Decoder,
+  from: FloatFormat<From>,
+  to: FloatFormat<To>,
+): (bits: From) => To {
+  const rule = nanRuleOf(op.profile);
+  // NVIDIA flushes an f32 by an arithmetic instruction, which replaces a NaN.
+  const replaces = rule === 'nvidia' && op.has('ftz') && op.types[1] === 'f32';
+  return (bits) => convertNan(from, to, replaces ? from.canonicalNan : bits, rule);
+}
+
+/** For NVIDIA these are moves and a shift, so a NaN keeps every bit. */
+function copyingBits(op: Decoder): Operation | undefined {
+  if (isRadeonProfile(op.profile)) return undefined;
+  switch (op.instruction.mnemonic) {
+    case 'cvt.f32.f32':
+    case 'cvt.f64.f64':
+      return onBigints(op, op.types, (a) => a);
+    case 'cvt.f32.bf16':
+      return onWords(op, op.types, (a) => a << 16);
+    default:
+      return undefined;
+  }
+}
+
 function between<From, To>(
   op: Decoder,
   from: FloatFormat<From>,
   to: FloatFormat<To>,
 ): (bits: From) => To {
-  const [rounding, rule] = [roundingOf(op), nanRuleOf(op.profile)];
+  const rounding = roundingOf(op);
   const toIntegral = TO_INTEGRAL.split('|').some((modifier) => op.has(modifier));
-  const [flush, finish] = [flusherOf(op, op.types[1], from), resultOf(op, to)];
+  // An H100 ignores `.ftz` on the way to f16, which shows when rounding away from zero.
+  const keepsSource = op.type === 'f16' && !isRadeonProfile(op.profile);
+  const flush = keepsSource ? (bits: From): From => bits : flusherOf(op, op.types[1], from);
+  const [nan, finish] = [nanConverter(op, from, to), resultOf(op, to)];
+  const result = op.type === 'f32' ? flushingEarly(op, to) : to;
   return (bits) => {
     const value = from.decode(flush(bits));
-    if (Number.isNaN(value)) return finish(convertNan(from, to, bits, rule));
+    if (Number.isNaN(value)) return finish(nan(bits));
     const rounded = toIntegral && Number.isFinite(value) ? roundToIntegral(value, rounding) : value;
-    return finish(to.encode(rounded, rounding));
+    return finish(result.encode(rounded, rounding));
   };
 }
 
 function floatToFloat(op: Decoder): Operation {
   const { types } = op;
   const [type, sourceType] = types;
-  if (type === 'f64' && sourceType === 'f64') return onBigints(op, types, between(op, f64, f64));
+  if (type === 'f64' && sourceType === 'f64') {
+    const [round, finish] = [between(op, f64, f64), resultOf(op, f64)];
+    return onBigints(op, types, (a) => (f64.isNan(a) ? finish(f64.quiet(a)) : round(a)));
+  }
   if (type === 'f64') {
     const widen = between(op, narrowFormatOf(sourceType), f64);
     return onBigints(op, types, (a) => widen(Number(a)));
@@ -138,5 +177,8 @@ export const CONVERT_DEFINITIONS: readonly Definition[] = [
   conversion(`cvt.${ROUNDING}{.ftz}{.sat}.${FLOATS}.${INTEGERS}`, integerToFloat),
   // A conversion to an integer saturates with or without `.sat`.
   conversion(`cvt.${TO_INTEGRAL}{.ftz}{.sat}.${INTEGERS}.${FLOATS}`, floatToInteger),
-  conversion(`cvt{.${ROUNDING}|${TO_INTEGRAL}}{.ftz}{.sat}.${FLOATS}.${FLOATS}`, floatToFloat),
+  conversion(
+    `cvt{.${ROUNDING}|${TO_INTEGRAL}}{.ftz}{.sat}.${FLOATS}.${FLOATS}`,
+    (op) => copyingBits(op) ?? floatToFloat(op),
+  ),
 ];

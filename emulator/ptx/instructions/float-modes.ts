@@ -3,7 +3,7 @@ import { bf16, f16, f32, f64, type FloatFormat } from '../../numerics/formats.js
 import { saturate } from '../../numerics/min-max.js';
 import type { NanRule } from '../../numerics/nans.js';
 import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
-import type { Rounding } from '../../numerics/rounding.js';
+import { powerOfTwo, type Rounding } from '../../numerics/rounding.js';
 import type { Decoder } from '../decode/decoder.js';
 import type { Operation } from '../decode/syntax.js';
 import { alike, onBigints, onWords, packed, type LaneFunction } from './lanewise.js';
@@ -58,12 +58,32 @@ export function clampOf<Bits>(op: Decoder, format: FloatFormat<Bits>): (bits: Bi
   return (bits) => (format.hasSign(bits) && !format.isNan(bits) ? format.encode(0) : bits);
 }
 
+/**
+ * NVIDIA decides whether to flush a result after rounding it as if exponents had no lower limit.
+ * So some results go to zero that would otherwise have rounded up to the least normal number.
+ */
+export function flushingEarly<Bits>(op: Decoder, format: FloatFormat<Bits>): FloatFormat<Bits> {
+  if (!op.has('ftz') || isRadeonProfile(op.profile)) return format;
+  const leastNormal = powerOfTwo(format.minExponent);
+  const encode = (value: number, rounding?: Rounding): Bits => {
+    const isTiny =
+      Math.abs(value) < leastNormal &&
+      Math.abs(format.decode(format.encode(2 * value, rounding))) < 2 * leastNormal;
+    return format.encode(isTiny ? 0 * value : value, rounding);
+  };
+  return Object.assign(Object.create(format) as FloatFormat<Bits>, { encode });
+}
+
 function inMode<Bits>(
   op: Decoder,
   format: FloatFormat<Bits>,
   compute: FloatFunction,
 ): LaneFunction<Bits> {
-  const mode = { format, rounding: roundingOf(op), rule: nanRuleOf(op.profile) };
+  const mode = {
+    format: flushingEarly(op, format),
+    rounding: roundingOf(op),
+    rule: nanRuleOf(op.profile),
+  };
   const clamp = clampOf(op, format);
   if (!flushes(op, op.type)) return (a, b, c) => clamp(compute(mode, a, b, c));
   return (a, b, c) =>

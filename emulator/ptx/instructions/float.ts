@@ -62,6 +62,11 @@ const EXTREME = [
 
 const fused = taking(3, (mode, a, b, c) => fma(mode.format, a, b, c, mode.rounding, mode.rule));
 
+/** Unlike NVIDIA's other f64 operations, its division prefers the first operand's NaN. */
+const quotient = taking(2, ({ format, rounding, rule }, a, b) =>
+  format.isNan(a) ? nanResult(format, rule, a) : div(format, a, b, rounding, rule),
+);
+
 // prettier-ignore
 export const FLOAT_DEFINITIONS: readonly Definition[] = [
   ...family('add', ARITHMETIC, taking(2, ({ format, rounding, rule }, a, b) => add(format, a, b, rounding, rule))),
@@ -69,7 +74,7 @@ export const FLOAT_DEFINITIONS: readonly Definition[] = [
   ...family('mul', ARITHMETIC, taking(2, ({ format, rounding, rule }, a, b) => mul(format, a, b, rounding, rule))),
   ...family('fma', [...FUSED, ...FUSED_HALVES], fused),
   ...family('mad', FUSED, fused),
-  ...family('div', ROUNDED, taking(2, ({ format, rounding, rule }, a, b) => div(format, a, b, rounding, rule))),
+  ...family('div', ROUNDED, quotient),
   ...family('rcp', ROUNDED, taking(1, ({ format, rounding, rule }, a) => div(format, format.encode(1), a, rounding, rule))),
   ...family('sqrt', ROUNDED, taking(1, ({ format, rounding, rule }, a) => sqrt(format, a, rounding, rule))),
   ...family('abs', SIGN, taking(1, (mode, a) => changeSign(mode, a, false))),

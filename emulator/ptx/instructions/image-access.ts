@@ -1,7 +1,9 @@
 import type { ImageOperand } from '../../../corpus/syntax/ast.js';
 import type { BoundImage } from '../../machine/device.js';
+import { H100_UNIT } from '../../machine/images/h100-unit.js';
 import { ImageView, imageWithoutTexels } from '../../machine/images/image-view.js';
 import { DEFAULT_SAMPLER } from '../../machine/images/sampling.js';
+import { PLAIN_UNIT, type TextureUnit } from '../../machine/images/texture-unit.js';
 import type { Sampler } from '../../machine/launch.js';
 import { heapU32 } from '../../numerics/heap.js';
 import type { Decoder } from '../decode/decoder.js';
@@ -16,6 +18,10 @@ export interface ImageAccess {
   forEachLane(
     visit: (warp: Warp, lane: number, view: ImageView, sampler: Sampler) => void,
   ): Operation;
+}
+
+export function textureUnitOf({ profile }: Decoder): TextureUnit {
+  return profile.name === 'sm_90' ? H100_UNIT : PLAIN_UNIT;
 }
 
 function imageOperand(op: Decoder, index: number): ImageOperand {
@@ -39,6 +45,8 @@ export function decodeImageAccess(
   const { location } = op;
   const { onImageWithoutTexels } = op.code.entry.options;
 
+  const unit = textureUnitOf(op);
+
   const boundImage = (warp: Warp, lane: number): BoundImage => {
     const at = warp.at(handles) + lane;
     const address = heapU32[at + LANES] * 2 ** 32 + heapU32[at];
@@ -59,7 +67,7 @@ export function decodeImageAccess(
         onImageWithoutTexels(location);
         return warp.abandon();
       }
-      const view = new ImageView(warp.context, bound.image, location);
+      const view = new ImageView(warp.context, bound.image, location, unit);
       visit(warp, lane, view, bound.sampler ?? DEFAULT_SAMPLER);
     }
   };

@@ -1,28 +1,38 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#texture-instructions
 import type { ImageView } from '../../machine/images/image-view.js';
-import { fetchTexel, gather, sample } from '../../machine/images/sampling.js';
-import { wordToHalf, type Texel } from '../../machine/images/texels.js';
+import { fetchTexel, gather, NO_SHIFT, sample, type Shift } from '../../machine/images/sampling.js';
+import type { Texel } from '../../machine/images/texels.js';
+import type { TextureUnit } from '../../machine/images/texture-unit.js';
 import type { Sampler } from '../../machine/launch.js';
 import { heapF32, heapI32 } from '../../numerics/heap.js';
 import type { Decoder } from '../decode/decoder.js';
 import { SINK, writePredicate } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
+import type { Warp } from '../run/warp.js';
 import { decodeImageAccess } from './image-access.js';
 
-type Fetch = (view: ImageView, sampler: Sampler, x: number, y: number) => Texel;
+type Fetch = (view: ImageView, sampler: Sampler, x: number, y: number, shift: Shift) => Texel;
 
-function resultWords(texel: Texel, type: string): readonly number[] {
+function resultWords(texel: Texel, type: string, unit: TextureUnit): readonly number[] {
   if (!type.startsWith('f16')) return texel;
-  const [r, g, b, a] = texel.map(wordToHalf);
+  const [r, g, b, a] = texel.map(unit.halfResult);
   return type === 'f16' ? [r, g, b, a] : [r | (g << 16), b | (a << 16)];
 }
 
-function textureRead(op: Decoder, fetch: Fetch): Operation {
+/** The optional `{x, y}` that moves a fetch by whole texels.  */
+function decodeShift(op: Decoder, index: number): (warp: Warp, lane: number) => Shift {
+  if (index >= op.operandCount) return () => NO_SHIFT;
+  const [x, y] = op.elements(index, 2).map((each) => op.source(each, 's32'));
+  return (warp, lane) => [heapI32[warp.at(x) + lane], heapI32[warp.at(y) + lane]];
+}
+
+function textureRead(op: Decoder, shiftIndex: number, fetch: Fetch): Operation {
   const [type, coordinateType] = op.types;
   const [vector, resident] = op.pair(0);
   const registers = op.elements(vector, op.vectorSize).map((each) => op.destination(each, type));
   const isResident = resident ? op.destination(resident, 'pred') : SINK;
   const { x, y, forEachLane } = decodeImageAccess(op, 1, 'texture', coordinateType);
+  const shiftOf = decodeShift(op, shiftIndex);
   const coordinates = coordinateType === 'f32' ? heapF32 : heapI32;
   return forEachLane((warp, lane, view, sampler) => {
     const texel = fetch(
@@ -30,24 +40,33 @@ function textureRead(op: Decoder, fetch: Fetch): Operation {
       sampler,
       coordinates[warp.at(x) + lane],
       coordinates[warp.at(y) + lane],
+      shiftOf(warp, lane),
     );
-    resultWords(texel, type).forEach((word, index) => {
+    resultWords(texel, type, view.unit).forEach((word, index) => {
       heapI32[warp.at(registers[index]) + lane] = word;
     });
     writePredicate(warp.at(isResident), -1, 1 << lane);
   });
 }
 
+const fetchWhole: Fetch = (view, sampler, x, y, [right, down]) =>
+  view.unit.addressesWholeCoordinates
+    ? fetchTexel(view, sampler, x + right, y + down)
+    : view.load(x + right, y + down);
+
 /** An image has one level, which every level of detail and every gradient selects. */
 function texture(op: Decoder): Operation {
   if (op.has('level')) op.source(2, op.types[1]);
   if (op.has('grad')) [2, 3].forEach((index) => op.elements(index, 2));
-  return textureRead(op, op.types[1] === 'f32' ? sample : fetchTexel);
+  const shiftIndex = op.choose({ level: 3, grad: 4 }) ?? 2;
+  return textureRead(op, shiftIndex, op.types[1] === 'f32' ? sample : fetchWhole);
 }
 
 function gatherFour(op: Decoder): Operation {
   const channel = op.select({ r: 0, g: 1, b: 2, a: 3 });
-  return textureRead(op, (view, sampler, x, y) => gather(view, sampler, x, y, channel));
+  return textureRead(op, 2, (view, sampler, x, y, shift) =>
+    gather(view, sampler, x, y, channel, shift),
+  );
 }
 
 export const TEXTURE_DEFINITIONS: readonly Definition[] = [
