@@ -27,7 +27,7 @@ import {
   SINK,
   type Slot,
 } from './slots.js';
-import { specialRegister } from './special-registers.js';
+import { specialRegister, uniformly, type LaneValues } from './special-registers.js';
 import { placeOf } from './symbols.js';
 import type { Operation } from './syntax.js';
 
@@ -205,7 +205,7 @@ export class Decoder {
         return this.symbol(operand, type);
       case 'special': {
         const read = specialRegister(operand);
-        if (read) return this.computed(({ context }, lane) => read(context, lane));
+        if (read) return this.computed(read);
       }
     }
     throw this.unmodelledOperand(operand);
@@ -230,16 +230,17 @@ export class Decoder {
       throw this.notModelled(`a 32-bit address of ${operand.symbol.name}`);
     }
     const { offset } = operand;
-    return this.computed((warp) => address(warp) + offset);
+    return this.computed(uniformly((warp) => address(warp) + offset));
   }
 
-  private computed(value: (warp: Warp, lane: number) => number): Slot {
+  private computed(values: LaneValues): Slot {
     if (this.preludes.length === MAX_COMPUTED_OPERANDS) throw this.notModelled();
     const slot = rowOf(COMPUTED_ROWS, 2 * this.preludes.length);
     this.preludes.push((warp) => {
       const low = warp.at(slot);
+      const valueOf = values(warp);
       for (let lane = 0; lane < LANES; lane++) {
-        const whole = value(warp, lane);
+        const whole = valueOf(lane);
         heapI32[low + lane] = whole;
         heapI32[low + LANES + lane] = Math.floor(whole / 2 ** 32);
       }

@@ -2,8 +2,16 @@
 import type { SpecialOperand } from '../../../corpus/syntax/ast.js';
 import type { Dim3 } from '../../machine/launch.js';
 import type { WaveContext } from '../../machine/wave-context.js';
+import type { Warp } from '../run/warp.js';
 
-export type SpecialRegister = (context: WaveContext, lane: number) => number;
+export type LaneValues = (warp: Warp) => (lane: number) => number;
+
+export function uniformly(valueOf: (warp: Warp) => number): LaneValues {
+  return (warp) => {
+    const value = valueOf(warp);
+    return () => value;
+  };
+}
 
 const ORIGIN: Dim3 = [0, 0, 0];
 const AXES = ['x', 'y', 'z'];
@@ -15,7 +23,7 @@ const VECTORS = new Map<string, (context: WaveContext, lane: number) => Dim3>([
   ['%nctaid', ({ device }) => device.launch.grid],
 ]);
 
-const SCALARS = new Map<string, SpecialRegister>([
+const SCALARS = new Map<string, (context: WaveContext, lane: number) => number>([
   ['%laneid', (_, lane) => lane],
   ['%warpid', ({ index }) => index],
   ['%nwarpid', () => 64],
@@ -28,13 +36,45 @@ const SCALARS = new Map<string, SpecialRegister>([
   // Blocks run one after another, as on a card with a single multiprocessor.
   ['%smid', () => 0],
   ['%nsmid', () => 1],
+  // Only a cooperative launch sets these.
+  ['%envreg1', () => 0],
+  ['%envreg2', () => 0],
 ]);
 
-export const SUPPORTED_SPECIAL_REGISTERS = [...VECTORS.keys(), ...SCALARS.keys()];
+/** How much of a warp's `ticks` each shows. */
+const TIMERS = new Map<string, (ticks: number) => number>([
+  ['%clock', (ticks) => ticks % 2 ** 32],
+  ['%clock_hi', (ticks) => Math.floor(ticks / 2 ** 32)],
+  ['%clock64', (ticks) => ticks],
+  ['%globaltimer', (ticks) => ticks],
+  ['%globaltimer_lo', (ticks) => ticks % 2 ** 32],
+  ['%globaltimer_hi', (ticks) => Math.floor(ticks / 2 ** 32)],
+]);
+const TICKS_PER_READ = 100;
 
-export function specialRegister({ name, element }: SpecialOperand): SpecialRegister | undefined {
-  if (element === undefined) return SCALARS.get(name);
-  const vector = VECTORS.get(name);
-  const axis = AXES.indexOf(element);
-  return vector && axis >= 0 ? (context, lane) => vector(context, lane)[axis] : undefined;
+export const SUPPORTED_SPECIAL_REGISTERS = [...VECTORS.keys(), ...SCALARS.keys(), ...TIMERS.keys()];
+
+function readTimer(warp: Warp, name: string): number {
+  warp.context.block.approximations.add(name);
+  warp.ticks += TICKS_PER_READ;
+  return warp.ticks;
+}
+
+/** Gives a function that reads the register for all lanes at one moment. */
+export function specialRegister({ name, element }: SpecialOperand): LaneValues | undefined {
+  if (element !== undefined) {
+    const vector = VECTORS.get(name);
+    const axis = AXES.indexOf(element);
+    if (!vector || axis < 0) return undefined;
+    return ({ context }) =>
+      (lane) =>
+        vector(context, lane)[axis];
+  }
+  const scalar = SCALARS.get(name);
+  if (scalar)
+    return ({ context }) =>
+      (lane) =>
+        scalar(context, lane);
+  const timer = TIMERS.get(name);
+  return timer && uniformly((warp) => timer(readTimer(warp, name)));
 }

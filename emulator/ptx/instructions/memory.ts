@@ -1,8 +1,9 @@
-/** Loads, stores and fences. Every access takes effect at once, so caches and order hints have none. */
+/** Loads, stores and fences. Every access takes effect at once, so hints for caches change nothing. */
 import { decodeAccess, decodeAddress, SHARED } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, fillRow, LANES } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { decodeStrongAccess, fence, isStrong } from './strong-access.js';
 import { loader, storer } from './transfers.js';
 
 export const SCOPE = 'cta|cluster|gpu|sys';
@@ -22,27 +23,23 @@ export function skipCachePolicy(op: Decoder): void {
   if (op.has('L2::cache_hint')) op.source(op.operandCount - 1, 'b64');
 }
 
-function isStrong(op: Decoder): boolean {
-  return ['volatile', 'relaxed', 'acquire', 'release'].some((order) => op.has(order));
-}
-
 function accessBytes(op: Decoder): number {
   return (op.vectorSize * bitsOf(op.type)) / 8;
 }
 
 function load(op: Decoder): Operation {
-  const strong = isStrong(op);
   const transfer = loader(op, op.elements(0, op.vectorSize), op.type);
-  const access = decodeAccess(op, 1, strong ? 'atomic-read' : 'read', accessBytes(op));
+  const access = isStrong(op)
+    ? decodeStrongAccess(op, 1, 'atomic-read', accessBytes(op))
+    : decodeAccess(op, 1, 'read', accessBytes(op));
   skipCachePolicy(op);
-  return (warp, lanes) => {
-    transfer(warp, lanes, access(warp, lanes));
-    if (strong) warp.poll();
-  };
+  return (warp, lanes) => transfer(warp, lanes, access(warp, lanes));
 }
 
 function store(op: Decoder): Operation {
-  const access = decodeAccess(op, 0, isStrong(op) ? 'atomic-write' : 'write', accessBytes(op));
+  const access = isStrong(op)
+    ? decodeStrongAccess(op, 0, 'atomic-write', accessBytes(op))
+    : decodeAccess(op, 0, 'write', accessBytes(op));
   const transfer = storer(op, op.elements(1, op.vectorSize), op.type);
   skipCachePolicy(op);
   return (warp, lanes) => transfer(warp, lanes, access(warp, lanes));
@@ -79,6 +76,8 @@ export const MEMORY_DEFINITIONS: readonly Definition[] = [
     `createpolicy.fractional.${L2_PRIORITY}{.L2::evict_first|L2::evict_unchanged}.b64`,
     createPolicy,
   ),
-  define('membar.cta|gl|sys', () => NOTHING),
-  define(`fence{.sc|acq_rel|acquire|release}.${SCOPE}`, () => NOTHING),
+  define('membar.cta|gl|sys', fence),
+  define(`fence{.sc|acq_rel|acquire|release}.${SCOPE}`, fence),
+  // It orders accesses against those of TMA, of which there are none.
+  define(`fence.proxy.async{.global|shared::cta}`, () => NOTHING),
 ];

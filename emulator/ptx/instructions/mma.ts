@@ -22,7 +22,7 @@ export function layoutsOf(op: Decoder): ('row' | 'col')[] {
 }
 
 /** The type of the registers that hold elements of a type. */
-export function registerTypeOf(element: string): string {
+function registerTypeOf(element: string): string {
   return element === 'f32' || element === 'f64' ? element : 'b32';
 }
 

@@ -2,6 +2,7 @@ import type { Instruction } from '../../../corpus/syntax/ast.js';
 import type { Decoder } from '../decode/decoder.js';
 import { matches, parseSyntax, type Definition, type Operation } from '../decode/syntax.js';
 import { APPROXIMATE_DEFINITIONS } from './approximate.js';
+import { ASYNC_COPY_DEFINITIONS } from './async-copy.js';
 import { ATOMIC_DEFINITIONS } from './atomic.js';
 import { BARRIER_DEFINITIONS } from './barrier.js';
 import { BIT_DEFINITIONS } from './bits.js';
@@ -15,11 +16,16 @@ import { FAST_FORMS } from './fast-forms.js';
 import { FLOAT_DEFINITIONS } from './float.js';
 import { INTEGER_DEFINITIONS } from './integer.js';
 import { MATRIX_MOVE_DEFINITIONS } from './matrix-moves.js';
+import { MBARRIER_DEFINITIONS } from './mbarrier.js';
 import { MEMORY_DEFINITIONS } from './memory.js';
 import { MMA_DEFINITIONS } from './mma.js';
 import { MOVE_DEFINITIONS } from './move.js';
+import { STACK_DEFINITIONS } from './stack.js';
 import { SURFACE_DEFINITIONS } from './surface.js';
 import { TEXTURE_DEFINITIONS } from './texture.js';
+import { VIDEO_DEFINITIONS } from './video.js';
+import { WMMA_MEMORY_DEFINITIONS } from './wmma-memory.js';
+import { WMMA_DEFINITIONS } from './wmma.js';
 
 const FAMILIES: Readonly<Record<string, readonly Definition[]>> = {
   'Integer arithmetic': INTEGER_DEFINITIONS,
@@ -29,13 +35,19 @@ const FAMILIES: Readonly<Record<string, readonly Definition[]>> = {
   'Comparison and selection': COMPARE_DEFINITIONS,
   Conversion: [...CONVERT_DEFINITIONS, ...PACKED_CONVERT_DEFINITIONS],
   'Moves and addresses': MOVE_DEFINITIONS,
-  Memory: MEMORY_DEFINITIONS,
+  Memory: [...MEMORY_DEFINITIONS, ...ASYNC_COPY_DEFINITIONS, ...STACK_DEFINITIONS],
   Atomics: ATOMIC_DEFINITIONS,
   'Control flow': [...CONTROL_DEFINITIONS, ...CALL_DEFINITIONS],
-  Barriers: BARRIER_DEFINITIONS,
+  Barriers: [...BARRIER_DEFINITIONS, ...MBARRIER_DEFINITIONS],
   'Exchange within a warp': EXCHANGE_DEFINITIONS,
-  Matrices: [...MMA_DEFINITIONS, ...MATRIX_MOVE_DEFINITIONS],
+  Matrices: [
+    ...MMA_DEFINITIONS,
+    ...MATRIX_MOVE_DEFINITIONS,
+    ...WMMA_DEFINITIONS,
+    ...WMMA_MEMORY_DEFINITIONS,
+  ],
   'Textures and surfaces': [...TEXTURE_DEFINITIONS, ...SURFACE_DEFINITIONS],
+  Video: VIDEO_DEFINITIONS,
 };
 
 /** The lines of syntax that the emulator accepts, by family. `Definition` explains the notation. */

@@ -5,6 +5,7 @@ import { Decoder } from '../decode/decoder.js';
 import { constantSlot, type Slot } from '../decode/slots.js';
 import type { Operation } from '../decode/syntax.js';
 import { decodeOperation } from '../instructions/table.js';
+import { orderInstructions } from '../layout/instruction-order.js';
 import { layOutRegisters, type RegisterLayout } from '../layout/registers.js';
 import { layOutStack, type StackLayout } from '../layout/stack.js';
 import type { EntryCode } from './entry-code.js';
@@ -36,7 +37,7 @@ export class FunctionCode {
     const { statements } = definition;
     this.registers = layOutRegisters(definition);
     this.stack = layOutStack(definition);
-    this.instructions = statements.filter((statement) => statement.kind === 'instruction');
+    this.instructions = orderInstructions(definition);
 
     const end = this.instructions.length;
     this.pcs = new Int32Array(statements.length + 1).fill(end);

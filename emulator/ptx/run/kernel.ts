@@ -9,6 +9,8 @@ import { initialize } from '../layout/initializers.js';
 import { isDynamicShared } from '../layout/memory.js';
 import { definitionOf } from '../layout/reach.js';
 import type { EntryCode } from './entry-code.js';
+import type { Mbarrier } from './mbarrier.js';
+import type { Publications } from './ordering.js';
 import { Warp } from './warp.js';
 
 /** Function pointers lie where no memory does. */
@@ -23,6 +25,9 @@ export class PtxKernel implements Kernel {
   readonly sharedBytes: number;
   readonly privateBytes: number;
   readonly externals = new Map<string, LoadedFunction>();
+  /** These two belong to the block that is running, and go by heap offsets. */
+  readonly mbarriers = new Map<number, Mbarrier>();
+  readonly publications: Publications = new Map();
   private readonly functions: readonly PtxFunction[];
   private readonly addresses: Map<Variable | PtxFunction, number>;
 

@@ -5,10 +5,12 @@ import type { WaveContext } from '../../machine/wave-context.js';
 import { heapI32 } from '../../numerics/heap.js';
 import type { PredicateSource } from '../decode/decoder.js';
 import { ALL_LANES, LANES, locate, type Slot } from '../decode/slots.js';
+import { AsyncCopies } from './async-copies.js';
 import type { Collective } from './collective.js';
 import { FramePool, type CallSite, type Frame } from './frames.js';
 import type { FunctionCode } from './function-code.js';
 import type { PtxKernel } from './kernel.js';
+import { Ordering } from './ordering.js';
 import { Paths, type Path } from './paths.js';
 
 const MAX_CALL_DEPTH = 1024;
@@ -24,7 +26,11 @@ export class Warp implements Wave {
   pc = 0;
   /** `CC.CF`, a bit for each lane. */
   carry = 0;
+  /** Stands for time, which is not modelled: it only advances when a timer is read. */
+  ticks = 0;
   frame: Frame;
+  readonly ordering: Ordering;
+  readonly copies: AsyncCopies;
   private path: Path;
   private readonly paths = new Paths();
   private readonly frames: FramePool;
@@ -39,6 +45,8 @@ export class Warp implements Wave {
     readonly kernel: PtxKernel,
     readonly context: WaveContext,
   ) {
+    this.ordering = new Ordering(context, kernel.publications);
+    this.copies = new AsyncCopies(context.memory);
     this.frames = new FramePool(context.device);
     for (const [name, loaded] of kernel.externals)
       this.callees.set(name, loaded.createCallee(context));
@@ -57,7 +65,12 @@ export class Warp implements Wave {
     this.pc = this.path.pc;
     this.carry = this.context.device.poison | 0;
     this.polls = 0;
+    this.ticks = 0;
     this.guest = undefined;
+    this.ordering.reset();
+    this.copies.reset();
+    this.kernel.mbarriers.clear();
+    this.kernel.publications.clear();
   }
 
   run(): RunState {

@@ -1,0 +1,152 @@
+// https://docs.nvidia.com/cuda/parallel-thread-execution/#video-instructions
+import type { Operand } from '../../../corpus/syntax/ast.js';
+import { heapI32 } from '../../numerics/heap.js';
+import type { Decoder } from '../decode/decoder.js';
+import { hasLane, isSigned, LANES, SINK } from '../decode/slots.js';
+import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { clamp, signExtend } from './lanewise.js';
+
+type Binary = (a: number, b: number) => number;
+type Ternary = (a: number, b: number, c: number) => number;
+
+/** Parts of `bits` bits each, counted from the low end. */
+interface Selection {
+  readonly bits: number;
+  /** For the lowest element first. */
+  readonly parts: readonly number[];
+}
+
+const ARITHMETIC: Readonly<Record<string, Binary>> = {
+  vadd: (a, b) => a + b,
+  vsub: (a, b) => a - b,
+  vabsdiff: (a, b) => Math.abs(a - b),
+  vmin: Math.min,
+  vmax: Math.max,
+};
+const average: Binary = (a, b) => (a + b >= 0 ? (a + b + 1) >> 1 : (a + b) >> 1);
+
+const COMPARISONS: Readonly<Record<string, Binary>> = {
+  eq: (a, b) => Number(a === b),
+  ne: (a, b) => Number(a !== b),
+  lt: (a, b) => Number(a < b),
+  le: (a, b) => Number(a <= b),
+  gt: (a, b) => Number(a > b),
+  ge: (a, b) => Number(a >= b),
+};
+
+/** Reads a selector such as `b3210` or `h1`. */
+function selectionOf(op: Decoder, index: number, byDefault: Selection): Selection {
+  const operand = op.operand(index);
+  if (operand.kind !== 'register' || !operand.element) return byDefault;
+  const [, unit, digits] = /^([bh])([0-7]+)$/.exec(operand.element) ?? [];
+  if (!unit) throw op.unmodelledOperand(operand);
+  return { bits: unit === 'b' ? 8 : 16, parts: [...digits].reverse().map(Number) };
+}
+
+function withoutSelector(op: Decoder, index: number): Operand {
+  const operand = op.operand(index);
+  return operand.kind === 'register' ? { ...operand, element: undefined } : operand;
+}
+
+function onRegisters(op: Decoder, compute: Ternary): Operation {
+  const to = op.destination(withoutSelector(op, 0), 'b32');
+  const [a, b] = [1, 2].map((index) => op.source(withoutSelector(op, index), 'b32'));
+  const c = op.operandCount > 3 ? op.source(3, 'b32') : SINK;
+  return (warp, lanes) => {
+    for (let lane = 0; lane < LANES; lane++) {
+      if (!hasLane(lanes, lane)) continue;
+      const [x, y, z] = [a, b, c].map((slot) => heapI32[warp.at(slot) + lane]);
+      heapI32[warp.at(to) + lane] = compute(x, y, z);
+    }
+  };
+}
+
+function extract(word: number, part: number, bits: number, type: string): number {
+  const shifted = word >>> (part * bits);
+  return isSigned(type) ? signExtend(shifted, bits) : shifted % 2 ** bits;
+}
+
+function insert(word: number, part: number, bits: number, value: number): number {
+  const field = (-1 >>> (32 - bits)) << (part * bits);
+  return (word & ~field) | ((value << (part * bits)) & field);
+}
+
+function saturator(op: Decoder, bits: number): (value: number) => number {
+  if (!op.has('sat')) return (value) => value;
+  const least = isSigned(op.type) ? -(2 ** (bits - 1)) : 0;
+  return (value) => clamp(value, least, least + 2 ** bits - 1);
+}
+
+/** On one byte, half or word of each source. The result joins `c`, or replaces a part of it. */
+function scalar(op: Decoder, compute: Binary): Operation {
+  const [aType, bType] = op.types.slice(-2);
+  const [d, a, b] = [0, 1, 2].map((index) => selectionOf(op, index, { bits: 32, parts: [0] }));
+  const saturate = saturator(op, d.bits);
+  const combine = op.choose<Binary>({ add: ARITHMETIC.vadd, min: Math.min, max: Math.max });
+  const cType = op.types.length === 3 ? op.type : 'u32';
+  return onRegisters(op, (x, y, z) => {
+    const left = extract(x, a.parts[0], a.bits, aType);
+    const result = saturate(compute(left, extract(y, b.parts[0], b.bits, bType)));
+    return combine
+      ? combine(result, extract(z, 0, 32, cType))
+      : insert(z, d.parts[0], d.bits, result);
+  });
+}
+
+/** On two halves or four bytes, which the selectors pick from both sources together. */
+function packed(op: Decoder, count: number, compute: Binary): Operation {
+  const bits = 32 / count;
+  const [aType, bType] = op.types.slice(-2);
+  const from = (first: number): Selection => ({
+    bits,
+    parts: Array.from({ length: count }, (_, index) => first + index),
+  });
+  const [d, a, b] = [0, 0, count].map((first, index) => selectionOf(op, index, from(first)));
+  if (
+    [a, b].some(({ parts }) => parts.length !== count) ||
+    [d, a, b].some((each) => each.bits !== bits)
+  ) {
+    throw op.malformed('has a selector of another instruction');
+  }
+  const saturate = saturator(op, bits);
+  const accumulates = op.has('add');
+  return onRegisters(op, (x, y, z) => {
+    const element = (part: number, type: string): number =>
+      extract(part < count ? x : y, part % count, bits, type);
+    return d.parts.reduce((word, index) => {
+      const result = saturate(
+        compute(element(a.parts[index], aType), element(b.parts[index], bType)),
+      );
+      return accumulates ? word + result : insert(word, index, bits, result);
+    }, z);
+  });
+}
+
+function shift(direction: 1 | -1): Definition['decode'] {
+  return (op) => {
+    const clamps = op.has('clamp');
+    return scalar(op, (a, b) =>
+      Math.floor(a * 2 ** (direction * (clamps ? Math.min(b, 32) : b & 31))),
+    );
+  };
+}
+
+const TYPE = '.u32|s32';
+const COMPARED = `${TYPE}${TYPE}.${Object.keys(COMPARISONS).join('|')}`;
+
+export const VIDEO_DEFINITIONS: readonly Definition[] = [
+  ...Object.entries(ARITHMETIC).map(([opcode, compute]) =>
+    define(`${opcode}${TYPE}${TYPE}${TYPE}{.sat}{.add|min|max}`, (op) => scalar(op, compute)),
+  ),
+  define(`vshl${TYPE}${TYPE}.u32{.sat}.clamp|wrap{.add|min|max}`, shift(1)),
+  define(`vshr${TYPE}${TYPE}.u32{.sat}.clamp|wrap{.add|min|max}`, shift(-1)),
+  define(`vset${COMPARED}{.add|min|max}`, (op) => scalar(op, op.select(COMPARISONS))),
+  ...[2, 4].flatMap((count) => [
+    ...Object.entries({ ...ARITHMETIC, vavrg: average }).map(([opcode, compute]) =>
+      define(`${opcode}${count}${TYPE}${TYPE}${TYPE}{.sat|add}`, (op) =>
+        packed(op, count, compute),
+      ),
+    ),
+    define(`vset${count}${COMPARED}{.add}`, (op) => packed(op, count, op.select(COMPARISONS))),
+  ]),
+];
