@@ -10,7 +10,8 @@ export interface BarrierRound {
   readonly id: number;
   /** Undefined if the whole block takes part. */
   readonly expectedWaves: number | undefined;
-  arrivedWaves: number;
+  /** The numbers of the waves that have arrived. */
+  readonly arrivals: number[];
   open: boolean;
   /** What the waves had done when they arrived. */
   readonly clock: VectorClock;
@@ -22,37 +23,36 @@ export interface BarrierRound {
 /** The barriers of one block. A wave that has exited counts as arrived at all of them. */
 export class Barriers {
   private readonly pending = new Map<number, BarrierRound>();
-  private readonly exitedClock: VectorClock;
-  private liveWaves: number;
+  private readonly exitClocks = new Map<number, VectorClock>();
 
-  constructor(private readonly waveCount: number) {
-    this.exitedClock = new Int32Array(waveCount);
-    this.liveWaves = waveCount;
-  }
+  constructor(private readonly waveCount: number) {}
 
   reset(): void {
     this.pending.clear();
-    this.exitedClock.fill(0);
-    this.liveWaves = this.waveCount;
+    this.exitClocks.clear();
   }
 
-  arrive(id: number, clock: VectorClock, expectedWaves: number | undefined): BarrierRound {
+  arrive(
+    id: number,
+    wave: number,
+    clock: VectorClock,
+    expectedWaves: number | undefined,
+  ): BarrierRound {
     const round = this.pending.get(id) ?? this.begin(id, expectedWaves);
-    round.arrivedWaves++;
+    round.arrivals.push(wave);
     mergeClock(round.clock, clock);
     this.openIfComplete(round);
     return round;
   }
 
-  exit(clock: VectorClock): void {
-    this.liveWaves--;
-    mergeClock(this.exitedClock, clock);
+  exit(wave: number, clock: VectorClock): void {
+    this.exitClocks.set(wave, clock);
     for (const round of [...this.pending.values()]) this.openIfComplete(round);
   }
 
   private begin(id: number, expectedWaves: number | undefined): BarrierRound {
     const clock = new Int32Array(this.waveCount);
-    const round = { id, expectedWaves, arrivedWaves: 0, open: false, clock, voters: 0, votes: 0 };
+    const round = { id, expectedWaves, arrivals: [], open: false, clock, voters: 0, votes: 0 };
     this.pending.set(id, round);
     return round;
   }
@@ -60,9 +60,11 @@ export class Barriers {
   private openIfComplete(round: BarrierRound): void {
     const expected = round.expectedWaves ?? this.waveCount;
     // Which waves a smaller barrier waits for is unknown, so exits cannot stand in for them.
-    const wholeBlock = expected === this.waveCount;
-    if (round.arrivedWaves < (wholeBlock ? this.liveWaves : expected)) return;
-    if (wholeBlock) mergeClock(round.clock, this.exitedClock);
+    const exited = expected === this.waveCount ? [...this.exitClocks] : [];
+    // A wave that arrived and then left counts once, and only for what it did before it arrived.
+    const absent = exited.filter(([wave]) => !round.arrivals.includes(wave));
+    if (round.arrivals.length + absent.length < expected) return;
+    for (const [, clock] of absent) mergeClock(round.clock, clock);
     round.open = true;
     this.pending.delete(round.id);
   }

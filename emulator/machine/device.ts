@@ -74,8 +74,8 @@ export class Device {
 
   /** The region that holds all `size` bytes at `address`. */
   find(address: number, size: number): Region | undefined {
-    if (holds(this.lastFound, address, size)) return this.lastFound;
-    const region = this.regions.find((candidate) => holds(candidate, address, size));
+    if (this.lastFound.holds(address, size)) return this.lastFound;
+    const region = this.regions.find((candidate) => candidate.holds(address, size));
     if (region) this.lastFound = region;
     return region;
   }
@@ -96,8 +96,4 @@ export class Device {
       view.setBigUint64(argumentOffset, BigInt(handle.base), true);
     }
   }
-}
-
-function holds(region: Region, address: number, size: number): boolean {
-  return address >= region.base && address + size <= region.base + region.size;
 }

@@ -85,19 +85,20 @@ export class Machine {
 
   /** Returns whether the wave has finished. */
   private runSlice({ context, wave }: Slot, limit: number): boolean {
-    const fuel = Math.min(TIME_SLICE, limit - this.instructions);
-    if (fuel <= 0) {
-      const message = `${context.describe()} is still running after ${this.budget} instructions of its block`;
-      throw kernelFault('instruction-budget', message, {
-        location: wave.location(),
-        hint: 'If this is no endless loop, raise --max-instructions.',
-      });
-    }
+    const fuel = Math.min(TIME_SLICE, limit + 1 - this.instructions);
     context.fuel = fuel;
     const state = wave.run();
     this.instructions += fuel - context.fuel;
-    if (state === 'finished') this.block.barriers.exit(context.clock);
-    return state === 'finished';
+    if (state === 'finished') {
+      this.block.barriers.exit(context.index, context.clock);
+      return true;
+    }
+    if (this.instructions <= limit) return false;
+    const message = `${context.describe()} is still running after ${this.budget} instructions of its block`;
+    throw kernelFault('instruction-budget', message, {
+      location: wave.location(),
+      hint: 'If this is no endless loop, raise --max-instructions.',
+    });
   }
 
   private deadlock(live: readonly Slot[]): SpliceError {

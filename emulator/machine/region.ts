@@ -35,6 +35,10 @@ export class Region {
     this.shadow = new Int32Array(writable ? size : 0);
   }
 
+  holds(address: number, size: number): boolean {
+    return address >= this.base && address + size <= this.base + this.size;
+  }
+
   /** For each byte, whether the kernel has `WRITTEN` and `READ` it. */
   accessFlags(): Uint8Array {
     const { shadow } = this;

@@ -47,7 +47,7 @@ export class WaveContext {
 
   /** Announces the wave at a barrier without waiting. By default the whole block takes part. */
   arrive(id: number, expectedWaves?: number): BarrierRound {
-    const round = this.block.barriers.arrive(id, this.clock, expectedWaves);
+    const round = this.block.barriers.arrive(id, this.index, this.clock, expectedWaves);
     this.clock[this.index]++;
     return round;
   }

@@ -2,7 +2,7 @@ import { kernelFault, type SourceLocation, type SpliceError } from '../../suppor
 import type { VectorClock } from './barriers.js';
 import { alignUp, type Block } from './block.js';
 import { PRIVATE_APERTURE_HIGH, SHARED_APERTURE_HIGH } from './device.js';
-import { writes, type Access, type AccessKind } from './race-detector.js';
+import { writes, type AccessKind } from './race-detector.js';
 import { WRITTEN, type Region } from './region.js';
 
 /** `global` also covers constant memory and the parameter block. */
@@ -58,47 +58,95 @@ export class WaveMemory {
     return this.heapOffsets;
   }
 
+  /** Nearly always all lanes are in one region, so each round takes all that its region holds. */
   private resolveHalf(operation: MemoryOperation, lanes: number, firstLane: number): void {
-    const { addresses, heapOffsets, block } = this;
-    const { bytes, alignment, kind } = operation;
-    let access: Access | undefined;
-    let cell = -1;
-    let nextCell = 0;
-
-    for (let rest = lanes | 0; rest !== 0; rest &= rest - 1) {
-      const lane = firstLane + 31 - Math.clz32(rest & -rest);
-      let address = addresses[lane];
-      let space = operation.space;
-      if (space === 'generic') {
-        space = spaceOf(address);
-        if (space !== 'global') address -= space === 'shared' ? SHARED_APERTURE : PRIVATE_APERTURE;
-      }
+    let rest = lanes | 0;
+    while (rest !== 0) {
+      const lane = firstLane + lowestLane(rest);
+      const address = this.addresses[lane];
+      const isGeneric = operation.space === 'generic';
+      const space = isGeneric ? spaceOf(address) : operation.space;
       if (space === 'private') {
-        heapOffsets[lane] = this.resolvePrivate(operation, lane, address);
+        const offset = isGeneric ? address - PRIVATE_APERTURE : address;
+        this.heapOffsets[lane] = this.resolvePrivate(operation, lane, offset);
+        rest &= rest - 1;
         continue;
       }
 
-      const region = space === 'shared' ? block.shared : block.device.find(address, bytes);
-      if (!region || address < 0 || address + bytes > region.base + region.size) {
-        throw this.outOfBounds(operation, lane, address, region);
-      }
-      if ((address & (alignment - 1)) !== 0) throw this.misaligned(operation, lane, address);
-      const first = (address - region.base) | 0;
-      heapOffsets[lane] = region.heapOffset + first;
-      if (!region.writable) {
-        if (!writes(kind)) continue;
-        throw this.fault('read-only-write', operation, lane, `in ${region.label}, a read-only one`);
-      }
+      const aperture = isGeneric && space === 'shared' ? SHARED_APERTURE : 0;
+      const region = this.regionOf(operation, space, lane, address - aperture);
+      const placed = this.place(operation, region, region.base + aperture, rest, firstLane);
+      if (region.writable) this.record(operation, region, placed, firstLane);
+      rest &= ~placed;
+    }
+  }
 
-      access ??= block.races.begin(this.wave, this.clock, kind, operation.location);
-      const { shadow } = region;
-      // A generic access can change region between lanes, and only shared reads need this check.
-      if (operation.space === 'generic') cell = -1;
+  private regionOf(
+    operation: MemoryOperation,
+    space: AddressSpace,
+    lane: number,
+    address: number,
+  ): Region {
+    const { shared, device } = this.block;
+    const region = space === 'shared' ? shared : device.find(address, operation.bytes);
+    if (!region?.holds(address, operation.bytes)) {
+      throw this.outOfBounds(operation, lane, address, region);
+    }
+    if (!region.writable && writes(operation.kind)) {
+      throw this.fault('read-only-write', operation, lane, `in ${region.label}, a read-only one`);
+    }
+    return region;
+  }
+
+  /** Sets the heap offsets of the lanes whose bytes lie in the region, and returns those lanes. */
+  private place(
+    operation: MemoryOperation,
+    region: Region,
+    base: number,
+    lanes: number,
+    firstLane: number,
+  ): number {
+    const { addresses, heapOffsets } = this;
+    const { heapOffset } = region;
+    const lastOffset = region.size - operation.bytes;
+    const baseBits = base | 0;
+    const alignmentBits = operation.alignment - 1;
+    let placed = 0;
+    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+      const lane = firstLane + lowestLane(rest);
+      const distance = addresses[lane] - base;
+      if (!(distance >= 0 && distance <= lastOffset)) continue;
+      const offset = distance | 0;
+      if (((baseBits + offset) & alignmentBits) !== 0) {
+        throw this.misaligned(operation, lane, addresses[lane]);
+      }
+      heapOffsets[lane] = heapOffset + offset;
+      placed |= rest & -rest;
+    }
+    return placed;
+  }
+
+  private record(
+    operation: MemoryOperation,
+    region: Region,
+    lanes: number,
+    firstLane: number,
+  ): void {
+    const { heapOffsets } = this;
+    const { races, shared } = this.block;
+    const { shadow, heapOffset } = region;
+    const { bytes, kind, location } = operation;
+    const access = races.begin(this.wave, this.clock, kind, location);
+    let cell = -1;
+    let nextCell = 0;
+    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+      const lane = firstLane + lowestLane(rest);
+      const first = heapOffsets[lane] - heapOffset;
       for (let index = first; index < first + bytes; index++) {
         if (shadow[index] !== cell) {
           cell = shadow[index];
-          nextCell = block.races.nextCell(access, region, index);
-          if (space === 'shared' && (cell & WRITTEN) === 0) this.unwritten(operation, lane, index);
+          nextCell = races.nextCell(access, region, index) | 0;
+          if (region === shared && (cell & WRITTEN) === 0) this.unwritten(operation, lane, index);
         }
         shadow[index] = nextCell;
       }
@@ -157,6 +205,10 @@ export class WaveMemory {
   private describe(lane: number): string {
     return `${this.block.describe()}, warp ${this.wave}, lane ${lane}`;
   }
+}
+
+function lowestLane(lanes: number): number {
+  return 31 - Math.clz32(lanes & -lanes);
 }
 
 function spaceOf(genericAddress: number): AddressSpace {

@@ -16,7 +16,7 @@ const REMOVALS: readonly RegExp[] = [
   /^!llvm\.module\.flags = .*$/gm,
   // A per-unit marker, and lists that keep dead code alive.
   /^@(__hip_cuid_\w*|llvm\.used|llvm\.compiler\.used) = .*$/gm,
-  /(?<=^attributes #.*) optnone\b/gm,
+  / optnone\b(?=.*\}$)/gm,
 ];
 
 /** Far above clang's own metadata numbers. */
