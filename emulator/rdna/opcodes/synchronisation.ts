@@ -1,14 +1,8 @@
 /** Waits for a wave's own memory accesses, and barriers among a block's waves. */
 import type { BarrierRound } from '../../machine/barriers.js';
 import { wordReader } from '../alu/uniform-sources.js';
-import {
-  sequence,
-  type Compiler,
-  type ControlStep,
-  type Instruction,
-  type OpcodeTable,
-  type Step,
-} from '../instruction.js';
+import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
+import { sequence, type ControlStep, type Step } from '../step.js';
 import { issueStep } from '../memory/issue.js';
 import { bitField } from '../object/kernels.js';
 import type { Counter } from '../outstanding.js';
@@ -64,7 +58,7 @@ function signalBarrier(reportsFirst: boolean): Compiler {
         throw instruction.unsupported('this barrier id');
       if (wave.signalled) throw instruction.unsupported('before a wait, a repeat');
       wave.signalled = arrive(wave, instruction);
-      if (reportsFirst) wave.scc = Number(wave.signalled.arrivedWaves === 1);
+      if (reportsFirst) wave.scc = Number(wave.signalled.arrivals.length === 1);
     };
   };
 }
