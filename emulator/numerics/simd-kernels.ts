@@ -85,9 +85,36 @@ interface LaneKernels {
   insertHalf(d: number, source: number, shift: number): void;
 }
 
+/**
+ * Kernels shaped after gfx instructions. The shifts move `a` by `b`, and decline unless all lanes
+ * have one count. A 64-bit value is two registers in a row. Masks and single words are given by
+ * their heap offsets; each `mask` kernel writes one to `d`.
+ */
+type GfxKernel =
+  | `${'orThree' | 'xorThree' | 'andOr' | 'addThree' | 'shiftLeftOr' | 'shiftLeftAdd'}32`
+  | `${'mul' | 'mad'}U24`
+  | `flush${'F32' | 'F16x2'}`
+  | `permute${'Own' | 'Other'}Rows`
+  | `mask${'Equal' | 'NotEqual' | 'Carry' | 'CarryAfterCarry'}32`
+  | `mask${'Less' | 'AtMost'}${'S32' | 'U32'}`
+  | 'mulHighU32'
+  | 'madU64U32'
+  | 'shiftLeft64'
+  | 'addWithCarry32'
+  | 'selectByMask'
+  | 'broadcastWord'
+  | 'copyWord';
+
+/** What kernel-calls.ts builds on. */
+interface CallRunner {
+  readonly table: WebAssembly.Table;
+  runCalls(calls: number, first: number, count: number, base: number): number;
+}
+
 export type SimdKernels = MatrixKernels &
   LaneKernels &
-  Readonly<Record<WarpKernelName, WarpKernel>>;
+  CallRunner &
+  Readonly<Record<WarpKernelName | GfxKernel, WarpKernel>>;
 
 const module = new WebAssembly.Module(fs.readFileSync(packagePath('dist', 'simd.wasm')));
 const instance = new WebAssembly.Instance(module, { env: { memory: heapMemory } });

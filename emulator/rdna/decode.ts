@@ -1,17 +1,22 @@
 import { cannotRun } from '../../support/errors.js';
 import type { RunState } from '../machine/kernel.js';
-import { Instruction, sequence, type Site, type Step } from './instruction.js';
-import { copyRegister } from './alu/rows.js';
+import { Instruction, type Site } from './instruction.js';
+import { sequence, type Step } from './step.js';
+import { arrangeStep, UNCHANGED } from './alu/rows.js';
 import { compilerFor } from './opcodes/index.js';
 import { registersOf, sgpr } from './operands.js';
 import { slotsOf } from './outstanding.js';
 import { Sgpr, Vgpr } from './registers.js';
+import type { Stretch } from './stretch.js';
 import type { GfxWave } from './wave.js';
 
 export interface Decoded {
   readonly step: (wave: GfxWave) => RunState | undefined;
   /** The registers that no load may still be about to write. */
   readonly slots: readonly number[];
+  readonly shortcuts: Step['shortcuts'];
+  /** The stretch that starts here, once a wave has needed it. */
+  stretch: Stretch | undefined;
 }
 
 export function decode(text: string, site: Site): Decoded {
@@ -19,13 +24,19 @@ export function decode(text: string, site: Site): Decoded {
     const message = `llvm-objdump finds no valid ${site.family} instruction here`;
     throw cannotRun('unsupported-instruction', message, { location: site.location });
   }
-  const halves = text.split(' :: ');
-  const instructions = halves.map((half) => new Instruction(half.replace('v_dual_', 'v_'), site));
-  const named = instructions.flatMap(({ operands }) => operands);
-  const [first, second] = instructions;
+  const halves = text.startsWith('v_dual_')
+    ? text.replaceAll('v_dual_', 'v_').split(' :: ')
+    : [text];
+  const [first, second] = halves.map((half) => new Instruction(half, site));
+  const named = first.operands.concat(second?.operands ?? []);
   const step = second ? compileDual(first, second) : compile(first);
   const used = first.loadsIntoFirstOperand ? named.slice(1) : named;
-  return { step: step as Decoded['step'], slots: used.flatMap(registersOf).flatMap(slotsOf) };
+  const slots: number[] = [];
+  for (const operand of used) {
+    for (const register of registersOf(operand)) slots.push(...slotsOf(register));
+  }
+  const shortcuts = site.waveSize === 32 ? step.shortcuts : undefined;
+  return { step: step as Decoded['step'], slots, shortcuts, stretch: undefined };
 }
 
 function compile(instruction: Instruction): Step {
@@ -46,7 +57,7 @@ function compileDual(first: Instruction, second: Instruction): Step {
   second.operands.forEach((operand, position) => {
     if (operand.type !== 'vgpr' || operand.index !== overwritten) return;
     second.operands[position] = { ...operand, index: Vgpr.moved };
-    steps[0] = (wave) => copyRegister(wave, Vgpr.moved, overwritten);
+    steps[0] = arrangeStep(Vgpr.moved, overwritten, UNCHANGED);
   });
   return sequence([...steps, compile(first), compile(second)]);
 }

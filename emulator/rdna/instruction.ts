@@ -1,16 +1,12 @@
 import { cannotRun, type SourceLocation, type SpliceError } from '../../support/errors.js';
 import type { GfxFamily } from '../../support/target.js';
-import type { RunState } from '../machine/kernel.js';
+
 import type { FloatMode } from './float-mode.js';
 import type { WaveSize } from './object/listing.js';
 import { parseOperand, type Operand, type RegisterOperand } from './operands.js';
 import { Sgpr } from './registers.js';
-import type { GfxWave } from './wave.js';
+import type { ControlStep, Step } from './step.js';
 
-/** Executes one instruction, or a part of one, for a whole wave. */
-export type Step = (wave: GfxWave) => void;
-/** A step that can also end the wave's turn. */
-export type ControlStep = (wave: GfxWave) => RunState | undefined;
 export type Compiler = (instruction: Instruction) => Step | ControlStep;
 export type OpcodeTable = Readonly<Record<string, Compiler>>;
 
@@ -124,27 +120,6 @@ export class Instruction {
     if (operand?.type === type && !operand.negated && !operand.absolute) return operand;
     throw this.unsupported(`operand ${position + 1}`);
   }
-}
-
-export function sequence(steps: readonly Step[]): Step {
-  const [first, second, third] = steps;
-  if (steps.length === 1) return first;
-  if (steps.length === 2) {
-    return (wave) => {
-      first(wave);
-      second(wave);
-    };
-  }
-  if (steps.length === 3) {
-    return (wave) => {
-      first(wave);
-      second(wave);
-      third(wave);
-    };
-  }
-  return (wave) => {
-    for (const step of steps) step(wave);
-  };
 }
 
 /** A table with one entry for each of another's, under a name and with a value derived from it. */

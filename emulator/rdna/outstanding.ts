@@ -24,13 +24,23 @@ export function slotsOf({ type, index, count }: RegisterOperand): number[] {
   return slots;
 }
 
+const SLOTS = Sgpr.count + Vgpr.count;
+
+/** One bit for each slot. */
+export function slotSet(slots: readonly number[]): Int32Array {
+  const set = new Int32Array(Math.ceil(SLOTS / 32));
+  for (const slot of slots) set[slot >> 5] |= 1 << slot;
+  return set;
+}
+
 /**
  * The accesses that a wave has not waited for. Here each takes effect at once, so this is what
  * tells code that waits from code that is right by luck.
  */
 export class Outstanding {
   /** For each register, how many loads are still to write it. */
-  readonly loadsInto = new Uint8Array(Sgpr.count + Vgpr.count);
+  readonly loadsInto = new Uint8Array(SLOTS);
+  private readonly awaited = slotSet([]);
   private readonly queues: Readonly<Record<Counter, Issue[]>> = {
     load: [],
     sample: [],
@@ -40,11 +50,15 @@ export class Outstanding {
 
   reset(): void {
     this.loadsInto.fill(0);
+    this.awaited.fill(0);
     for (const queue of Object.values(this.queues)) queue.length = 0;
   }
 
   issue(counter: Counter, issue: Issue): void {
-    for (const slot of issue.slots) this.loadsInto[slot]++;
+    for (const slot of issue.slots) {
+      this.loadsInto[slot]++;
+      this.awaited[slot >> 5] |= 1 << slot;
+    }
     const queue = this.queues[counter];
     if (queue.push(issue) > COUNTER_LIMIT) this.retire(queue, COUNTER_LIMIT);
   }
@@ -52,6 +66,12 @@ export class Outstanding {
   waitUntil(counter: Counter, remaining: number): void {
     // Scalar loads return in any order, so only a count of zero says which are done.
     if (counter !== 'scalar' || remaining === 0) this.retire(this.queues[counter], remaining);
+  }
+
+  awaitsAny(slots: Int32Array): boolean {
+    let common = 0;
+    for (let word = 0; word < slots.length; word++) common |= slots[word] & this.awaited[word];
+    return common !== 0;
   }
 
   ldsStore(): Issue | undefined {
@@ -65,7 +85,9 @@ export class Outstanding {
 
   private retire(queue: Issue[], remaining: number): void {
     while (queue.length > remaining) {
-      for (const slot of queue.shift()?.slots ?? []) this.loadsInto[slot]--;
+      for (const slot of queue.shift()?.slots ?? []) {
+        if (--this.loadsInto[slot] === 0) this.awaited[slot >> 5] &= ~(1 << slot);
+      }
     }
   }
 }

@@ -22,14 +22,19 @@ export const Vgpr = {
   sources: 257,
   /** Two. */
   result: 263,
-  /** All lanes of a SIMD kernel's result, of which EXEC then picks some. */
+  /** Two: all lanes of a SIMD kernel's result, of which EXEC then picks some. */
   unmasked: 265,
   /** A source after DPP, or one that the other half of a dual instruction overwrites. */
-  moved: 266,
+  moved: 267,
   /** Eight each for a WMMA's A, B and C. */
-  matrices: 267,
-  count: 291,
+  matrices: 268,
+  count: 292,
 } as const;
+
+/** In the heap, a wave's scalar registers follow its vector ones. This counts bytes from v0. */
+export function sgprOffset(waveSize: number, register: number): number {
+  return 4 * (waveSize * Vgpr.count + register);
+}
 
 /** Lanes are handled 32 at a time: a wave64 register is two such rows. */
 export const ROW_LANES = 32;

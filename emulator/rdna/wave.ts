@@ -5,16 +5,19 @@ import type { WaveContext } from '../machine/wave-context.js';
 import { heapI32 } from '../numerics/heap.js';
 import type { Code, ModeCode } from './code.js';
 import type { Decoded } from './decode.js';
+import type { FloatMode } from './float-mode.js';
 import type { WaveSize } from './object/listing.js';
 import { Outstanding } from './outstanding.js';
-import { Sgpr, Vgpr } from './registers.js';
+import { ROW_LANES, Sgpr, sgprOffset, Vgpr } from './registers.js';
+import { Stretch } from './stretch.js';
 
 const WORD = 2 ** 32;
 
 /** The state of one wavefront, and the loop that runs it. */
 export class GfxWave implements Runnable {
   readonly size: WaveSize;
-  readonly sgprs = new Int32Array(Sgpr.count);
+  readonly rows: number;
+  readonly sgprs: Int32Array;
   /** The heap offset of v0. A register's lanes are consecutive words. */
   readonly vgprs: number;
   readonly outstanding = new Outstanding();
@@ -35,9 +38,19 @@ export class GfxWave implements Runnable {
   ) {
     this.size = code.waveSize;
     this.current = code.under(initialMode);
-    this.vgprs = context.device.arena.allocate(4 * this.size * Vgpr.count);
+    this.rows = this.size / ROW_LANES;
+    this.vgprs = context.device.arena.allocate(sgprOffset(this.size, Sgpr.count));
+    this.sgprs = new Int32Array(
+      heapI32.buffer,
+      this.vgprs + sgprOffset(this.size, 0),
+      Sgpr.count,
+    ).fill(0);
     const laneIds = this.wordOf(Vgpr.laneIds);
     for (let lane = 0; lane < this.size; lane++) heapI32[laneIds + lane] = lane;
+  }
+
+  get floatMode(): FloatMode {
+    return this.current.mode;
   }
 
   get mode(): number {
@@ -66,7 +79,9 @@ export class GfxWave implements Runnable {
     const { context } = this;
     const { loadsInto } = this.outstanding;
     while (context.fuel > 0) {
-      const { step, slots } = this.current.decoded[this.pc] ?? this.decodeNext();
+      const next = this.decodedAt(this.pc) ?? this.pastTheEnd();
+      if (next.shortcuts && this.runStretch(next)) continue;
+      const { step, slots } = next;
       for (const slot of slots) {
         if (loadsInto[slot] !== 0) this.reportEarlyUse(slot);
       }
@@ -117,12 +132,29 @@ export class GfxWave implements Runnable {
     return kernelFault(code, `${this.context.describe()} ${what}`, { location });
   }
 
-  private decodeNext(): Decoded {
-    if (!this.code.has(this.pc)) {
-      throw this.fault('bad-jump', 'runs past the end of the code', this.location());
-    }
+  private decodedAt(index: number): Decoded | undefined {
     const { decoded, mode } = this.current;
-    return (decoded[this.pc] = this.code.decode(this.pc, mode));
+    if (index >= decoded.length) return undefined;
+    return (decoded[index] ??= this.code.decode(index, mode));
+  }
+
+  private pastTheEnd(): never {
+    throw this.fault('bad-jump', 'runs past the end of the code', this.location());
+  }
+
+  /** Declines with inactive lanes, and where going one by one will find a register used too early. */
+  private runStretch(first: Decoded): boolean {
+    if (this.lanes !== -1) return false;
+    const stretch = first.stretch ?? this.buildStretch(first);
+    if (this.outstanding.awaitsAny(stretch.slots)) return false;
+    this.context.fuel -= stretch.instructions;
+    this.pc += stretch.instructions;
+    stretch.run(this);
+    return true;
+  }
+
+  private buildStretch(first: Decoded): Stretch {
+    return (first.stretch = new Stretch((distance) => this.decodedAt(this.pc + distance)));
   }
 
   private reportEarlyUse(slot: number): void {

@@ -7,3 +7,6 @@ export * from './warp-conversions';
 export * from './warp-floats';
 export * from './warp-integers';
 export * from './warp-shifts';
+export * from './warp-composites';
+export * from './warp-masks';
+export { runCalls } from './kernel-calls';

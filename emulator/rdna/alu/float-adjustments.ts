@@ -1,6 +1,7 @@
 /** What the mode and the output modifiers do to floats, as operations of their own. */
 import { mul } from '../../numerics/arithmetic.js';
 import { saturate } from '../../numerics/min-max.js';
+import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
 import type { Instruction } from '../instruction.js';
 import { F16, F32, F64, type FloatKind, type Kind, type Value } from './kinds.js';
 import { op, packed, type Operation } from './operation.js';
@@ -12,7 +13,10 @@ interface Adjustments {
   readonly scale: ReadonlyMap<number, Operation>;
 }
 
-function adjustmentsFor<V extends Value>(kind: FloatKind<V>): Adjustments {
+function adjustmentsFor<V extends Value>(
+  kind: FloatKind<V>,
+  flushKernel?: WarpKernel,
+): Adjustments {
   const { format } = kind;
   const zero = format.encode(0);
   const scale = (factor: number): Operation =>
@@ -27,7 +31,7 @@ function adjustmentsFor<V extends Value>(kind: FloatKind<V>): Adjustments {
       return format.decode(format.flush(scaled)) === 0 ? zero : scaled;
     });
   return {
-    flush: op(kind, [kind], (a) => format.flush(a)),
+    flush: op(kind, [kind], (a) => format.flush(a), { simd: flushKernel }),
     clamp: op(kind, [kind], (a, mode) =>
       format.isNan(a) && !mode.clampsNanToZero ? a : saturate(format, a),
     ),
@@ -35,9 +39,13 @@ function adjustmentsFor<V extends Value>(kind: FloatKind<V>): Adjustments {
   };
 }
 
-const BY_WIDTH = { 16: adjustmentsFor(F16), 32: adjustmentsFor(F32), 64: adjustmentsFor(F64) };
+const BY_WIDTH = {
+  16: adjustmentsFor(F16, simd.flushF16x2),
+  32: adjustmentsFor(F32, simd.flushF32),
+  64: adjustmentsFor(F64),
+};
 const PACKED: Adjustments = {
-  flush: packed(BY_WIDTH[16].flush),
+  flush: packed(BY_WIDTH[16].flush, simd.flushF16x2),
   clamp: packed(BY_WIDTH[16].clamp),
   scale: new Map(),
 };

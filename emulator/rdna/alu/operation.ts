@@ -1,7 +1,7 @@
 /** What an ALU instruction does to one lane, apart from where its operands are. */
 import type { WarpKernel } from '../../numerics/simd-kernels.js';
 import type { FloatMode } from '../float-mode.js';
-import { BIT, pairOf, saturated, type Kind, type Value } from './kinds.js';
+import { pairOf, saturated, type Kind, type Value } from './kinds.js';
 
 type ValuesOf<Kinds> = { [I in keyof Kinds]: Kinds[I] extends Kind<infer V> ? V : never };
 type LaneOf<Kinds extends readonly Kind[], Result> = (
@@ -12,8 +12,11 @@ type LaneOf<Kinds extends readonly Kind[], Result> = (
 export type LaneFunction<Result> = (...values: (Value | FloatMode)[]) => Result;
 
 interface Extras {
-  /** The same for 32 lanes, when rounding to nearest. A `BIT` source arrives as its mask. */
+  /** The same for 32 lanes, when rounding to nearest. It gets a `BIT` source's mask by address. */
   readonly simd?: WarpKernel;
+  readonly flagSimd?: WarpKernel;
+  /** The kernels take the first two sources in the other order. */
+  readonly simdSwapsSources?: boolean;
   /** Where a last source comes from that the text leaves out. */
   readonly implicit?: 'destination' | 'vcc' | 'lane';
   /** What the instruction does with `clamp`, if that is not the usual clamp of a float. */
@@ -47,8 +50,9 @@ export function op<Result extends Value, const Kinds extends readonly Kind[]>(
 export function test<const Kinds extends readonly Kind[]>(
   sources: Kinds,
   flag: LaneOf<Kinds, boolean>,
+  extras: Extras = {},
 ): Operation {
-  return { sources, flag: flag as unknown as Operation['flag'] };
+  return { ...extras, sources, flag: flag as unknown as Operation['flag'] };
 }
 
 /** For an integer operation whose lane gives the exact result: with `clamp` it saturates. */
@@ -96,14 +100,11 @@ export function packed(operation: Operation, simd?: WarpKernel): Operation {
     result: { kind: pairOf(kind as Kind<number>), lane: both },
     clamped: operation.clamped && packed(operation.clamped),
     simd,
+    simdSwapsSources: operation.simdSwapsSources,
   };
 }
 
 export function resultOf({ result }: Operation): NonNullable<Operation['result']> {
   if (!result) throw new Error('a comparison has no result');
   return result;
-}
-
-export function readsMask({ sources }: Operation): boolean {
-  return sources.at(-1) === BIT;
 }

@@ -1,13 +1,16 @@
 /** Turns an `Operation` and an instruction's operands and modifiers into a step. */
-import { sequence, type Compiler, type Instruction, type Step } from '../instruction.js';
+import { kernelCall } from '../../numerics/kernel-calls.js';
+import { simd } from '../../numerics/simd-kernels.js';
+import type { Compiler, Instruction } from '../instruction.js';
+import { sequence, withCall, type Step } from '../step.js';
 import { sgpr, vgpr, type Operand } from '../operands.js';
-import { Sgpr, Vgpr } from '../registers.js';
+import { Sgpr, sgprOffset, Vgpr } from '../registers.js';
 import { withDpp } from './dpp.js';
 import { resultAdjustments } from './float-adjustments.js';
 import { BIT, type Kind } from './kinds.js';
 import type { Operation } from './operation.js';
 import { flagStep, resultStep, type Placement } from './row-step.js';
-import { insertHalf } from './rows.js';
+import { insertHalfStep } from './rows.js';
 import { encodingOf, maskRegister, stageSource, type Selection } from './vector-sources.js';
 
 /** `op_sel` has a bit for each source, and this one for the destination. */
@@ -42,7 +45,8 @@ function compileOperation(
 
   const flagDestination =
     flag && (fixedFlagDestination ?? instruction.scalarDestination(firstSource - 1));
-  if (flagDestination !== undefined) {
+  const keepsFlag = flagDestination !== undefined && flagDestination !== Sgpr.sink;
+  if (keepsFlag) {
     // A carry must not replace EXEC or the carry in before the sum is done.
     steps.push(
       flagStep(instruction, operation, result ? Sgpr.staging : flagDestination, placement),
@@ -54,7 +58,7 @@ function compileOperation(
       resultStep(instruction, operation, register, placement);
     steps.push(...resultSteps(instruction, result.kind, compute, toHighHalf));
   }
-  if (result && flagDestination !== undefined) steps.push(copyMask(flagDestination));
+  if (result && keepsFlag) steps.push(copyMask(flagDestination));
   return sequence(steps);
 }
 
@@ -63,10 +67,15 @@ export function recordApproximation({ mnemonic }: Instruction): Step {
 }
 
 function copyMask(destination: number): Step {
-  return ({ sgprs, size }) => {
+  const step: Step = ({ sgprs, size }) => {
     sgprs[destination] = sgprs[Sgpr.staging];
     if (size === 64) sgprs[destination + 1] = sgprs[Sgpr.staging + 1];
   };
+  if (destination === Sgpr.exec) return step;
+  return withCall(
+    step,
+    kernelCall(simd.copyWord, sgprOffset(32, destination), sgprOffset(32, Sgpr.staging)),
+  );
 }
 
 /** VOP3's `op_sel` bits, from the encoding: for some instructions objdump does not print them. */
@@ -142,7 +151,7 @@ export function resultSteps(
     );
   if (kind.bits === 16) {
     const shift = toHighHalf || highHalf ? 16 : 0;
-    const insert: Step = (wave) => insertHalf(wave, index, Vgpr.result, shift);
+    const insert = insertHalfStep(index, Vgpr.result, shift);
     return [compute(Vgpr.result), ...adjust(Vgpr.result), insert];
   }
   if (toHighHalf) throw instruction.unsupported('op_sel on a whole-register destination');

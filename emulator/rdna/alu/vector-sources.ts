@@ -1,11 +1,20 @@
 /** Gets each source of a vector instruction into a vector register, with its modifiers applied. */
-import type { Instruction, Step } from '../instruction.js';
+import type { Instruction } from '../instruction.js';
+import { sequence, type Step } from '../step.js';
 import type { Operand } from '../operands.js';
 import { Sgpr, Vgpr } from '../registers.js';
 import { inputFlush } from './float-adjustments.js';
 import type { Kind } from './kinds.js';
 import { resultStep } from './row-step.js';
-import { arrangeRegister, arrangeWord, fillRegister, UNCHANGED, type Arrangement } from './rows.js';
+import {
+  arrangeStep,
+  arrangeWord,
+  fillFromSgprStep,
+  fillRegister,
+  fillStep,
+  UNCHANGED,
+  type Arrangement,
+} from './rows.js';
 import { constantWords, wordReader } from './uniform-sources.js';
 
 /** Which halves of a source an instruction reads, and which it negates. */
@@ -106,13 +115,15 @@ function stageWord(
   target: number,
   arrangement: Arrangement,
 ): Step {
-  if (operand.type === 'vgpr') {
-    const source = operand.index + word;
-    return (wave) => arrangeRegister(wave, target, source, arrangement);
-  }
+  if (operand.type === 'vgpr') return arrangeStep(target, operand.index + word, arrangement);
   if ('value' in operand) {
-    const value = arrangeWord(constantWords(instruction, operand, kind)[word], arrangement);
-    return (wave) => fillRegister(wave, target, value);
+    const value = constantWords(instruction, operand, kind)[word];
+    return fillStep(target, arrangeWord(value, arrangement));
+  }
+  if (operand.type === 'sgpr') {
+    const fill = fillFromSgprStep(target, operand.index + word);
+    if (arrangement === UNCHANGED) return fill;
+    return sequence([fill, arrangeStep(target, target, arrangement)]);
   }
   const read = wordReader(instruction, operand, kind, word);
   return (wave) => fillRegister(wave, target, arrangeWord(read(wave), arrangement));

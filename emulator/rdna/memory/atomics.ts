@@ -17,9 +17,11 @@ import {
   type Value,
 } from '../alu/kinds.js';
 import { op, packed, resultOf, type Operation, type OperationTable } from '../alu/operation.js';
-import type { Instruction, Step } from '../instruction.js';
+import type { Instruction } from '../instruction.js';
+import type { Step } from '../step.js';
 import { highWord, joinWords, lowWord } from '../opcodes/bits.js';
-import { accessStep, isOutOfRange, type LaneMove, type Target } from './transfers.js';
+import { ROW_LANES } from '../registers.js';
+import { accessStep, type RowMove, type Target } from './transfers.js';
 
 const lesser = <V extends Value>(a: V, b: V): V => (b < a ? b : a);
 const greater = <V extends Value>(a: V, b: V): V => (b > a ? b : a);
@@ -132,21 +134,25 @@ export function atomicStep(
   const words = kind.bits / 32;
   const flush = flusher(instruction, target, kind);
 
-  const move: LaneMove = (dataWord, stride, heapOffset) => {
+  const update = (dataWord: number, stride: number, heapOffset: number): void => {
     const wordOf = (register: number): number => dataWord + (register - data) * stride;
     const read = (register: number): Value =>
       flush(valueOf(kind, heapI32[wordOf(register)], heapI32[wordOf(register + 1)]));
     const old = [0, 0];
-    if (!isOutOfRange(heapOffset)) {
-      for (let word = 0; word < words; word++)
-        old[word] = heapView.getInt32(heapOffset + 4 * word, true);
-      const third = operation.sources.length === 3 ? read(extra ?? data + words) : mode;
-      const next = flush(combine(flush(valueOf(kind, old[0], old[1])), read(data), third));
-      const parts = typeof next === 'bigint' ? [lowWord(next), highWord(next)] : [next];
-      parts.forEach((part, word) => heapView.setInt32(heapOffset + 4 * word, part, true));
-    }
+
+    for (let word = 0; word < words; word++)
+      old[word] = heapView.getInt32(heapOffset + 4 * word, true);
+    const third = operation.sources.length === 3 ? read(extra ?? data + words) : mode;
+    const next = flush(combine(flush(valueOf(kind, old[0], old[1])), read(data), third));
+    const parts = typeof next === 'bigint' ? [lowWord(next), highWord(next)] : [next];
+    parts.forEach((part, word) => heapView.setInt32(heapOffset + 4 * word, part, true));
     if (destination === undefined) return;
     for (let word = 0; word < words; word++) heapI32[wordOf(destination + word)] = old[word];
+  };
+  const move: RowMove = (word, stride, heapOffsets, firstLane, lanes) => {
+    for (let i = 0; i < ROW_LANES; i++) {
+      if ((lanes >> i) & 1) update(word + i, stride, heapOffsets[firstLane + i]);
+    }
   };
   const access = { kind: 'atomic', bytes: 4 * words, alignment: 4 * words } as const;
   return accessStep(instruction, target, access, [{ offset: 0, register: data }], move);

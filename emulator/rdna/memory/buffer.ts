@@ -2,14 +2,8 @@
 import { heapU32 } from '../../numerics/heap.js';
 import type { Operation } from '../alu/operation.js';
 import { wordReader } from '../alu/uniform-sources.js';
-import {
-  derive,
-  sequence,
-  type Compiler,
-  type Instruction,
-  type OpcodeTable,
-  type Step,
-} from '../instruction.js';
+import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
+import { sequence, type Step } from '../step.js';
 import { bitField } from '../object/kernels.js';
 import type { RegisterOperand } from '../operands.js';
 import type { GfxWave } from '../wave.js';

@@ -2,14 +2,8 @@
 import { SHARED_APERTURE_HIGH } from '../../machine/device.js';
 import { heapI32, heapU32 } from '../../numerics/heap.js';
 import type { Operation } from '../alu/operation.js';
-import {
-  derive,
-  sequence,
-  type Compiler,
-  type Instruction,
-  type OpcodeTable,
-  type Step,
-} from '../instruction.js';
+import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
+import { sequence, type Step } from '../step.js';
 import { isOff, type RegisterOperand } from '../operands.js';
 import { Sgpr } from '../registers.js';
 import type { GfxWave } from '../wave.js';

@@ -1,5 +1,6 @@
 import type { AccessKind } from '../../machine/race-detector.js';
-import type { Instruction, Step } from '../instruction.js';
+import type { Instruction } from '../instruction.js';
+import type { Step } from '../step.js';
 import type { RegisterOperand } from '../operands.js';
 import { slotsOf, type Counter } from '../outstanding.js';
 import { Sgpr } from '../registers.js';

@@ -1,13 +1,7 @@
 import { heapI32 } from '../../numerics/heap.js';
 import type { Operation } from '../alu/operation.js';
-import {
-  derive,
-  sequence,
-  type Compiler,
-  type Instruction,
-  type OpcodeTable,
-  type Step,
-} from '../instruction.js';
+import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
+import { sequence, type Step } from '../step.js';
 import { atomicStep, EXCHANGES, LDS_ATOMICS } from './atomics.js';
 import { issueStep } from './issue.js';
 import {

@@ -1,12 +1,7 @@
 import type { MemoryOperation } from '../../machine/wave-memory.js';
 import { heapU8 } from '../../numerics/heap.js';
-import {
-  derive,
-  sequence,
-  type Compiler,
-  type Instruction,
-  type OpcodeTable,
-} from '../instruction.js';
+import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
+import { sequence } from '../step.js';
 import { signExtend } from '../opcodes/bits.js';
 import type { GfxWave } from '../wave.js';
 import { bufferDescriptor } from './buffer.js';

@@ -1,10 +1,11 @@
 /** Moves between vector registers and memory, whichever instruction family found the addresses. */
 import type { AccessKind } from '../../machine/race-detector.js';
 import type { AddressSpace, MemoryOperation } from '../../machine/wave-memory.js';
-import { heapI32, heapU8, heapView } from '../../numerics/heap.js';
-import type { Instruction, Step } from '../instruction.js';
+import { Arena, heapI32, heapU8, heapView } from '../../numerics/heap.js';
+import type { Instruction } from '../instruction.js';
+import type { Step } from '../step.js';
 import type { RegisterOperand } from '../operands.js';
-import { Sgpr } from '../registers.js';
+import { ROW_LANES } from '../registers.js';
 import type { GfxWave } from '../wave.js';
 
 /** What one lane moves. */
@@ -55,99 +56,113 @@ export const STORES: Readonly<Record<string, Transfer>> = {
   d16_hi_b16: { bytes: 2, half: 'high' },
 };
 
-/** Moves one lane's data. `word` indexes its first register in the heap, `stride` steps to the next. */
-export type LaneMove = (word: number, stride: number, heapOffset: number, lane: number) => void;
-
-const OUT_OF_RANGE = -1;
+/**
+ * Moves the data of some of 32 lanes. For lane `i`, `word + i` indexes its first register in the
+ * heap and `heapOffsets[firstLane + i]` is its memory. `stride` steps to the next register.
+ */
+export type RowMove = (
+  word: number,
+  stride: number,
+  heapOffsets: Int32Array,
+  firstLane: number,
+  lanes: number,
+) => void;
 
 function narrowValue({ bytes, signed }: Transfer, heapOffset: number): number {
-  if (heapOffset === OUT_OF_RANGE) return 0;
   if (bytes === 1) return signed ? heapView.getInt8(heapOffset) : heapU8[heapOffset];
   return signed ? heapView.getInt16(heapOffset, true) : heapView.getUint16(heapOffset, true);
 }
 
-function loadMove(transfer: Transfer): LaneMove {
+function loadMove(transfer: Transfer): RowMove {
   const { bytes, half } = transfer;
   if (bytes >= 4) {
-    return (word, stride, heapOffset) => {
+    return (word, stride, heapOffsets, firstLane, lanes) => {
       for (let at = 0, to = word; at < bytes; at += 4, to += stride) {
-        heapI32[to] = heapOffset === OUT_OF_RANGE ? 0 : heapView.getInt32(heapOffset + at, true);
+        for (let i = 0; i < ROW_LANES; i++) {
+          if ((lanes >> i) & 1)
+            heapI32[to + i] = heapView.getInt32(heapOffsets[firstLane + i] + at, true);
+        }
       }
     };
   }
   const shift = half === 'high' ? 16 : 0;
   const written = half ? 0xffff << shift : -1;
-  return (word, _, heapOffset) => {
-    const value = narrowValue(transfer, heapOffset) << shift;
-    heapI32[word] = (heapI32[word] & ~written) | (value & written);
+  return (word, _, heapOffsets, firstLane, lanes) => {
+    for (let i = 0; i < ROW_LANES; i++) {
+      if (((lanes >> i) & 1) === 0) continue;
+      const value = narrowValue(transfer, heapOffsets[firstLane + i]) << shift;
+      heapI32[word + i] = (heapI32[word + i] & ~written) | (value & written);
+    }
   };
 }
 
-function storeMove({ bytes, half }: Transfer): LaneMove {
+function storeMove({ bytes, half }: Transfer): RowMove {
   const shift = half === 'high' ? 16 : 0;
-  return (word, stride, heapOffset) => {
-    if (heapOffset === OUT_OF_RANGE) return;
-    if (bytes === 1) heapU8[heapOffset] = heapI32[word] >>> shift;
-    else if (bytes === 2) heapView.setUint16(heapOffset, heapI32[word] >>> shift, true);
-    else {
-      for (let at = 0, from = word; at < bytes; at += 4, from += stride) {
-        heapView.setInt32(heapOffset + at, heapI32[from], true);
+  return (word, stride, heapOffsets, firstLane, lanes) => {
+    for (let i = 0; i < ROW_LANES; i++) {
+      if (((lanes >> i) & 1) === 0) continue;
+      const heapOffset = heapOffsets[firstLane + i];
+      if (bytes === 1) heapU8[heapOffset] = heapI32[word + i] >>> shift;
+      else if (bytes === 2) heapView.setUint16(heapOffset, heapI32[word + i] >>> shift, true);
+      else {
+        for (let at = 0, from = word + i; at < bytes; at += 4, from += stride) {
+          heapView.setInt32(heapOffset + at, heapI32[from], true);
+        }
       }
     }
   };
 }
 
-export function isOutOfRange(heapOffset: number): boolean {
-  return heapOffset === OUT_OF_RANGE;
-}
+const NOWHERE_BYTES_PER_LANE = 8;
+let nowhere: number | undefined;
 
-function lanesWithRoom(wave: GfxWave, row: number, room: Float64Array, needed: number): number {
-  let lanes = 0;
-  if (32 * row >= wave.size) return lanes;
-  for (let bit = 0; bit < 32; bit++) lanes |= Number(room[32 * row + bit] >= needed) << bit;
-  return lanes & wave.sgprs[Sgpr.exec + row];
-}
-
-function moveRow(
-  move: LaneMove,
+/** Resolves the lanes that are in range. The others get zeros of their own to read or overwrite. */
+function resolveInRange(
   wave: GfxWave,
-  register: number,
-  heapOffsets: Int32Array,
-  firstLane: number,
-  inRange: number,
-): void {
-  const word = wave.wordOf(register);
-  for (let rest = wave.sgprs[Sgpr.exec + (firstLane >> 5)]; rest !== 0; rest &= rest - 1) {
-    const bit = rest & -rest;
-    const lane = firstLane + 31 - Math.clz32(bit);
-    move(word + lane, wave.size, inRange & bit ? heapOffsets[lane] : OUT_OF_RANGE, lane);
+  operation: MemoryOperation,
+  room: Float64Array,
+  needed: number,
+): Int32Array {
+  const inRange = [wave.lanes, wave.highLanes];
+  for (let lane = 0; lane < wave.size; lane++) {
+    if (room[lane] < needed) inRange[lane >> 5] &= ~(1 << lane);
   }
+  const heapOffsets = wave.context.memory.resolve(operation, inRange[0], inRange[1]);
+  nowhere ??= new Arena().allocate(NOWHERE_BYTES_PER_LANE * room.length);
+  for (let lane = 0; lane < wave.size; lane++) {
+    if (room[lane] >= needed) continue;
+    heapOffsets[lane] = nowhere + NOWHERE_BYTES_PER_LANE * lane;
+    heapView.setBigInt64(heapOffsets[lane], 0n);
+  }
+  return heapOffsets;
 }
 
-/** Checks each part's access, then calls `move` for the active lanes, lowest first. */
+/** Checks each part's access, then moves the data of the active lanes. */
 export function accessStep(
   instruction: Instruction,
   { space, locate, room }: Target,
   access: Pick<MemoryOperation, 'kind' | 'bytes' | 'alignment'>,
   parts: readonly Part[],
-  move: LaneMove,
+  move: RowMove,
 ): Step {
   const { kind, bytes, alignment } = access;
   const operation = { space, kind, bytes, alignment, location: instruction.site.location };
   return (wave) => {
+    const { size, lanes, highLanes } = wave;
     const { memory } = wave.context;
     locate(wave);
     let applied = 0;
     for (const { offset, register } of parts) {
       if (offset !== applied) {
-        for (let lane = 0; lane < wave.size; lane++) memory.addresses[lane] += offset - applied;
+        for (let lane = 0; lane < size; lane++) memory.addresses[lane] += offset - applied;
         applied = offset;
       }
-      const lanes = room ? lanesWithRoom(wave, 0, room, offset + bytes) : wave.lanes;
-      const highLanes = room ? lanesWithRoom(wave, 1, room, offset + bytes) : wave.highLanes;
-      const heapOffsets = memory.resolve(operation, lanes, highLanes);
-      moveRow(move, wave, register, heapOffsets, 0, lanes);
-      if (wave.size === 64) moveRow(move, wave, register, heapOffsets, 32, highLanes);
+      const heapOffsets = room
+        ? resolveInRange(wave, operation, room, offset + bytes)
+        : memory.resolve(operation, lanes, highLanes);
+      const word = wave.wordOf(register);
+      move(word, size, heapOffsets, 0, lanes);
+      if (size === 64) move(word + ROW_LANES, size, heapOffsets, ROW_LANES, highLanes);
     }
   };
 }

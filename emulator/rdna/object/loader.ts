@@ -2,6 +2,7 @@ import { badInput, cannotRun } from '../../../support/errors.js';
 import type { Device } from '../../machine/device.js';
 import { Region } from '../../machine/region.js';
 import type { CodeObject } from '../code-object.js';
+import { writeImageDescriptors } from '../memory/image-descriptors.js';
 import type { Relocation } from './elf.js';
 
 /** gfx12 code sign-extends its 48-bit PC, so code cannot lie among the device's own regions. */
@@ -10,7 +11,7 @@ const SPACING = 2 ** 33;
 
 const RelocationType = { absolute64: 3, relative64: 13 } as const;
 
-/** Places the segments on the device and exports the variables. Returns the load address. */
+/** Places the segments, exports the variables and fills the image handles. Returns the load address. */
 export function loadObject(object: CodeObject, device: Device): number {
   const base = freeBase(device);
   const regions = object.segments.map(({ address, size, writable, bytes }) => {
@@ -36,6 +37,7 @@ export function loadObject(object: CodeObject, device: Device): number {
     const region = kind === 'variable' ? device.find(base + address, size) : undefined;
     if (region) device.exportVariable(name, region, base + address - region.base);
   }
+  writeImageDescriptors(device);
   return base;
 }
 

@@ -1,3 +1,4 @@
+import { simd } from '../../numerics/simd-kernels.js';
 import {
   F16,
   F32,
@@ -13,7 +14,7 @@ import {
   type Kind,
   type Value,
 } from '../alu/kinds.js';
-import { test, type OperationTable } from '../alu/operation.js';
+import { test, type Operation, type OperationTable } from '../alu/operation.js';
 import { derive } from '../instruction.js';
 import { classOf } from './float-parts.js';
 
@@ -42,10 +43,28 @@ const FLOAT_RELATIONS: Relations<number> = {
   nlg: (a, b) => !(a < b || a > b),
 };
 
+function kernelsFor({ bits, signed }: Kind, relation: string): Partial<Operation> {
+  if (bits !== 32) return {};
+  const less = signed ? simd.maskLessS32 : simd.maskLessU32;
+  const atMost = signed ? simd.maskAtMostS32 : simd.maskAtMostU32;
+  const kernels = {
+    eq: simd.maskEqual32,
+    ne: simd.maskNotEqual32,
+    lt: less,
+    gt: less,
+    le: atMost,
+    ge: atMost,
+  };
+  return {
+    flagSimd: kernels[relation as keyof typeof kernels],
+    simdSwapsSources: relation.startsWith('g'),
+  };
+}
+
 export function integerComparisons(type: string, T: Kind): OperationTable {
   return derive(
     INTEGER_RELATIONS,
-    (holds) => test([T, T], holds),
+    (holds, relation) => test([T, T], holds, kernelsFor(T, relation)),
     (relation) => `${relation}_${type}`,
   );
 }

@@ -1,7 +1,8 @@
 /** Branches, calls, the end of a wave, and the MODE register. */
 import { wordReader } from '../alu/uniform-sources.js';
 import { ModeField } from '../float-mode.js';
-import type { Compiler, ControlStep, Instruction, OpcodeTable, Step } from '../instruction.js';
+import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
+import { NOTHING, type ControlStep, type Step } from '../step.js';
 import { bitField } from '../object/kernels.js';
 import { Sgpr } from '../registers.js';
 import type { GfxWave } from '../wave.js';
@@ -72,7 +73,7 @@ function endProgram(instruction: Instruction): ControlStep {
 
 /** With no debugger attached, a debug trap does nothing. */
 function trap(instruction: Instruction): Step {
-  if (immediateOf(instruction) === TRAP_DEBUG) return () => undefined;
+  if (immediateOf(instruction) === TRAP_DEBUG) return NOTHING;
   return (wave) => {
     throw wave.fault('trap', 'executes a trap', instruction.site.location);
   };
@@ -81,7 +82,7 @@ function trap(instruction: Instruction): Step {
 /** For instructions that affect only timing, caches or resources. */
 export const noEffect: Compiler = (instruction) => {
   instruction.takeAll();
-  return () => undefined;
+  return NOTHING;
 };
 
 function sendMessage(instruction: Instruction): Step | ControlStep {

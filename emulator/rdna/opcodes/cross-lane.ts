@@ -1,16 +1,15 @@
 /** Instructions that move data between lanes, or between lanes and scalar registers. */
 import { heapI32 } from '../../numerics/heap.js';
+import { kernelCall } from '../../numerics/kernel-calls.js';
+import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
+import { B32 } from '../alu/kinds.js';
 import { copyActiveLanes } from '../alu/rows.js';
 import { wordReader } from '../alu/uniform-sources.js';
-import {
-  sequence,
-  type Compiler,
-  type Instruction,
-  type OpcodeTable,
-  type Step,
-} from '../instruction.js';
+import { stageSource } from '../alu/vector-sources.js';
+import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
+import { NOTHING, sequence, withCall, type Step } from '../step.js';
 import { issueStep } from '../memory/issue.js';
-import { Vgpr } from '../registers.js';
+import { ROW_BYTES, Vgpr } from '../registers.js';
 import type { GfxWave } from '../wave.js';
 import { reverseBits, trailingZeros } from './bits.js';
 
@@ -58,20 +57,25 @@ function takeInactive(instruction: Instruction): Inactive {
 }
 
 /** Each lane picks from a row of 16: its own, or with `rowFlip` 16 the neighbouring one. */
-function permuteRows(rowFlip: 0 | 16): Compiler {
+function permuteRows(rowFlip: 0 | 16, kernel: WarpKernel): Compiler {
   return (instruction) => {
-    const [readLow, readHigh] = [2, 3].map((at) =>
-      wordReader(instruction, instruction.operands[at]),
-    );
+    const steps: Step[] = [];
+    const [low, high] = [1, 2].map((index) => {
+      const operand = instruction.operands[1 + index];
+      return stageSource(instruction, steps, index, { operand, kind: B32, selection: {} });
+    });
     const route: Router = (wave, into) => {
-      const low = readLow(wave);
-      const high = readHigh(wave);
       for (let lane = 0; lane < wave.size; lane++) {
-        const pick = ((lane & 8 ? high : low) >>> (4 * (lane & 7))) & 15;
-        into[lane] = ((lane & ~15) ^ rowFlip) | pick;
+        const picks = heapI32[wave.wordOf(lane & 8 ? high : low)];
+        into[lane] = ((lane & ~15) ^ rowFlip) | ((picks >>> (4 * (lane & 7))) & 15);
       }
     };
-    return gather(instruction, 1, route, takeInactive(instruction));
+    const [d, a] = [0, 1].map((position) => ROW_BYTES * instruction.vgpr(position).index);
+    const call = kernelCall(kernel, d, a, ROW_BYTES * low, ROW_BYTES * high);
+    return sequence([
+      ...steps,
+      withCall(gather(instruction, 1, route, takeInactive(instruction)), call),
+    ]);
   };
 }
 
@@ -89,7 +93,7 @@ function permuteRowsByRegister(rowFlip: 0 | 16): Compiler {
 
 /** In wave32 it does nothing. */
 function swapWaveHalves(instruction: Instruction): Step {
-  if (instruction.site.waveSize === 32) return () => undefined;
+  if (instruction.site.waveSize === 32) return NOTHING;
   return gather(
     instruction,
     1,
@@ -189,8 +193,8 @@ export const CROSS_LANE: OpcodeTable = {
   v_readlane_b32:        readLane((instruction) => wordReader(instruction, instruction.operands[2])),
   v_readfirstlane_b32:   readLane(() => firstActiveLane),
   v_writelane_b32:       writeLane,
-  v_permlane16_b32:      permuteRows(0),
-  v_permlanex16_b32:     permuteRows(16),
+  v_permlane16_b32:      permuteRows(0, simd.permuteOwnRows),
+  v_permlanex16_b32:     permuteRows(16, simd.permuteOtherRows),
   v_permlane16_var_b32:  permuteRowsByRegister(0),
   v_permlanex16_var_b32: permuteRowsByRegister(16),
   v_permlane64_b32:      swapWaveHalves,

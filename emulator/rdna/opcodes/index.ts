@@ -4,6 +4,7 @@ import { vectorAlu } from '../alu/vector-alu.js';
 import { derive, type Compiler, type OpcodeTable } from '../instruction.js';
 import { BUFFER } from '../memory/buffer.js';
 import { FLAT } from '../memory/flat.js';
+import { IMAGES } from '../memory/images.js';
 import { LDS } from '../memory/lds.js';
 import { SCALAR_LOADS } from '../memory/scalar-loads.js';
 import { VECTOR_COMPARISONS } from './comparisons.js';
@@ -49,6 +50,7 @@ const OPCODES: OpcodeTable = {
   ...LDS,
   ...FLAT,
   ...BUFFER,
+  ...IMAGES,
 };
 
 /** From gfx11's name of an instruction to gfx12's. */

@@ -4,13 +4,8 @@ import { F16, F32 } from '../alu/kinds.js';
 import { resultStep } from '../alu/row-step.js';
 import { resultSteps } from '../alu/vector-alu.js';
 import { stageSource } from '../alu/vector-sources.js';
-import {
-  sequence,
-  type Compiler,
-  type Instruction,
-  type OpcodeTable,
-  type Step,
-} from '../instruction.js';
+import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
+import { sequence, type Step } from '../step.js';
 import { Vgpr } from '../registers.js';
 import { CONVERSIONS } from './conversions.js';
 import { VECTOR_FLOAT } from './vector-float.js';

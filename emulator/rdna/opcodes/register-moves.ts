@@ -4,13 +4,8 @@ import { B32, U64 } from '../alu/kinds.js';
 import { copyActiveLanes } from '../alu/rows.js';
 import { wordReader } from '../alu/uniform-sources.js';
 import { stageSource } from '../alu/vector-sources.js';
-import {
-  sequence,
-  type Compiler,
-  type Instruction,
-  type OpcodeTable,
-  type Step,
-} from '../instruction.js';
+import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
+import { sequence, type Step } from '../step.js';
 import { Sgpr, Vgpr } from '../registers.js';
 import type { GfxWave } from '../wave.js';
 

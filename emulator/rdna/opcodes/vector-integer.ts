@@ -26,6 +26,8 @@ import {
   trailingZeros,
 } from './bits.js';
 
+type Kernels = Pick<Operation, 'simd' | 'flagSimd' | 'simdSwapsSources'>;
+
 const MAX_U32 = 0xffffffff;
 const { min, max, abs, imul } = Math;
 
@@ -70,41 +72,44 @@ function byteAverages(a: number, b: number, roundUp: number): number {
   );
 }
 
-function ordering(name: string, T: Kind<number>): OperationTable {
+function ordering(
+  name: string,
+  T: Kind<number>,
+  least?: WarpKernel,
+  most?: WarpKernel,
+): OperationTable {
   return {
-    [`v_min_${name}`]: op(T, [T, T], (a, b) => min(a, b)),
-    [`v_max_${name}`]: op(T, [T, T], (a, b) => max(a, b)),
+    [`v_min_${name}`]: op(T, [T, T], (a, b) => min(a, b), { simd: least }),
+    [`v_max_${name}`]: op(T, [T, T], (a, b) => max(a, b), { simd: most }),
     [`v_min3_${name}`]: op(T, [T, T, T], (a, b, c) => min(a, b, c)),
     [`v_max3_${name}`]: op(T, [T, T, T], (a, b, c) => max(a, b, c)),
     [`v_med3_${name}`]: op(T, [T, T, T], (a, b, c) => max(min(a, b), min(max(a, b), c))),
   };
 }
 
-function withCarryOut(exact: (a: number, b: number) => number): Operation {
+function withCarryOut(exact: (a: number, b: number) => number, kernels?: Kernels): Operation {
   const flag = (a: number, b: number): boolean => exact(a, b) < 0 || exact(a, b) > MAX_U32;
-  return saturating(op(U32, [U32, U32], exact, { flag }));
+  return saturating(op(U32, [U32, U32], exact, { flag, ...kernels }));
 }
 
-function withCarryInAndOut(exact: (a: number, b: number, carry: number) => number): Operation {
+function withCarryInAndOut(
+  exact: (a: number, b: number, carry: number) => number,
+  kernels?: Kernels,
+): Operation {
   const flag = (a: number, b: number, c: number): boolean =>
     exact(a, b, c) < 0 || exact(a, b, c) > MAX_U32;
-  return saturating(op(U32, [U32, U32, BIT], exact, { flag }));
+  return saturating(op(U32, [U32, U32, BIT], exact, { flag, ...kernels }));
 }
 
-function wideMultiplyAdd(Narrow: Kind<number>, Wide: Kind<bigint>): Operation {
+function wideMultiplyAdd(Narrow: Kind<number>, Wide: Kind<bigint>, kernel?: WarpKernel): Operation {
   const exact = (a: number, b: number, c: bigint): bigint => BigInt(a) * BigInt(b) + c;
   const flag = (a: number, b: number, c: bigint): boolean => ((exact(a, b, c) >> 64n) & 1n) === 1n;
-  return saturating(op(Wide, [Narrow, Narrow, Wide], exact, { flag }));
+  return saturating(op(Wide, [Narrow, Narrow, Wide], exact, { flag, simd: kernel }));
 }
 
-function countFirst(shift: WarpKernel): WarpKernel {
-  return (d, count, value) => shift(d, value, count, 0);
+function countFirst(shift: WarpKernel): Kernels {
+  return { simd: shift, simdSwapsSources: true };
 }
-
-const selectKernel = (d: number, ifClear: number, ifSet: number, mask: number): 1 => {
-  simd.selectLanes(d, ifSet, ifClear, mask);
-  return 1;
-};
 
 /** These accept `neg` and `abs`, but flush nothing. As for bf16, a 16-bit inline float is unclear. */
 const BITS16 = BF16;
@@ -113,16 +118,16 @@ const BITS32 = unflushed(F32);
 // prettier-ignore
 const WORDS: OperationTable = {
   v_mov_b32:        op(B32, [B32], (a) => a, { simd: simd.copy32 }),
-  v_cndmask_b32:    op(B32, [BITS32, BITS32, BIT], (a, b, c) => (c ? b : a), { simd: selectKernel }),
+  v_cndmask_b32:    op(B32, [BITS32, BITS32, BIT], (a, b, c) => (c ? b : a), { simd: simd.selectByMask }),
 
   v_not_b32:        op(B32, [B32], (a) => ~a, { simd: simd.not32 }),
   v_and_b32:        op(B32, [B32, B32], (a, b) => a & b, { simd: simd.and32 }),
   v_or_b32:         op(B32, [B32, B32], (a, b) => a | b, { simd: simd.or32 }),
   v_xor_b32:        op(B32, [B32, B32], (a, b) => a ^ b, { simd: simd.xor32 }),
   v_xnor_b32:       op(B32, [B32, B32], (a, b) => ~(a ^ b)),
-  v_or3_b32:        op(B32, [B32, B32, B32], (a, b, c) => a | b | c),
-  v_xor3_b32:       op(B32, [B32, B32, B32], (a, b, c) => a ^ b ^ c),
-  v_and_or_b32:     op(B32, [B32, B32, B32], (a, b, c) => (a & b) | c),
+  v_or3_b32:        op(B32, [B32, B32, B32], (a, b, c) => a | b | c, { simd: simd.orThree32 }),
+  v_xor3_b32:       op(B32, [B32, B32, B32], (a, b, c) => a ^ b ^ c, { simd: simd.xorThree32 }),
+  v_and_or_b32:     op(B32, [B32, B32, B32], (a, b, c) => (a & b) | c, { simd: simd.andOr32 }),
   v_bfi_b32:        op(B32, [B32, B32, B32], (a, b, c) => (a & b) | (~a & c), { simd: simd.bitSelect32 }),
   v_bfe_u32:        op(B32, [B32, B32, B32], (a, b, c) => (a >>> b) & lowBits(c)),
   v_bfe_i32:        op(I32, [I32, B32, B32], (a, b, c) => signExtend(a >> b, c & 31)),
@@ -134,16 +139,16 @@ const WORDS: OperationTable = {
   v_cls_i32:        op(I32, [I32], leadingSigns),
   v_perm_b32:       op(B32, [B32, B32, B32], permute, { simd: simd.permuteByBytes }),
 
-  v_lshlrev_b32:    op(B32, [B32, B32], (a, b) => b << a, { simd: countFirst(simd.shiftLeft32) }),
-  v_lshrrev_b32:    op(B32, [B32, B32], (a, b) => b >>> a, { simd: countFirst(simd.shiftRightU32) }),
-  v_ashrrev_i32:    op(I32, [B32, I32], (a, b) => b >> a, { simd: countFirst(simd.shiftRightS32) }),
-  v_lshlrev_b64:    op(U64, [B32, U64], (a, b) => b << BigInt(a & 63)),
+  v_lshlrev_b32:    op(B32, [B32, B32], (a, b) => b << a, countFirst(simd.shiftLeft32)),
+  v_lshrrev_b32:    op(B32, [B32, B32], (a, b) => b >>> a, countFirst(simd.shiftRightU32)),
+  v_ashrrev_i32:    op(I32, [B32, I32], (a, b) => b >> a, countFirst(simd.shiftRightS32)),
+  v_lshlrev_b64:    op(U64, [B32, U64], (a, b) => b << BigInt(a & 63), countFirst(simd.shiftLeft64)),
   v_lshrrev_b64:    op(U64, [B32, U64], (a, b) => b >> BigInt(a & 63)),
   v_ashrrev_i64:    op(I64, [B32, I64], (a, b) => b >> BigInt(a & 63)),
   v_alignbit_b32:   op(B32, [B32, B32, U16], funnelShift),
   v_alignbyte_b32:  op(B32, [B32, B32, U16], (a, b, c) => funnelShift(a, b, 8 * c)),
-  v_lshl_or_b32:    op(B32, [B32, B32, B32], (a, b, c) => (a << b) | c),
-  v_lshl_add_u32:   op(B32, [B32, B32, B32], (a, b, c) => (a << b) + c),
+  v_lshl_or_b32:    op(B32, [B32, B32, B32], (a, b, c) => (a << b) | c, { simd: simd.shiftLeftOr32 }),
+  v_lshl_add_u32:   op(B32, [B32, B32, B32], (a, b, c) => (a << b) + c, { simd: simd.shiftLeftAdd32 }),
   v_add_lshl_u32:   op(B32, [B32, B32, B32], (a, b, c) => (a + b) << c),
 
   v_add_nc_u32:     saturating(op(U32, [U32, U32], (a, b) => a + b, { simd: simd.add32 })),
@@ -151,31 +156,31 @@ const WORDS: OperationTable = {
   v_sub_nc_u32:     saturating(op(U32, [U32, U32], (a, b) => a - b, { simd: simd.sub32 })),
   v_sub_nc_i32:     saturating(op(I32, [I32, I32], (a, b) => a - b, { simd: simd.sub32 })),
   v_subrev_nc_u32:  saturating(op(U32, [U32, U32], (a, b) => b - a)),
-  v_add3_u32:       op(B32, [B32, B32, B32], (a, b, c) => a + b + c),
+  v_add3_u32:       op(B32, [B32, B32, B32], (a, b, c) => a + b + c, { simd: simd.addThree32 }),
   v_xad_u32:        op(B32, [B32, B32, B32], (a, b, c) => (a ^ b) + c),
-  v_add_co_u32:       withCarryOut((a, b) => a + b),
+  v_add_co_u32:       withCarryOut((a, b) => a + b, { simd: simd.add32, flagSimd: simd.maskCarry32 }),
   v_sub_co_u32:       withCarryOut((a, b) => a - b),
   v_subrev_co_u32:    withCarryOut((a, b) => b - a),
-  v_add_co_ci_u32:    withCarryInAndOut((a, b, c) => a + b + c),
+  v_add_co_ci_u32:    withCarryInAndOut((a, b, c) => a + b + c, { simd: simd.addWithCarry32, flagSimd: simd.maskCarryAfterCarry32 }),
   v_sub_co_ci_u32:    withCarryInAndOut((a, b, c) => a - b - c),
   v_subrev_co_ci_u32: withCarryInAndOut((a, b, c) => b - a - c),
 
   v_mul_lo_u32:     op(B32, [B32, B32], (a, b) => imul(a, b), { simd: simd.mul32 }),
-  v_mul_hi_u32:     op(U32, [U32, U32], highProduct),
+  v_mul_hi_u32:     op(U32, [U32, U32], highProduct, { simd: simd.mulHighU32 }),
   v_mul_hi_i32:     op(I32, [I32, I32], highProduct),
-  v_mul_u32_u24:    saturating(op(U32, [B32, B32], (a, b) => u24(a) * u24(b))),
+  v_mul_u32_u24:    saturating(op(U32, [B32, B32], (a, b) => u24(a) * u24(b), { simd: simd.mulU24 })),
   v_mul_i32_i24:    saturating(op(I32, [B32, B32], (a, b) => i24(a) * i24(b))),
   v_mul_hi_u32_u24: op(U32, [B32, B32], (a, b) => highProduct(u24(a), u24(b))),
   v_mul_hi_i32_i24: op(I32, [B32, B32], (a, b) => highProduct(i24(a), i24(b))),
-  v_mad_u32_u24:    saturating(op(U32, [B32, B32, U32], (a, b, c) => u24(a) * u24(b) + c)),
+  v_mad_u32_u24:    saturating(op(U32, [B32, B32, U32], (a, b, c) => u24(a) * u24(b) + c, { simd: simd.madU24 })),
   v_mad_i32_i24:    saturating(op(I32, [B32, B32, I32], (a, b, c) => i24(a) * i24(b) + c)),
   v_mad_u32_u16:    saturating(op(U32, [U16, U16, U32], (a, b, c) => a * b + c)),
   v_mad_i32_i16:    saturating(op(I32, [I16, I16, I32], (a, b, c) => a * b + c)),
-  v_mad_u64_u32:    wideMultiplyAdd(U32, U64),
+  v_mad_u64_u32:    wideMultiplyAdd(U32, U64, simd.madU64U32),
   v_mad_i64_i32:    wideMultiplyAdd(I32, I64),
 
-  ...ordering('u32', U32),
-  ...ordering('i32', I32),
+  ...ordering('u32', U32, simd.minU32, simd.maxU32),
+  ...ordering('i32', I32, simd.minS32, simd.maxS32),
   v_minmax_u32:     op(U32, [U32, U32, U32], (a, b, c) => max(min(a, b), c)),
   v_minmax_i32:     op(I32, [I32, I32, I32], (a, b, c) => max(min(a, b), c)),
   v_maxmin_u32:     op(U32, [U32, U32, U32], (a, b, c) => min(max(a, b), c)),
@@ -195,13 +200,13 @@ const WORDS: OperationTable = {
 // prettier-ignore
 const HALVES: OperationTable = {
   v_mov_b16:     op(U16, [BITS16], (a) => a, { simd: simd.copy32 }),
-  v_cndmask_b16: op(U16, [BITS16, BITS16, BIT], (a, b, c) => (c ? b : a), { simd: selectKernel }),
+  v_cndmask_b16: op(U16, [BITS16, BITS16, BIT], (a, b, c) => (c ? b : a), { simd: simd.selectByMask }),
   v_not_b16:     op(U16, [U16], (a) => ~a, { simd: simd.not32 }),
   v_and_b16:     op(U16, [U16, U16], (a, b) => a & b, { simd: simd.and32 }),
   v_or_b16:      op(U16, [U16, U16], (a, b) => a | b, { simd: simd.or32 }),
   v_xor_b16:     op(U16, [U16, U16], (a, b) => a ^ b, { simd: simd.xor32 }),
-  v_lshlrev_b16: op(U16, [U16, U16], (a, b) => b << (a & 15)),
-  v_lshrrev_b16: op(U16, [U16, U16], (a, b) => b >>> (a & 15)),
+  v_lshlrev_b16: op(U16, [U16, U16], (a, b) => b << (a & 15), countFirst(simd.shiftLeftU16x2)),
+  v_lshrrev_b16: op(U16, [U16, U16], (a, b) => b >>> (a & 15), countFirst(simd.shiftRightU16x2)),
   v_ashrrev_i16: op(I16, [U16, I16], (a, b) => b >> (a & 15)),
   v_add_nc_u16:  saturating(op(U16, [U16, U16], (a, b) => a + b, { simd: simd.add32 })),
   v_add_nc_i16:  saturating(op(I16, [I16, I16], (a, b) => a + b, { simd: simd.add32 })),
@@ -210,7 +215,7 @@ const HALVES: OperationTable = {
   v_mul_lo_u16:  op(U16, [U16, U16], (a, b) => imul(a, b), { simd: simd.mul32 }),
   v_mad_u16:     saturating(op(U16, [U16, U16, U16], (a, b, c) => a * b + c)),
   v_mad_i16:     saturating(op(I16, [I16, I16, I16], (a, b, c) => a * b + c)),
-  ...ordering('u16', U16),
+  ...ordering('u16', U16, simd.minU16x2, simd.maxU16x2),
   ...ordering('i16', I16),
 };
 
@@ -227,8 +232,8 @@ const PAIRS: OperationTable = {
   v_pk_min_i16:     packed(HALVES.v_min_i16),
   v_pk_max_u16:     packed(HALVES.v_max_u16, simd.maxU16x2),
   v_pk_max_i16:     packed(HALVES.v_max_i16),
-  v_pk_lshlrev_b16: packed(HALVES.v_lshlrev_b16, countFirst(simd.shiftLeftU16x2)),
-  v_pk_lshrrev_b16: packed(HALVES.v_lshrrev_b16, countFirst(simd.shiftRightU16x2)),
+  v_pk_lshlrev_b16: packed(HALVES.v_lshlrev_b16, simd.shiftLeftU16x2),
+  v_pk_lshrrev_b16: packed(HALVES.v_lshrrev_b16, simd.shiftRightU16x2),
   v_pk_ashrrev_i16: packed(HALVES.v_ashrrev_i16),
 };
 

@@ -1,21 +1,10 @@
 import type { WmmaAccumulator, WmmaForm, WmmaInput } from '../../numerics/matrix/wmma-form.js';
 import { operandHalvesAgree, wmmaFor } from '../../numerics/matrix/wmma.js';
 import { BF16, F16, F32, I32, type Kind } from '../alu/kinds.js';
-import {
-  arrangeRegister,
-  fillRegister,
-  offsetOf,
-  UNCHANGED,
-  type Arrangement,
-} from '../alu/rows.js';
+import { arrangeStep, fillStep, offsetOf, UNCHANGED, type Arrangement } from '../alu/rows.js';
 import { constantWords } from '../alu/uniform-sources.js';
-import {
-  sequence,
-  type Compiler,
-  type Instruction,
-  type OpcodeTable,
-  type Step,
-} from '../instruction.js';
+import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
+import { sequence, type Step } from '../step.js';
 import { Vgpr } from '../registers.js';
 import type { GfxWave } from '../wave.js';
 import { joinHalves } from './bits.js';
@@ -86,14 +75,14 @@ function stageMatrix(
     const [word] = constantWords(instruction, operand, constantKind);
     const repeated = constantKind.bits === 16 ? joinHalves(word, word) : word;
     for (let each = 0; each < count; each++) {
-      steps.push((wave) => fillRegister(wave, staging + each, repeated));
+      steps.push(fillStep(staging + each, repeated));
     }
   } else {
     ({ index: first, count } = instruction.vgpr(1 + index));
   }
   if (change === UNCHANGED) return first;
   for (let each = 0; each < count; each++) {
-    steps.push((wave) => arrangeRegister(wave, staging + each, first + each, change));
+    steps.push(arrangeStep(staging + each, first + each, change));
   }
   return staging;
 }

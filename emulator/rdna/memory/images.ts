@@ -1,0 +1,183 @@
+/** 2D images of one mip level. Operands are the data, the address, the image and any sampler. */
+import { ImageView, imageWithoutTexels } from '../../machine/images/image-view.js';
+import { gather, sample } from '../../machine/images/sampling.js';
+import { wordToHalf, type Texel } from '../../machine/images/texels.js';
+import type { Sampler } from '../../machine/launch.js';
+import { convert } from '../../numerics/arithmetic.js';
+import { f16, f32, f32FromBits } from '../../numerics/formats.js';
+import { heapI32 } from '../../numerics/heap.js';
+import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
+import { sequence, type Step } from '../step.js';
+import { registersOf } from '../operands.js';
+import type { GfxWave } from '../wave.js';
+import { imageIn, samplerIn } from './image-descriptors.js';
+import { issueStep, takeCachePolicy } from './issue.js';
+
+const ALL_CHANNELS = [0, 1, 2, 3];
+
+/** `address` is x, y and, for some instructions, a mip level. */
+type LaneVisit = (wave: GfxWave, lane: number, view: ImageView, address: number[]) => void;
+
+/** What the modifiers that all image instructions share say. */
+interface Form {
+  /** Those that `dmask` selects. Registers hold them in order, without gaps. */
+  readonly channels: readonly number[];
+  /** `d16`: two to a register. */
+  readonly halves: boolean;
+  readonly unnormalized: boolean;
+}
+
+function takeForm(instruction: Instruction): Form {
+  if (instruction.take('dim') !== 'SQ_RSRC_IMG_2D') throw instruction.unsupported('this dim');
+  takeCachePolicy(instruction);
+  const mask = instruction.takeNumber('dmask');
+  if (mask === 0) throw instruction.unsupported('an empty dmask');
+  return {
+    channels: ALL_CHANNELS.filter((channel) => (mask >> channel) & 1),
+    halves: instruction.takeFlag('d16'),
+    unnormalized: instruction.takeFlag('unorm'),
+  };
+}
+
+function viewOf(instruction: Instruction, { context, sgprs }: GfxWave): ImageView {
+  const { location } = instruction.site;
+  const bound = imageIn(context.device, sgprs, instruction.sgpr(2).index);
+  if (!bound)
+    throw instruction.unsupported('unless it comes from a handle of the launch, the image');
+  if (!bound.image) throw imageWithoutTexels(bound, location);
+  return new ImageView(context, bound.image, location);
+}
+
+function forEachLane(instruction: Instruction, visit: LaneVisit): Step {
+  const addressRegisters = registersOf(instruction.operands[1]).flatMap(({ index, count }) =>
+    Array.from({ length: count }, (_, offset) => index + offset),
+  );
+  return (wave) => {
+    if ((wave.lanes | wave.highLanes) === 0) return;
+    const view = viewOf(instruction, wave);
+    for (let lane = 0; lane < wave.size; lane++) {
+      if (!wave.isActive(lane)) continue;
+      visit(
+        wave,
+        lane,
+        view,
+        addressRegisters.map((register) => heapI32[wave.wordOf(register) + lane]),
+      );
+    }
+  };
+}
+
+function narrowed({ context, format, image }: ImageView, word: number): number {
+  if (format.isInteger) return word & 0xffff;
+  if (image.format !== 'f16') context.block.approximations.add('d16 image conversion');
+  return wordToHalf(word);
+}
+
+function widened({ format, image }: ImageView, half: number): number {
+  if (!format.isInteger) return convert(f16, f32, half, 'nearest-even', 'amd');
+  return image.format.startsWith('s') ? (half << 16) >> 16 : half & 0xffff;
+}
+
+function readingStep(
+  instruction: Instruction,
+  { halves }: Form,
+  counter: 'load' | 'sample',
+  read: (wave: GfxWave, view: ImageView, address: number[]) => readonly number[],
+): Step {
+  const data = instruction.vgpr(0);
+  const visit: LaneVisit = (wave, lane, view, address) => {
+    read(wave, view, address).forEach((word, index) => {
+      const at = wave.wordOf(data.index + (halves ? index >> 1 : index)) + lane;
+      if (!halves) heapI32[at] = word;
+      else if (index % 2 === 0) heapI32[at] = narrowed(view, word);
+      else heapI32[at] |= narrowed(view, word) << 16;
+    });
+  };
+  const waitsOn = instruction.site.family === 'gfx11' ? 'load' : counter;
+  return sequence([forEachLane(instruction, visit), issueStep(instruction, waitsOn, data)]);
+}
+
+/** Any level but 0 is outside the image. */
+function load(instruction: Instruction): Step {
+  const form = takeForm(instruction);
+  return readingStep(instruction, form, 'load', (_, view, [x, y, level = 0]) => {
+    const texel = level === 0 ? view.load(x, y) : [0, 0, 0, 0];
+    return form.channels.map((channel) => texel[channel]);
+  });
+}
+
+/** A channel that `dmask` leaves out gets 0 on gfx11, and the first value on gfx12. */
+function store(instruction: Instruction): Step {
+  const { channels, halves } = takeForm(instruction);
+  const data = instruction.vgpr(0).index;
+  const fillsWithFirst = instruction.site.family === 'gfx12';
+  return forEachLane(instruction, (wave, lane, view, [x, y, level = 0]) => {
+    const values = channels.map((_, index) => {
+      const word = heapI32[wave.wordOf(data + (halves ? index >> 1 : index)) + lane];
+      return halves ? widened(view, word >>> (16 * (index & 1))) : word;
+    });
+    const absent = fillsWithFirst ? values[0] : 0;
+    const texel = ALL_CHANNELS.map((channel) => values[channels.indexOf(channel)] ?? absent);
+    if (level === 0) view.store(x, y, texel as Texel);
+  });
+}
+
+type Filter = (
+  view: ImageView,
+  sampler: Sampler,
+  x: number,
+  y: number,
+  form: Form,
+) => readonly number[];
+
+/** With one level and one filter, the level of detail changes nothing. */
+function sampling(filter: Filter): Compiler {
+  return (instruction) => {
+    const form = takeForm(instruction);
+    const samplerRegister = instruction.sgpr(3).index;
+    return readingStep(instruction, form, 'sample', ({ sgprs }, view, [x, y]) => {
+      const sampler = samplerIn(sgprs, samplerRegister);
+      if (!sampler) throw instruction.unsupported("one of the sampler's settings");
+      const normalizedCoordinates = sampler.normalizedCoordinates && !form.unnormalized;
+      return filter(
+        view,
+        { ...sampler, normalizedCoordinates },
+        f32FromBits(x),
+        f32FromBits(y),
+        form,
+      );
+    });
+  };
+}
+
+const sampleChannels = sampling((view, sampler, x, y, { channels }) => {
+  const texel = sample(view, sampler, x, y);
+  return channels.map((channel) => texel[channel]);
+});
+
+const gatherChannel = sampling((view, sampler, x, y, { channels }) =>
+  gather(view, sampler, x, y, channels[0]),
+);
+
+/** Width, height, depth and the number of levels. */
+function sizeOf(instruction: Instruction): Step {
+  const form = takeForm(instruction);
+  return readingStep(instruction, form, 'load', (_, { image }, [level]) => {
+    if (level !== 0) throw instruction.unsupported('a mip level');
+    return form.channels.map((channel) => [image.width, image.height, 1, 1][channel]);
+  });
+}
+
+export const IMAGES: OpcodeTable = {
+  image_load: load,
+  image_load_mip: load,
+  image_store: store,
+  image_store_mip: store,
+  image_sample: sampleChannels,
+  image_sample_l: sampleChannels,
+  image_sample_lz: sampleChannels,
+  image_gather4: gatherChannel,
+  image_gather4_l: gatherChannel,
+  image_gather4_lz: gatherChannel,
+  image_get_resinfo: sizeOf,
+};
