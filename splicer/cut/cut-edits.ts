@@ -29,12 +29,20 @@ export function cutEdits(
   return [insertion(module.headerEnd, prototypes.join('')), ...calls];
 }
 
-/** What other code may name: declarations, the labels at the top, and labels for debug tables. */
+/** What other code may name: declarations, the labels at the top, and what debug tables use. */
 function survivors(region: Region): Statement[] {
   const flow = controlFlowOf(region.kernel.entry);
   const leading = new Set(leadingStatements(region));
+  const spellings = new Set<string>();
+  const isFirstSpelling = (statement: Statement): boolean => {
+    const text = textOf(region.kernel.module, statement);
+    return !spellings.has(text) && Boolean(spellings.add(text));
+  };
   return region.statements.filter((statement) => {
     if (statement.kind === 'declaration') return statement.scope === region.scope;
+    // ptxas refuses a later `inlined_at` whose position no earlier `.loc` has named.
+    if (statement.kind === 'directive' && statement.name === 'loc')
+      return isFirstSpelling(statement);
     if (statement.kind !== 'label') return false;
     const isForDebugger =
       statement.label.name.startsWith('$') && flow.branchesTo(statement.index).length === 0;
