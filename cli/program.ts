@@ -6,6 +6,7 @@ import { registerCompare } from './commands/compare.js';
 import { registerCorpus } from './commands/corpus.js';
 import { registerDump } from './commands/dump.js';
 import { registerInspect } from './commands/inspect.js';
+import { registerRebase } from './commands/rebase.js';
 import { registerRecipeSteps } from './commands/recipe-steps.js';
 import { registerRecipes } from './commands/recipes.js';
 import { registerRun } from './commands/run.js';
@@ -37,6 +38,7 @@ export function createProgram(): Command {
   registerRun(program);
   registerCorpus(program);
   registerInspect(program);
+  registerRebase(program);
   registerRecipes(program);
   registerSetup(program);
   return program;

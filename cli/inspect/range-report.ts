@@ -8,7 +8,7 @@ import { findCrossing, type Crossing } from '../../splicer/cut/crossing.js';
 import { contains, findRegion, type Exit, type Region } from '../../splicer/cut/region.js';
 import type { PtxKernel } from '../../splicer/kernel.js';
 import { SpliceError, type Diagnostic } from '../../support/errors.js';
-import { nearestCuttable } from './nearest-range.js';
+import { nearestCuttable } from '../../splicer/cut/nearest-range.js';
 
 export interface CrossingRegister {
   readonly name: string;

@@ -1,9 +1,9 @@
 import { controlFlowOf } from '../../corpus/analysis/control-flow.js';
 import { livenessOf } from '../../corpus/analysis/liveness.js';
 import type { LineRange, PtxFunction, Statement } from '../../corpus/syntax/ast.js';
-import { findCrossing } from '../../splicer/cut/crossing.js';
-import { findRegion } from '../../splicer/cut/region.js';
-import type { PtxKernel } from '../../splicer/kernel.js';
+import { findCrossing } from './crossing.js';
+import { findRegion } from './region.js';
+import type { PtxKernel } from '../kernel.js';
 import { SpliceError } from '../../support/errors.js';
 
 /** How many statement borders are tried around each end. */

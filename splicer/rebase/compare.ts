@@ -1,0 +1,63 @@
+import { locationOf } from '../../corpus/syntax/location.js';
+import type { SourceLocation } from '../../support/errors.js';
+import { align, type Stretch } from './align.js';
+import type { Outline, Referent, Step } from './outline.js';
+
+/** One place where a region's computation changed. One side may be empty. */
+export interface Difference {
+  /** `operands`: the same instruction takes another value or jumps elsewhere. */
+  readonly kind: 'instructions' | 'operands';
+  readonly before: readonly SourceLocation[];
+  readonly after: readonly SourceLocation[];
+}
+
+export interface Comparison {
+  readonly differences: readonly Difference[];
+  readonly stretches: readonly Stretch[];
+}
+
+/** Old names to new ones. It must stay one to one, or values that were distinct have merged. */
+export class Renaming {
+  readonly forward = new Map<Referent, Referent>();
+  private readonly taken = new Set<Referent>();
+
+  /** Pairs the names of two steps of one shape, and says whether that fits all earlier pairs. */
+  extend(before: Step, after: Step): boolean {
+    const fits = before.referents.map((old, index) => this.pair(old, after.referents[index]));
+    return !fits.includes(false);
+  }
+
+  private pair(before: Referent, after: Referent): boolean {
+    if (typeof before === 'string' || typeof after === 'string') return before === after;
+    if (this.forward.has(before) || this.taken.has(after))
+      return this.forward.get(before) === after;
+    this.forward.set(before, after);
+    this.taken.add(after);
+    return true;
+  }
+}
+
+/** No difference means the same steps in the same order, wired alike under one renaming. */
+export function compareSteps(
+  outlines: { readonly before: Outline; readonly after: Outline },
+  before: Step[],
+  after: Step[],
+): Comparison {
+  const difference = (kind: Difference['kind'], old: Step[], now: Step[]): Difference => ({
+    kind,
+    before: old.map(({ statement }) => locationOf(outlines.before.kernel.module, statement)),
+    after: now.map(({ statement }) => locationOf(outlines.after.kernel.module, statement)),
+  });
+  const stretches = align(before, after) ?? [{ isCommon: false, before, after }];
+  const renaming = new Renaming();
+  const differences = stretches.flatMap((stretch) => {
+    if (!stretch.isCommon) return difference('instructions', stretch.before, stretch.after);
+    return stretch.before.flatMap((step, index) => {
+      const counterpart = stretch.after[index];
+      return renaming.extend(step, counterpart)
+        ? []
+        : difference('operands', [step], [counterpart]);
+    });
+  });
+  return { differences, stretches };
+}

@@ -1,0 +1,156 @@
+import { accessesOf, destinationOf } from '../../corpus/analysis/accesses.js';
+import { controlFlowOf } from '../../corpus/analysis/control-flow.js';
+import { effectsOf } from '../../corpus/analysis/effects.js';
+import { referencesOf } from '../../corpus/analysis/references.js';
+import type {
+  Instruction,
+  Label,
+  LineRange,
+  Operand,
+  PtxFunction,
+  Register,
+  Statement,
+  Variable,
+} from '../../corpus/syntax/ast.js';
+import { forEachOperand } from '../../corpus/syntax/operands.js';
+import { sha256 } from '../../support/cache.js';
+import type { PtxKernel } from '../kernel.js';
+
+/** What a name stands for. A string is a launch constant, spelt the same in every compile. */
+export type Referent = Register | Label | string;
+
+/** A statement that matters to the computation, with what a compiler numbers taken out. */
+export interface Step {
+  readonly statement: Statement;
+  readonly shape: string;
+  /** What the blanks in its shape stand for. */
+  readonly referents: readonly Referent[];
+}
+
+/**
+ * An entry as the steps that survive another compile. Left out are debug lines, braces, plain
+ * copies, and arithmetic on launch constants, which a compiler places and repeats as it likes.
+ */
+export class Outline {
+  readonly steps: Step[] = [];
+  private readonly standsFor = new Map<Register, Referent>();
+  private readonly symbols = new Map<Variable | PtxFunction, string>();
+  private readonly writeCounts: Int32Array;
+
+  constructor(readonly kernel: PtxKernel) {
+    const { entry } = kernel;
+    this.writeCounts = new Int32Array(entry.registers.length);
+    for (const statement of entry.statements) {
+      if (statement.kind !== 'instruction') continue;
+      for (const { id } of accessesOf(statement).writes) this.writeCounts[id]++;
+    }
+    this.nameVariables(entry);
+    for (const statement of entry.statements) this.add(statement);
+  }
+
+  resolve(register: Register): Referent {
+    return this.standsFor.get(register) ?? register;
+  }
+
+  within({ firstLine, lastLine }: LineRange): Step[] {
+    return this.steps.filter(
+      ({ statement }) => statement.firstLine >= firstLine && statement.lastLine <= lastLine,
+    );
+  }
+
+  /** Names such as `__local_depot3` move with the entry, so a variable goes by size and order. */
+  private nameVariables(entry: PtxFunction): void {
+    entry.parameters.forEach((parameter, index) =>
+      this.symbols.set(parameter, `parameter ${index}`),
+    );
+    const counts = new Map<string, number>();
+    for (const variable of referencesOf(entry).variables) {
+      if (variable.space === 'param') continue;
+      const kind = `${variable.space} ${variable.size}`;
+      counts.set(kind, (counts.get(kind) ?? 0) + 1);
+      this.symbols.set(variable, `${kind} ${counts.get(kind)}`);
+    }
+  }
+
+  private add(statement: Statement): void {
+    if (statement.kind === 'instruction') {
+      const step = this.stepOf(statement);
+      if (!this.absorb(statement, step)) this.steps.push(step);
+    } else if (statement.kind === 'label') {
+      const isTarget = controlFlowOf(this.kernel.entry).branchesTo(statement.index).length > 0;
+      if (isTarget) this.steps.push({ statement, shape: 'label', referents: [statement.label] });
+    } else if (statement.kind === 'directive' && statement.label) {
+      const labels = statement.operands.flatMap((listed) =>
+        listed.kind === 'label' ? listed.label : [],
+      );
+      const shape = `${statement.name} ${labels.length}`;
+      this.steps.push({ statement, shape, referents: [statement.label, ...labels] });
+    }
+  }
+
+  private stepOf(instruction: Instruction): Step {
+    const { mnemonic, guard, operands } = instruction;
+    const parts = [guard ? `@${mnemonic}` : mnemonic];
+    const referents: Referent[] = [];
+    for (const operand of guard ? [...operands, guard] : operands) {
+      forEachOperand(operand, (inner) => {
+        parts.push(shapeOf(inner));
+        if (inner.kind === 'register') referents.push(this.resolve(inner.register));
+        if (inner.kind === 'label') referents.push(inner.label);
+        if (inner.kind === 'symbol')
+          referents.push(this.symbols.get(inner.symbol) ?? inner.symbol.name);
+      });
+    }
+    return { statement: instruction, shape: parts.join(' '), referents };
+  }
+
+  /** Records what a copy or a launch constant stands for, and says whether this was one. */
+  private absorb(instruction: Instruction, { shape, referents }: Step): boolean {
+    const { opcode, guard, operands } = instruction;
+    const { writes } = accessesOf(instruction);
+    const isSetOnce = ({ id }: Register): boolean => this.writeCounts[id] === 1;
+    if (guard || writes.length === 0 || !writes.every(isSetOnce)) return false;
+
+    const source = operands.at(1);
+    const isCopy = opcode === 'mov' && destinationOf(instruction)?.kind === 'register';
+    if (isCopy && source?.kind === 'register' && !source.element && isSetOnce(source.register)) {
+      this.standsFor.set(writes[0], this.resolve(source.register));
+      return true;
+    }
+
+    const inputs = referents.slice(writes.length);
+    if (!isRepeatable(instruction) || inputs.some((input) => typeof input !== 'string'))
+      return false;
+    const digest = sha256([shape, ...inputs].join());
+    writes.forEach((register, index) => this.standsFor.set(register, `${digest} ${index}`));
+    return true;
+  }
+}
+
+function isRepeatable(instruction: Instruction): boolean {
+  const { pure, reads } = effectsOf(instruction);
+  if (pure) return true;
+  const readsSlot = accessesOf(instruction).slotsRead.length > 0;
+  return instruction.opcode === 'ld' && reads[0] === 'param' && !readsSlot;
+}
+
+function shapeOf(operand: Operand): string {
+  switch (operand.kind) {
+    case 'register':
+      return `${operand.negated ? '!' : ''}%${operand.element ?? ''}`;
+    case 'special':
+      return `${operand.name}.${operand.element ?? ''}`;
+    case 'integer':
+      return `${operand.value}`;
+    case 'float':
+      return `f${operand.width}:${operand.bits}`;
+    case 'symbol':
+    case 'address':
+      return `${operand.kind}+${operand.offset}`;
+    case 'vector':
+    case 'list':
+      return `${operand.kind}:${operand.elements.length}`;
+    default:
+      return operand.kind;
+  }
+}
