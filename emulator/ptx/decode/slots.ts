@@ -1,5 +1,6 @@
 import { typeBits } from '../../../corpus/syntax/types.js';
-import { Arena, heapI32 } from '../../numerics/heap.js';
+import { Arena, heapI32, heapU32 } from '../../numerics/heap.js';
+import { simd } from '../../numerics/simd-kernels.js';
 
 export const LANES = 32;
 export const ALL_LANES = -1;
@@ -88,11 +89,15 @@ export function constantSlot(value: bigint): Slot {
   return slot;
 }
 
+/** A lane's 64-bit address, given the index of its low word. */
+export function readAddress(at: number): number {
+  return heapU32[at + LANES] * 2 ** 32 + heapU32[at];
+}
+
 /** Copies the words of `lanes` between two located rows. */
 export function copyRow(to: number, from: number, lanes: number): void {
-  for (let lane = 0; lane < LANES; lane++) {
-    if ((lanes >>> lane) & 1) heapI32[to + lane] = heapI32[from + lane];
-  }
+  if (lanes === ALL_LANES) simd.copy32(4 * to, 4 * from, 0, 0);
+  else simd.mergeLanes(4 * to, 4 * from, lanes);
 }
 
 export function fillRow(to: number, value: number, lanes: number): void {

@@ -2,6 +2,7 @@
 import type { SpecialOperand } from '../../../corpus/syntax/ast.js';
 import type { Dim3 } from '../../machine/launch.js';
 import type { WaveContext } from '../../machine/wave-context.js';
+import { RESERVED_SHARED } from '../layout/reach.js';
 import type { Warp } from '../run/warp.js';
 
 export type LaneValues = (warp: Warp) => (lane: number) => number;
@@ -52,7 +53,12 @@ const TIMERS = new Map<string, (ticks: number) => number>([
 ]);
 const TICKS_PER_READ = 100;
 
-export const SUPPORTED_SPECIAL_REGISTERS = [...VECTORS.keys(), ...SCALARS.keys(), ...TIMERS.keys()];
+export const SUPPORTED_SPECIAL_REGISTERS = [
+  ...VECTORS.keys(),
+  ...SCALARS.keys(),
+  ...TIMERS.keys(),
+  RESERVED_SHARED,
+];
 
 function readTimer(warp: Warp, name: string): number {
   warp.context.block.approximations.add(name);
@@ -70,6 +76,7 @@ export function specialRegister({ name, element }: SpecialOperand): LaneValues |
       (lane) =>
         vector(context, lane)[axis];
   }
+  if (name === RESERVED_SHARED) return uniformly(({ kernel }) => kernel.reservedShared);
   const scalar = SCALARS.get(name);
   if (scalar)
     return ({ context }) =>

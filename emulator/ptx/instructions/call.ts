@@ -1,9 +1,8 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#control-flow-instructions-call
 import type { Operand, PtxFunction, Variable } from '../../../corpus/syntax/ast.js';
 import { callParts } from '../../../corpus/syntax/operands.js';
-import { heapU32 } from '../../numerics/heap.js';
 import type { Decoder } from '../decode/decoder.js';
-import { LANES } from '../decode/slots.js';
+import { LANES, readAddress } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { definitionOf } from '../layout/reach.js';
 import type { CallSite } from '../run/frames.js';
@@ -57,7 +56,7 @@ function indirectCall(op: Decoder, pointer: Operand): Operation {
     const at = warp.at(addresses);
     forEachValue(
       lanes,
-      (lane) => heapU32[at + LANES + lane] * 2 ** 32 + heapU32[at + lane],
+      (lane) => readAddress(at + lane),
       (address, group) => {
         const callee = warp.kernel.functionAt(address);
         if (!callee)

@@ -10,6 +10,7 @@ import {
   fillRow,
   hasLane,
   LANES,
+  readAddress,
   rowOf,
   rowsOf,
   sharedRows,
@@ -116,19 +117,17 @@ function convertAddress(op: Decoder): Operation {
   return copyRows(to, [low, rowOf(constantSlot(op.has('to') ? 0n : BigInt(window)), 1)]);
 }
 
+/** The parameters' window lies inside the global one. */
 function testSpace(op: Decoder): Operation {
-  const [to, address] = [op.destination(0, 'pred'), op.source(1, 'u64')];
-  const [shared, local] = [genericBase('shared') / 2 ** 32, genericBase('private') / 2 ** 32];
-  const holds = op.select<(high: number) => boolean>({
-    global: (high) => high !== shared && high !== local,
-    shared: (high) => high === shared,
-    'shared::cta': (high) => high === shared,
-    local: (high) => high === local,
-  });
+  const [to, addresses] = [op.destination(0, 'pred'), op.source(1, 'u64')];
+  const [wanted] = op.instruction.modifiers[0].split('::');
   return (warp, lanes) => {
-    const highs = warp.at(address) + LANES;
+    const at = warp.at(addresses);
     let bits = 0;
-    for (let lane = 0; lane < LANES; lane++) if (holds(heapI32[highs + lane])) bits |= 1 << lane;
+    for (let lane = 0; lane < LANES; lane++) {
+      const space = warp.kernel.spaceAt(readAddress(at + lane));
+      if (space === wanted || (space === 'param' && wanted === 'global')) bits |= 1 << lane;
+    }
     writePredicate(warp.at(to), bits, lanes);
   };
 }
@@ -142,6 +141,6 @@ export const MOVE_DEFINITIONS: readonly Definition[] = [
   define('mov.pred', movePredicate),
   define(`mov{.v2|v4}.${BITS}|b128|${INTEGERS}|f16|f16x2|f32|f64`, move),
   define(`cvta{.to}.global|const|local|${SHARED}|param|param::entry.u64`, convertAddress),
-  define(`isspacep.global|local|${SHARED}`, testSpace),
+  define(`isspacep.global|const|local|${SHARED}|param|param::entry`, testSpace),
   define('activemask.b32', activeMask),
 ];

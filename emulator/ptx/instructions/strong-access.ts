@@ -1,11 +1,22 @@
 import type { AccessKind } from '../../machine/race-detector.js';
+import { heapI32 } from '../../numerics/heap.js';
 import { decodeAccess, type Access } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
+import { hasLane, LANES } from '../decode/slots.js';
 import type { Operation } from '../decode/syntax.js';
 
 /** Whether a load or store may be used to synchronise threads. */
 export function isStrong(op: Decoder): boolean {
   return ['volatile', 'relaxed', 'acquire', 'release'].some((order) => op.has(order));
+}
+
+function signatureOf(offsets: Int32Array, lanes: number): number {
+  let signature = lanes;
+  for (let lane = 0; lane < LANES; lane++) {
+    if (!hasLane(lanes, lane)) continue;
+    signature = (Math.imul(signature, 31) + offsets[lane] + heapI32[offsets[lane] >> 2]) | 0;
+  }
+  return signature;
 }
 
 /** As `decodeAccess`, for an atomic or a strong load or store, with its `.acquire` and `.release`. */
@@ -24,7 +35,7 @@ export function decodeStrongAccess(
     const { ordering } = warp;
     if (reads) {
       ordering.noteStrongRead(offsets, lanes);
-      warp.poll();
+      warp.poll(signatureOf(offsets, lanes));
     }
     if (acquires) ordering.acquire();
     if (releases) ordering.release();

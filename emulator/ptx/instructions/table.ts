@@ -1,6 +1,7 @@
 import type { Instruction } from '../../../corpus/syntax/ast.js';
 import type { Decoder } from '../decode/decoder.js';
 import { matches, parseSyntax, type Definition, type Operation } from '../decode/syntax.js';
+import { FAST_FORMS } from '../fast/table.js';
 import { APPROXIMATE_DEFINITIONS } from './approximate.js';
 import { ASYNC_COPY_DEFINITIONS } from './async-copy.js';
 import { ATOMIC_DEFINITIONS } from './atomic.js';
@@ -12,7 +13,6 @@ import { CONTROL_DEFINITIONS } from './control.js';
 import { PACKED_CONVERT_DEFINITIONS } from './convert-packed.js';
 import { CONVERT_DEFINITIONS } from './convert.js';
 import { EXCHANGE_DEFINITIONS } from './exchange.js';
-import { FAST_FORMS } from './fast-forms.js';
 import { FLOAT_DEFINITIONS } from './float.js';
 import { INTEGER_DEFINITIONS } from './integer.js';
 import { MATRIX_MOVE_DEFINITIONS } from './matrix-moves.js';

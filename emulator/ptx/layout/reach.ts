@@ -1,6 +1,8 @@
 import type { Operand, PtxFunction, PtxModule, Variable } from '../../../corpus/syntax/ast.js';
 import { callParts, forEachOperand } from '../../../corpus/syntax/operands.js';
 
+export const RESERVED_SHARED = '%reserved_smem_offset_1';
+
 /** All that an entry can name, through any chain of calls and initialisers. */
 export interface Reach {
   readonly functions: ReadonlySet<PtxFunction>;
@@ -9,6 +11,8 @@ export interface Reach {
   readonly callees: ReadonlyMap<PtxFunction, ReadonlySet<PtxFunction>>;
   /** Whether an indirect call or an `alloca` hides how deep the stack gets. */
   readonly hasOpenStack: boolean;
+  /** Whether it asks for the shared memory that the driver reserves, as cooperative groups do. */
+  readonly usesReservedShared: boolean;
 }
 
 /** A name that was used before its definition is bound to the prototype. */
@@ -22,8 +26,10 @@ export function reachOf(module: PtxModule, entry: PtxFunction): Reach {
   const variables = new Set<Variable>();
   const callees = new Map<PtxFunction, Set<PtxFunction>>();
   let hasOpenStack = false;
+  let usesReservedShared = false;
 
   const visit = (operand: Operand): void => {
+    if (operand.kind === 'special' && operand.name === RESERVED_SHARED) usesReservedShared = true;
     if (operand.kind !== 'symbol') return;
     const { symbol } = operand;
     if (symbol.kind !== 'variable') functions.add(definitionOf(module, symbol));
@@ -51,5 +57,5 @@ export function reachOf(module: PtxModule, entry: PtxFunction): Reach {
     }
   }
   const inOrder = [...variables].sort((first, second) => first.start - second.start);
-  return { functions, variables: inOrder, callees, hasOpenStack };
+  return { functions, variables: inOrder, callees, hasOpenStack, usesReservedShared };
 }

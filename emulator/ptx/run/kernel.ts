@@ -1,13 +1,15 @@
-import type { PtxFunction, Variable } from '../../../corpus/syntax/ast.js';
+import type { PtxFunction, StateSpace, Variable } from '../../../corpus/syntax/ast.js';
 import { locationOf } from '../../../corpus/syntax/location.js';
 import { badInput, cannotRun } from '../../../support/errors.js';
-import { alignUp } from '../../machine/block.js';
+import { alignUp, type Block } from '../../machine/block.js';
 import type { Device } from '../../machine/device.js';
 import type { Kernel, LoadedFunction, Wave } from '../../machine/kernel.js';
+import { WRITTEN } from '../../machine/region.js';
 import type { WaveContext } from '../../machine/wave-context.js';
 import { initialize } from '../layout/initializers.js';
 import { isDynamicShared } from '../layout/memory.js';
 import { definitionOf } from '../layout/reach.js';
+import { genericBase } from '../layout/spaces.js';
 import type { EntryCode } from './entry-code.js';
 import type { Mbarrier } from './mbarrier.js';
 import type { Publications } from './ordering.js';
@@ -17,6 +19,8 @@ import { Warp } from './warp.js';
 const FIRST_FUNCTION_ADDRESS = 0x1000;
 const FUNCTION_SPACING = 16;
 
+const RESERVED_SHARED_BYTES = 1024;
+
 const IMAGE_REFERENCES = new Set(['texref', 'samplerref', 'surfref']);
 
 /** An entry on a device: where its variables are, and its external functions. */
@@ -24,6 +28,8 @@ export class PtxKernel implements Kernel {
   readonly waveSize = 32;
   readonly sharedBytes: number;
   readonly privateBytes: number;
+  /** The offset of the shared memory that the driver reserves, if the entry uses that. */
+  readonly reservedShared: number;
   readonly externals = new Map<string, LoadedFunction>();
   /** These two belong to the block that is running, and go by heap offsets. */
   readonly mbarriers = new Map<number, Mbarrier>();
@@ -52,7 +58,9 @@ export class PtxKernel implements Kernel {
     }
     const loaded = [...this.externals.values()];
     this.privateBytes = entry.stackBytes + Math.max(0, ...loaded.map((each) => each.privateBytes));
-    const staticEnd = Math.max(entry.shared.bytes, ...loaded.map((each) => each.sharedEnd));
+    let staticEnd = Math.max(entry.shared.bytes, ...loaded.map((each) => each.sharedEnd));
+    this.reservedShared = alignUp(staticEnd, 16);
+    if (entry.reach.usesReservedShared) staticEnd = this.reservedShared + RESERVED_SHARED_BYTES;
     const dynamic = entry.reach.variables.filter(isDynamicShared);
     this.sharedBytes = alignUp(staticEnd, Math.max(1, ...dynamic.map((each) => each.alignment)));
     for (const variable of dynamic) this.addresses.set(variable, this.sharedBytes);
@@ -60,6 +68,26 @@ export class PtxKernel implements Kernel {
 
   createWave(context: WaveContext): Wave {
     return new Warp(this, context);
+  }
+
+  startBlock({ shared }: Block): void {
+    this.mbarriers.clear();
+    this.publications.clear();
+    if (!this.entry.reach.usesReservedShared) return;
+    // Cooperative groups count on finding it zeroed.
+    const end = this.reservedShared + RESERVED_SHARED_BYTES;
+    shared.bytes.fill(0, this.reservedShared, end);
+    shared.shadow.fill(WRITTEN, this.reservedShared, end);
+  }
+
+  /** The state space that a generic address is in. */
+  spaceAt(address: number): StateSpace {
+    const window = address - (address % 2 ** 32);
+    if (window === genericBase('shared')) return 'shared';
+    if (window === genericBase('private')) return 'local';
+    const region = this.device.find(address, 1);
+    if (region === this.device.parameters) return 'param';
+    return region && !region.writable ? 'const' : 'global';
   }
 
   addressOf(symbol: Variable | PtxFunction): number {

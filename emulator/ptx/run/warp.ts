@@ -12,11 +12,9 @@ import type { FunctionCode } from './function-code.js';
 import type { PtxKernel } from './kernel.js';
 import { Ordering } from './ordering.js';
 import { Paths, type Path } from './paths.js';
+import { SpinDetector } from './spin-detector.js';
 
 const MAX_CALL_DEPTH = 1024;
-
-/** After this many atomic or volatile reads, lanes are taken to spin and let the others run. */
-const POLLS_PER_TURN = 64;
 
 /** Runs a warp's paths, and gives instructions the means to steer them. */
 export class Warp implements Wave {
@@ -37,7 +35,8 @@ export class Warp implements Wave {
   private readonly callees = new Map<string, Callee>();
   /** The running path stops when its pc gets here. An instruction sets it to 0 to stop it now. */
   private limit = 0;
-  private polls = 0;
+  private readonly spins = new SpinDetector();
+  private givesWay = false;
   /** What the whole warp is busy with: an external function, or waiting at a barrier. */
   private guest: Runnable | undefined;
 
@@ -64,13 +63,13 @@ export class Warp implements Wave {
     this.frame = this.path.frame;
     this.pc = this.path.pc;
     this.carry = this.context.device.poison | 0;
-    this.polls = 0;
+    this.spins.reset();
+    this.givesWay = false;
     this.ticks = 0;
     this.guest = undefined;
     this.ordering.reset();
     this.copies.reset();
-    this.kernel.mbarriers.clear();
-    this.kernel.publications.clear();
+    if (this.context.index === 0) this.kernel.startBlock(this.context.block);
   }
 
   run(): RunState {
@@ -79,9 +78,8 @@ export class Warp implements Wave {
       if (state !== 'finished') return state;
       this.guest = undefined;
       if (this.live === 0) return 'finished';
-      if (this.context.fuel <= 0) return 'yielded';
-      if (this.polls >= POLLS_PER_TURN) {
-        this.polls = 0;
+      if (this.context.fuel <= 0 || this.givesWay) {
+        this.givesWay = false;
         return 'yielded';
       }
       const meeting = this.paths.takeMeeting();
@@ -173,9 +171,10 @@ export class Warp implements Wave {
     this.limit = 0;
   }
 
-  /** Notes a read that may be part of waiting for another thread. */
-  poll(): void {
-    if (++this.polls < POLLS_PER_TURN) return;
+  /** Notes a read that may be part of waiting for another thread. `signature` sums up what it saw. */
+  poll(signature = 0): void {
+    if (!this.spins.poll(this.frame.code.steps[this.pc], signature)) return;
+    this.givesWay = true;
     this.path.spinning = true;
     this.limit = 0;
   }

@@ -1,0 +1,90 @@
+import { describe, expect, it } from 'vitest';
+import { typeBits } from '../../../corpus/syntax/types.js';
+import { parseProfile } from '../../../emulator/numerics/profile.js';
+import { FAST_FORMS } from '../../../emulator/ptx/fast/table.js';
+import { Random } from '../../../support/random.js';
+import { parseTarget } from '../../../support/target.js';
+import { runKernel } from './run-kernel.js';
+
+const THREADS = 576;
+const INPUT_WORDS = 6;
+const EDGES = [
+  0, 1, -1, 31, 32, 63, 64, 0x7fffffff, 0x80000000, 0x007fffff, 0x00800000, 0x3f800000,
+];
+const SPECIALS = [0x7f800000, 0xff800000, 0x7fc00001, 0x7c00fc00, 0x7e013c00, 0x00018001];
+
+/** A kernel declines a whole warp for one NaN or one odd count, so each warp has one kind of data. */
+function makeInput() {
+  const random = new Random(1);
+  const kinds = [
+    () => random.uint32(),
+    () => random.uint32() & 0xbbffbbff,
+    () => random.uint32() & 0x83ff83ff,
+    () => random.uint32() & 0x80ffffff,
+    () => random.pick(EDGES),
+    () => random.pick([...EDGES, ...SPECIALS]),
+    () => random.integer(0, 70),
+    () => random.pick([0, -1]),
+    (word) => (word === 2 ? 7 : random.uint32()),
+  ];
+  return Int32Array.from({ length: THREADS * INPUT_WORDS }, (_, index) => {
+    const warp = Math.floor(index / (32 * INPUT_WORDS));
+    return kinds[warp % kinds.length](index % INPUT_WORDS);
+  });
+}
+
+/** The widths of the result and the sources. */
+function widthsOf(mnemonic) {
+  const [opcode, ...modifiers] = mnemonic.split('.');
+  const [bits, sourceBits] = modifiers.map(typeBits).filter(Boolean);
+  const result = modifiers.includes('wide') ? 2 * bits : bits;
+  if (opcode === 'setp') return [1, bits, bits];
+  if (opcode === 'cvt') return /x2\.f32$/.test(mnemonic) ? [bits, 32, 32] : [bits, sourceBits];
+  if (opcode === 'shl' || opcode === 'shr') return [bits, bits, 32];
+  if (['not', 'abs', 'neg'].includes(opcode)) return [bits, bits];
+  if (['mad', 'fma', 'prmt', 'dp4a'].includes(opcode)) return [result, bits, bits, result];
+  return [result, bits, bits];
+}
+
+/** Half of the warps run it on some lanes only. The result overwrites a source where it can. */
+function bodyOf(mnemonic) {
+  const widths = mnemonic === 'mov.b32' ? [32, 16, 16] : widthsOf(mnemonic);
+  const register = (bits, index) => `${{ 1: '%p', 16: '%h', 32: '%r', 64: '%d' }[bits]}${index}`;
+  const sources = widths.slice(1).map((bits, index) => register(bits, index + 1));
+  const operands = mnemonic === 'mov.b32' ? `{${sources}}` : sources;
+  const loads = [1, 2, 3].map(
+    (index) => `ld.b64 %d${index}, [%d0+${8 * (index - 1)}]; cvt.u32.u64 %r${index}, %d${index};
+      mov.b32 {%h${index}, _}, %r${index};`,
+  );
+  const store =
+    widths[0] === 1 ? '@%p1 st.b32 [%d0], 1' : `st.b${widths[0]} [%d0], ${register(widths[0], 1)}`;
+  return `mad.wide.u32 %d0, %t, ${4 * INPUT_WORDS}, %in; ${loads.join('\n')}
+    and.b32 %r9, %t, 0x25; setp.ne.u32 %p0, %r9, 0x21; mov.pred %p1, 0;
+    @%p0 ${mnemonic} ${register(widths[0], 1)}, ${operands};
+    mad.wide.u32 %d0, %t, 8, %out; ${store};`;
+}
+
+const target = parseTarget('gfx1100');
+
+describe.each([
+  ['sm_90', parseProfile('sm_90')],
+  ['zluda', parseProfile('zluda', { target })],
+  ['zluda without denormals', parseProfile('zluda', { target, ignoreDenormal: true })],
+])('under %s', (_, profile) => {
+  it('every fast form gives the bits of its definition', () => {
+    const input = makeInput();
+    const differing = [...FAST_FORMS.keys()].filter((mnemonic) => {
+      const [fast, plain] = [false, true].map(
+        (plain) =>
+          runKernel(bodyOf(mnemonic), { threads: THREADS, input, options: { profile, plain } })
+            .output,
+      );
+      expect(
+        plain.some((word) => word !== 0),
+        mnemonic,
+      ).toBe(true);
+      return fast.some((word, index) => word !== plain[index]);
+    });
+    expect(differing).toEqual([]);
+  });
+});
