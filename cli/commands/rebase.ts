@@ -94,7 +94,7 @@ function formatCut({ callee, before, after, differences, renamedRegisters }: Reb
   ];
 }
 
-function formatDifference({ kind, before, after }: Difference): string[] {
+function formatDifference({ operands, before, after }: Difference): string[] {
   const side = (mark: string, places: readonly SourceLocation[]): string[] => {
     const shown = places
       .slice(0, MAX_STATEMENTS_SHOWN)
@@ -105,5 +105,6 @@ function formatDifference({ kind, before, after }: Difference): string[] {
     const hidden = places.length - shown.length;
     return hidden > 0 ? [...shown, `    ${mark} and ${hidden} more`] : shown;
   };
-  return [`  other ${kind}:`, ...side('-', before), ...side('+', after)];
+  const what = operands ? `another value in ${operands.join(', ')}` : 'other instructions';
+  return [`  ${what}:`, ...side('-', before), ...side('+', after)];
 }

@@ -7,6 +7,8 @@ import type { Outline, Referent, Step } from './outline.js';
 export interface Difference {
   /** `operands`: the same instruction takes another value or jumps elsewhere. */
   readonly kind: 'instructions' | 'operands';
+  /** For `operands`: their names in the new module. */
+  readonly operands?: readonly string[];
   readonly before: readonly SourceLocation[];
   readonly after: readonly SourceLocation[];
 }
@@ -21,10 +23,11 @@ export class Renaming {
   readonly forward = new Map<Referent, Referent>();
   private readonly taken = new Set<Referent>();
 
-  /** Pairs the names of two steps of one shape, and says whether that fits all earlier pairs. */
-  extend(before: Step, after: Step): boolean {
-    const fits = before.referents.map((old, index) => this.pair(old, after.referents[index]));
-    return !fits.includes(false);
+  /** Pairs the names of two steps of one shape, and returns the new ones that do not fit. */
+  extend(before: Step, after: Step): string[] {
+    return after.names.filter(
+      (_, index) => !this.pair(before.referents[index], after.referents[index]),
+    );
   }
 
   private pair(before: Referent, after: Referent): boolean {
@@ -54,9 +57,10 @@ export function compareSteps(
     if (!stretch.isCommon) return difference('instructions', stretch.before, stretch.after);
     return stretch.before.flatMap((step, index) => {
       const counterpart = stretch.after[index];
-      return renaming.extend(step, counterpart)
-        ? []
-        : difference('operands', [step], [counterpart]);
+      const operands = [...new Set(renaming.extend(step, counterpart))];
+      return operands.length > 0
+        ? { ...difference('operands', [step], [counterpart]), operands }
+        : [];
     });
   });
   return { differences, stretches };

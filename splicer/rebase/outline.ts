@@ -16,6 +16,8 @@ import { forEachOperand } from '../../corpus/syntax/operands.js';
 import { sha256 } from '../../support/cache.js';
 import type { PtxKernel } from '../kernel.js';
 
+const MOVES_BITS = new Set(['mov', 'ld', 'st', 'selp']);
+
 /** What a name stands for. A string is a launch constant, spelt the same in every compile. */
 export type Referent = Register | Label | string;
 
@@ -25,6 +27,8 @@ export interface Step {
   readonly shape: string;
   /** What the blanks in its shape stand for. */
   readonly referents: readonly Referent[];
+  /** The same, as the text spells them. */
+  readonly names: readonly string[];
 }
 
 /**
@@ -78,30 +82,36 @@ export class Outline {
       if (!this.absorb(statement, step)) this.steps.push(step);
     } else if (statement.kind === 'label') {
       const isTarget = controlFlowOf(this.kernel.entry).branchesTo(statement.index).length > 0;
-      if (isTarget) this.steps.push({ statement, shape: 'label', referents: [statement.label] });
+      if (isTarget) this.steps.push(labelStep(statement, 'label', [statement.label]));
     } else if (statement.kind === 'directive' && statement.label) {
       const labels = statement.operands.flatMap((listed) =>
         listed.kind === 'label' ? listed.label : [],
       );
       const shape = `${statement.name} ${labels.length}`;
-      this.steps.push({ statement, shape, referents: [statement.label, ...labels] });
+      this.steps.push(labelStep(statement, shape, [statement.label, ...labels]));
     }
   }
 
   private stepOf(instruction: Instruction): Step {
-    const { mnemonic, guard, operands } = instruction;
+    const { guard, operands } = instruction;
+    const mnemonic = untyped(instruction);
     const parts = [guard ? `@${mnemonic}` : mnemonic];
     const referents: Referent[] = [];
+    const names: string[] = [];
+    const refer = ({ name }: { name: string }, referent: Referent): void => {
+      names.push(name);
+      referents.push(referent);
+    };
     for (const operand of guard ? [...operands, guard] : operands) {
       forEachOperand(operand, (inner) => {
         parts.push(shapeOf(inner));
-        if (inner.kind === 'register') referents.push(this.resolve(inner.register));
-        if (inner.kind === 'label') referents.push(inner.label);
-        if (inner.kind === 'symbol')
-          referents.push(this.symbols.get(inner.symbol) ?? inner.symbol.name);
+        if (inner.kind === 'register') refer(inner.register, this.resolve(inner.register));
+        if (inner.kind === 'label') refer(inner.label, inner.label);
+        if (inner.kind !== 'symbol') return;
+        refer(inner.symbol, this.symbols.get(inner.symbol) ?? inner.symbol.name);
       });
     }
-    return { statement: instruction, shape: parts.join(' '), referents };
+    return { statement: instruction, shape: parts.join(' '), referents, names };
   }
 
   /** Records what a copy or a launch constant stands for, and says whether this was one. */
@@ -127,6 +137,15 @@ export class Outline {
   }
 }
 
+/** Compilers differ in whether bits that are only moved are `u32`, `f32` or `b32`. */
+function untyped({ opcode, mnemonic }: Instruction): string {
+  return MOVES_BITS.has(opcode) ? mnemonic.replace(/\.[uf](8|16|32|64)$/, '.b$1') : mnemonic;
+}
+
+function labelStep(statement: Statement, shape: string, labels: readonly Label[]): Step {
+  return { statement, shape, referents: labels, names: labels.map(({ name }) => name) };
+}
+
 function isRepeatable(instruction: Instruction): boolean {
   const { pure, reads } = effectsOf(instruction);
   if (pure) return true;
@@ -143,7 +162,7 @@ function shapeOf(operand: Operand): string {
     case 'integer':
       return `${operand.value}`;
     case 'float':
-      return `f${operand.width}:${operand.bits}`;
+      return operand.width === 32 ? `${operand.bits}` : `f64:${operand.bits}`;
     case 'symbol':
     case 'address':
       return `${operand.kind}+${operand.offset}`;

@@ -46,6 +46,7 @@ describe('a range is followed unchanged', () => {
       OLD.replace('sub.s32', '.loc 1 2 3\n$L__tmp1:\nsub.s32'),
       '5-14',
     ],
+    ['with untyped moves', OLD.replace('mov.u32', 'mov.b32'), '5-12'],
     ['with a constant moved out', constant + OLD.replace(constant, ''), '7-12'],
     [
       'with a copy folded away',
@@ -78,6 +79,10 @@ describe('a changed computation is shown', () => {
       [kind, before.map(({ line }) => line), after.map(({ line }) => line)].join(' '),
     );
     expect(places).toEqual([expected]);
+  });
+
+  it('with the operand that is at fault', () => {
+    expect(follow(OLD.replace('%tid.x', '%tid.y')).differences[0].operands).toEqual(['%r7']);
   });
 
   it('unless too little is left to follow', async () => {
