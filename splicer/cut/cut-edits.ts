@@ -33,16 +33,16 @@ export function cutEdits(
 function survivors(region: Region): Statement[] {
   const flow = controlFlowOf(region.kernel.entry);
   const leading = new Set(leadingStatements(region));
-  const spellings = new Set<string>();
-  const isFirstSpelling = (statement: Statement): boolean => {
-    const text = textOf(region.kernel.module, statement);
-    return !spellings.has(text) && Boolean(spellings.add(text));
-  };
+  // ptxas refuses a later `inlined_at` whose position no earlier `.loc` has named.
+  const positions = new Map<string, Statement>();
+  for (const statement of region.statements.toReversed()) {
+    if (statement.kind !== 'directive' || statement.name !== 'loc') continue;
+    positions.set(textOf(region.kernel.module, statement), statement);
+  }
+  const firstPositions = new Set(positions.values());
   return region.statements.filter((statement) => {
     if (statement.kind === 'declaration') return statement.scope === region.scope;
-    // ptxas refuses a later `inlined_at` whose position no earlier `.loc` has named.
-    if (statement.kind === 'directive' && statement.name === 'loc')
-      return isFirstSpelling(statement);
+    if (statement.kind === 'directive') return firstPositions.has(statement);
     if (statement.kind !== 'label') return false;
     const isForDebugger =
       statement.label.name.startsWith('$') && flow.branchesTo(statement.index).length === 0;
