@@ -4,14 +4,17 @@ import type { Dim3 } from '../emulator/machine/launch.js';
 import type { DenormalModes } from '../splicer/cut/denormal-modes.js';
 import type { ExitName } from '../splicer/native/call-signature.js';
 import type { InlinedResources } from '../splicer/native/measure-inlined.js';
+import type { ModuleReport } from '../splicer/zluda/build-module.js';
 import type { Diagnostic } from '../support/errors.js';
 import type { BufferComparison } from './compare/buffer-comparison.js';
 import type { StageComparison } from './compare/stage-comparison.js';
 
+export const REPORT_FILE = 'report.json';
 export const REPORT_FORMAT = 'splice-report';
 export const REPORT_VERSION = 1;
 
-export type SideName = 'reference' | 'tapped' | 'release';
+/** `module` is module.hsaco, run whole. The others are PTX, calling native code where it is cut. */
+export type SideName = 'reference' | 'tapped' | 'release' | 'module';
 
 export interface StageReport extends StageComparison {
   readonly name: string;
@@ -21,7 +24,8 @@ export interface StageReport extends StageComparison {
 }
 
 export interface BufferReport extends BufferComparison {
-  readonly allocation: number;
+  /** Absent for a variable of the module, which always has a name. */
+  readonly allocation?: number;
   readonly name?: string;
   /** The native build that was compared with the reference. */
   readonly build: Exclude<SideName, 'reference'>;
@@ -57,6 +61,8 @@ export interface CheckReport {
   readonly numerics: string;
   /** What the verdict leaves out. Empty if it is complete. */
   readonly partial: readonly string[];
+  /** Whether module.hsaco was a side of every run. Absent if none was built. */
+  readonly moduleChecked?: boolean;
   /** Up to the first that failed. */
   readonly runs: readonly RunReport[];
 }
@@ -93,6 +99,8 @@ export interface TargetReport {
     readonly bitcode: string;
     readonly llvm: string;
     readonly inlined: InlinedResources;
+    /** module.hsaco, if a ZLUDA compiler built it. */
+    readonly module?: ModuleReport;
   };
   readonly check?: CheckReport;
 }

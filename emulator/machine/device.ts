@@ -27,7 +27,7 @@ export class Device {
   readonly images: readonly BoundImage[];
   /** In the order of their creation, which is the same wherever the launch is loaded. */
   readonly regions: Region[] = [];
-  private readonly variables: { name: string; region: Region; offset: number }[] = [];
+  readonly variables: { name: string; region: Region; offset: number }[] = [];
   private lastFound: Region;
 
   /** @param poison The word that fills registers, shared and private memory before a block runs. */

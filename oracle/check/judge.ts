@@ -1,12 +1,13 @@
+import type { Finding } from '../../emulator/machine/findings.js';
 import type { NativeOutline } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { ExitStatus, SpliceError, type Diagnostic } from '../../support/errors.js';
 import { compareBuffer } from '../compare/buffer-comparison.js';
-import { mismatchesIn } from '../compare/tally.js';
+import { mismatchesIn, sliceValues, type Values } from '../compare/tally.js';
 import type { BufferReport, RunReport, SideName, StageReport } from '../report.js';
-import type { RunResult, Stop } from '../run/request.js';
+import type { RunResult, SideResult, Stop } from '../run/request.js';
 import type { StageSet } from '../run/with-room.js';
-import { applyWaivers, inOriginalLines, rejectedTapProblem } from './findings.js';
+import { applyWaivers, inOriginalLines, rejectedTapProblem, type JudgedFindings } from './findings.js';
 import type { Input } from './inputs.js';
 import { bufferProblems, stageProblems } from './problems.js';
 
@@ -22,6 +23,7 @@ const SIDE_TITLES: Readonly<Record<SideName, string>> = {
   reference: 'the original',
   tapped: 'the tapped build',
   release: 'the release build',
+  module: 'module.hsaco',
 };
 
 /** Decides what a run shows. It passed only if the report has no problem. */
@@ -32,10 +34,7 @@ export function judgeRun(judging: Judging, input: Input, result: RunResult): Run
   const faults = stop ? [faultOf(judging, stop)] : [];
   const stages = stop ? [] : stageReports(judging, result);
   const buffers = stop ? [] : bufferReports(judging, input, result);
-  const { failing, waived } = applyWaivers(
-    plan,
-    sides.flatMap(({ findings }) => findings),
-  );
+  const { failing, waived } = judgeFindings(judging, result);
   const rejectedTaps = sides.flatMap(({ rejectedTap }) =>
     rejectedTap ? rejectedTapProblem(plan, outline, judging.stages.known, rejectedTap) : [],
   );
@@ -66,6 +65,19 @@ export function judgeRun(judging: Judging, input: Input, result: RunResult): Run
   };
 }
 
+/**
+ * module.hsaco has no lines to match a waiver with. It repeats the code of the other sides, so a
+ * kind of finding that was waived there is taken to be the same finding.
+ */
+function judgeFindings({ plan, sideNames }: Judging, { sides }: RunResult): JudgedFindings {
+  const findingsOf = (isModule: boolean): Finding[] =>
+    sides.flatMap(({ findings }, side) => ((sideNames[side] === 'module') === isModule ? findings : []));
+  const { failing, waived } = applyWaivers(plan, findingsOf(false));
+  const explained = new Set([...failing, ...waived].map(({ code }) => code));
+  const inModuleOnly = findingsOf(true).filter(({ code }) => !explained.has(code));
+  return { failing: [...failing, ...inModuleOnly], waived };
+}
+
 /** A fault in the kernel is a verdict. Any other stop means that there is none. */
 function faultOf({ plan, sideNames }: Judging, { side, status, diagnostic }: Stop): Diagnostic {
   const located = inOriginalLines(plan, diagnostic);
@@ -85,13 +97,27 @@ function bufferReports({ sideNames }: Judging, { launch }: Input, run: RunResult
   const [reference] = run.sides;
   return sideNames.flatMap((build, side) => {
     if (build === 'reference') return [];
-    return launch.allocations.map(({ name }, allocation) => ({
+    const native = run.sides[side];
+    const allocations = launch.allocations.map(({ name }, allocation) => ({
       allocation,
       name,
       build,
-      ...compareBuffer(reference.memory[allocation], run.sides[side].memory[allocation]),
+      ...compareBuffer(reference.memory[allocation], native.memory[allocation]),
     }));
+    const variables = reference.variables.map(({ name, region }) => {
+      const expected = reference.memory[region];
+      const actual = variableOf(native, name, expected.bytes.length);
+      return { name, build, ...compareBuffer(expected, actual) };
+    });
+    return [...allocations, ...variables];
   });
+}
+
+/** A variable that only the cut-out code named is not even loaded, and so was never written. */
+function variableOf({ variables, memory }: SideResult, name: string, size: number): Values {
+  const place = variables.find((variable) => variable.name === name);
+  if (!place) return { bytes: new Uint8Array(size), flags: new Uint8Array(size) };
+  return sliceValues(memory[place.region], place.offset, place.offset + size);
 }
 
 /** The release build has no taps, so it is checked only if the launch writes some buffer. */

@@ -41,18 +41,24 @@ export function stageProblems(
   return [{ code: 'stage-mismatch', message, location, hint }];
 }
 
+/** Names each buffer once, for the first build in which it differs. */
+/** Each buffer is named once, for the first build in which it differs. */
 export function bufferProblems(buffers: readonly BufferReport[]): Diagnostic[] {
-  const differsWhenTapped = new Set(
-    buffers.filter(({ build, first }) => build === 'tapped' && first).map((b) => b.allocation),
-  );
-  return buffers.flatMap((buffer) => {
-    const { allocation, name, build, first } = buffer;
-    if (!first || (build === 'release' && differsWhenTapped.has(allocation))) return [];
-    const title = name ? `buffer ${allocation} (${name})` : `buffer ${allocation}`;
+  const problems = new Map<string, Diagnostic>();
+  for (const buffer of buffers) {
+    const { build, first } = buffer;
+    const title = bufferTitle(buffer);
+    if (!first || problems.has(title)) continue;
     const message = [
-      `${title}, ${build} build: ${describeTally(buffer, 'bytes', CHECK_SIDES)}`,
+      `${title}, ${build === 'module' ? 'module.hsaco' : `${build} build`}: ${describeTally(buffer, 'bytes', CHECK_SIDES)}`,
       `first at byte ${first.offset}: ${describeValues(first, CHECK_SIDES)}`,
     ].join('\n');
-    return { code: 'buffer-mismatch', message };
-  });
+    problems.set(title, { code: 'buffer-mismatch', message });
+  }
+  return [...problems.values()];
+}
+
+function bufferTitle({ allocation, name }: BufferReport): string {
+  if (allocation === undefined) return `variable ${name}`;
+  return name ? `buffer ${allocation} (${name})` : `buffer ${allocation}`;
 }

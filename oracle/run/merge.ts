@@ -48,6 +48,7 @@ function mergeSides(earlier: SideResult, later: SideResult): SideResult {
   for (const finding of [...earlier.findings, ...later.findings]) findings.add(finding);
   return {
     memory: earlier.memory,
+    variables: earlier.variables,
     findings: findings.list(),
     approximations: [...new Set([...earlier.approximations, ...later.approximations])].sort(),
     instructions: earlier.instructions + later.instructions,

@@ -39,8 +39,8 @@ export interface OpenProgram {
   tailSkippedAt: SourceLocation | undefined;
 }
 
-/** One check needs three programs at a time: the reference and two native builds. */
-const KEPT = 3;
+/** One check needs four programs at a time: the reference and three native builds. */
+const KEPT = 4;
 const programs = new Map<string, OpenProgram>();
 const modules = new Map<string, PtxModule>();
 

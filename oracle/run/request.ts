@@ -29,9 +29,17 @@ export interface BlockRange {
   readonly end: number;
 }
 
+export interface VariablePlace {
+  readonly name: string;
+  readonly region: number;
+  readonly offset: number;
+}
+
 export interface SideResult {
   /** The launch's allocations, then the other memory that a kernel can write. */
   readonly memory: readonly Values[];
+  /** Where in `memory` the module's writable variables start. */
+  readonly variables: readonly VariablePlace[];
   readonly findings: readonly Finding[];
   readonly approximations: readonly string[];
   readonly instructions: number;

@@ -40,7 +40,8 @@ export function runBlocks(request: RunRequest, range: BlockRange, onBlock: () =>
 
   const isLoaded = runners.length === request.sides.length;
   const sides = isLoaded ? runners.map((runner) => runner.result()) : [];
-  const shortfalls = runners.at(0)?.shortfalls() ?? new Map<string, number>();
+  // More room would not help if the first side itself cannot finish.
+  const shortfalls = stop?.side === 0 ? new Map<string, number>() : runners[0].shortfalls();
   for (const runner of runners) runner.release();
   return { sides, comparisons, shortfalls, stop };
 }

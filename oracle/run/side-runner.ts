@@ -66,6 +66,13 @@ export class SideRunner {
         bytes: region.bytes.slice(),
         flags: region.accessFlags(),
       })),
+      variables: machine.device.variables
+        .map(({ name, region, offset }) => ({
+          name,
+          region: this.writable.indexOf(region),
+          offset,
+        }))
+        .filter(({ name, region }) => region >= 0 && name !== TAP_TABLE_VARIABLE),
       findings: machine.findings(),
       approximations: machine.approximations(),
       instructions: machine.instructions,

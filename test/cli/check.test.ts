@@ -79,6 +79,15 @@ describe('a mismatch', () => {
     expect(stdout).toMatch(/5 of 5 stages identical.*\n {2}buffer 1 \(output\), tapped build: /);
   });
 
+  it('includes a variable of the module that only the original writes', async () => {
+    const project = loopedProject()
+      .edit('kernel.ptx', '.visible .entry', '.global .u32 progress; .visible .entry')
+      .edit('kernel.ptx', '%sum0, %sum0;', '%sum0, %sum0; red.global.add.u32 [progress], 1;');
+    const { status, stdout } = await project.check();
+    expect(status).toBe(1);
+    expect(stdout).toContain('variable progress, tapped build: 4 of 4 bytes differ');
+  });
+
   it('includes a tap outside its stage', async () => {
     const extra = `${LAST_TAP}\ntap(phase(2), 0, 16, 0, result[0]);`;
     const { status, stdout } = await loopedProject().edit('native.hip', LAST_TAP, extra).check();
