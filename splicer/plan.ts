@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import type { Phase } from '../corpus/analysis/phases.js';
-import { hashModule } from '../corpus/hashes.js';
 import { findEntryModule, type EntryModule } from '../corpus/lookup.js';
 import type { LineRange, PtxFunction } from '../corpus/syntax/ast.js';
+import { decodePtx } from '../corpus/syntax/read.js';
 import { reachOf } from '../emulator/ptx/layout/reach.js';
 import { staticSharedBytes } from '../emulator/ptx/program.js';
 import { badInput } from '../support/errors.js';
@@ -100,13 +100,15 @@ export async function findRecipeModule(recipe: Recipe, corpus?: string): Promise
     });
   }
   const found = await findEntryModule(path, entry);
-  // A copy of the stand-in is still the stand-in, whatever its path.
-  const isStandIn =
-    path === standIn ||
-    (standIn !== undefined &&
-      fs.existsSync(standIn) &&
-      hashModule(readInput(standIn)).sha256 === found.hashes.sha256);
+  const isStandIn = path === standIn || (standIn !== undefined && isCopyOf(standIn, found));
   return { ...found, isStandIn };
+}
+
+/** A copy of the stand-in has its lines, whatever its path, encoding or line breaks. */
+function isCopyOf(standIn: string, { module }: EntryModule): boolean {
+  if (!fs.existsSync(standIn)) return false;
+  const normalised = (text: string): string => text.replace(/\r\n?/g, '\n').trimEnd();
+  return normalised(decodePtx(readInput(standIn))) === normalised(module.text);
 }
 
 export function rangeOf(

@@ -63,72 +63,71 @@ struct TapTable {
   TapSlot slots[1];
 };
 
-template <typename T>
-using Global = __attribute__((address_space(1))) T;
-
-}  // namespace detail
-
 extern "C" {
-__attribute__((weak)) __device__ uint64_t splice_tap_table;
+__attribute__((weak, constant)) uint64_t splice_tap_table;
 }
 
-namespace detail {
+// All that a tap reads of the table is constant, and saying so makes the loads scalar.
+using ConstantTable = __attribute__((address_space(4))) const TapTable*;
 
-__device__ __forceinline__ void reject_tap(Global<TapTable>* table, Stage stage, int instance,
-                                           int row, int column) {
+SPLICE_INLINE void reject_tap(Stage stage, int instance, int row, int column) {
+  auto* table = reinterpret_cast<SPLICE_GLOBAL TapTable*>(splice_tap_table);
   const uint64_t where = uint64_t(stage.slot) << 32 | stage.line;
   const uint64_t key = uint64_t(instance) << 32 | uint32_t(row) << 16 | uint16_t(column);
   __atomic_store_n(&table->rejected[0], where, __ATOMIC_RELAXED);
   __atomic_store_n(&table->rejected[1], key, __ATOMIC_RELAXED);
 }
 
-__device__ __forceinline__ uint64_t block_values(Global<TapTable>* table) {
-  return table->values + table->block_stride[0] * __builtin_amdgcn_workgroup_id_x() +
-         table->block_stride[1] * __builtin_amdgcn_workgroup_id_y() +
-         table->block_stride[2] * __builtin_amdgcn_workgroup_id_z();
+SPLICE_INLINE uint64_t block_values(ConstantTable table) {
+  const Index3 block = block_index();
+  return table->values + table->block_stride[0] * block.x + table->block_stride[1] * block.y +
+         table->block_stride[2] * block.z;
 }
 
-}  // namespace detail
+} // namespace detail
 
 // Taps values[i] at (row + i * row_step, column + i * column_step).
 template <typename T, int N>
-__device__ __forceinline__ void tap_strided(Stage stage, int instance, int row, int column,
-                                            int row_step, int column_step, const T (&values)[N]) {
-  auto* table = reinterpret_cast<detail::Global<detail::TapTable>*>(splice_tap_table);
+SPLICE_INLINE void tap_strided(Stage stage, int instance, int row, int column, int row_step,
+                               int column_step, const T (&values)[N]) {
+  const auto table = reinterpret_cast<detail::ConstantTable>(detail::splice_tap_table);
   // Slot 0 is never a stage.
   const auto* slot = table->slots + (stage.slot < table->slot_count ? stage.slot : 0);
   const uint32_t instances = slot->instances;
   const uint32_t rows = slot->rows;
   const uint32_t columns = slot->columns;
   const uint32_t element_bytes = slot->element_bytes;
-  if (element_bytes != 0 && instances == 0) return;
+  if (element_bytes != 0 && instances == 0)
+    return;
 
   const uint32_t last_row = row + (N - 1) * row_step;
   const uint32_t last_column = column + (N - 1) * column_step;
   const bool fits = element_bytes == sizeof(T) && uint32_t(instance) < instances &&
                     uint32_t(row) < rows && last_row < rows && uint32_t(column) < columns &&
                     last_column < columns;
-  if (!fits) return detail::reject_tap(table, stage, instance, row, column);
+  if (!fits)
+    return detail::reject_tap(stage, instance, row, column);
 
-  auto* element = reinterpret_cast<detail::Global<T>*>(detail::block_values(table) + slot->offset);
+  auto* element = reinterpret_cast<SPLICE_GLOBAL T*>(detail::block_values(table) + slot->offset);
   element += (instance * rows + row) * columns + column;
   const int step = row_step * int(columns) + column_step;
 #pragma unroll
-  for (int i = 0; i < N; ++i) element[i * step] = values[i];
+  for (int i = 0; i < N; ++i)
+    element[i * step] = values[i];
 }
 
 #else
 
 template <typename T, int N>
-__device__ __forceinline__ void tap_strided(Stage, int, int, int, int, int, const T (&)[N]) {}
+SPLICE_INLINE void tap_strided(Stage, int, int, int, int, int, const T (&)[N]) {}
 
 #endif
 
 // Taps one value. Its type must have the size of the stage's elements.
 template <typename T>
-__device__ __forceinline__ void tap(Stage stage, int instance, int row, int column, T value) {
+SPLICE_INLINE void tap(Stage stage, int instance, int row, int column, T value) {
   const T values[1] = {value};
   tap_strided(stage, instance, row, column, 0, 0, values);
 }
 
-}  // namespace splice
+} // namespace splice
