@@ -7,11 +7,14 @@ export interface Packing {
 }
 
 /** Lays variables out one after another, each at its alignment. */
-export function pack(variables: readonly Variable[]): Packing {
+export function pack(
+  variables: readonly Variable[],
+  alignmentOf = (variable: Variable): number => variable.alignment,
+): Packing {
   const offsets = new Map<Variable, number>();
   let bytes = 0;
   for (const variable of variables) {
-    const offset = alignUp(bytes, variable.alignment);
+    const offset = alignUp(bytes, alignmentOf(variable));
     offsets.set(variable, offset);
     bytes = offset + variable.size;
   }

@@ -16,7 +16,7 @@ export function layOutStack(definition: PtxFunction): StackLayout {
   const { kind, parameters, returns, variables } = definition;
   const own = kind === 'func' ? [...parameters, ...returns].filter(isParameter) : [];
   const lasting = [...own, ...variables.filter(({ space }) => space === 'local')];
-  const packed = pack(lasting);
+  const packed = pack(lasting, alignmentOf);
   const offsets = new Map(packed.offsets);
   let { bytes } = packed;
 
@@ -25,7 +25,7 @@ export function layOutStack(definition: PtxFunction): StackLayout {
     ends.get(scope) ?? (scope ? endOf(scope.parent) : packed.bytes);
   const slots = variables.filter(isParameter);
   for (const slot of slots) {
-    const offset = alignUp(endOf(slot.scope), slot.alignment);
+    const offset = alignUp(endOf(slot.scope), alignmentOf(slot));
     offsets.set(slot, offset);
     ends.set(slot.scope, offset + slot.size);
     bytes = Math.max(bytes, offset + slot.size);
@@ -35,6 +35,14 @@ export function layOutStack(definition: PtxFunction): StackLayout {
     LEAST_ALIGNMENT,
   );
   return { offsets, bytes: alignUp(bytes, LEAST_ALIGNMENT), alignment };
+}
+
+/** A card keeps parameters in registers, where a byte array is as aligned as any access needs. */
+function alignmentOf(variable: Variable): number {
+  const { alignment, size } = variable;
+  return isParameter(variable)
+    ? Math.max(alignment, Math.min(size & -size, LEAST_ALIGNMENT))
+    : alignment;
 }
 
 function isParameter({ space }: Variable): boolean {

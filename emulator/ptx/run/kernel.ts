@@ -1,6 +1,5 @@
 import type { PtxFunction, StateSpace, Variable } from '../../../corpus/syntax/ast.js';
-import { locationOf } from '../../../corpus/syntax/location.js';
-import { badInput, cannotRun } from '../../../support/errors.js';
+import { cannotRun } from '../../../support/errors.js';
 import { alignUp, type Block } from '../../machine/block.js';
 import type { Device } from '../../machine/device.js';
 import type { Kernel, LoadedFunction, Wave } from '../../machine/kernel.js';
@@ -10,6 +9,7 @@ import { initialize } from '../layout/initializers.js';
 import { isDynamicShared } from '../layout/memory.js';
 import { definitionOf } from '../layout/reach.js';
 import { genericBase } from '../layout/spaces.js';
+import { checkLaunch } from './check-launch.js';
 import type { EntryCode } from './entry-code.js';
 import type { Mbarrier } from './mbarrier.js';
 import type { Publications } from './ordering.js';
@@ -41,7 +41,7 @@ export class PtxKernel implements Kernel {
     readonly entry: EntryCode,
     private readonly device: Device,
   ) {
-    this.checkArguments();
+    checkLaunch(entry, device.launch);
     this.functions = [...entry.reach.functions];
     this.addresses = new Map(entry.shared.offsets);
     this.functions.forEach((definition, index) =>
@@ -104,14 +104,6 @@ export class PtxKernel implements Kernel {
 
   functionAt(address: number): PtxFunction | undefined {
     return this.functions[(address - FIRST_FUNCTION_ADDRESS) / FUNCTION_SPACING];
-  }
-
-  private checkArguments(): void {
-    const { module, definition, parameters } = this.entry;
-    const given = this.device.launch.args.length;
-    if (given >= parameters.bytes) return;
-    const message = `${definition.name} takes ${parameters.bytes} bytes of arguments, but the launch has ${given}`;
-    throw badInput('arguments-too-short', message, { location: locationOf(module, definition) });
   }
 
   private placeVariables(): void {

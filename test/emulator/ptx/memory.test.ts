@@ -52,6 +52,32 @@ describe('variables and parameters', () => {
     expect(resultsOf(body)[0]).toBe(1);
   });
 
+  it('tell the state space of a generic address', () => {
+    const spacesOf = (address) => {
+      const tests = ['global', 'const', 'shared', 'local'].map(
+        (space, bit) => `isspacep.${space} %p1, %d0; @%p1 or.b32 %r0, %r0, ${1 << bit};`,
+      );
+      const declarations = '.const .b32 c; .shared .b32 s;';
+      return resultsOf(`.local .b32 l; mov.u32 %r0, 0; ${address} ${tests.join(' ')}`, {
+        declarations,
+      })[0];
+    };
+    const addresses = [
+      'global.u64 %d0, %in',
+      'const.u64 %d0, c',
+      'shared.u64 %d0, s',
+      'local.u64 %d0, l',
+    ];
+    expect(addresses.map((address) => spacesOf(`cvta.${address};`))).toEqual([1, 2, 4, 8]);
+  });
+
+  it("include the driver's reserved shared memory, zeroed", () => {
+    const body =
+      'mov.u32 %r1, %reserved_smem_offset_1; ld.shared.b32 %r0, [%r1+16]; st.b32 [%mine], %r0;';
+    const { words, codes } = runKernel(body);
+    expect([words[0], codes]).toEqual([0, []]);
+  });
+
   it('count only the shared memory that the entry can reach', () => {
     const declarations = '.shared .b8 other[1000]; .shared .b8 used[3];';
     const text = kernelText('.shared .align 8 .b8 own[8]; mov.u32 %r0, used;', declarations);

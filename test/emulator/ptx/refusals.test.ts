@@ -48,3 +48,11 @@ it.each([
 ])('%s is bad input', (body, message) => {
   expect(failureOf(body)).toMatchObject({ status: 2, message, line: 2 });
 });
+
+it.each([
+  ['.maxntid 4, 4', 2, "k has .maxntid 4, 4, but the launch's blocks are 32 x 1 x 1"],
+  ['.reqntid 16, 2', 2, "k has .reqntid 16, 2, but the launch's blocks are 32 x 1 x 1"],
+  ['.reqnctapercluster 2', 3, '.reqnctapercluster is not modelled'],
+])('a launch against %s is refused', (directives, status, message) => {
+  expect(failureOf('', { directives })).toMatchObject({ status, message });
+});

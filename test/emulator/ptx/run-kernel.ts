@@ -9,9 +9,9 @@ const OUTPUT_WORDS = 4096;
  * The body finds `%t` (its thread), `%in` and `%out` (the two buffers), and `%mine` (word `%t` of
  * the output). Its first line is line 2 of the module, unless `declarations` has several.
  */
-export function kernelText(body, declarations = '') {
+export function kernelText(body, declarations = '', directives = '') {
   const setUp = `.version 8.7 .target sm_90 .address_size 64 ${declarations}
-    .visible .entry k(.param .u64 in, .param .u64 out) {
+    .visible .entry k(.param .u64 in, .param .u64 out) ${directives} {
     .reg .pred %p<8>; .reg .b16 %h<8>; .reg .b32 %t, %r<32>; .reg .b64 %in, %out, %mine, %d<8>;
     ld.param.u64 %in, [in]; ld.param.u64 %out, [out];
     mov.u32 %t, %tid.x; mad.wide.u32 %mine, %t, 4, %out;`;
@@ -38,8 +38,8 @@ export function launchOf({ threads = 32, blocks = 1, input = new Int32Array(1), 
 }
 
 /** `output` is the whole second buffer, and `words` has its word for each thread. */
-export function runKernel(body, { declarations, options, machine, ...settings } = {}) {
-  const module = parsePtx(kernelText(body, declarations), 'test.ptx');
+export function runKernel(body, { declarations, directives, options, machine, ...settings } = {}) {
+  const module = parsePtx(kernelText(body, declarations, directives), 'test.ptx');
   const program = ptxProgram(module, 'k', { profile: { name: 'sm_90' }, ...options });
   const launch = launchOf(settings);
   const result = runLaunch(program, launch, machine);
