@@ -24,6 +24,7 @@ export interface SharedOptions {
   readonly backend?: Backend;
   readonly jobs?: number;
   readonly maxInstructions?: number;
+  readonly zluda?: string;
   readonly json?: boolean;
 }
 
@@ -97,6 +98,11 @@ const OPTIONS: Readonly<Record<keyof SharedOptions, () => Option>> = {
       '--max-instructions <n>',
       `per block, before a loop counts as endless (default: ${DEFAULT_INSTRUCTION_BUDGET})`,
     ).argParser(integerParser(1, Number.MAX_SAFE_INTEGER)),
+  zluda: () =>
+    new Option(
+      '--zluda <path>',
+      "ZLUDA's zoc or d4r_emit, its folder, or `none` (default: SPLICE_ZLUDA, then PATH)",
+    ),
   json: () => new Option('--json', 'print JSON instead of text'),
 };
 

@@ -1,6 +1,13 @@
-import { compileNative, releaseFiles, type ReleaseFiles } from '../splicer/native/build.js';
+import {
+  compileNative,
+  releaseFiles,
+  type NativeModule,
+  type ReleaseFiles,
+} from '../splicer/native/build.js';
 import { planSplice, type PlanOptions, type SplicePlan } from '../splicer/plan.js';
 import type { Recipe } from '../splicer/recipe/recipe.js';
+import { buildModule, type BuiltModule } from '../splicer/zluda/build-module.js';
+import { findZludaCompiler, type ZludaCompiler } from '../splicer/zluda/find-compiler.js';
 import { requireLlvm } from '../support/llvm.js';
 import { DEFAULT_TARGETS, parseTarget, type Target } from '../support/target.js';
 import {
@@ -12,6 +19,7 @@ import {
   type SideDumps,
 } from './check/check.js';
 import { inputsOf, type InputOptions } from './check/inputs.js';
+import { withModuleSide, wasModuleChecked } from './check/module-side.js';
 import { chooseStages, type StageOptions } from './check/stage-choice.js';
 import { describePlan } from './describe-plan.js';
 import type { TargetReport } from './report.js';
@@ -23,6 +31,8 @@ export type Step = 'cut' | 'build' | 'check';
 export interface RecipeOptions extends PlanOptions, InputOptions, StageOptions, RunOptions {
   readonly targets?: readonly string[];
   readonly jobs?: number;
+  /** A ZLUDA compiler, its folder, or `none`. The default is SPLICE_ZLUDA, then PATH. */
+  readonly zluda?: string;
   /** Keeps both sides' stages. */
   readonly dumps?: boolean;
   readonly onPlan?: (plan: SplicePlan) => void;
@@ -32,6 +42,7 @@ export interface RecipeOptions extends PlanOptions, InputOptions, StageOptions, 
 export interface TargetOutcome {
   readonly report: TargetReport;
   readonly release?: ReleaseFiles;
+  readonly module?: BuiltModule;
   readonly dumps?: SideDumps;
 }
 
@@ -56,15 +67,12 @@ export async function applyRecipe(
   if (step === 'cut') {
     return { plan, targets: targets.map((target) => ({ report: describePlan(plan, target) })) };
   }
-  if (step === 'check') return { plan, targets: await checkAll(plan, targets, options) };
+  const compiler = findZludaCompiler(options.zluda);
+  if (step === 'check') return { plan, targets: await checkAll(plan, targets, compiler, options) };
 
   options.onProgress?.('building');
   const builds = startAll(targets, async (target) =>
-    buildOutcome(
-      plan,
-      target,
-      await releaseFiles(plan, await compileNative(plan, target, 'release')),
-    ),
+    buildOutcome(plan, await compileNative(plan, target, 'release'), compiler),
   );
   const outcomes: TargetOutcome[] = [];
   for (const build of builds) {
@@ -77,6 +85,7 @@ export async function applyRecipe(
 function checkAll(
   plan: SplicePlan,
   targets: readonly Target[],
+  compiler: ZludaCompiler | undefined,
   options: RecipeOptions,
 ): Promise<TargetOutcome[]> {
   // All that can be wrong with the request shows before the first compile.
@@ -89,7 +98,8 @@ function checkAll(
     const builds = startAll(targets, async (target) => {
       const native = await compileNative(plan, target, 'release');
       const sides = await buildSides(setting, native);
-      return { sides, outcome: await buildOutcome(plan, target, await releaseFiles(plan, native)) };
+      const outcome = await buildOutcome(plan, native, compiler);
+      return { sides: await withModuleSide(plan, sides, outcome.module), outcome };
     });
 
     const outcomes: TargetOutcome[] = [];
@@ -97,7 +107,8 @@ function checkAll(
       options.onProgress?.(`${targets[index].name}: building`);
       const { sides, outcome } = await build;
       const checked = await checkTarget(setting, sides, inputs, options.dumps ?? false);
-      const report = { ...outcome.report, check: checked.report };
+      const moduleChecked = outcome.module && wasModuleChecked(checked.report);
+      const report = { ...outcome.report, check: { ...checked.report, moduleChecked } };
       outcomes.push({ ...outcome, report, dumps: checked.dumps });
       options.onTarget?.(report);
     }
@@ -117,10 +128,19 @@ function startAll<T>(
 
 async function buildOutcome(
   plan: SplicePlan,
-  target: Target,
-  release: ReleaseFiles,
+  native: NativeModule,
+  compiler: ZludaCompiler | undefined,
 ): Promise<TargetOutcome> {
+  const { target } = native;
+  const release = await releaseFiles(plan, native);
+  const module =
+    compiler && (await buildModule({ plan, target, compiler, bitcode: release.bitcode }));
   const { version } = await requireLlvm();
-  const build = { bitcode: release.bitcodeName, llvm: version, inlined: release.resources };
-  return { report: { ...describePlan(plan, target), build }, release };
+  const build = {
+    bitcode: release.bitcodeName,
+    llvm: version,
+    inlined: release.resources,
+    module: module?.report,
+  };
+  return { report: { ...describePlan(plan, target), build }, release, module };
 }

@@ -1,23 +1,28 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { CUT_HEADER_NAME } from '../splicer/native/cut-header.js';
+import { MODULE_FILE } from '../splicer/zluda/job.js';
 import { replaceFolder, writeOutput } from '../support/files.js';
 import type { RecipeOutcome, TargetOutcome } from './apply-recipe.js';
 import { SPLICED_FILE } from './check/sides.js';
 import { dumpFiles } from './dumps/dump-folder.js';
+import { REPORT_FILE } from './report.js';
 
 const BITCODE_NAME = /^native-[0-9a-f]{16}\.bc$/;
 
 /** Writes `<folder>/<target>/`. The report comes last, so it never names a file that is not there. */
 export function writeOutputs(folder: string, { plan, targets }: RecipeOutcome): void {
   for (const outcome of targets) {
-    const { report, release } = outcome;
+    const { report, release, module } = outcome;
     const home = path.join(folder, report.target);
     writeOutput(path.join(home, SPLICED_FILE), plan.splicedPtx);
     writeOutput(path.join(home, CUT_HEADER_NAME), plan.header);
     if (release) writeOutput(path.join(home, release.bitcodeName), release.bitcode);
+    // An earlier module would pass for one of this PTX and bitcode.
+    if (module) writeOutput(path.join(home, MODULE_FILE), module.bytes);
+    else fs.rmSync(path.join(home, MODULE_FILE), { force: true });
     writeDumps(path.join(home, 'dumps'), outcome);
-    writeOutput(path.join(home, 'report.json'), `${JSON.stringify(report, undefined, 2)}\n`);
+    writeOutput(path.join(home, REPORT_FILE), `${JSON.stringify(report, undefined, 2)}\n`);
     if (release) removeOtherBitcode(home, release.bitcodeName);
   }
 }

@@ -5,9 +5,11 @@ import { writeOutputs } from '../../oracle/write-outputs.js';
 import { findRecipe } from '../../recipes/bundled.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { unifiedDiff } from '../../splicer/unified-diff.js';
+import { isZludaTurnedOff } from '../../splicer/zluda/find-compiler.js';
 import { badInput, ExitStatus } from '../../support/errors.js';
 import { addOptions, type SharedOptions } from '../options.js';
 import { printJson } from '../terminal/json.js';
+import { SKIPPED_MODULE_LINE } from '../terminal/module-lines.js';
 import { withProgress } from '../terminal/progress.js';
 import { formatInputs, formatPlan, formatTarget } from '../terminal/verdict.js';
 
@@ -23,8 +25,13 @@ export function registerRecipeSteps(program: Command): void {
   addOptions(check, ['phase', 'launch', 'seed', 'data', 'numerics', 'backend', 'jobs'])
     .option('--dumps', "also write both sides' stages under --out")
     .option('--buffers-only', 'compare no stage; the verdict is partial');
-  addOptions(check, ['maxInstructions']);
-  addStep(program, 'build', "cut, and compile the native source for ZLUDA's bitcode hook");
+  addOptions(check, ['maxInstructions', 'zluda']);
+  const build = addStep(
+    program,
+    'build',
+    'cut, and compile to bitcode and, with ZLUDA, module.hsaco',
+  );
+  addOptions(build, ['zluda']);
   addStep(program, 'cut', "replace the recipe's ranges by calls");
 }
 
@@ -82,6 +89,9 @@ async function runStep(step: Step, options: StepOptions): Promise<void> {
   if (options.json) printJson({ status, reports });
   if (isQuiet) return;
   const declarations = step === 'cut' ? reports[0].cuts.map((cut) => cut.declaration) : [];
+  const wantsModule = step !== 'cut' && !isZludaTurnedOff(options.zluda);
+  const skipped = wantsModule && !reports[0].build?.module ? [SKIPPED_MODULE_LINE] : [];
   const written = options.out === undefined ? [] : [`wrote   ${options.out}`];
-  for (const line of [...declarations, ...formatInputs(reports), ...written]) console.log(line);
+  for (const line of [...declarations, ...formatInputs(reports), ...skipped, ...written])
+    console.log(line);
 }

@@ -7,6 +7,7 @@ import type { SplicePlan } from '../../splicer/plan.js';
 import { counted, runsOf } from './layout.js';
 import { colors } from './colors.js';
 import { formatDiagnostic, formatProblems, indent } from './diagnostic.js';
+import { formatModule } from './module-lines.js';
 
 const TARGET_WIDTH = 'gfx1201-fp8'.length;
 const HASH_DIGITS = 12;
@@ -31,7 +32,7 @@ export function formatPlan({ recipe, source, kernel, cuts, phases }: SplicePlan)
 export function formatTarget(report: TargetReport): string[] {
   const { target, build, check } = report;
   const label = colors.bold(target.padEnd(TARGET_WIDTH));
-  const details = build ? [colors.dim(describeBuild(build))] : [];
+  const details = build ? [colors.dim(describeBuild(build)), ...formatModule(report)] : [];
   if (!check) return [`${label}  built`, ...details.map(indent)];
 
   const run = check.runs[check.runs.length - 1];

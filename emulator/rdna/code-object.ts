@@ -34,7 +34,7 @@ const PROCESSORS: Readonly<Record<number, readonly [name: string, standsFor?: st
 };
 
 export async function readCodeObject(bytes: Uint8Array, file: string): Promise<CodeObject> {
-  const parts = readParts(bytes, file);
+  const parts = readObjectParts(bytes, file);
   const waveSizes = new Set(parts.kernels.map(({ waveSize }) => waveSize));
   if (waveSizes.size === 0) waveSizes.add(32);
   const listings: Partial<Record<WaveSize, Listing>> = {};
@@ -42,7 +42,8 @@ export async function readCodeObject(bytes: Uint8Array, file: string): Promise<C
   return { ...parts, listings };
 }
 
-function readParts(bytes: Uint8Array, file: string): Omit<CodeObject, 'listings'> {
+/** All but the code, which takes a run of LLVM to decode. */
+export function readObjectParts(bytes: Uint8Array, file: string): Omit<CodeObject, 'listings'> {
   const location = { file };
   const elf = new ElfFile(bytes);
   if (!elf.isAmdGpu) {

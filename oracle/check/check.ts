@@ -11,6 +11,7 @@ import type { BlockProgress, Runner } from '../run/runner.js';
 import { warpsPerBlock, withRoomForTaps } from '../run/with-room.js';
 import { describeInput, type Input } from './inputs.js';
 import { judgeRun, type Judging } from './judge.js';
+import { sidesThatCanRun } from './module-side.js';
 import { nativeSide, referenceSide } from './sides.js';
 import type { StageChoice } from './stage-choice.js';
 
@@ -81,8 +82,9 @@ export async function checkTarget(
   const runs: RunReport[] = [];
   let dumps: SideDumps | undefined;
   for (const input of inputs) {
-    const result = await runSides(setting, built, input, keepStages);
-    const run = judgeRun({ plan, stages, ...built }, input, result);
+    const runnable = sidesThatCanRun(built, input.launch);
+    const result = await runSides(setting, runnable, input, keepStages);
+    const run = judgeRun({ plan, stages, ...runnable }, input, result);
     runs.push(run);
     const failed = run.problems.length > 0;
     if (keepStages && (failed || !dumps)) dumps = bothDumps(setting, built, input, result);

@@ -26,11 +26,13 @@ export function inOriginalLines<T extends Diagnostic>(plan: SplicePlan, diagnost
   };
 }
 
+export interface JudgedFindings {
+  readonly failing: Finding[];
+  readonly waived: WaivedFinding[];
+}
+
 /** A waiver holds only where every instruction involved is the original's own. */
-export function applyWaivers(
-  plan: SplicePlan,
-  ofAllSides: readonly Finding[],
-): { readonly failing: Finding[]; readonly waived: WaivedFinding[] } {
+export function applyWaivers(plan: SplicePlan, ofAllSides: readonly Finding[]): JudgedFindings {
   const findings = new Findings();
   for (const finding of ofAllSides) findings.add(inOriginalLines(plan, finding));
 

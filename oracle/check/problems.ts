@@ -49,8 +49,9 @@ export function bufferProblems(buffers: readonly BufferReport[]): Diagnostic[] {
     const { build, first } = buffer;
     const title = bufferTitle(buffer);
     if (!first || problems.has(title)) continue;
+    const side = build === 'module' ? 'module.hsaco' : `${build} build`;
     const message = [
-      `${title}, ${build === 'module' ? 'module.hsaco' : `${build} build`}: ${describeTally(buffer, 'bytes', CHECK_SIDES)}`,
+      `${title}, ${side}: ${describeTally(buffer, 'bytes', CHECK_SIDES)}`,
       `first at byte ${first.offset}: ${describeValues(first, CHECK_SIDES)}`,
     ].join('\n');
     problems.set(title, { code: 'buffer-mismatch', message });

@@ -14,7 +14,7 @@ import type { Side } from '../run/request.js';
 export const SPLICED_FILE = 'spliced.ptx';
 
 /** They differ, so that two sides that both read what nothing wrote do not agree on it. */
-const POISON = { reference: 0xdeadbeef, native: 0x5ca1ab1e };
+export const POISON = { reference: 0xdeadbeef, native: 0x5ca1ab1e };
 
 export function tappedReferencePtx(plan: SplicePlan, stages: readonly StageSource[]): string {
   return applyEdits(plan.kernel.module.text, tapEdits(plan.kernel, stages));

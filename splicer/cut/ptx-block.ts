@@ -6,6 +6,9 @@ export class PtxBlock {
   private readonly statements: string[] = [];
   private readonly counts = new Map<string, number>();
 
+  /** @param prefix Starts the registers' names. A scope inside another needs its own. */
+  constructor(private readonly prefix = 'splice') {}
+
   add(statement: string): void {
     this.statements.push(statement);
   }
@@ -13,7 +16,7 @@ export class PtxBlock {
   temporary(type: string): string {
     const index = this.counts.get(type) ?? 0;
     this.counts.set(type, index + 1);
-    return `%splice_${type}_${index}`;
+    return `%${this.prefix}_${type}_${index}`;
   }
 
   /** Adds `mnemonic result, operands` and returns the result's name. */
@@ -51,7 +54,7 @@ export class PtxBlock {
 
   lines(): string[] {
     const declarations = [...this.counts].map(
-      ([type, count]) => `.reg .${type} %splice_${type}_<${count}>;`,
+      ([type, count]) => `.reg .${type} %${this.prefix}_${type}_<${count}>;`,
     );
     return [...declarations, ...this.statements];
   }

@@ -24,6 +24,10 @@ const inclusiveRange = z
 /** A string is what the line must start with, leading blanks aside. */
 const lineGuard = z.union([z.string().min(1), z.instanceof(RegExp)]);
 
+function neverOn(consequence: string): z.ZodDefault<z.ZodLiteral<false>> {
+  return z.literal(false, `cannot be bit-exact: ${consequence}`).default(false);
+}
+
 const cutSchema = z
   .strictObject({
     /** The `extern "C"` function of the native source that takes the range's place. */
@@ -100,6 +104,10 @@ const recipeSchema = z.strictObject({
       ignoreDenormal: z.boolean().default(false),
       /** The largest block of a kernel that states no `.maxntid` or `.reqntid`. */
       implicitMaxBlock: z.int().min(1).max(1024).default(256),
+      /** d4r's `WMMA_F32ACC`. Always refused. */
+      f32Accumulators: neverOn('results would depend on register names and on where the cut is'),
+      /** d4r's `FAST_MATH`. Always refused. */
+      fastMath: neverOn('LLVM could then fuse and approximate differently on each side'),
     })
     .prefault({}),
   /** Findings in the original's own code that should not fail the check. */

@@ -1,7 +1,7 @@
 /** HIP's texture object: an image descriptor of 8 words, 4 for the runtime, and a sampler of 4. */
 import type { BoundImage, Device } from '../../machine/device.js';
 import { DEFAULT_SAMPLER } from '../../machine/images/sampling.js';
-import type { AddressMode, Sampler } from '../../machine/launch.js';
+import type { AddressMode, Sampler, TexelFormat } from '../../machine/launch.js';
 import { bitField } from '../object/kernels.js';
 
 const IMAGE_WORDS = 8;
@@ -30,6 +30,26 @@ function imageWords({ handle, image }: BoundImage): number[] {
   ];
 }
 
+/** HSA's numbers for the formats, and by the number of channels for their order. */
+const CHANNEL_TYPES: Readonly<Record<TexelFormat, number>> = {
+  snorm8: 0,
+  unorm8: 2,
+  s8: 8,
+  s16: 9,
+  s32: 10,
+  u8: 11,
+  u16: 12,
+  u32: 13,
+  f16: 14,
+  f32: 15,
+};
+const CHANNEL_ORDERS = { 1: 1, 2: 3, 4: 8 } as const;
+
+function runtimeWordsOf({ image }: BoundImage): number[] {
+  if (!image) return [0, 0, 1, 0];
+  return [CHANNEL_TYPES[image.format], CHANNEL_ORDERS[image.channels], image.width, 0];
+}
+
 function samplerWords({ filter, addressModes, normalizedCoordinates }: Sampler): number[] {
   const [x, y] = addressModes.map((mode) => ADDRESS_MODE_CODES[mode]);
   const linear = Number(filter === 'linear');
@@ -43,7 +63,7 @@ function samplerWords({ filter, addressModes, normalizedCoordinates }: Sampler):
 
 export function writeImageDescriptors({ images }: Device): void {
   for (const bound of images) {
-    const runtimeWords = [0, 0, bound.image?.width ?? 1, 0];
+    const runtimeWords = runtimeWordsOf(bound);
     const sampler = samplerWords(bound.sampler ?? DEFAULT_SAMPLER);
     const words = Int32Array.from([...imageWords(bound), ...runtimeWords, ...sampler]);
     bound.handle.bytes.set(new Uint8Array(words.buffer));

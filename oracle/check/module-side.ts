@@ -1,0 +1,36 @@
+/** The code object that ships, run whole as one more side of a check. */
+import type { Launch } from '../../emulator/machine/launch.js';
+import { readCodeObject } from '../../emulator/rdna/code-object.js';
+import type { SplicePlan } from '../../splicer/plan.js';
+import type { BuiltModule } from '../../splicer/zluda/build-module.js';
+import { MODULE_FILE } from '../../splicer/zluda/job.js';
+import type { CheckReport } from '../report.js';
+import type { CheckSides } from './check.js';
+import { POISON } from './sides.js';
+
+/** Under any other profile the reference does not compute as ZLUDA's code does. */
+export async function withModuleSide(
+  { kernel }: SplicePlan,
+  built: CheckSides,
+  module: BuiltModule | undefined,
+): Promise<CheckSides> {
+  if (!module || built.profile.name !== 'zluda') return built;
+  const object = await readCodeObject(module.bytes, MODULE_FILE);
+  const entry = kernel.entry.name;
+  const program = { kind: 'gfx', key: `${module.report.sha256} ${entry}`, object, entry } as const;
+  return {
+    ...built,
+    sideNames: [...built.sideNames, 'module'],
+    sides: [...built.sides, { program, poison: POISON.native, tapped: false }],
+  };
+}
+
+/** Machine code cannot end a warp at an image without texels, as the PTX sides do. */
+export function sidesThatCanRun(built: CheckSides, { images }: Launch): CheckSides {
+  if (built.sideNames.at(-1) !== 'module' || images.every(({ image }) => image)) return built;
+  return { ...built, sideNames: built.sideNames.slice(0, -1), sides: built.sides.slice(0, -1) };
+}
+
+export function wasModuleChecked({ runs }: CheckReport): boolean {
+  return runs.every(({ buffers }) => buffers.some(({ build }) => build === 'module'));
+}

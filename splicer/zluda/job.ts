@@ -1,0 +1,20 @@
+import type { PtxFunction, PtxModule } from '../../corpus/syntax/ast.js';
+import type { Target } from '../../support/target.js';
+import type { SplicePlan } from '../plan.js';
+import type { ZludaCompiler } from './find-compiler.js';
+import type { Helper } from './helper-forms.js';
+
+export const MODULE_FILE = 'module.hsaco';
+
+/** One attempt to compile a spliced kernel. */
+export interface ZludaJob {
+  readonly plan: SplicePlan;
+  readonly target: Target;
+  readonly compiler: ZludaCompiler;
+  /** What ZLUDA reads. Its lines are those of the spliced PTX. */
+  readonly module: PtxModule;
+  readonly entry: PtxFunction;
+  /** The functions that the PTX declares and `bitcode` defines: the cuts' and the helpers'. */
+  readonly callees: readonly Helper[];
+  readonly bitcode: Uint8Array;
+}

@@ -1,0 +1,56 @@
+/** Edits of the PTX that ZLUDA is given. They move no line, so its errors can be traced back. */
+import type {
+  Instruction,
+  PtxFunction,
+  PtxModule,
+  Span,
+  Statement,
+} from '../../corpus/syntax/ast.js';
+import { textOf } from '../../corpus/syntax/location.js';
+import { reachOf } from '../../emulator/ptx/layout/reach.js';
+import type { TextEdit } from '../edits.js';
+
+/** Of the entry and all that it calls, in the order of the text. */
+export function statementsOf(module: PtxModule, entry: PtxFunction): Statement[] {
+  return [...reachOf(module, entry).functions]
+    .sort((first, second) => first.start - second.start)
+    .flatMap(({ statements }) => statements);
+}
+
+export function instructionsOf(module: PtxModule, entry: PtxFunction): Instruction[] {
+  return statementsOf(module, entry).filter((statement) => statement.kind === 'instruction');
+}
+
+export function replaceKeepingLines(module: PtxModule, span: Span, line: string): TextEdit {
+  const lineBreaks = textOf(module, span).replace(/[^\r\n]/g, '');
+  return { start: span.start, end: span.end, text: line + lineBreaks };
+}
+
+/**
+ * An override holds one kernel. Another could be refused, or put the whole module in strict mode.
+ * A function whose address is in a variable stays, with all that it calls.
+ */
+export function dropOtherFunctions(module: PtxModule, entry: PtxFunction): TextEdit[] {
+  const inTables = module.variables
+    .flatMap(({ initializer }) => initializer ?? [])
+    .flatMap((value) => (value.kind === 'symbol' ? value.symbol.name : []));
+  const roots = [entry, ...module.functions.filter(({ name }) => inTables.includes(name))];
+  const needed = new Set(roots.flatMap((root) => [...reachOf(module, root).functions]));
+  return module.functions
+    .filter((candidate) => candidate.body && !needed.has(candidate))
+    .map((unneeded) => replaceKeepingLines(module, unneeded, ''));
+}
+
+/** ZLUDA takes a range such as `%r<8>` only in a declaration of its own. */
+export function splitDeclarations(module: PtxModule, entry: PtxFunction): TextEdit[] {
+  return statementsOf(module, entry).flatMap((statement) => {
+    if (statement.kind !== 'declaration') return [];
+    const { registerNames, type } = statement;
+    if (registerNames.length < 2 || registerNames.every(({ count }) => !count)) return [];
+    const vector = /\.v\d\b/.exec(textOf(module, statement))?.[0] ?? '';
+    const declarations = registerNames.map(
+      ({ name, count }) => `.reg ${vector} .${type} ${name}${count ? `<${count}>` : ''};`,
+    );
+    return replaceKeepingLines(module, statement, declarations.join(' '));
+  });
+}
