@@ -119,7 +119,7 @@ export class Follower {
       return statements[other];
     };
     const spelling = (statement: Statement): string =>
-      statement.kind === 'instruction' ? statement.mnemonic : statement.kind;
+      statement.kind === 'instruction' ? statement.opcode : statement.kind;
     const steps = new Set(this.after.steps.map(({ statement }) => statement));
 
     let [oldEdge, newEdge] = [old.statement, now.statement];

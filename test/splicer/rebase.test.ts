@@ -47,7 +47,7 @@ describe('a range is followed unchanged', () => {
       '5-14',
     ],
     ['with untyped moves', OLD.replace('mov.u32', 'mov.b32'), '5-12'],
-    ['with a constant moved out', constant + OLD.replace(constant, ''), '7-12'],
+    ['with a constant moved out', constant + OLD.replace(constant, ''), '6-12'],
     [
       'with a copy folded away',
       OLD.replace('mov.b32 %r6, %r5;\n', '').replace('%r6', '%r5'),
