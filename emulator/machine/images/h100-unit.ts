@@ -6,7 +6,6 @@ import type { AddressMode, Sampler, TexelFormat } from '../launch.js';
 import { CHANNEL_FORMATS, clamp, type ChannelFormat } from './texels.js';
 import { SUBTEXEL_STEPS, type Tap, type TextureUnit } from './texture-unit.js';
 
-const LEAST_COORDINATE_BITS = 21;
 const FILTER_GUARD_BITS = 4;
 
 function widenedNan(bits: number): number {
@@ -52,9 +51,9 @@ function addressModes({
   return [repeats(x) ? 'clamp' : x, repeats(y) ? 'clamp' : y];
 }
 
-/** The coordinate becomes a fixed-point number first, just fine enough for a wide image's steps. */
+/** The coordinate becomes a fixed-point number first, with one more bit for a wide image. */
 function scale(coordinate: number, size: number, mode: AddressMode): number {
-  const bits = Math.max(LEAST_COORDINATE_BITS, 32 - Math.clz32(size * SUBTEXEL_STEPS - 1));
+  const bits = size > 8192 ? 22 : 21;
   const reduced = repeats(mode) ? coordinate % 2 : coordinate;
   return (Math.floor(reduced * powerOfTwo(bits)) / powerOfTwo(bits)) * size;
 }
@@ -73,11 +72,12 @@ function weightedSum(taps: readonly Tap[], valueOf: (word: number) => number): n
 /** Texels are aligned to the largest and cut short. The sum is rounded to their own format. */
 function mixFloats(taps: readonly Tap[], format: NarrowFormat): number {
   const valueOf = (word: number): number => f32FromBits(f32.flush(word));
-  const unrounded = weightedSum(taps, valueOf);
-  if (Number.isNaN(unrounded))
+  // Infinities and NaNs count even where their weight was rounded to 0.
+  const unweighted = taps.reduce((sum, { word }) => sum + valueOf(word), 0);
+  if (Number.isNaN(unweighted))
     return format === f16 ? widenedNan(f16.canonicalNan) : f32.canonicalNan;
-  if (!Number.isFinite(unrounded)) return f32ToBits(unrounded);
-  const exponents = taps.map(({ word }) => exponentOf(valueOf(word)));
+  if (!Number.isFinite(unweighted)) return f32ToBits(unweighted);
+  const exponents = taps.flatMap(({ word, weight }) => (weight ? exponentOf(valueOf(word)) : []));
   const largest = Math.max(format.minExponent, ...exponents);
   const unit = powerOfTwo(largest - format.mantissaBits - FILTER_GUARD_BITS);
   const sum = weightedSum(taps, (word) => Math.trunc(valueOf(word) / unit) * unit);

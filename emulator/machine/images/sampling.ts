@@ -95,8 +95,9 @@ function blend(view: ImageView, sampler: Sampler, x: number, y: number, shift: S
   if (!unit.isMeasured) context.block.approximations.add('linear filtering');
   const [[left, right], [top, below]] = inTexels(view, sampler, x, y).map(straddle);
   const corners = unit.weights(right, below).flatMap((weight, corner) => {
-    if (weight === 0) return [];
-    const [column, row] = [left + shift[0] + (corner & 1), top + shift[1] + (corner >> 1)];
+    const [dx, dy] = [corner & 1, corner >> 1];
+    if ((dx && right === 0) || (dy && below === 0)) return [];
+    const [column, row] = [left + shift[0] + dx, top + shift[1] + dy];
     return [
       { weight, texel: fetchTexel(view, sampler, column, row, unit.filterFormats?.[image.format]) },
     ];

@@ -5,7 +5,7 @@ import { CHANNEL_FORMATS, wordToHalf, type ChannelFormat } from './texels.js';
 /** Both vendors keep 8 fractional bits of a filtered coordinate. */
 export const SUBTEXEL_STEPS = 256;
 
-/** One channel of a texel that linear filtering blends. The weights are not 0, and add up to 1. */
+/** One channel of a texel that linear filtering blends. The weights add up to 1. */
 export interface Tap {
   readonly word: number;
   readonly weight: number;

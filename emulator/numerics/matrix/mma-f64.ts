@@ -1,6 +1,7 @@
 import { fma } from '../arithmetic.js';
 import { f64 } from '../formats.js';
 import { heapU32 } from '../heap.js';
+import type { Rounding } from '../rounding.js';
 import type { Fragment, Mma } from './mma-form.js';
 import { MMA_COLUMNS, type MmaShape } from './mma-fragments.js';
 import { ascending } from './summation.js';
@@ -17,7 +18,7 @@ function write(fragment: Fragment, element: number, lane: number, bits: bigint):
 }
 
 /** A chain of fused multiply-adds from C, by ascending k. */
-export function f64Mma({ rows, depth }: MmaShape): Mma {
+export function f64Mma({ rows, depth }: MmaShape, rounding: Rounding = 'nearest-even'): Mma {
   const outputs = ascending(rows).flatMap((row) =>
     ascending(MMA_COLUMNS).map((column) => ({
       row,
@@ -32,7 +33,7 @@ export function f64Mma({ rows, depth }: MmaShape): Mma {
       for (let k = 0; k < depth; k++) {
         const left = read(a, (k >>> 2) * (rows / 8) + (row >>> 3), 4 * (row & 7) + (k & 3));
         const right = read(b, k >>> 2, 4 * column + (k & 3));
-        sum = fma(f64, left, right, sum, 'nearest-even', 'nvidia');
+        sum = fma(f64, left, right, sum, rounding, 'nvidia');
       }
       return sum;
     });

@@ -1,3 +1,5 @@
+import type { Rounding } from '../rounding.js';
+
 export const MMA_INPUTS = ['f16', 'bf16', 'tf32', 'e4m3', 'e5m2', 's8', 'u8', 'f64'] as const;
 export type MmaInput = (typeof MMA_INPUTS)[number];
 
@@ -13,6 +15,8 @@ export interface MmaForm {
   readonly c: MmaAccumulator;
   readonly d: MmaAccumulator;
   readonly satfinite?: boolean;
+  /** Only f64 has a choice. Nearest even by default. */
+  readonly rounding?: Rounding;
   /** `row` by default. Only m8n8k4 of f16 has a choice. */
   readonly aLayout?: 'row' | 'col';
   /** `col` by default. */

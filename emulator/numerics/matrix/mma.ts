@@ -33,7 +33,7 @@ export function plainMma(profile: Profile, form: MmaForm): Mma {
   if (!MODELLED_FORMS.has(describeMmaForm(form))) {
     throw cannotRun('undefined-form', `no profile defines ${describeMmaForm(form)}`);
   }
-  if (form.a === 'f64' && !isRadeonProfile(profile)) return f64Mma(shapeOf(form));
+  if (form.a === 'f64' && !isRadeonProfile(profile)) return f64Mma(shapeOf(form), form.rounding);
   const summation = summationOf(profile, form);
   if (!summation) throw undefinedForm(profile, form);
 
@@ -81,7 +81,7 @@ const built = new Map<string, Mma>();
 
 /** Throws if the profile does not define the form. */
 export function mmaFor(profile: Profile, form: MmaForm): Mma {
-  const key = `${describeProfile(profile)} ${describeMmaForm(form)}`;
+  const key = `${describeProfile(profile)} ${describeMmaForm(form)} ${form.rounding}`;
   const mma = built.get(key) ?? buildMma(profile, form);
   built.set(key, mma);
   return mma;

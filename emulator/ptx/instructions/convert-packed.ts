@@ -26,8 +26,7 @@ function nanConverter(op: Decoder, from: NarrowFormat, to: NarrowFormat): (bits:
   if (rule === 'nvidia' || (from.width > 8 && to.width > 8)) {
     return (bits) => convertNan(from, to, bits, rule);
   }
-  // ZLUDA converts FP8 in software: all the bits below the sign are set, and only widening keeps that.
-  if (to.width === 8) return () => to.canonicalNan;
+  // ZLUDA converts FP8 in software: the sign is kept, and all the bits below it are set.
   return (bits) => (from.hasSign(bits) ? to.negate(to.canonicalNan) : to.canonicalNan);
 }
 

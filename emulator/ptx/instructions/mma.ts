@@ -13,6 +13,7 @@ import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, LANES, rowsOf, type Slot } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { wholeWarp } from './collectives.js';
+import { ROUNDING, roundingOf } from './float-modes.js';
 
 /** The rows of D, A, B and C. */
 export type MmaOperands = readonly [Slot[], Slot[], Slot[], Slot[]];
@@ -83,10 +84,12 @@ function multiply(op: Decoder): Operation {
     b: typeAmong(op, 2, MMA_INPUTS),
     c: typeAmong(op, 3, MMA_ACCUMULATORS),
     satfinite: op.has('satfinite'),
+    rounding: roundingOf(op),
     aLayout,
     bLayout,
   };
-  if (op.has('rn') && form.d !== 'f64') throw op.notModelled();
+  if (ROUNDING.split('|').some((modifier) => op.has(modifier)) && form.d !== 'f64')
+    throw op.notModelled();
   const product = productFor(op, form);
 
   const { rows, depth } = shapeOf(form);
@@ -107,7 +110,7 @@ const [INPUTS, ACCUMULATORS] = [MMA_INPUTS.join('|'), MMA_ACCUMULATORS.join('|')
 
 export const MMA_DEFINITIONS: readonly Definition[] = [
   define(
-    `mma.sync.aligned.${SHAPES.join('|')}.row|col.row|col{.rn}{.satfinite}.${ACCUMULATORS}.${INPUTS}.${INPUTS}.${ACCUMULATORS}`,
+    `mma.sync.aligned.${SHAPES.join('|')}.row|col.row|col{.${ROUNDING}}{.satfinite}.${ACCUMULATORS}.${INPUTS}.${INPUTS}.${ACCUMULATORS}`,
     multiply,
   ),
 ];

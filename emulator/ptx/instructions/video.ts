@@ -77,18 +77,40 @@ function saturator(op: Decoder, bits: number): (value: number) => number {
   return (value) => clamp(value, least, least + 2 ** bits - 1);
 }
 
+/** An H100 saturates a part as if it were unsigned, and an unsigned sum of words not at all. */
+function scalarSaturator(op: Decoder, bits: number): (value: number) => number {
+  const saturate = saturator(op, bits);
+  if (op.profile.name !== 'sm_90' || !op.has('sat')) return saturate;
+  if (bits < 32) return (value) => saturate(value < 0 ? Infinity : value);
+  const wraps = op.instruction.opcode === 'vadd' && !op.types.some(isSigned);
+  return wraps ? (value) => value : saturate;
+}
+
+/**
+ * What `.min` and `.max` compare with `c`. An H100 cuts a sum or difference to a signed word, and
+ * for an unsigned result it takes whatever is negative as larger than every word.
+ */
+function secondaryOperand(op: Decoder): (value: number) => number {
+  if (op.profile.name !== 'sm_90') return (value) => value;
+  const isCut = ['vadd', 'vsub'].includes(op.instruction.opcode);
+  return (whole) => {
+    const value = isCut ? whole | 0 : whole;
+    return value < 0 && !isSigned(op.type) ? (value >>> 0) + 2 ** 32 : value;
+  };
+}
+
 /** On one byte, half or word of each source. The result joins `c`, or replaces a part of it. */
 function scalar(op: Decoder, compute: Binary): Operation {
   const [aType, bType] = op.types.slice(-2);
   const [d, a, b] = [0, 1, 2].map((index) => selectionOf(op, index, { bits: 32, parts: [0] }));
-  const saturate = saturator(op, d.bits);
+  const saturate = scalarSaturator(op, d.bits);
   const combine = op.choose<Binary>({ add: ARITHMETIC.vadd, min: Math.min, max: Math.max });
-  const cType = op.types.length === 3 ? op.type : 'u32';
+  const secondary = secondaryOperand(op);
   return onRegisters(op, (x, y, z) => {
     const left = extract(x, a.parts[0], a.bits, aType);
     const result = saturate(compute(left, extract(y, b.parts[0], b.bits, bType)));
     return combine
-      ? combine(result, extract(z, 0, 32, cType))
+      ? combine(secondary(result), extract(z, 0, 32, op.type))
       : insert(z, d.parts[0], d.bits, result);
   });
 }
@@ -122,12 +144,16 @@ function packed(op: Decoder, count: number, compute: Binary): Operation {
   });
 }
 
+/** The shifted value has 34 bits, the highest being its sign. An H100 compares 64 bits of it. */
 function shift(direction: 1 | -1): Definition['decode'] {
   return (op) => {
     const clamps = op.has('clamp');
-    return scalar(op, (a, b) =>
-      Math.floor(a * 2 ** (direction * (clamps ? Math.min(b, 32) : b & 31))),
-    );
+    const compares = (op.has('min') || op.has('max')) && !op.has('sat');
+    const bits = compares && op.profile.name === 'sm_90' ? 64 : 34;
+    return scalar(op, (a, b) => {
+      const count = direction * (clamps ? Math.min(b, 32) : b & 31);
+      return Number(BigInt.asIntN(bits, BigInt(a) << BigInt(count)));
+    });
   };
 }
 

@@ -9,6 +9,7 @@ import type { Decoder } from '../decode/decoder.js';
 import { LANES, rowOf, sharedRows, type Slot } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { wholeWarp } from './collectives.js';
+import { ROUNDING, roundingOf } from './float-modes.js';
 import { fragmentAt, layoutsOf, productFor, runProduct, typeAmong } from './mma.js';
 import { copyRows } from './move.js';
 import {
@@ -86,6 +87,7 @@ function multiply(op: Decoder): Operation {
     c: sumType,
     d: sumType,
     satfinite: op.has('satfinite'),
+    rounding: roundingOf(op),
   });
   const [left, right] = isTransposed ? [b, a] : [a, b];
   const [down, across] = [rows / stepRows, columns / 8];
@@ -113,5 +115,5 @@ export const WMMA_DEFINITIONS: readonly Definition[] = [
   define(`${PREFIX}.${SHAPES}.s32.s8.s8.s32{.satfinite}`, multiply),
   define(`${PREFIX}.${SHAPES}.s32.u8.u8.s32{.satfinite}`, multiply),
   define(`${PREFIX}.m16n16k8.f32.tf32.tf32.f32`, multiply),
-  define(`${PREFIX}.m8n8k4{.rn}.f64.f64.f64.f64`, multiply),
+  define(`${PREFIX}.m8n8k4{.${ROUNDING}}.f64.f64.f64.f64`, multiply),
 ];
