@@ -1,5 +1,6 @@
 /** CUDA arrays, textures and surfaces. The byte offsets are those of cuda.h on a 64-bit host. */
-import type { AddressMode, Image, Sampler, TexelFormat } from '../../emulator/machine/launch.js';
+import { DEFAULT_SAMPLER } from '../../emulator/machine/images/sampling.js';
+import type { AddressMode, Image, TexelFormat } from '../../emulator/machine/launch.js';
 import { imageBytes, rowBytes } from '../launch-folder/format.js';
 import type { DriverLibrary, Handle } from './cuda-driver-library.js';
 
@@ -35,12 +36,6 @@ const ARRAY_FORMATS: Readonly<Record<TexelFormat, number>> = {
   s32: 10,
   f16: 16,
   f32: 32,
-};
-
-const DEFAULT_SAMPLER: Sampler = {
-  filter: 'point',
-  addressModes: ['clamp', 'clamp'],
-  normalizedCoordinates: false,
 };
 
 function arrayFormatOf({ format, channels }: Image): number {
