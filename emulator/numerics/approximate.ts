@@ -37,13 +37,21 @@ function hashBit(bits: number): boolean {
   return Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35) < 0;
 }
 
+/**
+ * LLVM's correctly rounded division fails if the reciprocal of an all-ones mantissa is the power of
+ * two below it, since Newton's step cannot leave that. The hardware is taken to avoid it.
+ */
+function mustRoundAway(name: ApproximateFunction, bits: number): boolean {
+  return name === 'rcp' && (bits & 0x7fffff) === 0x7fffff;
+}
+
 function hashedNeighbour(name: ApproximateFunction, bits: number): number {
   const value = FUNCTIONS[name](f32.decode(bits));
   if (Number.isNaN(value)) return nanResult(f32, 'amd', bits);
   const nearest = Math.fround(value);
   if (nearest === 0 || !Number.isFinite(nearest)) return f32.encode(nearest);
   const away = value < 0 ? 'down' : 'up';
-  return f32.encode(value, hashBit(bits) ? away : 'zero');
+  return f32.encode(value, hashBit(bits) || mustRoundAway(name, bits) ? away : 'zero');
 }
 
 /**

@@ -29,7 +29,7 @@ const ENCODING_SUFFIX = /(?:_e32|_e64)?(?:_dpp)?$/;
 export class Instruction {
   /** Without the suffix that names the encoding. */
   readonly mnemonic: string;
-  readonly usesDpp: boolean;
+
   readonly operands: Operand[] = [];
   /** Unlike its other operands, a load's destination may still await an earlier load. */
   loadsIntoFirstOperand = false;
@@ -41,7 +41,7 @@ export class Instruction {
   ) {
     const [name, ...tokens] = text.match(TOKEN) ?? [text];
     this.mnemonic = name.replace(ENCODING_SUFFIX, '');
-    this.usesDpp = name.endsWith('_dpp');
+
     let inOperands = true;
     for (const token of tokens) {
       const continues = token.endsWith(',');
@@ -53,6 +53,10 @@ export class Instruction {
       }
       inOperands &&= continues;
     }
+  }
+
+  get usesDpp(): boolean {
+    return this.modifiers.has('row_mask') || this.modifiers.has('dpp8');
   }
 
   get nextAddress(): number {
