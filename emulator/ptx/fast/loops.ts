@@ -51,25 +51,11 @@ export const mad64: RowLoop = (d, a, b, c) => {
   }
 };
 
-export const madWideU32: RowLoop = (d, a, b, c) => {
-  for (let lane = 0; lane < LANES; lane++) {
-    const x = heapI32[a + lane];
-    const y = heapI32[b + lane];
-    writeSum64(d + lane, Math.imul(x, y), highProduct(x, y), c + lane);
-  }
-};
-
 export const madWideS32: RowLoop = (d, a, b, c) => {
   for (let lane = 0; lane < LANES; lane++) {
     const x = heapI32[a + lane];
     const y = heapI32[b + lane];
     writeSum64(d + lane, Math.imul(x, y), signedHighProduct(x, y), c + lane);
-  }
-};
-
-export const mulHighU32: RowLoop = (d, a, b) => {
-  for (let lane = 0; lane < LANES; lane++) {
-    heapI32[d + lane] = highProduct(heapI32[a + lane], heapI32[b + lane]);
   }
 };
 
@@ -142,30 +128,6 @@ export const packHalves: RowLoop = (d, a, b) => {
   for (let lane = 0; lane < LANES; lane++) {
     heapI32[d + lane] = (heapI32[a + lane] & 0xffff) | (heapI32[b + lane] << 16);
   }
-};
-
-/** The lanes in which `a` is less than `b`. */
-export type LessTest = (a: number, b: number) => number;
-
-/** `spare` bits above the values are ignored. Flipping both top bits compares them unsigned. */
-export function lessInteger(spare: number, signed: boolean): LessTest {
-  const flip = signed ? 0 : 1 << 31;
-  return (a, b) => {
-    let less = 0;
-    for (let lane = 0; lane < LANES; lane++) {
-      const x = (heapI32[a + lane] << spare) ^ flip;
-      less |= Number(x < ((heapI32[b + lane] << spare) ^ flip)) << lane;
-    }
-    return less;
-  };
-}
-
-export const lessF32: LessTest = (a, b) => {
-  let less = 0;
-  for (let lane = 0; lane < LANES; lane++) {
-    less |= Number(heapF32[a + lane] < heapF32[b + lane]) << lane;
-  }
-  return less;
 };
 
 /** Whether the magnitude of a value that `mask` covers is above `infinity`, in any lane. */

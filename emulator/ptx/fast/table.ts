@@ -2,6 +2,7 @@
  * Faster ways to run the commonest forms. Each gives the bits of the form's definition, which
  * decodes the instruction first and still runs whatever a kernel declines.
  */
+import { heapU32 } from '../../numerics/heap.js';
 import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
 import { constantSlot, LANES } from '../decode/slots.js';
 import { flushes } from '../instructions/float-modes.js';
@@ -19,6 +20,13 @@ function byMode(keeping: FastForm, flushing?: FastForm): FastForm {
 function withoutAddend(multiplyAdd: RowLoop): FastForm {
   return loop(2, (d, a, b) => multiplyAdd(d, a, b, ZEROS));
 }
+
+const madWideU32: RowLoop = (d, a, b, c) => simd.madU64U32(4 * d, 4 * a, 4 * b, 4 * c);
+
+const shiftLeft64: RowLoop = (d, a, b, c) => {
+  // The kernel wraps a count where PTX clamps it.
+  if (heapU32[b] > 63 || !simd.shiftLeft64(4 * d, 4 * a, 4 * b, 0)) loops.shiftLeft64(d, a, b, c);
+};
 
 /** A kernel that never declines, with a constant as its second operand. */
 function withConstant(run: WarpKernel, constant: number): RowLoop {
@@ -59,7 +67,7 @@ const FORMS: Readonly<Record<string, FastForm>> = {
   'mul.lo.s32 mul.lo.u32 mul.lo.s16 mul.lo.u16': kernel(simd.mul32),
   'mad.lo.s32 mad.lo.u32 mad.lo.s16 mad.lo.u16': kernel(simd.mad32),
   'mul.hi.s32': loop(1, loops.mulHighS32),
-  'mul.hi.u32': loop(1, loops.mulHighU32),
+  'mul.hi.u32': kernel(simd.mulHighU32),
   'dp4a.s32.s32': loop(1, loops.dotS8),
   'min.s32': kernel(simd.minS32),
   'min.u32': kernel(simd.minU32),
@@ -80,13 +88,13 @@ const FORMS: Readonly<Record<string, FastForm>> = {
   'mul.lo.s64 mul.lo.u64': withoutAddend(loops.mad64),
   'mad.lo.s64 mad.lo.u64': loop(2, loops.mad64),
   'mul.wide.s32': withoutAddend(loops.madWideS32),
-  'mul.wide.u32': withoutAddend(loops.madWideU32),
+  'mul.wide.u32': withoutAddend(madWideU32),
   'mad.wide.s32': loop(2, loops.madWideS32),
-  'mad.wide.u32': loop(2, loops.madWideU32),
+  'mad.wide.u32': loop(2, madWideU32),
   'and.b64': onBothWords(simd.and32),
   'or.b64': onBothWords(simd.or32),
   'xor.b64': onBothWords(simd.xor32),
-  'shl.b64': loop(2, loops.shiftLeft64),
+  'shl.b64': loop(2, shiftLeft64),
   'shr.s64': loop(2, loops.shiftRight64(true)),
   'shr.u64 shr.b64': loop(2, loops.shiftRight64(false)),
 

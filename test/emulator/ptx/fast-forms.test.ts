@@ -6,7 +6,7 @@ import { Random } from '../../../support/random.js';
 import { parseTarget } from '../../../support/target.js';
 import { runKernel } from './run-kernel.js';
 
-const THREADS = 576;
+const THREADS = 640;
 const INPUT_WORDS = 6;
 const EDGES = [
   0, 1, -1, 31, 32, 63, 64, 0x7fffffff, 0x80000000, 0x007fffff, 0x00800000, 0x3f800000,
@@ -26,6 +26,7 @@ function makeInput() {
     () => random.integer(0, 70),
     () => random.pick([0, -1]),
     (word) => (word === 2 ? 7 : random.uint32()),
+    (word) => (word === 2 ? 70 : random.uint32()),
   ];
   return Int32Array.from({ length: THREADS * INPUT_WORDS }, (_, index) => {
     const warp = Math.floor(index / (32 * INPUT_WORDS));
@@ -59,7 +60,7 @@ function bodyOf(mnemonic) {
   const store =
     widths[0] === 1 ? '@%p1 st.b32 [%d0], 1' : `st.b${widths[0]} [%d0], ${register(widths[0], 1)}`;
   return `mad.wide.u32 %d0, %t, ${4 * INPUT_WORDS}, %in; ${loads.join('\n')}
-    and.b32 %r9, %t, 0x25; setp.ne.u32 %p0, %r9, 0x21; mov.pred %p1, 0;
+    and.b32 %r9, %t, 5; setp.ne.u32 %p0, %r9, 1; setp.lt.or.u32 %p0, %t, ${THREADS / 2}, %p0; mov.pred %p1, 0;
     @%p0 ${mnemonic} ${register(widths[0], 1)}, ${operands};
     mad.wide.u32 %d0, %t, 8, %out; ${store};`;
 }
