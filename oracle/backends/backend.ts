@@ -1,3 +1,3 @@
-/** `cpu` is the emulator. `cuda` is an NVIDIA card, through its driver. */
-export const BACKENDS = ['cpu', 'cuda'] as const;
+/** `cpu` is the emulator. `cuda` is an NVIDIA card, through its driver. `zluda` is a Radeon. */
+export const BACKENDS = ['cpu', 'cuda', 'zluda'] as const;
 export type Backend = (typeof BACKENDS)[number];

@@ -4,8 +4,10 @@ import { WRITTEN } from '../../emulator/machine/region.js';
 import {
   encodeTapTable,
   instanceBytes,
+  readRejectedTap,
   readShortfalls,
   TAP_TABLE_VARIABLE,
+  type RejectedTap,
   type TapLayout,
 } from '../../splicer/taps/tap-table.js';
 import { cannotRun } from '../../support/errors.js';
@@ -19,7 +21,14 @@ const MAX_CARD_TAP_BYTES = 2 ** 31 - 1;
 
 interface TappedRun {
   readonly values: Uint8Array;
+  readonly allocations: Uint8Array[];
   readonly shortfalls: Map<string, number>;
+  readonly rejectedTap: RejectedTap | undefined;
+}
+
+export interface CardTaps extends Omit<TappedRun, 'values'> {
+  /** The stages of all blocks. */
+  readonly values: Values;
 }
 
 export interface CardStages {
@@ -38,19 +47,31 @@ export async function stagesOnCard(
   try {
     const module = card.loadModule(tapped);
     const { blocks } = await withRoomForTaps(stages, launch, (layout) => {
-      // A card does not say what was written, but only a written byte loses both of two fills.
-      const low = runTapped(card, module, launch, layout, 0x00);
-      const high = runTapped(card, module, launch, layout, 0xff);
-      const flags = low.values.map((byte, index) =>
-        byte === 0x00 && high.values[index] === 0xff ? 0 : WRITTEN,
-      );
-      const byBlock = splitBlocks({ bytes: low.values, flags }, layout);
-      return Promise.resolve({ shortfalls: low.shortfalls, blocks: byBlock });
+      const { values, shortfalls } = runWithTaps(card, module, launch, layout);
+      return Promise.resolve({
+        shortfalls,
+        blocks: trimBlocks(splitBlocks(values, layout), layout),
+      });
     });
     return { card: card.description, blocks };
   } finally {
     card.close();
   }
+}
+
+/** A card does not say what was written, but only a written byte loses both of two fills. */
+export function runWithTaps(
+  card: Card,
+  module: CardModule,
+  launch: Launch,
+  layout: TapLayout,
+): CardTaps {
+  const low = runTapped(card, module, launch, layout, 0x00);
+  const high = runTapped(card, module, launch, layout, 0xff);
+  const flags = low.values.map((byte, index) =>
+    byte === 0x00 && high.values[index] === 0xff ? 0 : WRITTEN,
+  );
+  return { ...low, values: { bytes: low.values, flags } };
 }
 
 function runTapped(
@@ -74,19 +95,31 @@ function runTapped(
   table.upload(encoded);
   module.setVariable(TAP_TABLE_VARIABLE, new Uint8Array(BigUint64Array.of(table.address).buffer));
 
-  replayLaunch(card, module, launch);
-  const run = { values: values.download(), shortfalls: readShortfalls(table.download(), layout) };
+  const allocations = replayLaunch(card, module, launch);
+  const report = table.download();
+  const run = {
+    values: values.download(),
+    allocations,
+    shortfalls: readShortfalls(report, layout),
+    rejectedTap: readRejectedTap(report),
+  };
   values.free();
   table.free();
   return run;
 }
 
-function splitBlocks(values: Values, { places, blockBytes }: TapLayout): Values[][] {
+/** By block, then by stage. */
+export function splitBlocks(values: Values, { places, blockBytes }: TapLayout): Values[][] {
   return Array.from({ length: values.bytes.length / blockBytes }, (_, block) =>
     places.map(({ stage, offset, instances }) => {
       const start = block * blockBytes + offset;
-      const end = start + instances * instanceBytes(stage);
-      return trimToWritten(sliceValues(values, start, end), stage);
+      return sliceValues(values, start, start + instances * instanceBytes(stage));
     }),
+  );
+}
+
+export function trimBlocks(blocks: readonly Values[][], { places }: TapLayout): Values[][] {
+  return blocks.map((stages) =>
+    stages.map((values, place) => trimToWritten(values, places[place].stage)),
   );
 }

@@ -98,6 +98,12 @@ export class DriverLibrary {
     return result[0];
   }
 
+  /** The CUDA version that the driver implements, such as `13.0`. It needs no card. */
+  cudaVersion(): string {
+    const version = this.query('cuDriverGetVersion');
+    return `${Math.floor(version / 1000)}.${(version % 1000) / 10}`;
+  }
+
   /** Valid for as long as the caller holds on to `bytes`. */
   addressOf(bytes: Uint8Array): bigint {
     return this.koffi.address(bytes);

@@ -96,10 +96,9 @@ function describeCard(driver: DriverLibrary, device: number): CardDescription {
   driver.call('cuDeviceGetName', name, name.length, device);
   const major = driver.query('cuDeviceGetAttribute', COMPUTE_CAPABILITY_MAJOR, device);
   const minor = driver.query('cuDeviceGetAttribute', COMPUTE_CAPABILITY_MINOR, device);
-  const version = driver.query('cuDriverGetVersion');
   return {
     name: textOfCString(name),
     architecture: `sm_${major}${minor}`,
-    cudaVersion: `${Math.floor(version / 1000)}.${(version % 1000) / 10}`,
+    cudaVersion: driver.cudaVersion(),
   };
 }

@@ -78,7 +78,7 @@ function binaryFilesIn(folder: string): string[] {
   return names.sort(new Intl.Collator('en', { numeric: true }).compare);
 }
 
-function shapeOf({ file, index }: DumpFile): StageShape | undefined {
+export function shapeOf({ file, index }: DumpFile): StageShape | undefined {
   return index?.stages.find(({ name }) => valuesFile(name) === path.basename(file));
 }
 
@@ -86,7 +86,7 @@ function dimensionsOf({ blocks, instances, rows, columns, elementType }: StageSh
   return `${blocks} blocks of ${instances} x ${rows} x ${columns} ${elementType}`;
 }
 
-function readValues(dump: DumpFile): Values {
+export function readValues(dump: DumpFile): Values {
   const bytes = readInput(dump.file);
   const shape = shapeOf(dump);
   if (!shape) return { bytes, flags: new Uint8Array(bytes.length).fill(WRITTEN) };
@@ -125,7 +125,7 @@ function findDifference(files: readonly DumpFile[]): string | undefined {
   return `${describeTally(comparison, 'bytes', SIDES)}; first at byte ${comparison.first.offset}: ${values}`;
 }
 
-function stageDifference(
+export function stageDifference(
   first: Values,
   second: Values,
   shape: StageShape,

@@ -6,6 +6,8 @@ import { quoteOutput } from './locate-error.js';
 import type { CompilerRun } from './run-compiler.js';
 import { EXTRA_BITCODE_VARIABLE } from './settings.js';
 
+const CRASH_ADVICE = "If it crashed, try zoc: that route avoids LLVM 22's 16-bit registers.";
+
 /** d4r_emit has done all the work. This takes its code object, or says why there is none. */
 export async function finishHookBuild(job: ZludaJob, run: CompilerRun): Promise<Uint8Array> {
   const { failed, stderr, optimised, codeObject } = run;
@@ -33,5 +35,7 @@ async function explainFailure(job: ZludaJob, stderr: string): Promise<SpliceErro
       "It needs d4r's patch 0004. A stock zoc needs no patch.",
     ]);
   }
-  return explained('zluda-failed', `the compiler made no code object for ${job.target.processor}`);
+  const advice = job.target.family === 'gfx11' ? [CRASH_ADVICE] : [];
+  const message = `the compiler made no code object for ${job.target.processor}`;
+  return explained('zluda-failed', message, advice);
 }

@@ -12,6 +12,9 @@ import { quoteOutput } from './locate-error.js';
 
 const BLOCK_SIZES = 'amdgpu-flat-work-group-size';
 
+/** With gfx11's 16-bit registers, LLVM 22.1 crashes on the upper half of a uniform word. */
+const WHOLE_REGISTERS = '-mattr=-real-true16';
+
 /** Gives the kernel what d4r's `IGNORE_DENORMAL` and `IMPLICIT_MAX_BLOCK` would. */
 export function applyRecipeSettings({ plan, entry }: ZludaJob, ir: string): string {
   const { ignoreDenormal, implicitMaxBlock } = plan.recipe.zluda;
@@ -45,7 +48,7 @@ export function finishStockBuild(job: ZludaJob, linked: string): Promise<Uint8Ar
     const forkOnly = "On gfx11, bf16 and s8 mma need intrinsics that only ZLUDA's LLVM has.\n";
     await run(
       'llc',
-      [...options, '-O3', '-filetype=obj', 'optimised.ll', '-o', 'module.o'],
+      [...options, WHOLE_REGISTERS, '-O3', '-filetype=obj', 'optimised.ll', '-o', 'module.o'],
       forkOnly,
     );
     await run('ld.lld', ['-shared', '--no-undefined', 'module.o', '-o', MODULE_FILE], forkOnly);

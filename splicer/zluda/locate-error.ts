@@ -30,8 +30,9 @@ export function entryLocation({ plan: { kernel } }: ZludaJob): SourceLocation {
   return { file: kernel.module.file, line: kernel.entry.firstLine };
 }
 
+/** Without the warnings about data layouts that open every run. */
 export function quoteOutput(stderr: string): string {
-  const lines = stderr.trim().split('\n');
+  const lines = stderr.split('\n').filter((line) => line.trim() && !line.startsWith('warning: '));
   const shown = lines.slice(0, MAX_QUOTED_LINES).map((line) => line.slice(0, MAX_QUOTED_COLUMNS));
   return [...shown, ...(lines.length > shown.length ? ['…'] : [])].join('\n');
 }

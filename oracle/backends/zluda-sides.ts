@@ -1,0 +1,78 @@
+/** How each side of a check gets into ZLUDA. */
+import path from 'node:path';
+import { findEntry } from '../../corpus/syntax/functions.js';
+import { parsePtx } from '../../corpus/syntax/parse.js';
+import { applyEdits } from '../../splicer/edits.js';
+import { compileNative } from '../../splicer/native/build.js';
+import { hookBitcode } from '../../splicer/native/prepare-ir.js';
+import type { SplicePlan } from '../../splicer/plan.js';
+import { dropOtherFunctions, splitDeclarations } from '../../splicer/zluda/kernel-text.js';
+import {
+  EXTRA_BITCODE_VARIABLE,
+  OVERRIDE_FOLDER_VARIABLE,
+  type Environment,
+} from '../../splicer/zluda/settings.js';
+import { cacheFolder, sha256 } from '../../support/cache.js';
+import { writeOutput } from '../../support/files.js';
+import type { Target } from '../../support/target.js';
+import type { SideName } from '../report.js';
+import type { Side } from '../run/request.js';
+
+export interface RadeonSide {
+  readonly file: string;
+  readonly text: string;
+  readonly variables: Environment;
+  /** See `RadeonTask`. */
+  readonly marker?: string;
+  /** The code object that must take the place of the kernel. */
+  readonly override?: string;
+}
+
+const HASH_DIGITS = 16;
+
+export async function radeonSide(
+  plan: SplicePlan,
+  target: Target,
+  name: SideName,
+  { program }: Side,
+  codeObject: Uint8Array | undefined,
+): Promise<RadeonSide> {
+  if (program.kind === 'gfx') return overrideSide(plan, codeObject ?? new Uint8Array());
+  const source = {
+    file: program.file,
+    text: kernelAlone(program.text, program.file, program.entry),
+  };
+  if (name === 'reference') return { ...source, variables: {} };
+
+  const { ir } = await compileNative(plan, target, name === 'tapped' ? 'tapped' : 'release');
+  const marker = `splice_bitcode_${sha256(ir).slice(0, HASH_DIGITS)}`;
+  const bitcode = await hookBitcode(ir + markerDefinition(marker));
+  // ZLUDA's cache knows the file by its path alone, so the path names the content.
+  const file = path.resolve(cacheFolder(), 'zluda', `native-${sha256(bitcode)}.bc`);
+  writeOutput(file, bitcode);
+  return { ...source, variables: { [EXTRA_BITCODE_VARIABLE]: file }, marker };
+}
+
+/** As in a game: the original is loaded, and ZLUDA swaps the kernel. */
+function overrideSide({ kernel: { module, entry } }: SplicePlan, bytes: Uint8Array): RadeonSide {
+  const folder = path.resolve(cacheFolder(), 'zluda', sha256(bytes));
+  const override = path.join(folder, `${entry.name}.hsaco`);
+  writeOutput(override, bytes);
+  const text = kernelAlone(module.text, module.file, entry.name);
+  return { file: module.file, text, variables: { [OVERRIDE_FOLDER_VARIABLE]: folder }, override };
+}
+
+function kernelAlone(text: string, file: string, entryName: string): string {
+  const module = parsePtx(text, file);
+  const entry = findEntry(module, entryName);
+  const edits = [...dropOtherFunctions(module, entry), ...splitDeclarations(module, entry)];
+  return applyEdits(text, edits);
+}
+
+function markerDefinition(marker: string): string {
+  const reference = `ptr addrspacecast (ptr addrspace(1) @${marker} to ptr)`;
+  return [
+    `@${marker} = protected addrspace(1) externally_initialized global i32 0`,
+    `@llvm.used = appending addrspace(1) global [1 x ptr] [${reference}], section "llvm.metadata"`,
+  ].join('\n');
+}

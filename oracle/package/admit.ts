@@ -1,0 +1,54 @@
+/** Decides whether a build may go into a game. */
+import fs from 'node:fs';
+import path from 'node:path';
+import { hashModule } from '../../corpus/hashes.js';
+import { HOW_TO_GET_ZLUDA } from '../../splicer/zluda/find-compiler.js';
+import { MODULE_FILE } from '../../splicer/zluda/job.js';
+import { sha256 } from '../../support/cache.js';
+import { badInput, type SpliceError } from '../../support/errors.js';
+import { readInput } from '../../support/files.js';
+import { packagePath } from '../../support/package-root.js';
+import type { Build } from './read-builds.js';
+
+/** Returns the code object, if it is the very one that passed a check against an original. */
+export function admit({ report, reportFile, moduleFile }: Build, acceptPartial: boolean): Buffer {
+  const { module, entry, build, check } = report;
+  const refuse = (code: string, message: string, hint: string): SpliceError =>
+    badInput(code, message, { location: { file: reportFile }, hint });
+
+  if (module.standIn || bundledStandIns().has(module.sha256)) {
+    const message = `this was built from the stand-in ${module.name}, and a game would load it in place of the real ${entry}`;
+    throw refuse('stand-in-build', message, 'Check again with --corpus and the original.');
+  }
+  if (!check) {
+    throw refuse('not-checked', 'this build was never checked', 'Run `splice check` with --out.');
+  }
+  if (check.verdict !== 'bit-exact') {
+    throw refuse('check-failed', 'this build failed its check', 'The report lists the problems.');
+  }
+  if (!build?.module) {
+    throw refuse('no-module', `no ${MODULE_FILE} was built`, `To get one, ${HOW_TO_GET_ZLUDA}.`);
+  }
+  if (!check.moduleChecked) {
+    const hint =
+      "Check again with the default --numerics and a launch that has its images' texels.";
+    throw refuse('module-not-checked', `the check did not run ${MODULE_FILE} itself`, hint);
+  }
+  if (check.partial.length > 0 && !acceptPartial) {
+    const message = `the verdict is partial: ${check.partial.join('; ')}`;
+    throw refuse('partial-verdict', message, 'Check in full, or pass --accept-partial.');
+  }
+  const bytes = readInput(moduleFile);
+  if (sha256(bytes) === build.module.sha256) return bytes;
+  throw badInput('stale-module', 'this is not the file that was checked: its hash differs', {
+    location: { file: moduleFile },
+    hint: 'Run `splice check` again.',
+  });
+}
+
+/** A recipe of the user's may name one as its `module`, which the report takes for an original. */
+function bundledStandIns(): Set<string> {
+  const folder = packagePath('corpus', 'modules');
+  const modules = fs.readdirSync(folder).filter((name) => name.endsWith('.ptx'));
+  return new Set(modules.map((name) => hashModule(readInput(path.join(folder, name))).sha256));
+}

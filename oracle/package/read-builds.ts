@@ -1,0 +1,73 @@
+/** Reads what `splice check --out` wrote. */
+import fs from 'node:fs';
+import path from 'node:path';
+import { z } from 'zod';
+import { MODULE_FILE } from '../../splicer/zluda/job.js';
+import { badInput, messageOf } from '../../support/errors.js';
+import { fileError, readInput } from '../../support/files.js';
+import { REPORT_FILE, REPORT_FORMAT, REPORT_VERSION } from '../report.js';
+
+const MAX_REPORT_BYTES = 2 ** 28;
+
+/** The target and the entry become names of files, so neither may hold a path. */
+const reportSchema = z.object({
+  format: z.literal(REPORT_FORMAT),
+  version: z.literal(REPORT_VERSION, 'a later splice may have written it'),
+  recipe: z.string(),
+  target: z.string().regex(/^gfx\d+(-fp8)?$/),
+  entry: z.string().regex(/^[\w$%]+$/),
+  module: z.object({
+    name: z.string(),
+    sha256: z.string(),
+    fnv1a64: z.string().regex(/^[0-9a-f]{16}$/),
+    standIn: z.boolean(),
+  }),
+  build: z.object({ module: z.object({ sha256: z.string() }).optional() }).optional(),
+  check: z
+    .object({
+      verdict: z.string(),
+      partial: z.array(z.string()),
+      moduleChecked: z.boolean().optional(),
+    })
+    .optional(),
+});
+
+/** One target's folder. */
+export interface Build {
+  readonly reportFile: string;
+  readonly moduleFile: string;
+  readonly report: z.infer<typeof reportSchema>;
+}
+
+/** `folder` is one target's, or holds one folder for each target. */
+export function readBuilds(folder: string): Build[] {
+  const homes = [folder, ...namesIn(folder).map((name) => path.join(folder, name))];
+  const builds = homes.filter((home) => fs.existsSync(path.join(home, REPORT_FILE))).map(readBuild);
+  if (builds.length > 0) return builds;
+  throw badInput('nothing-to-package', `there is no ${REPORT_FILE} in this folder or just below`, {
+    location: { file: folder },
+    hint: 'Give the folder that `splice check --out` wrote.',
+  });
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder).sort();
+  } catch (error) {
+    throw fileError('read', folder, error);
+  }
+}
+
+function readBuild(home: string): Build {
+  const reportFile = path.join(home, REPORT_FILE);
+  const text = readInput(reportFile, MAX_REPORT_BYTES).toString();
+  try {
+    const report = reportSchema.parse(JSON.parse(text));
+    return { reportFile, moduleFile: path.join(home, MODULE_FILE), report };
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw badInput('bad-report', `not a report of splice's: ${cause}`, {
+      location: { file: reportFile },
+    });
+  }
+}
