@@ -20,6 +20,8 @@ export class Block {
   readonly findings = new Findings();
   /** Names of the approximate instructions that ran, for the report. */
   readonly approximations = new Set<string>();
+  /** Names of the external functions that were called. */
+  readonly calledFunctions = new Set<string>();
 
   constructor(
     readonly device: Device,
@@ -46,7 +48,7 @@ export class Block {
     this.device.fillWithPoison(this.shared.heapOffset, alignUp(this.shared.size, 4));
     this.shared.forgetAccesses();
     this.barriers.reset();
-    this.races.forget();
+    this.races.startBlock();
   }
 
   describe(): string {

@@ -1,4 +1,4 @@
-import { formatLocation, type Diagnostic, type SourceLocation } from '../../support/errors.js';
+import type { Diagnostic, SourceLocation } from '../../support/errors.js';
 
 /** What could give the right bytes here by luck, and wrong ones on a card. */
 export const FINDING_CODES = [
@@ -17,13 +17,18 @@ export interface Finding extends Diagnostic {
   readonly location: SourceLocation;
 }
 
+/** Columns are left out, since taps shift them from one side of a check to the other. */
+export function findingKey({ code, location, related = [] }: Finding): string {
+  const places = [location, ...related].map(({ file, line }) => `${file}:${line}`);
+  return [code, ...places.sort()].join(' ');
+}
+
 /** Keeps the first finding of each kind at each place: one bug shows in every lane and block. */
 export class Findings {
   private readonly byPlace = new Map<string, Finding>();
 
   add(finding: Finding): void {
-    const places = [finding.location, ...(finding.related ?? [])].map(formatLocation);
-    const key = [finding.code, ...places.sort()].join(' ');
+    const key = findingKey(finding);
     if (!this.byPlace.has(key)) this.byPlace.set(key, finding);
   }
 

@@ -57,6 +57,10 @@ export class Machine {
     return [...this.block.approximations].sort();
   }
 
+  calledFunctions(): string[] {
+    return [...this.block.calledFunctions];
+  }
+
   runAllBlocks(): void {
     const count = volume(this.device.launch.grid);
     for (let index = 0; index < count; index++) this.runBlock(index);

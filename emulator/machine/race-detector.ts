@@ -1,7 +1,7 @@
 import type { SourceLocation } from '../../support/errors.js';
 import type { VectorClock } from './barriers.js';
 import type { Findings } from './findings.js';
-import { FLAG_BITS, FLAGS, READ, WRITTEN, type Region } from './region.js';
+import { FLAG_BITS, FLAGS, READ, SEVERAL_BLOCKS, WRITTEN, type Region } from './region.js';
 
 /** Volatile and scoped loads and stores count as atomic; `atomic` itself reads and writes. */
 export type AccessKind = 'read' | 'write' | 'atomic-read' | 'atomic-write' | 'atomic';
@@ -40,7 +40,7 @@ function covers(covering: AccessKind, covered: AccessKind): boolean {
   return covering === 'write' || covering === covered;
 }
 
-const RENUMBER_AT = 2 ** 28;
+const RENUMBER_AT = 2 ** 27;
 
 /**
  * Finds accesses by two waves of a block that no barrier orders, whatever order they ran in here.
@@ -53,6 +53,8 @@ export class RaceDetector {
   private histories: (readonly Access[])[] = [];
   /** The number of `histories[0]`. Lower numbers stand for the empty history. */
   private firstNumber = 1;
+  /** A cell with a lower number was last touched by an earlier block, if at all. */
+  private firstOfBlock = 1;
   private readonly accesses: Map<SourceLocation, Access>[];
   /** For each wave, its clock at its latest access. */
   private readonly latest: VectorClock;
@@ -84,6 +86,7 @@ export class RaceDetector {
     if (next === undefined) {
       const number = this.extend(cell >> FLAG_BITS, access, region, index);
       next = (number << FLAG_BITS) | (cell & FLAGS) | FLAGS_OF[access.kind];
+      if (cell !== 0 && cell >> FLAG_BITS < this.firstOfBlock) next |= SEVERAL_BLOCKS;
       access.transitions.set(cell, next);
     }
     return next;
@@ -96,16 +99,29 @@ export class RaceDetector {
     if (clocks.every(seen)) this.forget();
   }
 
-  forget(): void {
+  startBlock(): void {
+    this.forget();
+    this.firstOfBlock = this.firstNumber;
+  }
+
+  private forget(): void {
     this.firstNumber += this.histories.length;
     this.histories = [];
     this.latest.fill(0);
     for (const accesses of this.accesses) accesses.clear();
-    if (this.firstNumber < RENUMBER_AT) return;
+    if (this.firstNumber >= RENUMBER_AT) this.renumber();
+  }
+
+  /** Of the old numbers, all that still matters is whether this block gave them. */
+  private renumber(): void {
     for (const { shadow } of this.allRegions()) {
-      for (let index = 0; index < shadow.length; index++) shadow[index] &= FLAGS;
+      shadow.forEach((cell, index) => {
+        const number = cell >> FLAG_BITS < this.firstOfBlock ? 0 : 1;
+        shadow[index] = (number << FLAG_BITS) | (cell & FLAGS);
+      });
     }
-    this.firstNumber = 1;
+    this.firstOfBlock = 1;
+    this.firstNumber = 2;
   }
 
   private extend(number: number, access: Access, region: Region, index: number): number {

@@ -3,8 +3,9 @@ import { heapU8, type Arena } from '../numerics/heap.js';
 /** The low bits of a shadow cell. The rest numbers the byte's access history. */
 export const WRITTEN = 1;
 export const READ = 2;
-export const FLAG_BITS = 2;
-export const FLAGS = WRITTEN | READ;
+export const SEVERAL_BLOCKS = 4;
+export const FLAG_BITS = 3;
+export const FLAGS = WRITTEN | READ | SEVERAL_BLOCKS;
 
 export interface RegionOptions {
   /** As messages name it, such as `allocation 2 (weights)`. */
@@ -39,7 +40,7 @@ export class Region {
     return address >= this.base && address + size <= this.base + this.size;
   }
 
-  /** For each byte, whether the kernel has `WRITTEN` and `READ` it. */
+  /** For each byte, whether the kernel has `WRITTEN` and `READ` it, and from `SEVERAL_BLOCKS`. */
   accessFlags(): Uint8Array {
     const { shadow } = this;
     const flags = new Uint8Array(this.size);

@@ -55,6 +55,7 @@ export function externalCall(
   return (warp, lanes) => {
     const { frame } = warp;
     const callee = warp.calleeFor(name);
+    warp.context.block.calledFunctions.add(name);
     const argumentWords = new Int32Array(external.argumentWords * LANES);
     const resultWords = new Int32Array(external.resultWords * LANES);
     resultWords.fill(warp.context.device.poison);
