@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CUT_HEADER_NAME } from '../splicer/native/cut-header.js';
 import { MODULE_FILE } from '../splicer/zluda/job.js';
-import { replaceFolder, writeOutput } from '../support/files.js';
+import { removeIfEmpty, writeOutput } from '../support/files.js';
 import type { RecipeOutcome, TargetOutcome } from './apply-recipe.js';
 import { SPLICED_FILE } from './check/sides.js';
-import { dumpFiles } from './dumps/dump-folder.js';
+import { removeDumpFolder, writeDumpFolder } from './dumps/dump-folder.js';
 import { REPORT_FILE } from './report.js';
 
 const BITCODE_NAME = /^native-[0-9a-f]{16}\.bc$/;
@@ -29,12 +29,11 @@ export function writeOutputs(folder: string, { plan, targets }: RecipeOutcome): 
 
 /** An earlier check's dumps go even if there are no new ones: they would pass for this one's. */
 function writeDumps(folder: string, { report, dumps }: TargetOutcome): void {
-  if (dumps) {
-    const files = Object.entries(dumps).flatMap(([side, dump]) =>
-      dumpFiles(dump).map(([name, content]) => [path.join(side, name), content] as const),
-    );
-    replaceFolder(folder, files);
-  } else if (report.check) fs.rmSync(folder, { recursive: true, force: true });
+  for (const side of ['reference', 'native'] as const) {
+    if (dumps) writeDumpFolder(path.join(folder, side), dumps[side]);
+    else if (report.check) removeDumpFolder(path.join(folder, side));
+  }
+  removeIfEmpty(folder);
 }
 
 function removeOtherBitcode(folder: string, current: string): void {

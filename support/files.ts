@@ -48,6 +48,11 @@ export function writeOutput(file: string, content: string | Uint8Array): void {
   }
 }
 
+export function removeIfEmpty(folder: string): void {
+  const isFolder = fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory();
+  if (isFolder && fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+}
+
 /**
  * Swaps in a folder holding exactly `files`, so that none of an earlier run's files stay beside
  * them. Only for folders that splice owns: whatever else the old one held is deleted.

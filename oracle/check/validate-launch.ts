@@ -1,14 +1,34 @@
+import { z } from 'zod';
 import type { Launch } from '../../emulator/machine/launch.js';
 import { badInput } from '../../support/errors.js';
 import { imageBytes } from '../launch-folder/format.js';
 
 const POINTER_BYTES = 8;
 
+const whole = z.int().min(0);
+const bytes = z.instanceof(Uint8Array, { error: 'must be a Uint8Array' });
+
+/** Recipes are run without a type check. */
+const launchShape = z.object({
+  grid: z.array(z.number()),
+  block: z.array(z.number()),
+  dynamicSharedBytes: whole,
+  args: bytes,
+  allocations: z.array(z.object({ base: whole, bytes })),
+  pointers: z.array(z.object({ argumentOffset: whole, allocation: whole, offset: z.int() })),
+  images: z.array(z.object({ argumentOffset: whole, kind: z.enum(['texture', 'surface']) })),
+});
+
 /** For a launch that a recipe's code made. The reader of launch folders checks its own, by line. */
 export function validateLaunch(launch: Launch, file: string): Launch {
-  const problem = findProblem(launch);
+  const problem = findWrongField(launch) ?? findProblem(launch);
   if (problem === undefined) return launch;
   throw badInput('bad-launch', `the recipe's launch ${problem}`, { location: { file } });
+}
+
+function findWrongField(launch: Launch): string | undefined {
+  const issue = launchShape.safeParse(launch).error?.issues[0];
+  return issue && `is not valid: ${z.core.toDotPath(issue.path) || 'the result'}: ${issue.message}`;
 }
 
 function findProblem({

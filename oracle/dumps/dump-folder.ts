@@ -4,7 +4,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import type { Dim3 } from '../../emulator/machine/launch.js';
 import { badInput, messageOf } from '../../support/errors.js';
-import { readInput, writeOutput } from '../../support/files.js';
+import { readInput, removeIfEmpty, writeOutput } from '../../support/files.js';
 import type { StageDump } from './stage-dump.js';
 
 export const INDEX_FILE = 'stages.json';
@@ -54,7 +54,7 @@ export function maskFile(stage: string): string {
   return `${stage}.mask`;
 }
 
-export function dumpFiles({ stages, ...header }: Dump): [string, Uint8Array | string][] {
+function dumpFiles({ stages, ...header }: Dump): [string, Uint8Array | string][] {
   const files: [string, Uint8Array | string][] = [];
   for (const { stage, bytes, flags } of stages) {
     files.push([valuesFile(stage.name), bytes]);
@@ -70,12 +70,24 @@ export function dumpFiles({ stages, ...header }: Dump): [string, Uint8Array | st
 
 /** Removes what an earlier dump left in the folder, and keeps all other files. */
 export function writeDumpFolder(folder: string, dump: Dump): void {
-  const earlier = readDumpIndex(folder)?.stages ?? [];
+  const earlier = indexedFiles(folder);
   const files = new Map(dumpFiles(dump));
   for (const [name, content] of files) writeOutput(path.join(folder, name), content);
-  for (const name of earlier.flatMap((stage) => [valuesFile(stage.name), maskFile(stage.name)])) {
+  for (const name of earlier) {
     if (!files.has(name)) fs.rmSync(path.join(folder, name), { force: true });
   }
+}
+
+/** Keeps all files that are not the dump's own. */
+export function removeDumpFolder(folder: string): void {
+  for (const name of indexedFiles(folder)) fs.rmSync(path.join(folder, name), { force: true });
+  removeIfEmpty(folder);
+}
+
+function indexedFiles(folder: string): string[] {
+  const index = readDumpIndex(folder);
+  if (!index) return [];
+  return [...index.stages.flatMap(({ name }) => [valuesFile(name), maskFile(name)]), INDEX_FILE];
 }
 
 export function readDumpIndex(folder: string): DumpIndex | undefined {
