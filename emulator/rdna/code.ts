@@ -1,7 +1,9 @@
 import { badInput, type SourceLocation } from '../../support/errors.js';
+import type { GfxFamily } from '../../support/target.js';
 import type { CodeObject } from './code-object.js';
 import { decode, type Decoded } from './decode.js';
 import { FloatMode } from './float-mode.js';
+import type { Site } from './instruction.js';
 import { bytesAt } from './object/kernels.js';
 import { indexAt, type Listing, type WaveSize } from './object/listing.js';
 
@@ -9,6 +11,27 @@ import { indexAt, type Listing, type WaveSize } from './object/listing.js';
 export interface ModeCode {
   readonly mode: FloatMode;
   readonly decoded: (Decoded | undefined)[];
+}
+
+/** Most instructions never need their location, so it is made on demand. */
+class ListedSite implements Site {
+  readonly family: GfxFamily;
+  readonly waveSize: WaveSize;
+
+  constructor(
+    private readonly code: Code,
+    private readonly index: number,
+    readonly mode: FloatMode,
+    readonly address: number,
+    readonly words: readonly number[],
+  ) {
+    this.family = code.object.family;
+    this.waveSize = code.waveSize;
+  }
+
+  get location(): SourceLocation {
+    return this.code.location(this.index);
+  }
 }
 
 const known = new WeakMap<Listing, Code>();
@@ -61,14 +84,11 @@ export class Code {
   }
 
   decode(index: number, mode: FloatMode): Decoded {
-    const { object, waveSize, listing } = this;
-    const address = listing.addresses[index];
-    const encoding = bytesAt(object.segments, address, listing.sizes[index]);
+    const { addresses, sizes, texts } = this.listing;
+    const encoding = bytesAt(this.object.segments, addresses[index], sizes[index]);
     const words: number[] = [];
     for (let at = 0; at + 4 <= encoding.length; at += 4) words.push(encoding.readUInt32LE(at));
-    const location = this.location(index);
-    const site = { family: object.family, waveSize, mode, address, words, location };
-    return decode(listing.texts[index], site);
+    return decode(texts[index], new ListedSite(this, index, mode, addresses[index], words));
   }
 
   /** The source line if the object has line tables, else the place as a linker would name it. */

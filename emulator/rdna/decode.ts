@@ -1,12 +1,12 @@
 import { cannotRun } from '../../support/errors.js';
 import type { RunState } from '../machine/kernel.js';
-import { Instruction, type Site } from './instruction.js';
-import { sequence, type Step } from './step.js';
 import { arrangeStep, UNCHANGED } from './alu/rows.js';
+import { Instruction, type Site } from './instruction.js';
 import { compilerFor } from './opcodes/index.js';
 import { registersOf, sgpr } from './operands.js';
 import { slotsOf } from './outstanding.js';
 import { Sgpr, Vgpr } from './registers.js';
+import { sequence, type Step } from './step.js';
 import type { Stretch } from './stretch.js';
 import type { GfxWave } from './wave.js';
 

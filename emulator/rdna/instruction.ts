@@ -1,6 +1,5 @@
 import { cannotRun, type SourceLocation, type SpliceError } from '../../support/errors.js';
 import type { GfxFamily } from '../../support/target.js';
-
 import type { FloatMode } from './float-mode.js';
 import type { WaveSize } from './object/listing.js';
 import { parseOperand, type Operand, type RegisterOperand } from './operands.js';
@@ -23,40 +22,40 @@ export interface Site {
 
 /** Runs of anything but spaces and commas, except inside brackets. */
 const TOKEN = /(?:[^\s,([]+|\([^)]*\)+|\[(?:[^[\]]|\[[^\]]*\])*\])+,?/g;
+const KEYED = /^\w+:/;
 const ENCODING_SUFFIX = /(?:_e32|_e64)?(?:_dpp)?$/;
 
 /** One instruction while it is compiled. A modifier that its compiler does not take stops the run. */
 export class Instruction {
   /** Without the suffix that names the encoding. */
   readonly mnemonic: string;
-
   readonly operands: Operand[] = [];
   /** Unlike its other operands, a load's destination may still await an earlier load. */
   loadsIntoFirstOperand = false;
-  private readonly modifiers = new Map<string, string>();
+  /** Those not yet taken, as `name` or `name:value`. */
+  private readonly modifiers: string[] = [];
 
   constructor(
-    readonly text: string,
+    text: string,
     readonly site: Site,
   ) {
-    const [name, ...tokens] = text.match(TOKEN) ?? [text];
-    this.mnemonic = name.replace(ENCODING_SUFFIX, '');
+    const tokens = text.match(TOKEN) ?? [text];
+    this.mnemonic = tokens[0].replace(ENCODING_SUFFIX, '');
 
     let inOperands = true;
-    for (const token of tokens) {
+    for (const token of tokens.slice(1)) {
       const continues = token.endsWith(',');
-      if (inOperands && !/^\w+:/.test(token)) {
+      if (inOperands && !KEYED.test(token)) {
         this.operands.push(parseOperand(continues ? token.slice(0, -1) : token));
       } else {
-        const [key] = token.split(':', 1);
-        this.modifiers.set(key, token.slice(key.length + 1));
+        this.modifiers.push(token);
       }
       inOperands &&= continues;
     }
   }
 
   get usesDpp(): boolean {
-    return this.modifiers.has('row_mask') || this.modifiers.has('dpp8');
+    return this.indexOf('row_mask') >= 0 || this.indexOf('dpp8') >= 0;
   }
 
   get nextAddress(): number {
@@ -70,9 +69,8 @@ export class Instruction {
 
   /** Takes a modifier and returns what follows its colon. */
   take(name: string): string | undefined {
-    const value = this.modifiers.get(name);
-    this.modifiers.delete(name);
-    return value;
+    const index = this.indexOf(name);
+    return index < 0 ? undefined : this.modifiers.splice(index, 1)[0].slice(name.length + 1);
   }
 
   takeFlag(name: string): boolean {
@@ -91,11 +89,11 @@ export class Instruction {
 
   /** For an instruction whose compiler reads them from the encoding. */
   takeAll(): void {
-    this.modifiers.clear();
+    this.modifiers.length = 0;
   }
 
   requireAllTaken(): void {
-    for (const name of this.modifiers.keys()) throw this.unsupported(`the modifier '${name}'`);
+    if (this.modifiers.length > 0) throw this.unsupported(`the modifier '${this.modifiers[0]}'`);
   }
 
   vgpr(position: number): RegisterOperand {
@@ -117,6 +115,12 @@ export class Instruction {
     return cannotRun('unsupported-instruction', `${subject} is not modelled`, {
       location: this.site.location,
     });
+  }
+
+  private indexOf(name: string): number {
+    return this.modifiers.findIndex(
+      (token) => token.startsWith(name) && (token[name.length] ?? ':') === ':',
+    );
   }
 
   private plainRegister(position: number, type: RegisterOperand['type']): RegisterOperand {

@@ -56,7 +56,17 @@ const NEGATED = /^(?:neg\((.*)\)|-(\D.*))$/;
 const ABSOLUTE = /^\|(.*)\|$/;
 const LITERAL = /^(?:lit\()?(-?)(0x[0-9a-f]+)\)?$/;
 
+const parsedRegisters = new Map<string, Operand>();
+
 export function parseOperand(text: string): Operand {
+  const known = parsedRegisters.get(text);
+  if (known) return known;
+  const operand = parseAfresh(text);
+  if (isRegister(operand)) parsedRegisters.set(text, operand);
+  return operand;
+}
+
+function parseAfresh(text: string): Operand {
   const register = REGISTER.exec(text);
   if (register) {
     const [, file, single, half, first = single, last = single] = register;

@@ -7,6 +7,8 @@ import type { GfxWave } from './wave.js';
 /** Leaves room for the calls of one more instruction. */
 const ENOUGH_CALLS = MAX_CALLS / 2;
 
+const NO_SLOTS = new Int32Array(0);
+
 /**
  * Consecutive instructions that are all kernel calls, run in one visit to WebAssembly. None of them
  * branches, waits, loads or changes EXEC, so what holds at the start holds throughout.
@@ -29,7 +31,7 @@ export class Stretch {
       slots.push(...next.slots);
       this.instructions++;
     }
-    this.slots = slotSet(slots);
+    this.slots = slots.length > 0 ? slotSet(slots) : NO_SLOTS;
     this.calls = new CallList(shortcuts.map(({ call }) => call));
     this.fallbacks = shortcuts.map(({ step }) => step);
   }

@@ -98,7 +98,9 @@ export class Statements {
     const index = random.integer(0, SIZES.COUNTERS - 1);
     const counter = `${random.pick(['shared', 'out'])}->counters.${type.name}s[${index}]`;
     const operation = random.pick(COUNTER_OPERATIONS[index]);
-    return `__atomic_fetch_${operation}(&${counter}, ${expressions.of(type, 1)}, __ATOMIC_RELAXED);`;
+    // An atomic that is known to change nothing becomes a plain load, which would look like a race.
+    const value = `${expressions.of(type, 1)} ^ in->${type.name}s[0]`;
+    return `__atomic_fetch_${operation}(&${counter}, ${value}, __ATOMIC_RELAXED);`;
   }
 
   counterOutputs(): string {

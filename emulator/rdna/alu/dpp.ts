@@ -1,8 +1,8 @@
 /** Data-parallel primitives: the first source is read from another lane. */
 import { heapI32 } from '../../numerics/heap.js';
 import type { Instruction } from '../instruction.js';
-import type { Step } from '../step.js';
 import { Sgpr, Vgpr } from '../registers.js';
+import type { Step } from '../step.js';
 
 const NO_LANE = -1;
 const ROW = 16;

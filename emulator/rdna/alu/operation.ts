@@ -1,5 +1,6 @@
 /** What an ALU instruction does to one lane, apart from where its operands are. */
 import type { WarpKernel } from '../../numerics/simd-kernels.js';
+import { joinHalves, signExtend } from '../bits.js';
 import type { FloatMode } from '../float-mode.js';
 import { pairOf, saturated, type Kind, type Value } from './kinds.js';
 
@@ -84,17 +85,17 @@ export function accumulating(operation: Operation): Operation {
 export function packed(operation: Operation, simd?: WarpKernel): Operation {
   const { kind, lane } = resultOf(operation);
   const sources = operation.sources as readonly Kind<number>[];
-  const half = (word: number, shift: number, source: number): number =>
-    sources[source].signed ? (word << shift) >> 16 : (word << shift) >>> 16;
-  const halves =
-    (apply: (shift: number, ...values: (Value | FloatMode)[]) => Value): LaneFunction<Value> =>
-    (a, b, c, d) =>
-      ((apply(16, a, b, c, d) as number) & 0xffff) | ((apply(0, a, b, c, d) as number) << 16);
-  const both = halves((shift, a, b, c, d) => {
-    const third = typeof c === 'number' ? half(c, shift, 2) : c;
-    const second = typeof b === 'number' ? half(b, shift, 1) : b;
-    return lane(half(a as number, shift, 0), second, third, d);
-  });
+  const [signedA, signedB, signedC] = sources.map(({ signed }) => signed);
+  const half = (value: Value | FloatMode, shift: number, signed?: boolean): Value | FloatMode => {
+    // Past the last source comes the mode, which is passed on as it is.
+    if (typeof value !== 'number') return value;
+    return signed ? signExtend(value >>> shift, 16) : (value >>> shift) & 0xffff;
+  };
+  const both: LaneFunction<Value> = (a, b, c, mode) => {
+    const low = lane(half(a, 0, signedA), half(b, 0, signedB), half(c, 0, signedC), mode);
+    const high = lane(half(a, 16, signedA), half(b, 16, signedB), half(c, 16, signedC), mode);
+    return joinHalves(low as number, high as number);
+  };
   return {
     sources: sources.map(pairOf),
     result: { kind: pairOf(kind as Kind<number>), lane: both },

@@ -2,9 +2,9 @@
 import { kernelCall } from '../../numerics/kernel-calls.js';
 import { simd } from '../../numerics/simd-kernels.js';
 import type { Compiler, Instruction } from '../instruction.js';
-import { sequence, withCall, type Step } from '../step.js';
 import { sgpr, vgpr, type Operand } from '../operands.js';
 import { Sgpr, sgprOffset, Vgpr } from '../registers.js';
+import { sequence, withCall, type Step } from '../step.js';
 import { withDpp } from './dpp.js';
 import { resultAdjustments } from './float-adjustments.js';
 import { BIT, type Kind } from './kinds.js';

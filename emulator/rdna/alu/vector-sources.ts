@@ -1,8 +1,8 @@
 /** Gets each source of a vector instruction into a vector register, with its modifiers applied. */
 import type { Instruction } from '../instruction.js';
-import { sequence, type Step } from '../step.js';
 import type { Operand } from '../operands.js';
 import { Sgpr, Vgpr } from '../registers.js';
+import { sequence, type Step } from '../step.js';
 import { inputFlush } from './float-adjustments.js';
 import type { Kind } from './kinds.js';
 import { resultStep } from './row-step.js';

@@ -17,10 +17,10 @@ import {
   type Value,
 } from '../alu/kinds.js';
 import { op, packed, resultOf, type Operation, type OperationTable } from '../alu/operation.js';
+import { highWord, joinWords, lowWord } from '../bits.js';
 import type { Instruction } from '../instruction.js';
-import type { Step } from '../step.js';
-import { highWord, joinWords, lowWord } from '../opcodes/bits.js';
 import { ROW_LANES } from '../registers.js';
+import type { Step } from '../step.js';
 import { accessStep, type RowMove, type Target } from './transfers.js';
 
 const lesser = <V extends Value>(a: V, b: V): V => (b < a ? b : a);

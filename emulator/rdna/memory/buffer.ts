@@ -2,10 +2,10 @@
 import { heapU32 } from '../../numerics/heap.js';
 import type { Operation } from '../alu/operation.js';
 import { wordReader } from '../alu/uniform-sources.js';
+import { bitField } from '../bits.js';
 import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
-import { sequence, type Step } from '../step.js';
-import { bitField } from '../object/kernels.js';
 import type { RegisterOperand } from '../operands.js';
+import { sequence, type Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
 import { atomicStep, MEMORY_ATOMICS } from './atomics.js';
 import { accessKind, issueStep, takeCachePolicy } from './issue.js';

@@ -1,9 +1,9 @@
 import type { AccessKind } from '../../machine/race-detector.js';
 import type { Instruction } from '../instruction.js';
-import type { Step } from '../step.js';
 import type { RegisterOperand } from '../operands.js';
 import { slotsOf, type Counter } from '../outstanding.js';
 import { Sgpr } from '../registers.js';
+import type { Step } from '../step.js';
 
 /** Records an access as outstanding, with the registers that it is to write. */
 export function issueStep(

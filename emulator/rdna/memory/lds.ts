@@ -26,56 +26,34 @@ function ldsTarget(instruction: Instruction, position: number, offset: number): 
   return { space: 'shared', locate };
 }
 
-function loadParts(
+type Direction = 'load' | 'store';
+
+/** A load names its data before the address, and a store after it. */
+function move(
   instruction: Instruction,
+  direction: Direction,
   transfer: Transfer,
   offset: number,
   parts: Part[],
 ): Step {
+  const loads = direction === 'load';
+  const target = ldsTarget(instruction, loads ? 1 : 0, offset);
+  const awaited = loads ? awaitedRegister(transfer, instruction.vgpr(0)) : undefined;
   return sequence([
-    transferStep(instruction, ldsTarget(instruction, 1, offset), 'read', transfer, parts),
-    issueStep(instruction, 'lds', awaitedRegister(transfer, instruction.vgpr(0))),
+    transferStep(instruction, target, loads ? 'read' : 'write', transfer, parts),
+    issueStep(instruction, 'lds', awaited, !loads),
   ]);
 }
 
-function storeParts(
-  instruction: Instruction,
-  transfer: Transfer,
-  offset: number,
-  parts: Part[],
-): Step {
-  return sequence([
-    transferStep(instruction, ldsTarget(instruction, 0, offset), 'write', transfer, parts),
-    issueStep(instruction, 'lds', undefined, true),
-  ]);
-}
-
-function load(transfer: Transfer): Compiler {
-  return (instruction) =>
-    loadParts(
-      instruction,
-      transfer,
-      instruction.takeNumber('offset'),
-      wholePart(instruction.vgpr(0)),
-    );
-}
-
-function store(transfer: Transfer): Compiler {
-  return (instruction) =>
-    storeParts(
-      instruction,
-      transfer,
-      instruction.takeNumber('offset'),
-      wholePart(instruction.vgpr(1)),
-    );
+function oneAddress(direction: Direction, transfer: Transfer): Compiler {
+  return (instruction) => {
+    const parts = wholePart(instruction.vgpr(direction === 'load' ? 0 : 1));
+    return move(instruction, direction, transfer, instruction.takeNumber('offset'), parts);
+  };
 }
 
 /** The `2addr` forms have two offsets, which count in elements or in strides of 64 elements. */
-function twoAddresses(
-  direction: 'load' | 'store',
-  bytes: 4 | 8,
-  elementsPerStep: 1 | 64,
-): Compiler {
+function twoAddresses(direction: Direction, bytes: 4 | 8, elementsPerStep: 1 | 64): Compiler {
   return (instruction) => {
     const [first, second] = ['offset0', 'offset1'].map(
       (name) => instruction.takeNumber(name) * bytes * elementsPerStep,
@@ -88,7 +66,7 @@ function twoAddresses(
       { offset: 0, register: registers[0] },
       { offset: second - first, register: registers[1] },
     ];
-    return (direction === 'load' ? loadParts : storeParts)(instruction, { bytes }, first, parts);
+    return move(instruction, direction, { bytes }, first, parts);
   };
 }
 
@@ -118,8 +96,8 @@ const RETURNING = { ...LDS_ATOMICS, storexchg_b32: EXCHANGES.b32, storexchg_b64:
 
 // prettier-ignore
 export const LDS: OpcodeTable = {
-  ...derive(LOADS, load, (name) => `ds_load_${ldsSpelling(name.replace('b16', 'u16'))}`),
-  ...derive(STORES, store, (name) => `ds_store_${ldsSpelling(name)}`),
+  ...derive(LOADS, (transfer) => oneAddress('load', transfer), (name) => `ds_load_${ldsSpelling(name.replace('b16', 'u16'))}`),
+  ...derive(STORES, (transfer) => oneAddress('store', transfer), (name) => `ds_store_${ldsSpelling(name)}`),
   ds_load_2addr_b32:           twoAddresses('load', 4, 1),
   ds_load_2addr_b64:           twoAddresses('load', 8, 1),
   ds_load_2addr_stride64_b32:  twoAddresses('load', 4, 64),

@@ -1,8 +1,8 @@
 import type { MemoryOperation } from '../../machine/wave-memory.js';
 import { heapU8 } from '../../numerics/heap.js';
+import { signExtend } from '../bits.js';
 import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
 import { sequence } from '../step.js';
-import { signExtend } from '../opcodes/bits.js';
 import type { GfxWave } from '../wave.js';
 import { bufferDescriptor } from './buffer.js';
 import { accessKind, issueStep, takeCachePolicy } from './issue.js';

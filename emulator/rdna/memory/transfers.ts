@@ -3,9 +3,9 @@ import type { AccessKind } from '../../machine/race-detector.js';
 import type { AddressSpace, MemoryOperation } from '../../machine/wave-memory.js';
 import { Arena, heapI32, heapU8, heapView } from '../../numerics/heap.js';
 import type { Instruction } from '../instruction.js';
-import type { Step } from '../step.js';
 import type { RegisterOperand } from '../operands.js';
 import { ROW_LANES } from '../registers.js';
+import type { Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
 
 /** What one lane moves. */

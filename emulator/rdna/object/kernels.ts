@@ -1,5 +1,6 @@
 /** A kernel's descriptor and metadata, as LLVM's AMDGPU user guide lays them out. */
 import { decode } from '@msgpack/msgpack';
+import { bitField } from '../bits.js';
 import type { ElfFile, ElfSymbol, Segment } from './elf.js';
 import type { WaveSize } from './listing.js';
 
@@ -53,10 +54,6 @@ const METADATA_NOTE = 32;
 const DESCRIPTOR_SUFFIX = '.kd';
 const DESCRIPTOR_BYTES = 64;
 const MAX_THREADS = 1024;
-
-export function bitField(word: number, first: number, width: number): number {
-  return (word >>> first) & (2 ** width - 1);
-}
 
 /** The file's bytes at a load address. */
 export function bytesAt(segments: readonly Segment[], address: number, size: number): Buffer {

@@ -1,12 +1,11 @@
 /** Branches, calls, the end of a wave, and the MODE register. */
 import { wordReader } from '../alu/uniform-sources.js';
+import { signExtend, bitField } from '../bits.js';
 import { ModeField } from '../float-mode.js';
 import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
-import { NOTHING, type ControlStep, type Step } from '../step.js';
-import { bitField } from '../object/kernels.js';
 import { Sgpr } from '../registers.js';
+import { NOTHING, type ControlStep, type Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
-import { signExtend } from './bits.js';
 
 const MODE_REGISTER = 1;
 const MESSAGE_DEALLOCATE_VGPRS = 3;

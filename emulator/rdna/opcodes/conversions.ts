@@ -20,8 +20,8 @@ import {
 } from '../alu/kinds.js';
 import { op, type Operation, type OperationTable } from '../alu/operation.js';
 import { vectorAlu } from '../alu/vector-alu.js';
+import { byteOf, joinHalves, joinWords, signExtend, withByte } from '../bits.js';
 import { derive, type Compiler, type OpcodeTable } from '../instruction.js';
-import { byteOf, joinHalves, joinWords, signExtend, withByte } from './bits.js';
 
 function betweenFloats<To extends Value, From extends Value>(
   to: FloatKind<To>,

@@ -6,12 +6,12 @@ import { B32 } from '../alu/kinds.js';
 import { copyActiveLanes } from '../alu/rows.js';
 import { wordReader } from '../alu/uniform-sources.js';
 import { stageSource } from '../alu/vector-sources.js';
+import { reverseBits, trailingZeros } from '../bits.js';
 import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
-import { NOTHING, sequence, withCall, type Step } from '../step.js';
 import { issueStep } from '../memory/issue.js';
 import { ROW_BYTES, Vgpr } from '../registers.js';
+import { NOTHING, sequence, withCall, type Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
-import { reverseBits, trailingZeros } from './bits.js';
 
 /** Sets, for each lane, the lane that it reads. */
 type Router = (wave: GfxWave, sourceLanes: Int32Array) => void;

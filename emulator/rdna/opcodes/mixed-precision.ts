@@ -5,8 +5,8 @@ import { resultStep } from '../alu/row-step.js';
 import { resultSteps } from '../alu/vector-alu.js';
 import { stageSource } from '../alu/vector-sources.js';
 import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
-import { sequence, type Step } from '../step.js';
 import { Vgpr } from '../registers.js';
+import { sequence, type Step } from '../step.js';
 import { CONVERSIONS } from './conversions.js';
 import { VECTOR_FLOAT } from './vector-float.js';
 

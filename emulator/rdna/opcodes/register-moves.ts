@@ -5,8 +5,8 @@ import { copyActiveLanes } from '../alu/rows.js';
 import { wordReader } from '../alu/uniform-sources.js';
 import { stageSource } from '../alu/vector-sources.js';
 import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
-import { sequence, type Step } from '../step.js';
 import { Sgpr, Vgpr } from '../registers.js';
+import { sequence, type Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
 
 /**

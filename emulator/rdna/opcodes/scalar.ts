@@ -1,9 +1,7 @@
 import { convert } from '../../numerics/arithmetic.js';
 import { f16, f32 } from '../../numerics/formats.js';
-import type { FloatMode } from '../float-mode.js';
 import { B32, BIT, F16, F32, I16, I32, I64, U16, U32, U64, type Kind } from '../alu/kinds.js';
 import { accumulating, op, test, type Operation, type OperationTable } from '../alu/operation.js';
-import { derive } from '../instruction.js';
 import {
   countOnes,
   highProduct,
@@ -17,7 +15,9 @@ import {
   reverseBits,
   signExtend,
   trailingZeros,
-} from './bits.js';
+} from '../bits.js';
+import type { FloatMode } from '../float-mode.js';
+import { derive } from '../instruction.js';
 import { floatComparisons, integerComparisons } from './comparisons.js';
 import { CONVERSIONS } from './conversions.js';
 import { VECTOR_FLOAT } from './vector-float.js';

@@ -1,11 +1,11 @@
 /** Waits for a wave's own memory accesses, and barriers among a block's waves. */
 import type { BarrierRound } from '../../machine/barriers.js';
 import { wordReader } from '../alu/uniform-sources.js';
+import { bitField } from '../bits.js';
 import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
-import { sequence, type ControlStep, type Step } from '../step.js';
 import { issueStep } from '../memory/issue.js';
-import { bitField } from '../object/kernels.js';
 import type { Counter } from '../outstanding.js';
+import { sequence, type ControlStep, type Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
 import { immediateOf, noEffect } from './control.js';
 

@@ -24,7 +24,7 @@ import {
   reverseBits,
   signExtend,
   trailingZeros,
-} from './bits.js';
+} from '../bits.js';
 
 type Kernels = Pick<Operation, 'simd' | 'flagSimd' | 'simdSwapsSources'>;
 

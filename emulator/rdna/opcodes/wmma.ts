@@ -3,11 +3,11 @@ import { operandHalvesAgree, wmmaFor } from '../../numerics/matrix/wmma.js';
 import { BF16, F16, F32, I32, type Kind } from '../alu/kinds.js';
 import { arrangeStep, fillStep, offsetOf, UNCHANGED, type Arrangement } from '../alu/rows.js';
 import { constantWords } from '../alu/uniform-sources.js';
+import { joinHalves } from '../bits.js';
 import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
-import { sequence, type Step } from '../step.js';
 import { Vgpr } from '../registers.js';
+import { sequence, type Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
-import { joinHalves } from './bits.js';
 
 /** Signed or not, as `neg_lo` says. */
 type Input = Exclude<WmmaInput, 's8' | 'u8' | 's4' | 'u4'> | 'iu8' | 'iu4';

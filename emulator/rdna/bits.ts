@@ -1,4 +1,8 @@
-/** Integer helpers that scalar and vector opcodes share. Shift counts wrap, as JavaScript's do. */
+/** Integer helpers. Shift counts wrap, as JavaScript's and the hardware's do. */
+
+export function bitField(word: number, first: number, width: number): number {
+  return (word >>> first) & (2 ** width - 1);
+}
 
 export function countOnes(word: number): number {
   let count = 0;
