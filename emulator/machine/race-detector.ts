@@ -47,7 +47,7 @@ const RENUMBER_AT = 2 ** 27;
  *
  * A byte's shadow cell numbers its history: the accesses that a later one could still race with.
  * The bytes of a warp-wide access nearly always share a history, so the rules below run once per
- * instruction and each byte costs one comparison.
+ * instruction and each cell costs one comparison.
  */
 export class RaceDetector {
   private histories: (readonly Access[])[] = [];
@@ -79,9 +79,8 @@ export class RaceDetector {
     return access;
   }
 
-  /** The cell of byte `index` after `access`. Reports the races that the access is part of. */
-  nextCell(access: Access, region: Region, index: number): number {
-    const cell = region.shadow[index];
+  /** What `access` makes of `cell`, that of byte `index`. Reports the races that the access is part of. */
+  nextCell(access: Access, cell: number, region: Region, index: number): number {
     let next = access.transitions.get(cell);
     if (next === undefined) {
       const number = this.extend(cell >> FLAG_BITS, access, region, index);

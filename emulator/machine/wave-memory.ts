@@ -1,4 +1,6 @@
 import { kernelFault, type SourceLocation, type SpliceError } from '../../support/errors.js';
+import { Arena, heapI32, heapMemory } from '../numerics/heap.js';
+import { simd } from '../numerics/simd-kernels.js';
 import type { VectorClock } from './barriers.js';
 import { alignUp, type Block } from './block.js';
 import { PRIVATE_APERTURE_HIGH, SHARED_APERTURE_HIGH } from './device.js';
@@ -20,15 +22,23 @@ export interface MemoryOperation {
   readonly location: SourceLocation;
 }
 
+const MOST_LANES = 64;
 const WORD = 2 ** 32;
 const SHARED_APERTURE = SHARED_APERTURE_HIGH * WORD;
 const PRIVATE_APERTURE = PRIVATE_APERTURE_HIGH * WORD;
 
+/** No access to a writable region is wider than this, and a cell covers at least a byte. */
+const MOST_CELLS_PER_LANE = 256;
+const CELL_LIST = new Arena().allocate(4 * 32 * MOST_CELLS_PER_LANE);
+
 /** One wave's way to memory. Every access of either emulator is checked here. */
 export class WaveMemory {
   /** Set these before `resolve`. A 64-bit address is `high * 2 ** 32 + low`, both unsigned. */
-  readonly addresses = new Float64Array(64);
-  private readonly heapOffsets = new Int32Array(64);
+  readonly addresses: Float64Array;
+  /** Where `addresses` and the result of `resolve` are in the heap, for SIMD kernels. */
+  readonly addressesAt: number;
+  readonly offsetsAt: number;
+  private readonly heapOffsets: Int32Array;
   private readonly privateBytes: number;
   private readonly privateStride: number;
   private readonly privateOffset: number;
@@ -38,6 +48,10 @@ export class WaveMemory {
     private readonly wave: number,
     private readonly clock: VectorClock,
   ) {
+    this.addressesAt = block.device.arena.allocate(8 * MOST_LANES);
+    this.offsetsAt = block.device.arena.allocate(4 * MOST_LANES);
+    this.addresses = new Float64Array(heapMemory.buffer, this.addressesAt, MOST_LANES).fill(0);
+    this.heapOffsets = new Int32Array(heapMemory.buffer, this.offsetsAt, MOST_LANES).fill(0);
     this.privateBytes = block.kernel.privateBytes;
     this.privateStride = alignUp(this.privateBytes, 16);
     this.privateOffset = block.device.arena.allocate(this.privateStride * block.kernel.waveSize);
@@ -106,24 +120,19 @@ export class WaveMemory {
     lanes: number,
     firstLane: number,
   ): number {
-    const { addresses, heapOffsets } = this;
-    const { heapOffset } = region;
-    const lastOffset = region.size - operation.bytes;
-    const baseBits = base | 0;
-    const alignmentBits = operation.alignment - 1;
-    let placed = 0;
-    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
-      const lane = firstLane + lowestLane(rest);
-      const distance = addresses[lane] - base;
-      if (!(distance >= 0 && distance <= lastOffset)) continue;
-      const offset = distance | 0;
-      if (((baseBits + offset) & alignmentBits) !== 0) {
-        throw this.misaligned(operation, lane, addresses[lane]);
-      }
-      heapOffsets[lane] = heapOffset + offset;
-      placed |= rest & -rest;
-    }
-    return placed;
+    const placed = simd.placeLanes(
+      this.offsetsAt + 4 * firstLane,
+      this.addressesAt + 8 * firstLane,
+      lanes,
+      base,
+      region.size - operation.bytes,
+      region.heapOffset,
+      operation.alignment,
+    );
+    // The region holds the first lane, so only its alignment can be at fault.
+    if ((placed & lanes & -lanes) !== 0) return placed;
+    const lane = firstLane + lowestLane(lanes);
+    throw this.misaligned(operation, lane, this.addresses[lane]);
   }
 
   private record(
@@ -132,25 +141,44 @@ export class WaveMemory {
     lanes: number,
     firstLane: number,
   ): void {
-    const { heapOffsets } = this;
     const { races, shared } = this.block;
-    const { shadow, heapOffset } = region;
     const { bytes, kind, location } = operation;
+    region.splitCellsAt(this.boundariesOf(operation, region, lanes, firstLane));
+    const { shadow, heapOffset, cellBits } = region;
     const access = races.begin(this.wave, this.clock, kind, location);
-    let cell = -1;
-    let nextCell = 0;
-    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
-      const lane = firstLane + lowestLane(rest);
-      const first = heapOffsets[lane] - heapOffset;
-      for (let index = first; index < first + bytes; index++) {
-        if (shadow[index] !== cell) {
-          cell = shadow[index];
-          nextCell = races.nextCell(access, region, index) | 0;
-          if (region === shared && (cell & WRITTEN) === 0) this.unwritten(operation, lane, index);
-        }
-        shadow[index] = nextCell;
-      }
+    const offsets = this.offsetsAt + 4 * firstLane;
+    const count = simd.listCells(
+      CELL_LIST,
+      offsets,
+      lanes,
+      heapOffset,
+      cellBits,
+      bytes >> cellBits,
+    );
+    // Neighbours nearly always hold the same cell, so each round replaces a whole run of them.
+    for (let at = 0; at < count;) {
+      const index = heapI32[CELL_LIST / 4 + at];
+      const byte = index << cellBits;
+      const cell = shadow[index];
+      if (region === shared && (cell & WRITTEN) === 0)
+        this.unwritten(operation, lanes, firstLane, byte);
+      at = replaceCells(shadow, at, count, cell, races.nextCell(access, cell, region, byte));
     }
+  }
+
+  /** Has every low bit that the start or the end of a lane's bytes in the region has. */
+  private boundariesOf(
+    { bytes, alignment }: MemoryOperation,
+    region: Region,
+    lanes: number,
+    firstLane: number,
+  ): number {
+    if (alignment >= bytes) return bytes | region.base;
+    let boundaries = bytes;
+    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+      boundaries |= this.heapOffsets[firstLane + lowestLane(rest)] - region.heapOffset;
+    }
+    return boundaries;
   }
 
   private resolvePrivate(operation: MemoryOperation, lane: number, address: number): number {
@@ -164,8 +192,22 @@ export class WaveMemory {
     return this.privateOffset + lane * this.privateStride + address;
   }
 
-  private unwritten({ kind, location }: MemoryOperation, lane: number, byte: number): void {
+  private unwritten(
+    operation: MemoryOperation,
+    lanes: number,
+    firstLane: number,
+    byte: number,
+  ): void {
+    const { kind, location, bytes } = operation;
     if (kind === 'write' || kind === 'atomic-write') return;
+    const offset = this.block.shared.heapOffset + byte;
+    const lane = this.heapOffsets.findIndex(
+      (start, lane) =>
+        lane >= firstLane &&
+        ((lanes >> lane) & 1) === 1 &&
+        start <= offset &&
+        offset < start + bytes,
+    );
     this.block.findings.add({
       code: 'unwritten-shared-read',
       message: `${this.describe(lane)} reads byte ${byte} of shared memory, which nothing wrote`,
@@ -205,6 +247,27 @@ export class WaveMemory {
   private describe(lane: number): string {
     return `${this.block.describe()}, warp ${this.wave}, lane ${lane}`;
   }
+}
+
+/**
+ * Turns `cell` into `next` in the listed cells from `start` on, and returns where another cell stops that.
+ * One that is `next` already, as where lanes share an address, needs nothing more.
+ */
+function replaceCells(
+  shadow: Int32Array,
+  start: number,
+  count: number,
+  cell: number,
+  next: number,
+): number {
+  for (let at = start; at < count; at++) {
+    const index = heapI32[CELL_LIST / 4 + at];
+    const found = shadow[index];
+    if (found === next) continue;
+    if (found !== cell) return at;
+    shadow[index] = next;
+  }
+  return count;
 }
 
 function lowestLane(lanes: number): number {

@@ -105,6 +105,37 @@ type GfxKernel =
   | 'broadcastWord'
   | 'copyWord';
 
+/** `addresses` is the heap offset of a double for each lane, and `offsets` that of a word for each. */
+interface MemoryKernels {
+  addresses32(addresses: number, register: number, offset: number): void;
+  addresses64(addresses: number, register: number, offset: number): void;
+  /**
+   * Returns those of `lanes` whose address is aligned and at most `lastOffset` past `base`, and
+   * sets their offsets to `heapOffset` plus that distance.
+   */
+  placeLanes(
+    offsets: number,
+    addresses: number,
+    lanes: number,
+    base: number,
+    lastOffset: number,
+    heapOffset: number,
+    alignment: number,
+  ): number;
+  /** Lists the shadow cells that `lanes` touch, a word each, and returns how many there are. */
+  listCells(
+    list: number,
+    offsets: number,
+    lanes: number,
+    heapOffset: number,
+    cellBits: number,
+    cellsPerLane: number,
+  ): number;
+  /** These move the word that lies `skip` bytes past each lane's offset. */
+  gatherWords(register: number, offsets: number, lanes: number, skip: number): void;
+  scatterWords(register: number, offsets: number, lanes: number, skip: number): void;
+}
+
 /** What kernel-calls.ts builds on. */
 interface CallRunner {
   readonly table: WebAssembly.Table;
@@ -113,6 +144,7 @@ interface CallRunner {
 
 export type SimdKernels = MatrixKernels &
   LaneKernels &
+  MemoryKernels &
   CallRunner &
   Readonly<Record<WarpKernelName | GfxKernel, WarpKernel>>;
 

@@ -3,6 +3,7 @@ export { loadMmaA, loadMmaB, loadMmaC, storeMmaD } from './mma-tiles';
 export { marksOffset } from './tiles';
 export { loadWmmaA, loadWmmaB, loadWmmaC, operandHalvesAgree, storeWmmaD } from './wmma-tiles';
 export { broadcast, mergeLanes, selectLanes } from './lanes';
+export * from './lane-memory';
 export * from './warp-conversions';
 export * from './warp-floats';
 export * from './warp-integers';

@@ -19,7 +19,7 @@ export function commit(d: usize, nans: v128): bool {
 }
 
 /** The low four bits of `mask` as lane masks. */
-function laneMasks(mask: i32): v128 {
+export function laneMasks(mask: i32): v128 {
   const bits = i32x4(1, 2, 4, 8);
   return i32x4.eq(v128.and(i32x4.splat(mask), bits), bits);
 }

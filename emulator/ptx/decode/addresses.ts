@@ -1,11 +1,11 @@
 import type { AddressOperand } from '../../../corpus/syntax/ast.js';
 import type { AccessKind } from '../../machine/race-detector.js';
 import type { AddressSpace, MemoryOperation } from '../../machine/wave-memory.js';
-import { heapI32, heapU32 } from '../../numerics/heap.js';
+import { simd } from '../../numerics/simd-kernels.js';
 import { genericBase } from '../layout/spaces.js';
 import type { Warp } from '../run/warp.js';
 import type { Decoder } from './decoder.js';
-import { bitsOf, LANES } from './slots.js';
+import { bitsOf } from './slots.js';
 import { placeOf } from './symbols.js';
 
 /** A decoded `[address]`. */
@@ -67,21 +67,10 @@ function registerAddress(
   // Shared and local memory are windows of less than 4 GiB, so their addresses wrap at 32 bits.
   if (space === 'shared' || space === 'private' || bitsOf(base.register.type) < 64) {
     const shortOffset = offset | 0;
-    return (warp) => {
-      const { addresses } = warp.context.memory;
-      const low = warp.at(slot);
-      for (let lane = 0; lane < LANES; lane++) {
-        addresses[lane] = (heapI32[low + lane] + shortOffset) >>> 0;
-      }
-    };
+    return (warp) =>
+      simd.addresses32(warp.context.memory.addressesAt, 4 * warp.at(slot), shortOffset);
   }
-  return (warp) => {
-    const { addresses } = warp.context.memory;
-    const low = warp.at(slot);
-    for (let lane = 0; lane < LANES; lane++) {
-      addresses[lane] = heapI32[low + LANES + lane] * 2 ** 32 + heapU32[low + lane] + offset;
-    }
-  };
+  return (warp) => simd.addresses64(warp.context.memory.addressesAt, 4 * warp.at(slot), offset);
 }
 
 /** PTX wants every access aligned to its own size. */

@@ -13,7 +13,7 @@ import { loader, storer } from './transfers.js';
 const ZEROS = 4 * -sharedRows(1);
 heapI32.fill(0, ZEROS / 4, ZEROS / 4 + LANES);
 
-const offsets = new Int32Array(LANES);
+const offsets = heapI32.subarray(-sharedRows(1));
 
 /** Applies the instruction's rule for coordinates outside the image. Undefined means `.zero`. */
 function bounded(

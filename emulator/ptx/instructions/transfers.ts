@@ -1,30 +1,20 @@
 /** Moves data between registers and the heap offsets that a memory access resolved to. */
 import type { Operand } from '../../../corpus/syntax/ast.js';
 import { heapI32, heapView } from '../../numerics/heap.js';
+import { simd } from '../../numerics/simd-kernels.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, isSigned, LANES, rowsOf } from '../decode/slots.js';
 import type { Warp } from '../run/warp.js';
 import { extendToHighRow, signExtend } from './lanewise.js';
 
+/** `offsets` must lie in the heap. */
 export type Transfer = (warp: Warp, lanes: number, offsets: Int32Array) => void;
 
-export function loadWords(to: number, lanes: number, offsets: Int32Array, skip: number): void {
-  for (let lane = 0; lane < LANES; lane++) {
-    if ((lanes >>> lane) & 1) heapI32[to + lane] = heapI32[(offsets[lane] + skip) >> 2];
-  }
-}
-
-export function storeWords(from: number, lanes: number, offsets: Int32Array, skip: number): void {
-  for (let lane = 0; lane < LANES; lane++) {
-    if ((lanes >>> lane) & 1) heapI32[(offsets[lane] + skip) >> 2] = heapI32[from + lane];
-  }
-}
-
-export function loadNarrow(offset: number, bytes: number): number {
+function loadNarrow(offset: number, bytes: number): number {
   return bytes === 1 ? heapView.getUint8(offset) : heapView.getUint16(offset, true);
 }
 
-export function storeNarrow(offset: number, bytes: number, value: number): void {
+function storeNarrow(offset: number, bytes: number, value: number): void {
   if (bytes === 1) heapView.setUint8(offset, value);
   else heapView.setUint16(offset, value, true);
 }
@@ -48,7 +38,7 @@ function lowRowLoader(op: Decoder, elements: readonly Operand[], type: string): 
   if (bytes >= 4) {
     return (warp, lanes, offsets) => {
       for (let row = 0; row < rows.length; row++) {
-        loadWords(warp.at(rows[row]), lanes, offsets, 4 * row);
+        simd.gatherWords(4 * warp.at(rows[row]), offsets.byteOffset, lanes, 4 * row);
       }
     };
   }
@@ -71,7 +61,7 @@ export function storer(op: Decoder, elements: readonly Operand[], type: string):
   if (bytes >= 4) {
     return (warp, lanes, offsets) => {
       for (let row = 0; row < rows.length; row++) {
-        storeWords(warp.at(rows[row]), lanes, offsets, 4 * row);
+        simd.scatterWords(4 * warp.at(rows[row]), offsets.byteOffset, lanes, 4 * row);
       }
     };
   }

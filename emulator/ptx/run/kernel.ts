@@ -3,7 +3,6 @@ import { cannotRun } from '../../../support/errors.js';
 import { alignUp, type Block } from '../../machine/block.js';
 import type { Device } from '../../machine/device.js';
 import type { Kernel, LoadedFunction, Wave } from '../../machine/kernel.js';
-import { WRITTEN } from '../../machine/region.js';
 import type { WaveContext } from '../../machine/wave-context.js';
 import { initialize } from '../layout/initializers.js';
 import { isDynamicShared } from '../layout/memory.js';
@@ -77,7 +76,7 @@ export class PtxKernel implements Kernel {
     // Cooperative groups count on finding it zeroed.
     const end = this.reservedShared + RESERVED_SHARED_BYTES;
     shared.bytes.fill(0, this.reservedShared, end);
-    shared.shadow.fill(WRITTEN, this.reservedShared, end);
+    shared.markWritten(this.reservedShared, end);
   }
 
   /** The state space that a generic address is in. */

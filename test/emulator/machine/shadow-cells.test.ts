@@ -1,0 +1,56 @@
+import { expect, it } from 'vitest';
+import { Block } from '../../../emulator/machine/block.js';
+import { Device } from '../../../emulator/machine/device.js';
+import { READ, WRITTEN } from '../../../emulator/machine/region.js';
+import { WaveContext } from '../../../emulator/machine/wave-context.js';
+import { Random } from '../../../support/random.js';
+import { launchOf } from './ptx-launch.js';
+
+const SIZE = 1001;
+const WIDTHS = [16, 12, 8, 4, 2, 1];
+
+/** Wide accesses come first, so that later ones have to split cells that are in use. */
+function randomAccesses(random) {
+  return WIDTHS.slice(0, random.integer(1, WIDTHS.length)).flatMap((bytes) =>
+    [0, 1].map((wave) => {
+      const step = random.chance(0.9) ? bytes & -bytes : 1;
+      const offsets = Array.from({ length: 32 }, () => step * random.integer(0, 60));
+      const lanes = random.uint32() & random.uint32() & random.uint32() & random.uint32();
+      const alignment = random.pick([1, step]);
+      return { wave, bytes, alignment, offsets, lanes, kind: random.pick(['read', 'write']) };
+    }),
+  );
+}
+
+it('gives the flags and races of a shadow that is kept byte by byte', () => {
+  const random = new Random(1);
+  const outcomes = new Set();
+  for (let round = 0; round < 300; round++) {
+    const device = new Device(launchOf({ bytes: SIZE }), 0);
+    const block = new Block(device, { waveSize: 32, sharedBytes: 0, privateBytes: 0 });
+    const contexts = [0, 1].map((wave) => new WaveContext(block, wave));
+    block.start([0, 0, 0]);
+    contexts.forEach((context) => context.start());
+
+    const [region] = device.allocations;
+    const byWave = [new Uint8Array(SIZE), new Uint8Array(SIZE)];
+    for (const { wave, offsets, lanes, ...operation } of randomAccesses(random)) {
+      const { memory } = contexts[wave];
+      memory.addresses.set(offsets.map((offset) => region.base + offset));
+      memory.resolve({ ...operation, space: 'global', location: { file: 'k' } }, lanes);
+      for (const offset of offsets.filter((_, lane) => (lanes >> lane) & 1)) {
+        for (let byte = offset; byte < offset + operation.bytes; byte++) {
+          byWave[wave][byte] |= operation.kind === 'read' ? READ : WRITTEN;
+        }
+      }
+    }
+    const [first, second] = byWave;
+    const flags = first.map((own, byte) => own | second[byte]);
+    const races = flags.some((both, byte) => first[byte] && second[byte] && both & WRITTEN);
+    expect(Buffer.from(region.accessFlags()).equals(flags)).toBe(true);
+    expect(block.findings.list().length > 0).toBe(races);
+    outcomes.add(races);
+    device.arena.release();
+  }
+  expect(outcomes.size).toBe(2);
+});
