@@ -11,6 +11,8 @@ export interface RadeonProfile {
   readonly target: Target;
   /** ZLUDA's `IGNORE_DENORMAL`: f32 flushes subnormals throughout, with or without `.ftz`. */
   readonly ignoreDenormal: boolean;
+  /** The kernel's f16 mode, which no `mma` asks for and each one with an f16 sum runs in. */
+  readonly flushesF16?: boolean;
 }
 
 /** How the PTX emulator computes what the PTX manual leaves open. Plain data. */
@@ -20,6 +22,7 @@ export interface ProfileSettings {
   /** Needed by `zluda` and `wmma`; the others ignore it. */
   readonly target?: Target;
   readonly ignoreDenormal?: boolean;
+  readonly flushesF16?: boolean;
 }
 
 export function parseProfile(name: string, settings: ProfileSettings = {}): Profile {
@@ -29,13 +32,13 @@ export function parseProfile(name: string, settings: ProfileSettings = {}): Prof
       hint: `The profiles are ${PROFILE_NAMES.join(', ')}.`,
     });
   }
-  const { target, ignoreDenormal = false } = settings;
+  const { target, ignoreDenormal = false, flushesF16 } = settings;
   if (!target) {
     throw badInput('profile-needs-target', `the numerics profile '${name}' needs a target`, {
       hint: 'Name one, such as --target gfx1100.',
     });
   }
-  return { name, target, ignoreDenormal };
+  return { name, target, ignoreDenormal, flushesF16 };
 }
 
 export function isRadeonProfile(profile: Profile): profile is RadeonProfile {

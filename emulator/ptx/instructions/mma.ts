@@ -1,5 +1,6 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#warp-level-matrix-instructions-mma
 import { SpliceError } from '../../../support/errors.js';
+import { withFlushedSums } from '../../numerics/matrix/flushed-sums.js';
 import {
   MMA_ACCUMULATORS,
   MMA_FORMS,
@@ -9,6 +10,7 @@ import {
 } from '../../numerics/matrix/mma-form.js';
 import { MMA_COLUMNS, shapeOf } from '../../numerics/matrix/mma-fragments.js';
 import { mmaFor } from '../../numerics/matrix/mma.js';
+import { isRadeonProfile } from '../../numerics/profile.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, LANES, rowsOf, type Slot } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
@@ -39,7 +41,9 @@ export function fragmentAt(op: Decoder, index: number, element: string, words: n
 /** The profile's arithmetic for a form, or an error that says where it was wanted. */
 export function productFor(op: Decoder, form: MmaForm): Mma {
   try {
-    return mmaFor(op.profile, form);
+    const product = mmaFor(op.profile, form);
+    const flushes = form.d === 'f16' && isRadeonProfile(op.profile) && op.profile.flushesF16;
+    return flushes ? withFlushedSums(product) : product;
   } catch (error) {
     if (!(error instanceof SpliceError)) throw error;
     throw new SpliceError(error.status, { ...error.diagnostic, location: op.location });
