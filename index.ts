@@ -1,4 +1,4 @@
-/** What a recipe file imports from `ptx-splice`. */
+/** The whole public API of `ptx-splice`. */
 export { defaultBase } from './emulator/machine/launch.js';
 export type {
   Allocation,
@@ -9,13 +9,18 @@ export type {
   PointerArgument,
   Sampler,
 } from './emulator/machine/launch.js';
+export type { ElementType } from './oracle/inputs/fills.js';
+export { buffer, scalar, seededLaunch, type LaunchShape } from './oracle/inputs/seeded-launch.js';
 export type { TargetReport } from './oracle/report.js';
+export { build, check, cut } from './recipes/api.js';
+export type { CheckResult, RecipeLike, SpliceOptions, SpliceResult } from './recipes/api.js';
 export { enc5Launch, type Enc5LaunchOptions } from './recipes/swin-enc5/launch.js';
 export { swinEnc5 } from './recipes/swin-enc5/recipe.js';
 export { defineRecipe } from './splicer/recipe/recipe.js';
 export type { DataSet, LaunchRequest, RecipeDefinition } from './splicer/recipe/recipe.js';
 export {
   accumulators,
+  instance,
   liveIns,
   liveOuts,
   operand,
@@ -24,4 +29,5 @@ export {
   registers,
   sharedBase,
 } from './splicer/recipe/roles.js';
+export { SpliceError, type Diagnostic } from './support/errors.js';
 export { Random } from './support/random.js';

@@ -4,11 +4,14 @@ import type { LineRange } from '../corpus/syntax/ast.js';
 import { DEFAULT_INSTRUCTION_BUDGET } from '../emulator/machine/machine.js';
 import { PROFILE_NAMES } from '../emulator/numerics/profile.js';
 import { BACKENDS, type Backend } from '../oracle/backends/backend.js';
+import { DEFAULT_ARENA_BASE } from '../oracle/dumps/arena.js';
 import { DATA_SETS, type DataSet } from '../splicer/recipe/recipe.js';
 import { badInput } from '../support/errors.js';
 import { DEFAULT_TARGETS } from '../support/target.js';
 
+const MAX_ARENA_BASE = 2 ** 28;
 const MAX_JOBS = 256;
+const MAX_SEEDS = 100;
 const MAX_PHASE = 100_000;
 
 export interface SharedOptions {
@@ -18,13 +21,14 @@ export interface SharedOptions {
   readonly lines?: LineRange;
   readonly phase?: string[];
   readonly launch?: string;
-  readonly seed?: number;
+  readonly seed?: number[];
   readonly data?: DataSet;
   readonly numerics?: string;
   readonly backend?: Backend;
   readonly jobs?: number;
   readonly maxInstructions?: number;
   readonly zluda?: string;
+  readonly arenaBase?: number;
   readonly json?: boolean;
 }
 
@@ -61,6 +65,17 @@ function parseStages(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...names];
 }
 
+function parseSeeds(text: string, earlier: readonly number[] = []): number[] {
+  const seeds = parseList(text).flatMap((item) => {
+    const [first, last = first, ...rest] = item.split('-').map(integerParser(0, 2 ** 32 - 1));
+    if (rest.length === 0 && first <= last && last - first < MAX_SEEDS) {
+      return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+    }
+    throw new InvalidArgumentError(`Give seeds such as 7 or 1-4, up to ${MAX_SEEDS} in a range.`);
+  });
+  return [...earlier, ...seeds];
+}
+
 const OPTIONS: Readonly<Record<keyof SharedOptions, () => Option>> = {
   recipe: () =>
     new Option(
@@ -81,14 +96,17 @@ const OPTIONS: Readonly<Record<keyof SharedOptions, () => Option>> = {
     ),
   launch: () => new Option('--launch <dir>', 'a launch folder to run'),
   seed: () =>
-    new Option('--seed <n>', "for the recipe's inputs (default: 1)").argParser(
-      integerParser(0, 2 ** 32 - 1),
+    new Option('--seed <list>', "for the recipe's inputs, such as 7 or 1-4 (default: 1)").argParser(
+      parseSeeds,
     ),
   data: () => new Option('--data <set>', "only one of the recipe's data sets").choices(DATA_SETS),
   numerics: () =>
     new Option('--numerics <profile>', 'the arithmetic that PTX runs under').choices(PROFILE_NAMES),
   backend: () =>
-    new Option('--backend <name>', 'the emulator (default), or an NVIDIA card').choices(BACKENDS),
+    new Option(
+      '--backend <name>',
+      'the emulator (default), an NVIDIA card, or a Radeon through ZLUDA',
+    ).choices(BACKENDS),
   jobs: () =>
     new Option('--jobs <n>', 'threads (default: one for each core, up to 8)').argParser(
       integerParser(1, MAX_JOBS),
@@ -103,6 +121,11 @@ const OPTIONS: Readonly<Record<keyof SharedOptions, () => Option>> = {
       '--zluda <path>',
       "ZLUDA's zoc or d4r_emit, its folder, or `none` (default: SPLICE_ZLUDA, then PATH)",
     ),
+  arenaBase: () =>
+    new Option(
+      '--arena-base <n>',
+      `the byte at which d4r's arena starts (default: ${DEFAULT_ARENA_BASE})`,
+    ).argParser(integerParser(0, MAX_ARENA_BASE)),
   json: () => new Option('--json', 'print JSON instead of text'),
 };
 
@@ -122,4 +145,11 @@ export function singleTarget({
   }
   if (target && target.length > 1) throw badInput('bad-option', 'this command takes one --target');
   return target?.[0];
+}
+
+/** Undefined without `--arena`. */
+export function arenaBaseOf(options: { arena?: boolean; arenaBase?: number }): number | undefined {
+  if (options.arena) return options.arenaBase ?? DEFAULT_ARENA_BASE;
+  if (options.arenaBase === undefined) return undefined;
+  throw badInput('bad-option', '--arena-base needs --arena');
 }

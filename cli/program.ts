@@ -4,8 +4,11 @@ import { ExitStatus, messageOf, SpliceError, type Diagnostic } from '../support/
 import { packagePath } from '../support/package-root.js';
 import { registerCompare } from './commands/compare.js';
 import { registerCorpus } from './commands/corpus.js';
+import { registerDoctor } from './commands/doctor.js';
 import { registerDump } from './commands/dump.js';
+import { registerInit } from './commands/init.js';
 import { registerInspect } from './commands/inspect.js';
+import { registerPackage } from './commands/package.js';
 import { registerRebase } from './commands/rebase.js';
 import { registerRecipeSteps } from './commands/recipe-steps.js';
 import { registerRecipes } from './commands/recipes.js';
@@ -33,6 +36,8 @@ export function createProgram(): Command {
     .addHelpText('after', EPILOGUE)
     .exitOverride();
   registerRecipeSteps(program);
+  registerInit(program);
+  registerPackage(program);
   registerDump(program);
   registerCompare(program);
   registerRun(program);
@@ -41,6 +46,7 @@ export function createProgram(): Command {
   registerRebase(program);
   registerRecipes(program);
   registerSetup(program);
+  registerDoctor(program);
   return program;
 }
 

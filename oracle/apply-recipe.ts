@@ -8,8 +8,11 @@ import { planSplice, type PlanOptions, type SplicePlan } from '../splicer/plan.j
 import type { Recipe } from '../splicer/recipe/recipe.js';
 import { buildModule, type BuiltModule } from '../splicer/zluda/build-module.js';
 import { findZludaCompiler, type ZludaCompiler } from '../splicer/zluda/find-compiler.js';
+import { badInput } from '../support/errors.js';
 import { requireLlvm } from '../support/llvm.js';
 import { DEFAULT_TARGETS, parseTarget, type Target } from '../support/target.js';
+import type { Backend } from './backends/backend.js';
+import { checkOnRadeon, checkRadeonRequest } from './backends/zluda-check.js';
 import {
   buildSides,
   checkTarget,
@@ -20,6 +23,7 @@ import {
 } from './check/check.js';
 import { inputsOf, type InputOptions } from './check/inputs.js';
 import { withModuleSide, wasModuleChecked } from './check/module-side.js';
+import type { StageSample } from './check/samples.js';
 import { chooseStages, type StageOptions } from './check/stage-choice.js';
 import { describePlan } from './describe-plan.js';
 import type { TargetReport } from './report.js';
@@ -31,6 +35,8 @@ export type Step = 'cut' | 'build' | 'check';
 export interface RecipeOptions extends PlanOptions, InputOptions, StageOptions, RunOptions {
   readonly targets?: readonly string[];
   readonly jobs?: number;
+  /** `zluda` runs a check on a Radeon instead of the emulator. */
+  readonly backend?: Backend;
   /** A ZLUDA compiler, its folder, or `none`. The default is SPLICE_ZLUDA, then PATH. */
   readonly zluda?: string;
   /** Keeps both sides' stages. */
@@ -44,6 +50,8 @@ export interface TargetOutcome {
   readonly release?: ReleaseFiles;
   readonly module?: BuiltModule;
   readonly dumps?: SideDumps;
+  /** Of the first stages that differ. */
+  readonly samples?: readonly StageSample[];
 }
 
 export interface RecipeOutcome {
@@ -52,6 +60,7 @@ export interface RecipeOutcome {
 }
 
 export function targetsOf(recipe: Recipe, names: readonly string[] | undefined): Target[] {
+  if (names?.length === 0) throw badInput('bad-option', 'the list of targets is empty');
   return [...new Set(names ?? recipe.targets ?? DEFAULT_TARGETS)].map(parseTarget);
 }
 
@@ -90,6 +99,8 @@ function checkAll(
 ): Promise<TargetOutcome[]> {
   // All that can be wrong with the request shows before the first compile.
   for (const target of targets) profileFor(plan, target, options.numerics);
+  const onRadeon = options.backend === 'zluda';
+  if (onRadeon) checkRadeonRequest(targets.length, options.numerics);
   const stages = chooseStages(plan, options);
   const inputs = inputsOf(plan, options);
 
@@ -106,10 +117,13 @@ function checkAll(
     for (const [index, build] of builds.entries()) {
       options.onProgress?.(`${targets[index].name}: building`);
       const { sides, outcome } = await build;
-      const checked = await checkTarget(setting, sides, inputs, options.dumps ?? false);
+      const keepStages = options.dumps ?? false;
+      const checked = onRadeon
+        ? await checkOnRadeon(setting, sides, inputs, keepStages, outcome.module?.bytes)
+        : await checkTarget(setting, sides, inputs, keepStages);
       const moduleChecked = outcome.module && wasModuleChecked(checked.report);
       const report = { ...outcome.report, check: { ...checked.report, moduleChecked } };
-      outcomes.push({ ...outcome, report, dumps: checked.dumps });
+      outcomes.push({ ...outcome, report, dumps: checked.dumps, samples: checked.samples });
       options.onTarget?.(report);
     }
     return outcomes;

@@ -7,6 +7,8 @@ import { badInput, SpliceError, type Diagnostic } from '../support/errors.js';
 import { targetsOf } from './apply-recipe.js';
 import type { Backend } from './backends/backend.js';
 import { stagesOnCard } from './backends/card-stages.js';
+import { checkRadeonRequest } from './backends/zluda-check.js';
+import { ZludaRunner } from './backends/zluda-runner.js';
 import { dumpOf, profileFor, runSides, type RunOptions } from './check/check.js';
 import { applyWaivers, inOriginalLines, rejectedTapProblem } from './check/findings.js';
 import { inputsOf, type InputOptions } from './check/inputs.js';
@@ -16,7 +18,7 @@ import type { Dump } from './dumps/dump-folder.js';
 import { withRunner } from './run/runner.js';
 
 export interface DumpOptions
-  extends PlanOptions, InputOptions, Pick<StageOptions, 'stages'>, RunOptions {
+  extends PlanOptions, Omit<InputOptions, 'blocks'>, Pick<StageOptions, 'stages'>, RunOptions {
   readonly side: 'reference' | 'native';
   /** The default is the recipe's first. */
   readonly target?: string;
@@ -36,10 +38,11 @@ export async function dumpSide(recipe: Recipe, options: DumpOptions): Promise<Si
   if (backend === 'cuda' && side === 'native') {
     throw badInput('bad-option', 'the native side is Radeon code, which --backend cuda cannot run');
   }
+  if (backend === 'zluda') checkRadeonRequest(options.target ? 1 : 0, options.numerics);
   const [target] = targetsOf(recipe, options.target === undefined ? undefined : [options.target]);
   const plan = await planSplice({ ...recipe, buffersOnly: false }, options);
   const stages = chooseStages(plan, options);
-  const [input] = inputsOf(plan, { ...options, data: options.data ?? 'gentle' });
+  const [input] = inputsOf(plan, { ...options, data: options.data ?? recipe.dataSets[0] });
 
   if (backend === 'cuda') {
     const tapped = parsePtx(tappedReferencePtx(plan, stages.sources), plan.kernel.module.file);
@@ -55,18 +58,21 @@ export async function dumpSide(recipe: Recipe, options: DumpOptions): Promise<Si
   const sides = native
     ? [reference, await nativeSide(plan, native, stages.sources, profile)]
     : [reference];
-  const result = await withRunner(options.jobs, (runner) =>
-    runSides({ plan, stages, runner, options }, { target, sides }, input, true),
+  const sideNames = ['reference', 'tapped'] as const;
+  const radeon =
+    backend === 'zluda' ? await ZludaRunner.create(plan, { target, sides, sideNames }) : undefined;
+  const result = await withRunner(options.jobs, (emulator) =>
+    runSides({ plan, stages, runner: radeon ?? emulator, options }, { target, sides }, input, true),
   );
   if (result.stop) {
     throw new SpliceError(result.stop.status, inOriginalLines(plan, result.stop.diagnostic));
   }
 
   const { findings, rejectedTap, stages: blocks } = result.sides[sides.length - 1];
-  const problems: Diagnostic[] = applyWaivers(plan, findings).failing;
+  const problems: Diagnostic[] = applyWaivers(plan, findings, result.sides[0].findings).failing;
   if (native && rejectedTap) {
     problems.push(rejectedTapProblem(plan, native.outline, stages.known, rejectedTap));
   }
-  const origin = { side, numerics: describeProfile(profile) };
+  const origin = { side, numerics: radeon?.card ?? describeProfile(profile) };
   return { dump: dumpOf({ plan, stages }, input, origin, blocks), problems };
 }

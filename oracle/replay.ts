@@ -14,6 +14,7 @@ import { parseTarget } from '../support/target.js';
 import type { Backend } from './backends/backend.js';
 import { runLaunchOnCard } from './backends/cuda-driver.js';
 import type { RunOptions } from './check/check.js';
+import { sampleBlocks } from './check/sample-blocks.js';
 import type { ProgramSpec } from './run/program-spec.js';
 import { withRunner } from './run/runner.js';
 
@@ -41,6 +42,12 @@ export async function replay(
   launch: Launch,
   options: ReplayOptions,
 ): Promise<Replay> {
+  if (options.backend === 'zluda') {
+    throw badInput(
+      'bad-option',
+      "--backend zluda takes a recipe's settings; it serves `check` and `dump`",
+    );
+  }
   const codeObject = codeObjectAt(path);
   if (options.backend === 'cuda') {
     if (codeObject) {
@@ -60,6 +67,7 @@ export async function replay(
   const request = {
     sides: [{ program, poison: DEFAULT_POISON, tapped: false }],
     launch,
+    blocks: sampleBlocks(launch.grid),
     taps: layOutTaps([], [], () => 0),
     keepStages: false,
     instructionBudget: options.maxInstructions,

@@ -5,8 +5,10 @@ import type { DenormalModes } from '../splicer/cut/denormal-modes.js';
 import type { ExitName } from '../splicer/native/call-signature.js';
 import type { InlinedResources } from '../splicer/native/measure-inlined.js';
 import type { ModuleReport } from '../splicer/zluda/build-module.js';
+import type { DataSet } from '../splicer/recipe/recipe.js';
 import type { Diagnostic } from '../support/errors.js';
 import type { BufferComparison } from './compare/buffer-comparison.js';
+import type { Cause } from './compare/diagnose.js';
 import type { StageComparison } from './compare/stage-comparison.js';
 
 export const REPORT_FILE = 'report.json';
@@ -16,11 +18,13 @@ export const REPORT_VERSION = 1;
 /** `module` is module.hsaco, run whole. The others are PTX, calling native code where it is cut. */
 export type SideName = 'reference' | 'tapped' | 'release' | 'module';
 
-export interface StageReport extends StageComparison {
+export interface StageReport extends Omit<StageComparison, 'evidence'> {
   readonly name: string;
   readonly lines: LineRange;
   /** Every value is equal, written by both sides, and not all of them are zeros or NaNs. */
   readonly identical: boolean;
+  /** What the pattern of the mismatches suggests, if there are any. */
+  readonly causes?: readonly Cause[];
 }
 
 export interface BufferReport extends BufferComparison {
@@ -37,10 +41,12 @@ export interface WaivedFinding extends Diagnostic {
 
 /** One launch, run on every side. */
 export interface RunReport {
-  readonly data: 'gentle' | 'harsh' | 'captured';
+  readonly data: DataSet | 'captured';
   readonly seed?: number;
   readonly grid: Dim3;
   readonly block: Dim3;
+  /** Fewer than the grid has if they were sampled. */
+  readonly blocksRun: number;
   /** Empty if a fault ended the run. */
   readonly stages: readonly StageReport[];
   readonly buffers: readonly BufferReport[];

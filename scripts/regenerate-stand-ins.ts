@@ -16,7 +16,10 @@ interface StandIn {
   readonly architecture: string;
 }
 
-const STAND_INS: readonly StandIn[] = [{ name: 'swin-enc5', architecture: 'sm_89' }];
+const STAND_INS: readonly StandIn[] = [
+  { name: 'swin-enc5', architecture: 'sm_89' },
+  { name: 'tutorial', architecture: 'sm_80' },
+];
 
 /** Recipes name lines of the PTX, and another compiler would move them. */
 const NVCC_VERSION = '13.0.88';

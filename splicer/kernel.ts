@@ -42,6 +42,12 @@ export function phaseNumbered({ module, entry, phases }: PtxKernel, number: numb
   );
 }
 
+/** From the first `mma` of one phase to the last of another. */
+export function linesOfPhases(kernel: PtxKernel, range: readonly [number, number]): LineRange {
+  const [first, last] = range.map((number) => phaseNumbered(kernel, number));
+  return { firstLine: first.firstLine, lastLine: last.lastLine };
+}
+
 function placeTiles(
   phase: Phase,
   tiles: readonly (readonly [row: number, column: number])[],

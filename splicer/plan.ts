@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type { Phase } from '../corpus/analysis/phases.js';
 import { findEntryModule, type EntryModule } from '../corpus/lookup.js';
-import type { LineRange, PtxFunction } from '../corpus/syntax/ast.js';
+import type { Instruction, LineRange, PtxFunction } from '../corpus/syntax/ast.js';
 import { decodePtx } from '../corpus/syntax/read.js';
 import { reachOf } from '../emulator/ptx/layout/reach.js';
 import { staticSharedBytes } from '../emulator/ptx/program.js';
@@ -9,11 +9,12 @@ import { badInput } from '../support/errors.js';
 import { readInput } from '../support/files.js';
 import { cutEdits } from './cut/cut-edits.js';
 import { planCuts, type Cut, type CutAt } from './cut/cut.js';
-import { chooseModes, type FloatClass, type ModeChoice } from './cut/denormal-modes.js';
+import { chooseModes, type ModeChoice } from './cut/denormal-modes.js';
 import { checkGuards } from './cut/guards.js';
+import { assumptionsAboutModes } from './cut/mode-assumptions.js';
 import { contains } from './cut/region.js';
 import { applyEdits, type TextEdit } from './edits.js';
-import { analyseKernel, lineRange, phaseNumbered, type PtxKernel } from './kernel.js';
+import { analyseKernel, lineRange, linesOfPhases, type PtxKernel } from './kernel.js';
 import type { HostKernel } from './native/backend.js';
 import { cutHeader } from './native/cut-header.js';
 import type { CutRequest, Recipe, RegisterStageRequest } from './recipe/recipe.js';
@@ -42,8 +43,8 @@ export interface SplicePlan {
   /** The text of `splice_cut.h`. */
   readonly header: string;
   readonly host: HostKernel;
-  /** Where the remaining code asks for both denormal modes, the callee's mode is not known. */
-  readonly mixedDenormals: readonly FloatClass[];
+  /** What a check has to assume of the floating-point modes that ZLUDA sets. */
+  readonly modeAssumptions: readonly string[];
 }
 
 export async function planSplice(recipe: Recipe, options: PlanOptions = {}): Promise<SplicePlan> {
@@ -61,7 +62,8 @@ export async function planSplice(recipe: Recipe, options: PlanOptions = {}): Pro
     return { ...request, range };
   });
   const cuts = planCuts(kernel, requests);
-  const { modes, pins, mixed } = denormalModes(kernel, cuts, recipe);
+  const instructions = reachableInstructions(kernel);
+  const { modes, pins, mixed } = denormalModes(instructions, cuts, recipe);
   const edits = cutEdits(module, cuts, pins);
   const isCut = (phase: Phase): boolean =>
     cuts.some(({ region }) => contains(region, phase.first) && contains(region, phase.last));
@@ -82,7 +84,7 @@ export async function planSplice(recipe: Recipe, options: PlanOptions = {}): Pro
       maxThreads: blockLimit(entry) ?? recipe.zluda.implicitMaxBlock,
       sharedBytes: staticSharedBytes(module, entry.name),
     },
-    mixedDenormals: mixed,
+    modeAssumptions: assumptionsAboutModes(instructions, mixed),
   };
 }
 
@@ -117,10 +119,7 @@ export function rangeOf(
   isStandIn: boolean,
   recipe: Recipe,
 ): LineRange {
-  if (request.phases) {
-    const [first, last] = request.phases.map((number) => phaseNumbered(kernel, number));
-    return { firstLine: first.firstLine, lastLine: last.lastLine };
-  }
+  if (request.phases) return linesOfPhases(kernel, request.phases);
   const field = isStandIn ? 'standInLines' : 'lines';
   const lines = request[field];
   if (lines) return lineRange(lines);
@@ -130,12 +129,19 @@ export function rangeOf(
   });
 }
 
-function denormalModes(kernel: PtxKernel, cuts: readonly Cut[], recipe: Recipe): ModeChoice {
-  const removed = new Set(cuts.flatMap(({ region }) => region.instructions));
-  const remaining = [...reachOf(kernel.module, kernel.entry).functions]
+function reachableInstructions({ module, entry }: PtxKernel): Instruction[] {
+  return [...reachOf(module, entry).functions]
     .flatMap(({ statements }) => statements)
-    .filter((statement) => statement.kind === 'instruction')
-    .filter((instruction) => !removed.has(instruction));
+    .filter((statement) => statement.kind === 'instruction');
+}
+
+function denormalModes(
+  instructions: readonly Instruction[],
+  cuts: readonly Cut[],
+  recipe: Recipe,
+): ModeChoice {
+  const removed = new Set(cuts.flatMap(({ region }) => region.instructions));
+  const remaining = instructions.filter((instruction) => !removed.has(instruction));
   return chooseModes([...removed], remaining, recipe.zluda.ignoreDenormal);
 }
 

@@ -1,4 +1,5 @@
 import { badInput } from './errors.js';
+import { suggestion } from './suggest.js';
 
 export type GfxFamily = 'gfx11' | 'gfx12';
 
@@ -17,11 +18,14 @@ export const DEFAULT_TARGETS: readonly string[] = ['gfx1100', 'gfx1201', 'gfx120
 /** gfx125x is left out: it is no Radeon, and its WMMA has other shapes. */
 const TARGET_NAME = /^(?<processor>gfx11[05][0-3]|gfx120[01])(?<fp8>-fp8)?$/;
 
+const ALL_TARGETS =
+  'Targets are gfx1100-gfx1103, gfx1150-gfx1153, gfx1200 and gfx1201; the last two also with -fp8.';
+
 export function parseTarget(name: string): Target {
   const parts = TARGET_NAME.exec(name)?.groups;
   if (!parts) {
     throw badInput('unknown-target', `unknown target '${name}'`, {
-      hint: 'Targets are gfx1100-gfx1103, gfx1150-gfx1153, gfx1200 and gfx1201; the last two also with -fp8.',
+      hint: `${suggestion(name, DEFAULT_TARGETS)}${ALL_TARGETS}`,
     });
   }
   const family = parts.processor.startsWith('gfx11') ? 'gfx11' : 'gfx12';

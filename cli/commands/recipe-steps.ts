@@ -1,52 +1,78 @@
-import type { Command } from 'commander';
-import { applyRecipe, type Step } from '../../oracle/apply-recipe.js';
-import { SPLICED_FILE } from '../../oracle/check/sides.js';
-import { writeOutputs } from '../../oracle/write-outputs.js';
-import { findRecipe } from '../../recipes/bundled.js';
-import type { SplicePlan } from '../../splicer/plan.js';
-import { unifiedDiff } from '../../splicer/unified-diff.js';
-import { isZludaTurnedOff } from '../../splicer/zluda/find-compiler.js';
-import { badInput, ExitStatus } from '../../support/errors.js';
-import { addOptions, type SharedOptions } from '../options.js';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Step } from '../../oracle/apply-recipe.js';
+import { badInput } from '../../support/errors.js';
+import { writeOutput } from '../../support/files.js';
+import { githubAnnotations } from '../gate/annotations.js';
+import { reportsOf, statusOf, type RecipeResult } from '../gate/result.js';
+import { runRecipes, type StepOptions } from '../gate/run-recipes.js';
+import type { Shard } from '../gate/select.js';
+import { runOnEverySave } from '../gate/watch.js';
+import { reportPage } from '../html/page.js';
+import { addOptions, integerParser } from '../options.js';
 import { printJson } from '../terminal/json.js';
-import { SKIPPED_MODULE_LINE } from '../terminal/module-lines.js';
-import { withProgress } from '../terminal/progress.js';
-import { formatInputs, formatPlan, formatTarget } from '../terminal/verdict.js';
 
-interface StepOptions extends SharedOptions {
-  readonly out?: string;
-  readonly diff?: boolean;
-  readonly dumps?: boolean;
-  readonly buffersOnly?: boolean;
+interface GateOptions extends StepOptions {
+  readonly junit?: string;
+  readonly report?: string;
+  readonly watch?: boolean;
 }
+
+const CHECK_EXAMPLES = `
+Examples:
+  splice check --recipe my-port/recipe.ts --watch --target gfx1100
+  splice check --recipe my-port/recipe.ts --report report.html
+  splice check --recipe ports --seed 1-4 --shard 1/3 --junit results.xml`;
 
 export function registerRecipeSteps(program: Command): void {
   const check = addStep(program, 'check', 'cut, build, and compare both sides bit for bit');
-  addOptions(check, ['phase', 'launch', 'seed', 'data', 'numerics', 'backend', 'jobs'])
-    .option('--dumps', "also write both sides' stages under --out")
-    .option('--buffers-only', 'compare no stage; the verdict is partial');
-  addOptions(check, ['maxInstructions', 'zluda']);
-  const build = addStep(
-    program,
-    'build',
-    'cut, and compile to bitcode and, with ZLUDA, module.hsaco',
+  addOptions(check, ['phase', 'launch', 'seed', 'data', 'numerics', 'backend', 'jobs']);
+  const blocks = new Option(
+    '--blocks <n>',
+    'run only a sample of n blocks; the verdict is partial',
   );
-  addOptions(build, ['zluda']);
+  addOptions(check, ['maxInstructions', 'zluda'])
+    .addOption(blocks.argParser(integerParser(1, 2 ** 31)).conflicts('dumps'))
+    .option('--dumps', "also write both sides' stages under --out")
+    .option('--buffers-only', 'compare no stage; the verdict is partial')
+    .option('--shard <i/n>', 'only part i of n of the recipes and targets', parseShard)
+    .option('--report <file>', 'write an HTML page that shows each mismatch')
+    .option('--junit <file>', 'write the verdicts as JUnit XML')
+    .option('--watch', 'check again after every save')
+    .addHelpText('after', CHECK_EXAMPLES);
+  const description = 'cut, and compile to bitcode and, with ZLUDA, module.hsaco';
+  addOptions(addStep(program, 'build', description), ['zluda']);
   addStep(program, 'cut', "replace the recipe's ranges by calls");
 }
 
 function addStep(program: Command, step: Step, description: string): Command {
-  const command = program.command(step).description(description);
-  return addOptions(command, ['recipe', 'target', 'corpus', 'lines', 'json'])
+  const command = program
+    .command(step)
+    .description(description)
+    .option('--recipe <names...>', 'bundled recipes, .ts files, or folders that hold them')
+    .option('--bundled', 'every bundled recipe');
+  return addOptions(command, ['target', 'corpus', 'lines', 'json'])
     .option('--out <dir>', 'write the results to <dir>/<target>/')
     .option('--diff', 'print the edit as a unified diff')
-    .action((options: StepOptions) => runStep(step, options));
+    .action(async (options: GateOptions) => {
+      checkUsage(options);
+      if (options.watch) await runOnEverySave((onFile) => runStep(step, { ...options, onFile }));
+      else await runStep(step, options);
+    });
 }
 
-function checkUsage({ dumps, out, backend, diff, json, phase, buffersOnly }: StepOptions): void {
+function parseShard(text: string): Shard {
+  const [index, count] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new InvalidArgumentError('Give a part from 1 and the number of parts, such as 2/4.');
+}
+
+function checkUsage(options: GateOptions): void {
+  const { recipe, bundled, dumps, out, backend, diff, json, phase, buffersOnly } = options;
   const refuse = (message: string): never => {
     throw badInput('bad-option', message);
   };
+  if (!recipe && !bundled)
+    refuse('name a recipe with --recipe; `splice recipes` lists the bundled');
   if (dumps && out === undefined) refuse('--dumps needs --out');
   if (diff && json) refuse('--diff and --json cannot share the output');
   if (phase && buffersOnly) refuse('--phase and --buffers-only contradict each other');
@@ -55,43 +81,26 @@ function checkUsage({ dumps, out, backend, diff, json, phase, buffersOnly }: Ste
   }
 }
 
-function diffOf({ kernel, edits, source }: SplicePlan): string {
-  return unifiedDiff(kernel.module.text, edits, { before: source.name, after: SPLICED_FILE });
+async function runStep(step: Step, options: GateOptions): Promise<void> {
+  const results = await runRecipes(step, options);
+  const status = statusOf(results);
+  process.exitCode = status;
+  await writeReports(results, options);
+
+  const errors = results.flatMap(({ name, error }) =>
+    error ? { recipe: name, ...error.diagnostic } : [],
+  );
+  if (options.json) printJson({ status, reports: reportsOf(results), errors });
+  else if (results.length === 0) console.log('this shard has nothing to check');
 }
 
-async function runStep(step: Step, options: StepOptions): Promise<void> {
-  checkUsage(options);
-  const recipe = await findRecipe(options.recipe);
-  // After `cut`, the diff alone is printed, so that it can be piped to `patch`.
-  const isQuiet = options.json || (options.diff && step === 'cut');
-  const outcome = await withProgress((progress) => {
-    const print = (lines: readonly string[]): void => {
-      if (!isQuiet) progress.print(lines);
-    };
-    return applyRecipe(recipe, step, {
-      ...options,
-      targets: options.target,
-      stages: options.phase,
-      onProgress: progress.show,
-      onPlan: (plan) => {
-        if (options.diff) process.stdout.write(diffOf(plan));
-        print(formatPlan(plan));
-      },
-      onTarget: (report) => print(formatTarget(report)),
-    });
-  });
-  if (options.out !== undefined) writeOutputs(options.out, outcome);
-
-  const reports = outcome.targets.map(({ report }) => report);
-  const failed = reports.some(({ check }) => check?.verdict === 'failed');
-  const status = failed ? ExitStatus.failed : ExitStatus.done;
-  process.exitCode = status;
-  if (options.json) printJson({ status, reports });
-  if (isQuiet) return;
-  const declarations = step === 'cut' ? reports[0].cuts.map((cut) => cut.declaration) : [];
-  const wantsModule = step !== 'cut' && !isZludaTurnedOff(options.zluda);
-  const skipped = wantsModule && !reports[0].build?.module ? [SKIPPED_MODULE_LINE] : [];
-  const written = options.out === undefined ? [] : [`wrote   ${options.out}`];
-  for (const line of [...declarations, ...formatInputs(reports), ...skipped, ...written])
-    console.log(line);
+async function writeReports(results: readonly RecipeResult[], options: GateOptions): Promise<void> {
+  if (process.env.GITHUB_ACTIONS === 'true') {
+    for (const annotation of githubAnnotations(results)) console.error(annotation);
+  }
+  if (options.report !== undefined) writeOutput(options.report, reportPage(results));
+  if (options.junit !== undefined) {
+    const { junitXml } = await import('../gate/junit.js');
+    writeOutput(options.junit, junitXml(results));
+  }
 }

@@ -1,5 +1,7 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
+import { MANIFEST_FILE } from '../../oracle/launch-folder/format.js';
 import { readLaunchFolder } from '../../oracle/launch-folder/read.js';
 import { writeAllocations } from '../../oracle/launch-folder/write.js';
 import { replay } from '../../oracle/replay.js';
@@ -29,8 +31,8 @@ export function registerRun(program: Command): void {
 }
 
 async function run(module: string, options: RunCommandOptions): Promise<void> {
-  if (path.resolve(options.out) === path.resolve(options.launch)) {
-    throw badInput('bad-option', '--out is the launch folder, whose inputs would be overwritten');
+  if (fs.existsSync(path.join(options.out, MANIFEST_FILE))) {
+    throw badInput('bad-option', '--out is a launch folder, whose inputs would be overwritten');
   }
   const target = singleTarget(options);
   const launch = readLaunchFolder(options.launch);

@@ -19,12 +19,14 @@ export function formatPlan({ recipe, source, kernel, cuts, phases }: SplicePlan)
     const words = `${counted(argumentWords, 'word')} in, ${resultWords} out`;
     return `cut     lines ${formatLines(lines)} -> ${callee} (${words})`;
   });
-  const native = phases.length > 0 ? runsOf(phases.map(({ number }) => number)) : 'none';
+  const unit = phases.length > 1 ? 'phases' : 'phase';
+  const native =
+    phases.length > 0 ? `${unit} ${runsOf(phases.map(({ number }) => number))}` : 'no phase';
   return [
     `recipe  ${recipe.name}`,
     `module  ${source.name} (${kind}sha256 ${hash})`,
     ...cutLines,
-    `phases  ${native} of ${kernel.phases.length} are native`,
+    `native  ${native} of ${kernel.phases.length}`,
     '',
   ];
 }

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { volume } from '../../emulator/machine/launch.js';
 import { describeProfile, parseProfile, type Profile } from '../../emulator/numerics/profile.js';
 import { compileNative, type NativeModule } from '../../splicer/native/build.js';
 import type { SplicePlan } from '../../splicer/plan.js';
@@ -12,11 +14,12 @@ import { warpsPerBlock, withRoomForTaps } from '../run/with-room.js';
 import { describeInput, type Input } from './inputs.js';
 import { judgeRun, type Judging } from './judge.js';
 import { sidesThatCanRun } from './module-side.js';
+import { samplesOf, type StageSample } from './samples.js';
 import { nativeSide, referenceSide } from './sides.js';
 import type { StageChoice } from './stage-choice.js';
 
 export interface RunOptions {
-  /** The profile that the PTX runs under. The default is `zluda`. */
+  /** The profile that the PTX runs under. The default is the recipe's. */
   readonly numerics?: string;
   /** Warp instructions per block. */
   readonly maxInstructions?: number;
@@ -28,7 +31,7 @@ export interface RunOptions {
 export interface CheckSetting {
   readonly plan: SplicePlan;
   readonly stages: StageChoice;
-  readonly runner: Runner;
+  readonly runner: Pick<Runner, 'run'>;
   readonly options: RunOptions;
 }
 
@@ -48,10 +51,15 @@ export interface TargetCheck {
   readonly report: CheckReport;
   /** Of the first input that failed, else of the first. */
   readonly dumps: SideDumps | undefined;
+  readonly samples: readonly StageSample[];
 }
 
-export function profileFor(plan: SplicePlan, target: Target, numerics = 'zluda'): Profile {
-  return parseProfile(numerics, { target, ignoreDenormal: plan.recipe.zluda.ignoreDenormal });
+export function profileFor(plan: SplicePlan, target: Target, numerics?: string): Profile {
+  return parseProfile(numerics ?? plan.recipe.numerics, {
+    target,
+    ignoreDenormal: plan.recipe.zluda.ignoreDenormal,
+    flushesF16: plan.host.denormals.f16AndF64 === 'flush',
+  });
 }
 
 export async function buildSides(
@@ -81,6 +89,7 @@ export async function checkTarget(
   const { plan, stages } = setting;
   const runs: RunReport[] = [];
   let dumps: SideDumps | undefined;
+  let samples: StageSample[] = [];
   for (const input of inputs) {
     const runnable = sidesThatCanRun(built, input.launch);
     const result = await runSides(setting, runnable, input, keepStages);
@@ -88,15 +97,16 @@ export async function checkTarget(
     runs.push(run);
     const failed = run.problems.length > 0;
     if (keepStages && (failed || !dumps)) dumps = bothDumps(setting, built, input, result);
+    samples = samplesOf(stages.compared, result.comparisons, input.launch, built.outline);
     if (failed) break;
   }
   const report: CheckReport = {
     verdict: runs.every(({ problems }) => problems.length === 0) ? 'bit-exact' : 'failed',
     numerics: describeProfile(built.profile),
-    partial: omissionsOf(setting, inputs, runs),
+    partial: omissionsOf(setting, built.profile, inputs, runs),
     runs,
   };
-  return { report, dumps };
+  return { report, dumps, samples };
 }
 
 export function runSides(
@@ -105,14 +115,14 @@ export function runSides(
   input: Input,
   keepStages: boolean,
 ): Promise<RunResult> {
-  const { launch } = input;
+  const { launch, blocks } = input;
   const activity = `${target.name}: running ${describeInput(input)}`;
   const onBlock: BlockProgress = (done, total) =>
     options.onProgress?.(`${activity} (${done} of ${total} blocks)`);
   options.onProgress?.(activity);
   const instructionBudget = options.maxInstructions;
   return withRoomForTaps(stages, launch, (taps) =>
-    runner.run({ sides, launch, taps, keepStages, instructionBudget }, onBlock),
+    runner.run({ sides, launch, blocks, taps, keepStages, instructionBudget }, onBlock),
   );
 }
 
@@ -147,17 +157,25 @@ function bothDumps(
 
 function omissionsOf(
   { plan, stages }: CheckSetting,
+  profile: Profile,
   inputs: readonly Input[],
   runs: readonly RunReport[],
 ): string[] {
   const omissions = [...stages.omissions];
   const [{ data }] = inputs;
-  if (inputs.length === 1 && data !== 'captured') omissions.push(`${data} data only`);
+  const isOneSet = inputs.every((input) => input.data === data);
+  if (isOneSet && data !== 'captured') omissions.push(`${data} data only`);
+  const sampled = inputs.find(({ blocks, launch }) => blocks.length < volume(launch.grid));
+  if (sampled) omissions.push(`${sampled.blocks.length} of ${volume(sampled.launch.grid)} blocks`);
+  if (profile.name !== 'zluda') omissions.push("not ZLUDA's arithmetic");
+  const [gentle, harsh] = ['gentle', 'harsh'].map((set) =>
+    inputs.find((input) => input.data === set),
+  );
+  if (gentle && harsh && isDeepStrictEqual(gentle.launch, harsh.launch)) {
+    omissions.push('the harsh data is the same as the gentle data');
+  }
   if (runs.some(({ tailRun }) => !tailRun)) {
     omissions.push('the tail was not run: the launch has image handles but no texels');
   }
-  if (plan.mixedDenormals.length > 0) {
-    omissions.push("the callee's denormal mode is assumed: the kernel asks for both modes");
-  }
-  return omissions;
+  return [...omissions, ...plan.modeAssumptions];
 }

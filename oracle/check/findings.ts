@@ -1,4 +1,4 @@
-import { Findings, type Finding } from '../../emulator/machine/findings.js';
+import { findingKey, Findings, type Finding } from '../../emulator/machine/findings.js';
 import { lineBeforeEdits } from '../../splicer/edits.js';
 import { describeCutPhases } from '../../splicer/native/build.js';
 import type { NativeOutline } from '../../splicer/native/read-source.js';
@@ -31,8 +31,13 @@ export interface JudgedFindings {
   readonly waived: WaivedFinding[];
 }
 
-/** A waiver holds only where every instruction involved is the original's own. */
-export function applyWaivers(plan: SplicePlan, ofAllSides: readonly Finding[]): JudgedFindings {
+/** A waiver holds only for what the original does without the port, which may have lost a barrier. */
+export function applyWaivers(
+  plan: SplicePlan,
+  ofAllSides: readonly Finding[],
+  ofReference: readonly Finding[],
+): JudgedFindings {
+  const originals = new Set(ofReference.map(findingKey));
   const findings = new Findings();
   for (const finding of ofAllSides) findings.add(inOriginalLines(plan, finding));
 
@@ -40,11 +45,11 @@ export function applyWaivers(plan: SplicePlan, ofAllSides: readonly Finding[]): 
   const waived: WaivedFinding[] = [];
   for (const finding of findings.list()) {
     const places = [finding.location, ...(finding.related ?? [])];
-    const isOriginal = places.every(({ file }) => file === plan.kernel.module.file);
     const waiver = plan.recipe.waive.find(
       ({ code, line }) => code === finding.code && places.some((place) => place.line === line),
     );
-    if (isOriginal && waiver) waived.push({ ...finding, reason: waiver.reason });
+    if (waiver && originals.has(findingKey(finding)))
+      waived.push({ ...finding, reason: waiver.reason });
     else failing.push(finding);
   }
   return { failing, waived };

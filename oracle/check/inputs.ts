@@ -1,9 +1,10 @@
 import { volume, type Launch } from '../../emulator/machine/launch.js';
 import { recipeCodeError } from '../../splicer/recipe/load.js';
-import { DATA_SETS, type DataSet, type LaunchBuilder } from '../../splicer/recipe/recipe.js';
+import type { DataSet, LaunchBuilder } from '../../splicer/recipe/recipe.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { badInput, SpliceError } from '../../support/errors.js';
 import { readLaunchFolder } from '../launch-folder/read.js';
+import { sampleBlocks } from './sample-blocks.js';
 import { validateLaunch } from './validate-launch.js';
 
 export const DEFAULT_SEED = 1;
@@ -11,9 +12,12 @@ export const DEFAULT_SEED = 1;
 export interface InputOptions {
   /** A launch folder, in place of the recipe's own inputs. */
   readonly launch?: string;
-  readonly seed?: number;
-  /** The default is every set. */
+  /** Each seed runs every data set. */
+  readonly seed?: number | readonly number[];
+  /** The default is every set of the recipe. */
   readonly data?: DataSet;
+  /** Runs a sample of this many blocks. */
+  readonly blocks?: number;
 }
 
 export interface Input {
@@ -21,6 +25,8 @@ export interface Input {
   readonly data: DataSet | 'captured';
   readonly seed?: number;
   readonly launch: Launch;
+  /** The numbers of the blocks to run, in order. */
+  readonly blocks: readonly number[];
 }
 
 export function describeInput({ data, seed }: Pick<Input, 'data' | 'seed'>): string {
@@ -38,13 +44,20 @@ export function inputsOf(plan: SplicePlan, options: InputOptions): Input[] {
   }
   if (typeof source === 'string') {
     const launch = checkFit(plan, readLaunchFolder(source), source);
-    return [{ data: 'captured', launch }];
+    return [{ data: 'captured', launch, blocks: sampleBlocks(launch.grid, options.blocks) }];
   }
-  const seed = options.seed ?? DEFAULT_SEED;
-  return (options.data ? [options.data] : DATA_SETS).map((data) => {
-    const launch = build(source, data, seed, recipe.file);
-    return { data, seed, launch: checkFit(plan, launch, recipe.file) };
-  });
+  if (options.data && !recipe.dataSets.includes(options.data)) {
+    const message = `the recipe makes no ${options.data} data, only ${recipe.dataSets.join(' and ')}`;
+    throw badInput('bad-option', message, { location: { file: recipe.file } });
+  }
+  const seeds = [options.seed ?? DEFAULT_SEED].flat();
+  if (seeds.length === 0) throw badInput('bad-option', 'the list of seeds is empty');
+  return seeds.flatMap((seed) =>
+    (options.data ? [options.data] : recipe.dataSets).map((data) => {
+      const launch = checkFit(plan, build(source, data, seed, recipe.file), recipe.file);
+      return { data, seed, launch, blocks: sampleBlocks(launch.grid, options.blocks, seed) };
+    }),
+  );
 }
 
 function build(builder: LaunchBuilder, data: DataSet, seed: number, file: string): Launch {

@@ -3,17 +3,26 @@ import type { NativeOutline } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { ExitStatus, SpliceError, type Diagnostic } from '../../support/errors.js';
 import { compareBuffer } from '../compare/buffer-comparison.js';
+import { diagnose } from '../compare/diagnose.js';
 import { mismatchesIn, sliceValues, type Values } from '../compare/tally.js';
 import type { BufferReport, RunReport, SideName, StageReport } from '../report.js';
 import type { RunResult, SideResult, Stop } from '../run/request.js';
-import type { StageSet } from '../run/with-room.js';
-import { applyWaivers, inOriginalLines, rejectedTapProblem, type JudgedFindings } from './findings.js';
+import { warpsPerBlock } from '../run/with-room.js';
+import {
+  applyWaivers,
+  inOriginalLines,
+  rejectedTapProblem,
+  type JudgedFindings,
+} from './findings.js';
+import { racesBetweenBlocks } from './block-races.js';
 import type { Input } from './inputs.js';
 import { bufferProblems, stageProblems } from './problems.js';
+import type { StageChoice } from './stage-choice.js';
+import { emptyOutputs, uncalledCuts } from './vacuous.js';
 
 export interface Judging {
   readonly plan: SplicePlan;
-  readonly stages: StageSet;
+  readonly stages: StageChoice;
   /** Of the run's sides, in order. The reference is first. */
   readonly sideNames: readonly SideName[];
   readonly outline: NativeOutline;
@@ -32,27 +41,34 @@ export function judgeRun(judging: Judging, input: Input, result: RunResult): Run
   const { data, seed, launch } = input;
   const { sides, stop } = result;
   const faults = stop ? [faultOf(judging, stop)] : [];
-  const stages = stop ? [] : stageReports(judging, result);
+  const compared = stageReports(judging, input, result);
+  const stages = stop ? [] : compared;
+  const describe = (reports: readonly StageReport[]): Diagnostic[] =>
+    stageProblems(reports, launch, plan.kernel.module.file, outline);
+  // Of a run that a fault cut short, only values that both sides wrote mean anything.
+  const beforeFault = stop ? describe(compared.filter(({ different }) => different > 0)) : [];
   const buffers = stop ? [] : bufferReports(judging, input, result);
   const { failing, waived } = judgeFindings(judging, result);
   const rejectedTaps = sides.flatMap(({ rejectedTap }) =>
     rejectedTap ? rejectedTapProblem(plan, outline, judging.stages.known, rejectedTap) : [],
   );
   const problems = [
+    ...beforeFault,
     ...faults,
     ...failing,
     ...rejectedTaps,
-    ...stageProblems(stages, launch, plan.kernel.module.file),
+    ...describe(stages),
     ...bufferProblems(buffers),
   ];
   const tailRun = sides.every(({ tailSkippedAt }) => !tailSkippedAt);
-  if (problems.length === 0) problems.push(...emptiness(stages, buffers, tailRun));
+  if (problems.length === 0) problems.push(...matchedByLuck(judging, input, result, tailRun));
 
   return {
     data,
     seed,
     grid: launch.grid,
     block: launch.block,
+    blocksRun: input.blocks.length,
     stages,
     buffers,
     problems,
@@ -71,8 +87,10 @@ export function judgeRun(judging: Judging, input: Input, result: RunResult): Run
  */
 function judgeFindings({ plan, sideNames }: Judging, { sides }: RunResult): JudgedFindings {
   const findingsOf = (isModule: boolean): Finding[] =>
-    sides.flatMap(({ findings }, side) => ((sideNames[side] === 'module') === isModule ? findings : []));
-  const { failing, waived } = applyWaivers(plan, findingsOf(false));
+    sides.flatMap(({ findings }, side) =>
+      (sideNames[side] === 'module') === isModule ? findings : [],
+    );
+  const { failing, waived } = applyWaivers(plan, findingsOf(false), sides.at(0)?.findings ?? []);
   const explained = new Set([...failing, ...waived].map(({ code }) => code));
   const inModuleOnly = findingsOf(true).filter(({ code }) => !explained.has(code));
   return { failing: [...failing, ...inModuleOnly], waived };
@@ -85,11 +103,20 @@ function faultOf({ plan, sideNames }: Judging, { side, status, diagnostic }: Sto
   return { ...located, message: `in ${SIDE_TITLES[sideNames[side]]}: ${located.message}` };
 }
 
-function stageReports({ stages }: Judging, { comparisons }: RunResult): StageReport[] {
-  return stages.compared.map(({ name, lines }, place) => {
-    const comparison = comparisons[place];
+function stageReports(
+  { stages }: Judging,
+  input: Input,
+  { comparisons }: RunResult,
+): StageReport[] {
+  const { launch, blocks } = input;
+  const ran = { grid: launch.grid, blocks, warpsPerBlock: warpsPerBlock(launch) };
+  return stages.compared.map((stage, place) => {
+    const { evidence, ...comparison } = comparisons[place];
+    const { equal, different, nativeOnly } = comparison;
     const identical = mismatchesIn(comparison) === 0 && comparison.informative;
-    return { name, lines, identical, ...comparison };
+    const coverage = { ...ran, equal, tapped: equal + different + nativeOnly };
+    const causes = evidence && diagnose(stage, evidence, coverage);
+    return { name: stage.name, lines: stage.lines, identical, ...comparison, causes };
   });
 }
 
@@ -120,15 +147,20 @@ function variableOf({ variables, memory }: SideResult, name: string, size: numbe
   return sliceValues(memory[place.region], place.offset, place.offset + size);
 }
 
-/** The release build has no taps, so it is checked only if the launch writes some buffer. */
-function emptiness(
-  stages: readonly StageReport[],
-  buffers: readonly BufferReport[],
+/** Why a run in which everything matched might still not speak for a card. */
+function matchedByLuck(
+  { plan, stages, sideNames }: Judging,
+  { launch }: Input,
+  { sides }: RunResult,
   tailRun: boolean,
 ): Diagnostic[] {
-  if (buffers.some(({ equal }) => equal > 0)) return [];
+  const [reference] = sides;
+  const release = sides[sideNames.indexOf('release')];
   // A capture without texels is still worth its stages, and its verdict says what is missing.
-  if (!tailRun && stages.length > 0) return [];
-  const message = 'neither side wrote any buffer, so nothing shows that the release build works';
-  return [{ code: 'nothing-written', message, hint: 'Use a launch that produces output.' }];
+  const restsOnStages = !tailRun && stages.compared.length > 0;
+  return [
+    ...racesBetweenBlocks(reference, release, launch.allocations.length),
+    ...uncalledCuts(plan, release, !tailRun || stages.isNarrowed),
+    ...(restsOnStages ? [] : emptyOutputs(reference)),
+  ];
 }

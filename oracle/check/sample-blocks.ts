@@ -5,9 +5,10 @@ import { Random } from '../../support/random.js';
  * Up to `limit` block numbers in order: the first and the last, which lie on every border, and a
  * seeded choice of the others. An even stride could keep to one column of the grid.
  */
-export function sampleBlocks(grid: Dim3, limit: number | undefined, seed = 0): number[] {
+export function sampleBlocks(grid: Dim3, limit?: number, seed = 0): number[] {
   const total = volume(grid);
-  if (limit === undefined || limit >= total) return Array.from({ length: total }, (_, index) => index);
+  if (limit === undefined || limit >= total)
+    return Array.from({ length: total }, (_, index) => index);
   const chosen = new Set([0, total - 1].slice(0, limit));
   const random = new Random(seed);
   while (chosen.size < limit) chosen.add(random.integer(0, total - 1));

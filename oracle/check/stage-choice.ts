@@ -1,3 +1,6 @@
+import type { Mma } from '../../corpus/analysis/mma.js';
+import type { Phase } from '../../corpus/analysis/phases.js';
+import { contains } from '../../splicer/cut/region.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { defaultStageNames, knownStages, selectStages } from '../../splicer/taps/select-stages.js';
 import type { StageSource } from '../../splicer/taps/stages.js';
@@ -13,6 +16,8 @@ export interface StageOptions {
 
 export interface StageChoice extends StageSet {
   readonly sources: readonly StageSource[];
+  /** Whether some of the usual stages were chosen, and others left out. */
+  readonly isNarrowed: boolean;
   /** What the choice leaves out, for the verdict. */
   readonly omissions: readonly string[];
 }
@@ -32,8 +37,17 @@ export function chooseStages(plan: SplicePlan, options: StageOptions): StageChoi
   const compared = sources.map(({ stage }) => stage);
   const covered = compared.filter(({ name }) => usual.includes(name)).length;
   const total = new Set(usual).size;
+  const isNarrowed = !buffersOnly && covered < total;
   const omissions = [];
   if (buffersOnly) omissions.push('buffers only');
-  else if (covered < total) omissions.push(`${covered} of ${total} stages`);
-  return { known: known.map(({ stage }) => stage), compared, sources, omissions };
+  if (isNarrowed) omissions.push(`${covered} of ${total} stages`);
+  const split = buffersOnly ? [] : splitPhases(plan);
+  omissions.push(...split.map(({ number }) => `phase ${number} is cut in part, and not compared`));
+  return { known: known.map(({ stage }) => stage), compared, sources, isNarrowed, omissions };
+}
+
+function splitPhases({ kernel, cuts, phases }: SplicePlan): Phase[] {
+  const isRemoved = ({ statement }: Mma): boolean =>
+    cuts.some(({ region }) => contains(region, statement.index));
+  return kernel.phases.filter((phase) => !phases.includes(phase) && phase.mmas.some(isRemoved));
 }

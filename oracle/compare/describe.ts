@@ -27,15 +27,21 @@ export function describeTally(tally: Tally, unit: string, sides: SideNames): str
   return `${formatCount(mismatches)} of ${total} ${unit} differ${detail}`;
 }
 
-export function describeKey(first: StageDifference, grid: Dim3, warpsPerBlock: number): string {
+export function describeInstance(
+  first: StageDifference,
+  grid: Dim3,
+  warpsPerBlock: number,
+): string {
   const visit = Math.floor(first.instance / warpsPerBlock);
   return [
     `block (${positionOf(first.block, grid).join(',')})`,
     `warp ${first.instance % warpsPerBlock}`,
     ...(visit > 0 ? [`visit ${visit}`] : []),
-    `row ${first.row}`,
-    `column ${first.column}`,
   ].join(', ');
+}
+
+export function describeKey(first: StageDifference, grid: Dim3, warpsPerBlock: number): string {
+  return `${describeInstance(first, grid, warpsPerBlock)}, row ${first.row}, column ${first.column}`;
 }
 
 export function describeValues(

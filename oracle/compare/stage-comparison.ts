@@ -1,5 +1,6 @@
 import type { Stage } from '../../splicer/taps/stages.js';
 import { holdsInformation, showValue, type ShownValue } from './elements.js';
+import { gatherEvidence, joinEvidence, type Evidence } from './evidence.js';
 import { addTallies, compareValues, EMPTY_TALLY, type Tally, type Values } from './tally.js';
 
 export interface StageDifference {
@@ -17,6 +18,7 @@ export interface StageComparison extends Tally {
   /** Whether the reference holds any value other than zeros and NaNs. */
   readonly informative: boolean;
   readonly first?: StageDifference;
+  readonly evidence?: Evidence;
 }
 
 export const NOTHING_COMPARED: StageComparison = { ...EMPTY_TALLY, informative: false };
@@ -41,10 +43,13 @@ export function compareStage(
     reference: showValue(first.reference, stage),
     native: showValue(first.native, stage),
   };
-  return { ...tally, informative, first: difference };
+  const evidence = gatherEvidence(stage, block, reference, native);
+  return { ...tally, informative, first: difference, evidence };
 }
 
 export function joinComparisons(earlier: StageComparison, later: StageComparison): StageComparison {
   const informative = earlier.informative || later.informative;
-  return { ...addTallies(earlier, later), informative, first: earlier.first ?? later.first };
+  const first = earlier.first ?? later.first;
+  const evidence = joinEvidence(earlier.evidence, later.evidence);
+  return { ...addTallies(earlier, later), informative, first, evidence };
 }

@@ -1,9 +1,9 @@
 import { WRITTEN } from '../../emulator/machine/region.js';
 
-/** Bytes, and for each a flag word whose `WRITTEN` bit says that the kernel stored it. */
+/** Bytes, and for each flags whose `WRITTEN` bit says that the kernel stored it. */
 export interface Values {
   readonly bytes: Uint8Array;
-  readonly flags: Uint8Array | Int32Array;
+  readonly flags: Uint8Array;
 }
 
 export interface FirstDifference {
@@ -54,6 +54,11 @@ export function compareValues(
 ): { readonly tally: Tally; readonly first: FirstDifference | undefined } {
   const { bytes: referenceBytes, flags: referenceFlags } = reference;
   const { bytes: nativeBytes, flags: nativeFlags } = native;
+  const lengths = [nativeBytes, referenceFlags, nativeFlags].map(({ length }) => length);
+  // Past the end of its flags, a value would count as unwritten and escape the comparison.
+  if (lengths.some((length) => length !== referenceBytes.length)) {
+    throw new Error('the values to compare differ in length');
+  }
   const tally = { ...EMPTY_TALLY };
   let firstOffset = -1;
   for (let offset = 0; offset < referenceBytes.length; offset += size) {

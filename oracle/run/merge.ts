@@ -1,5 +1,5 @@
 import { Findings } from '../../emulator/machine/findings.js';
-import { READ, WRITTEN } from '../../emulator/machine/region.js';
+import { READ, SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
 import { joinComparisons } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
 import type { RunResult, SideResult } from './request.js';
@@ -51,6 +51,7 @@ function mergeSides(earlier: SideResult, later: SideResult): SideResult {
     variables: earlier.variables,
     findings: findings.list(),
     approximations: [...new Set([...earlier.approximations, ...later.approximations])].sort(),
+    calledFunctions: [...new Set([...earlier.calledFunctions, ...later.calledFunctions])],
     instructions: earlier.instructions + later.instructions,
     // One thread would have overwritten these.
     rejectedTap: later.rejectedTap ?? earlier.rejectedTap,
@@ -62,6 +63,7 @@ function mergeSides(earlier: SideResult, later: SideResult): SideResult {
 function overlay(into: Values, { bytes, flags }: Values): void {
   for (let index = 0; index < bytes.length; index++) {
     if (flags[index] & WRITTEN) into.bytes[index] = bytes[index];
+    if (flags[index] && into.flags[index]) into.flags[index] |= SEVERAL_BLOCKS;
     into.flags[index] |= flags[index];
   }
 }

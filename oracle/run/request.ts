@@ -17,13 +17,15 @@ export interface Side {
 export interface RunRequest {
   readonly sides: readonly Side[];
   readonly launch: Launch;
+  /** The numbers of the blocks to run, in order. */
+  readonly blocks: readonly number[];
   readonly taps: TapLayout;
   /** Keeps every stage of every block, instead of only comparing them. */
   readonly keepStages: boolean;
   readonly instructionBudget: number | undefined;
 }
 
-/** Blocks `first` up to just before `end`. */
+/** The request's blocks from position `first` up to just before `end`. */
 export interface BlockRange {
   readonly first: number;
   readonly end: number;
@@ -35,13 +37,19 @@ export interface VariablePlace {
   readonly offset: number;
 }
 
+export interface MemoryValues extends Values {
+  /** As messages name the region. */
+  readonly label: string;
+}
+
 export interface SideResult {
   /** The launch's allocations, then the other memory that a kernel can write. */
-  readonly memory: readonly Values[];
+  readonly memory: readonly MemoryValues[];
   /** Where in `memory` the module's writable variables start. */
   readonly variables: readonly VariablePlace[];
   readonly findings: readonly Finding[];
   readonly approximations: readonly string[];
+  readonly calledFunctions: readonly string[];
   readonly instructions: number;
   readonly rejectedTap: RejectedTap | undefined;
   readonly tailSkippedAt: SourceLocation | undefined;

@@ -17,16 +17,21 @@ export function runBlocks(request: RunRequest, range: BlockRange, onBlock: () =>
       runners.push(new SideRunner(request.sides[side], request));
     }
     const [reference, native] = runners.filter((_, index) => request.sides[index].tapped);
-    for (let block = range.first; block < range.end; block++) {
-      for (side = 0; side < runners.length; side++) {
-        // Once it lacks room, the first side runs on alone to learn how much it needs.
-        if (side === 0 || runners[0].shortfalls().size === 0) runners[side].runBlock(block);
-      }
-      if (native) {
-        comparisons = request.taps.places.map(({ stage }, place) => {
-          const latest = compareStage(stage, block, reference.stages[place], native.stages[place]);
-          return joinComparisons(comparisons[place], latest);
-        });
+    for (const block of request.blocks.slice(range.first, range.end)) {
+      try {
+        for (side = 0; side < runners.length; side++) {
+          // Once it lacks room, the first side runs on alone to learn how much it needs.
+          if (side === 0 || runners[0].shortfalls().size === 0) runners[side].runBlock(block);
+        }
+      } finally {
+        // Also after a fault in native code, which is often a wrong value's doing.
+        if (native && side > 0) {
+          const [expected, actual] = [reference.stages(), native.stages()];
+          comparisons = request.taps.places.map(({ stage }, place) => {
+            const latest = compareStage(stage, block, expected[place], actual[place]);
+            return joinComparisons(comparisons[place], latest);
+          });
+        }
       }
       onBlock();
     }

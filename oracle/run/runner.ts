@@ -2,7 +2,6 @@ import os from 'node:os';
 import { pathToFileURL } from 'node:url';
 import { MessageChannel } from 'node:worker_threads';
 import { Tinypool } from 'tinypool';
-import { volume } from '../../emulator/machine/launch.js';
 import { packagePath } from '../../support/package-root.js';
 import { mergeResults } from './merge.js';
 import type { BlockRange, RunRequest, RunResult } from './request.js';
@@ -21,7 +20,7 @@ export class Runner {
   constructor(private readonly jobs = Math.min(os.availableParallelism(), MAX_DEFAULT_JOBS)) {}
 
   async run(request: RunRequest, onProgress?: BlockProgress): Promise<RunResult> {
-    const total = volume(request.launch.grid);
+    const total = request.blocks.length;
     let done = 0;
     const onBlock = (): void => onProgress?.(++done, total);
     const whole = { first: 0, end: total };

@@ -20,8 +20,6 @@ interface TapRegions {
 
 /** One side of a run on its own machine. Its tap buffer holds one block at a time. */
 export class SideRunner {
-  /** The stages of the block that ran last, one for each place of the layout. */
-  readonly stages: readonly Values[];
   private readonly opened: OpenProgram;
   private readonly machine: Machine;
   private readonly writable: readonly Region[];
@@ -44,7 +42,6 @@ export class SideRunner {
       this.release();
       throw error;
     }
-    this.stages = this.taps ? stageViews(this.taps.values, layout) : [];
   }
 
   runBlock(index: number): void {
@@ -52,7 +49,19 @@ export class SideRunner {
     this.machine.runBlock(index);
     if (!this.request.keepStages) return;
     const { places } = this.request.taps;
-    this.kept.push(this.stages.map((values, place) => trimToWritten(values, places[place].stage)));
+    this.kept.push(
+      this.stages().map((values, place) => trimToWritten(values, places[place].stage)),
+    );
+  }
+
+  /** Of the block that ran last, one for each place of the layout. They hold until the next runs. */
+  stages(): Values[] {
+    if (!this.taps) return [];
+    const { values } = this.taps;
+    const all = { bytes: values.bytes, flags: values.accessFlags() };
+    return this.request.taps.places.map(({ stage, offset, instances }) =>
+      sliceValues(all, offset, offset + instances * instanceBytes(stage)),
+    );
   }
 
   shortfalls(): Map<string, number> {
@@ -63,6 +72,7 @@ export class SideRunner {
     const { machine, taps } = this;
     return {
       memory: this.writable.map((region) => ({
+        label: region.label,
         bytes: region.bytes.slice(),
         flags: region.accessFlags(),
       })),
@@ -75,6 +85,7 @@ export class SideRunner {
         .filter(({ name, region }) => region >= 0 && name !== TAP_TABLE_VARIABLE),
       findings: machine.findings(),
       approximations: machine.approximations(),
+      calledFunctions: machine.calledFunctions(),
       instructions: machine.instructions,
       rejectedTap: taps && readRejectedTap(taps.table.bytes),
       tailSkippedAt: this.opened.tailSkippedAt,
@@ -89,6 +100,8 @@ export class SideRunner {
   private attachTaps(layout: TapLayout): TapRegions {
     const { device } = this.machine;
     const values = device.addRegion('the tap buffer', layout.blockBytes, true);
+    // Stages are compared through the cells themselves, one for each byte.
+    values.splitCellsAt(1);
     const encoded = encodeTapTable(layout, BigInt(values.base), [0, 0, 0]);
     const table = device.addRegion('the tap table', encoded.length, true);
     table.bytes.set(encoded);
@@ -96,10 +109,4 @@ export class SideRunner {
     device.setVariable(TAP_TABLE_VARIABLE, new Uint8Array(address.buffer));
     return { table, values };
   }
-}
-
-function stageViews({ bytes, shadow }: Region, { places }: TapLayout): Values[] {
-  return places.map(({ stage, offset, instances }) =>
-    sliceValues({ bytes, flags: shadow }, offset, offset + instances * instanceBytes(stage)),
-  );
 }

@@ -31,7 +31,8 @@ export const ENC5_BUFFERS = {
   filteredImage: 4,
 } as const;
 
-const DATA_SETS = { gentle: gentleData, harsh: harshData };
+/** Harsh data holds the edge values already. */
+const DATA_SETS = { gentle: gentleData, harsh: harshData, edge: harshData };
 
 export interface Enc5LaunchOptions {
   readonly seed: number;

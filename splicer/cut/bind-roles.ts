@@ -1,9 +1,10 @@
+import type { Phase } from '../../corpus/analysis/phases.js';
 import type { Operand, Register, Variable } from '../../corpus/syntax/ast.js';
 import { listSome } from '../../corpus/syntax/functions.js';
 import { locationOf } from '../../corpus/syntax/location.js';
 import { badInput, type SourceLocation, type SpliceError } from '../../support/errors.js';
 import { formatLines, phaseNumbered } from '../kernel.js';
-import type { CallParameter } from '../native/call-signature.js';
+import { typeNameOf, type CallParameter } from '../native/call-signature.js';
 import type { CutRequest } from '../recipe/recipe.js';
 import {
   liveIns,
@@ -32,6 +33,7 @@ export type ArgumentSource =
       readonly offset: number;
       readonly bytes: number;
     }
+  | { readonly kind: 'instance' }
   | { readonly kind: 'address'; readonly variable: Variable }
   | { readonly kind: 'registers'; readonly registers: readonly Register[] };
 
@@ -121,6 +123,8 @@ class RoleBinder {
     switch (role.role) {
       case 'live-ins':
         return undefined;
+      case 'instance':
+        return { ...scalar(name, 'u32', { kind: 'instance' }), uniform: false };
       case 'parameter-field':
         return this.field(name, role.offset, role.type);
       case 'parameter-block': {
@@ -137,7 +141,9 @@ class RoleBinder {
         const phase = phaseNumbered(kernel, role.phase);
         const operands =
           role.role === 'operand' ? inputOperands(phase, role.operand) : accumulatorOperands(phase);
-        return this.registerArgument(name, this.setAtEntry(name, operands), false);
+        const registers = this.setAtEntry(name, operands);
+        if (role.role === 'operand') this.refuseComputedInside(name, registers, phase);
+        return this.registerArgument(name, registers, false);
       }
     }
   }
@@ -169,6 +175,21 @@ class RoleBinder {
     return registers;
   }
 
+  /** In a loop such a register does have a value at the entry: that of the round before. */
+  private refuseComputedInside(name: string, registers: readonly Register[], phase: Phase): void {
+    if (!contains(this.region, phase.first)) return;
+    const start = this.definitions.before(phase.first);
+    for (const register of registers) {
+      const { definitions, fromEntry } = this.definitions.reaching(register, [start]);
+      if (fromEntry) continue;
+      const [{ firstLine }] = definitions;
+      throw this.refuse(
+        name,
+        `${register.name} gets its value inside the range, on line ${firstLine}`,
+      );
+    }
+  }
+
   private registersOf(name: string, operands: readonly Operand[]): Register[] {
     return operands.map((operand) => {
       if (operand.kind === 'register') return operand.register;
@@ -198,7 +219,7 @@ class RoleBinder {
       throw this.refuse(name, `${odd.name} is a vector or has 8 or 128 bits, and cannot cross`);
     }
     const words = registers.reduce((sum, register) => sum + wordsOf(register), 0);
-    const typeName = `${this.request.callee}_${name}`;
+    const typeName = typeNameOf(this.request.callee, name);
     return {
       name,
       words,

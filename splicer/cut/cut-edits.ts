@@ -5,7 +5,7 @@ import { insertion, lineBreakOf, type TextEdit } from '../edits.js';
 import { formatLines } from '../kernel.js';
 import type { Cut } from './cut.js';
 import { leadingStatements, type Region } from './region.js';
-import { calleePrototype, writeCall } from './write-call.js';
+import { calleePrototype, visitCounter, writeCall } from './write-call.js';
 
 /** Declares the callees, and puts a call in the place of each region. */
 export function cutEdits(
@@ -20,13 +20,29 @@ export function cutEdits(
     const replacement = [
       ...survivors(cut.region).map((statement) => textOf(module, statement)),
       `{ // splice: lines ${formatLines(lines)} run in ${cut.signature.callee}`,
-      ...[...modePins, ...writeCall(cut)].map((line) => `\t${line}`),
+      ...[...modePins, ...copyWaits(cut.region), ...writeCall(cut)].map((line) => `\t${line}`),
       '}',
     ];
     const [start, end] = [statements[0].start, statements[statements.length - 1].end];
     return { start, end, text: replacement.join(`${lineBreak}\t`) };
   });
-  return [insertion(module.headerEnd, prototypes.join('')), ...calls];
+  return [
+    insertion(module.headerEnd, prototypes.join('')),
+    ...cuts.flatMap(declareCounter),
+    ...calls,
+  ];
+}
+
+function declareCounter(cut: Cut): TextEdit[] {
+  const { body } = cut.region.kernel.entry;
+  const visits = visitCounter(cut);
+  if (!body || !visits) return [];
+  return [insertion(body.start + 1, ` .reg .b32 ${visits}; mov.u32 ${visits}, 0; `)];
+}
+
+/** A callee can neither wait for the PTX's asynchronous copies nor count their groups. */
+function copyWaits({ instructions }: Region): string[] {
+  return instructions.some(({ opcode }) => opcode === 'cp') ? ['cp.async.wait_all;'] : [];
 }
 
 /** What other code may name: declarations, the labels at the top, and what debug tables use. */

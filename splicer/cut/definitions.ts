@@ -5,7 +5,7 @@ import {
   type ControlFlow,
 } from '../../corpus/analysis/control-flow.js';
 import type { Instruction, Register } from '../../corpus/syntax/ast.js';
-import { contains, type Region } from './region.js';
+import { contains, leadingStatements, type Region } from './region.js';
 
 /** A place in a region: just before statement `end`, or after the block if that is past it. */
 export interface Point {
@@ -39,7 +39,7 @@ export class Definitions {
         else this.inside.set(register, [statement]);
       }
     }
-    const top = this.flow.blockOf(region.first);
+    const top = this.flow.blockOf(region.first + leadingStatements(region).length);
     this.isInLoop = reachableFrom(top, () => true).has(top);
   }
 

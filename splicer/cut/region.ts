@@ -45,6 +45,7 @@ export function findRegion(kernel: PtxKernel, lines: LineRange): Region {
   const region = { kernel, lines, first, last, statements, instructions, scope, exits: [] };
   checkScopes(region);
   checkEntries(region);
+  checkTargetLists(region);
   return { ...region, exits: findExits(region) };
 }
 
@@ -111,6 +112,22 @@ function checkEntries(region: Region): void {
       location: locationOf(module, jump),
       related: [locationOf(module, statement)],
       hint: 'A range is entered only at its top. Take the branch in, or leave the label out.',
+    });
+  }
+}
+
+/** A list that is removed could not be used, and one that stays could name a removed label. */
+function checkTargetLists(region: Region): void {
+  const { module, entry } = region.kernel;
+  for (const statement of entry.statements) {
+    if (statement.kind !== 'instruction' || statement.opcode !== 'brx') continue;
+    const list = statement.operands.at(-1);
+    if (list?.kind !== 'label') continue;
+    if (contains(region, statement.index) === contains(region, list.label.index)) continue;
+    const message = `lines ${formatLines(region.lines)} part this branch from its targets`;
+    throw badInput('range-splits-sequence', message, {
+      location: locationOf(module, statement),
+      related: [locationOf(module, entry.statements[list.label.index])],
     });
   }
 }

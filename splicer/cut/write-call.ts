@@ -4,6 +4,7 @@ import { textOf } from '../../corpus/syntax/location.js';
 import { registersIn } from '../../corpus/syntax/operands.js';
 import { applyEdits } from '../edits.js';
 import { argumentWords, FALL_THROUGH, resultWords } from '../native/call-signature.js';
+import { warpPosition } from '../warp-position.js';
 import type { ArgumentSource } from './bind-roles.js';
 import type { ExitCrossing } from './crossing.js';
 import type { Cut } from './cut.js';
@@ -23,6 +24,12 @@ export function calleePrototype({ signature }: Cut): string {
   const returns = wordArray(RESULTS, resultWords(signature)).map((array) => `(${array}) `);
   const parameters = wordArray(ARGUMENTS, argumentWords(signature));
   return `.func ${returns.join('')}${signature.callee}(${parameters.join('')})`;
+}
+
+/** The register that counts entries to the cut, if an argument needs that. The entry declares it. */
+export function visitCounter({ binding, signature }: Cut): string | undefined {
+  const isNeeded = binding.arguments.some(({ source }) => source.kind === 'instance');
+  return isNeeded ? `%splice_visits_${signature.callee}` : undefined;
 }
 
 /** The statements that take a region's place, without their scope's braces. */
@@ -47,6 +54,8 @@ class CallWriter {
 
     const words = binding.arguments.flatMap(({ source }) => this.argumentWords(source));
     words.forEach((word, index) => block.add(`st.param.b32 [${ARGUMENTS}+${4 * index}], ${word};`));
+    const visits = visitCounter(this.cut);
+    if (visits) block.add(`add.u32 ${visits}, ${visits}, 1;`);
     const parts = [
       ...outputs.map(() => `(${RESULTS})`),
       signature.callee,
@@ -73,6 +82,7 @@ class CallWriter {
         block.toWords(register.name, widthOf(register)),
       );
     }
+    if (source.kind === 'instance') return [this.nextInstance()];
     if (source.kind === 'address') {
       const width = source.variable.space === 'shared' ? 32 : 64;
       return block.toWords(block.value(`b${width}`, `mov.u${width}`, source.variable.name), width);
@@ -80,6 +90,13 @@ class CallWriter {
     const width = 8 * source.bytes;
     const address = `[${source.parameter.name}+${source.offset}]`;
     return block.toWords(block.value(`b${width}`, `ld.param.u${width}`, address), width);
+  }
+
+  private nextInstance(): string {
+    const { block } = this;
+    const [thread, warp, warps, scratch] = Array.from({ length: 4 }, () => block.temporary('b32'));
+    for (const statement of warpPosition({ thread, warp, warps }, scratch)) block.add(statement);
+    return block.value('b32', 'mad.lo.u32', `${visitCounter(this.cut)}, ${warps}, ${warp}`);
   }
 
   /** Returns the register that holds the exit code, if the callee returns one. */

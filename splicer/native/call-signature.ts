@@ -34,6 +34,11 @@ export interface CallSignature {
 
 export const FALL_THROUGH: ExitName = { name: 'next', code: 0 };
 
+/** What the generated header calls the type of an array or struct parameter. */
+export function typeNameOf(callee: string, parameter: string): string {
+  return `${callee}_${parameter}`;
+}
+
 function totalWords(parameters: readonly CallParameter[]): number {
   return parameters.reduce((sum, { words }) => sum + words, 0);
 }

@@ -28,6 +28,8 @@ export async function loadRecipeFile(file: string): Promise<Recipe> {
     // A recipe works outside any project, and always against the splice that runs it.
     alias: { 'ptx-splice': packagePath('dist', 'index.js') },
     fsCache: false,
+    // `--watch` must see the file as it is now.
+    moduleCache: false,
   });
   try {
     return resolveRecipe(await jiti.import(path.resolve(file), { default: true }), file);

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { FINDING_CODES } from '../../emulator/machine/findings.js';
 import type { Launch } from '../../emulator/machine/launch.js';
+import { PROFILE_NAMES } from '../../emulator/numerics/profile.js';
 import { badInput } from '../../support/errors.js';
 import { argumentRoleSchema, resultRoleSchema } from './roles.js';
 
-/** Gentle data is what the kernel usually sees. Harsh data shows the order of its sums. */
-export const DATA_SETS = ['gentle', 'harsh'] as const;
+/** What the kernel usually sees; what shows the order of its sums; zeros, subnormals and limits. */
+export const DATA_SETS = ['gentle', 'harsh', 'edge'] as const;
 export type DataSet = (typeof DATA_SETS)[number];
 
 export interface LaunchRequest {
@@ -96,6 +97,10 @@ const recipeSchema = z.strictObject({
   launch: z
     .union([filePath, z.custom<LaunchBuilder>((value) => typeof value === 'function')])
     .optional(),
+  /** The sets that the `launch` function makes, in the order in which they run. */
+  dataSets: z.array(z.enum(DATA_SETS)).min(1).default(['gentle', 'harsh']),
+  /** The default for `--numerics`. */
+  numerics: z.enum(PROFILE_NAMES).default('zluda'),
   /** The default for `--target`. */
   targets: z.array(z.string()).min(1).optional(),
   zluda: z

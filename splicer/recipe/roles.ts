@@ -19,6 +19,7 @@ export const argumentRoleSchema = z.discriminatedUnion('role', [
   z.strictObject({ role: z.literal('parameter-block') }),
   z.strictObject({ role: z.literal('shared-base'), symbol: z.string().optional() }),
   z.strictObject({ role: z.literal('operand'), phase: phaseNumber, operand: operandName }),
+  z.strictObject({ role: z.literal('instance') }),
   z.strictObject({ role: z.literal('live-ins') }),
   accumulatorsRole,
   registersRole,
@@ -63,6 +64,11 @@ export function operand(phase: number, name: OperandName): ArgumentRole {
 /** Registers by name, as words, low word first. This ties the recipe to one compile. */
 export function registers(...names: string[]): ArgumentRole & ResultRole {
   return { role: 'registers', names };
+}
+
+/** `visit * warps + warp` for this entry to the cut: the instance of a phase that runs once in it. */
+export function instance(): ArgumentRole {
+  return { role: 'instance' };
 }
 
 /** A generated struct of every register that is live into the cut and has no other role. */

@@ -1,6 +1,7 @@
 import { listSome } from '../../corpus/syntax/functions.js';
 import { locationOf } from '../../corpus/syntax/location.js';
 import { badInput, cannotRun, type SpliceError } from '../../support/errors.js';
+import { suggestion } from '../../support/suggest.js';
 import { phaseNumbered } from '../kernel.js';
 import { registerStagesOf, type SplicePlan } from '../plan.js';
 import { phaseStage, registerStage, type PhasePart, type StageSource } from './stages.js';
@@ -42,9 +43,10 @@ function missingStage(plan: SplicePlan, name: string): SpliceError {
   const { kernel, phases, recipe } = plan;
   const number = /^(\d+)(\.[ABC])?$/.exec(name)?.[1];
   if (number === undefined) {
+    const names = defaultStageNames(plan);
     return badInput('unknown-stage', `there is no stage ${name}`, {
       location: { file: recipe.file },
-      hint: `The stages are ${listSome(defaultStageNames(plan))}.`,
+      hint: `${suggestion(name, names)}The stages are ${listSome(names)}.`,
     });
   }
   const phase = phaseNumbered(kernel, Number(number));

@@ -1,5 +1,6 @@
 import { insertion, type TextEdit } from '../edits.js';
 import type { PtxKernel } from '../kernel.js';
+import { warpPosition } from '../warp-position.js';
 import type { Offset } from './fragment-layout.js';
 import type { Fragment, StageSource } from './stages.js';
 import {
@@ -46,12 +47,11 @@ function prologue(stageCount: number): string[] {
     'cvt.u64.u32 %splice_tap_wide1, %splice_tap_word0;',
     'mad.lo.u64 %splice_tap_values, %splice_tap_wide0, %splice_tap_wide1, %splice_tap_values;',
   ]);
-  const threadIndex = ['z', 'y', 'x'].flatMap((axis) => [
-    `mov.u32 %splice_tap_word0, %ntid.${axis};`,
-    `mov.u32 %splice_tap_word1, %tid.${axis};`,
-    'mad.lo.u32 %splice_tap_warp, %splice_tap_warp, %splice_tap_word0, %splice_tap_word1;',
-    'mul.lo.u32 %splice_tap_warps, %splice_tap_warps, %splice_tap_word0;',
-  ]);
+  const position = {
+    thread: '%splice_tap_thread',
+    warp: '%splice_tap_warp',
+    warps: '%splice_tap_warps',
+  };
   return [
     `.reg .b64 %splice_tap_table, %splice_tap_values, %splice_tap_wide<2>, %splice_tap_address<${stageCount}>;`,
     '.reg .b32 %splice_tap_warp, %splice_tap_warps, %splice_tap_group, %splice_tap_thread, %splice_tap_word<2>;',
@@ -60,14 +60,9 @@ function prologue(stageCount: number): string[] {
     `ld.global.u64 %splice_tap_table, [${TAP_TABLE_VARIABLE}];`,
     `ld.global.u64 %splice_tap_values, [%splice_tap_table+${TABLE_FIELDS.values}];`,
     ...blockOffset,
-    'mov.u32 %splice_tap_warp, 0;',
-    'mov.u32 %splice_tap_warps, 1;',
-    ...threadIndex,
-    'bfe.u32 %splice_tap_group, %splice_tap_warp, 2, 3;',
-    'and.b32 %splice_tap_thread, %splice_tap_warp, 3;',
-    'shr.u32 %splice_tap_warp, %splice_tap_warp, 5;',
-    'add.u32 %splice_tap_warps, %splice_tap_warps, 31;',
-    'shr.u32 %splice_tap_warps, %splice_tap_warps, 5;',
+    ...warpPosition(position, '%splice_tap_word0'),
+    'bfe.u32 %splice_tap_group, %splice_tap_thread, 2, 3;',
+    'and.b32 %splice_tap_thread, %splice_tap_thread, 3;',
     ...Array.from({ length: stageCount }, (_, index) => [
       `mov.u32 %splice_tap_instance${index}, %splice_tap_warp;`,
       `setp.ne.u32 %splice_tap_fits${index}, 0, 0;`,

@@ -36,6 +36,13 @@ describe('splice run', () => {
     expect(matchesCard()).toBe(false);
   });
 
+  it('does not write over a launch folder, by whatever name', async () => {
+    const { cwd, run, words } = project('st.global.u32 [%memory], 7;', { warps: 1 });
+    fs.symlinkSync('launch', path.join(cwd, 'out'));
+    expect((await run()).status).toBe(2);
+    expect(words()[0]).toBe(0);
+  });
+
   it('runs blocks that share an atomic in order, on any number of threads', async () => {
     const body = `
       setp.ne.u32 %p, %thread, 0; @%p bra $end;

@@ -1,7 +1,13 @@
 import { describe, expect, it } from 'vitest';
 import { describeCut } from '../../oracle/describe-plan.js';
 import { planCuts } from '../../splicer/cut/cut.js';
-import { liveOuts, parameterField, registers, sharedBase } from '../../splicer/recipe/roles.js';
+import {
+  liveOuts,
+  operand,
+  parameterField,
+  registers,
+  sharedBase,
+} from '../../splicer/recipe/roles.js';
 import { cutMarked, failure, kernelOf, wrap } from './helpers.js';
 
 function crossing(body: string, request = {}) {
@@ -51,6 +57,16 @@ describe('what crosses', () => {
       @%p0 bra $loop; // >
       st.global.u32 [%rd0], %r1;`;
     expect(crossing(body).out).toEqual(['%r1']);
+  });
+
+  it('carries a value round a loop whose label is not the first thing in the range', () => {
+    const body = `
+      .pragma "nounroll"; // <
+      $top: @%p1 st.global.u32 [%rd0], %r1;
+      ld.global.u32 %r1, [%rd0+4]; // >
+      setp.eq.u32 %p1, %r0, 0;
+      @%p1 bra $top;`;
+    expect(crossing(body).in).toContain('%r1');
   });
 
   it('recomputes from a named result only if that is its final value', () => {
@@ -106,6 +122,31 @@ describe('the spliced text', () => {
 });
 
 describe('refusals', () => {
+  const mma = `mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r4, %r5}, {%r1, %r2}, {%r3}, {%r0, %r0};`;
+
+  it('refuses an operand that the range itself computes, though a loop leaves an old value', () => {
+    const body = `
+      $top: setp.eq.u32 %p0, %r0, 0;
+      ld.global.u32 %r3, [%rd0]; // <
+      ${mma} // >
+      @%p0 bra $top;`;
+    expect(failure(() => cutMarked(body, { arguments: { b: operand(1, 'B') } }))).toBe(
+      '2 k.ptx:11:7: `b` of f: %r3 gets its value inside the range, on line 11',
+    );
+  });
+
+  it.each([
+    ['$list: .branchtargets $a, $b;\nbrx.idx %r0, $list; // <\n$a: mov.u32 %r1, 1; // >\n$b:', 11],
+    [
+      'mov.u32 %r1, 1; // <\n$list: .branchtargets $a;\nmov.u32 %r2, 1; // >\nbrx.idx %r0, $list; $a:',
+      13,
+    ],
+  ])('refuses to part an indexed branch from its list of targets', (body, line) => {
+    expect(failure(() => cutMarked(body))).toMatch(
+      new RegExp(`^2 k.ptx:${line}:1: lines .* part this branch from its targets`),
+    );
+  });
+
   it.each([
     [
       'add.u32 %r1, // <>\n%r0, 1;',

@@ -1,0 +1,60 @@
+import { XMLBuilder } from 'fast-xml-parser';
+import type { TargetReport } from '../../oracle/report.js';
+import { headline, type Diagnostic } from '../../support/errors.js';
+import { problemsOf, type RecipeResult } from './result.js';
+
+type Element = Record<string, unknown>;
+
+/** XML 1.0 has no way to write most control characters, even escaped. */
+function xmlText(text: string): string {
+  return text.replace(/(?![\t\n])[\p{Cc}\p{Cs}\ufffe\uffff]/gu, '?');
+}
+
+function problemElement(problems: readonly Diagnostic[]): Element {
+  const details = problems.map((problem) =>
+    [headline(problem), problem.hint ?? ''].join('\n').trim(),
+  );
+  return {
+    '@_type': problems[0].code,
+    '@_message': xmlText(problems[0].message.split('\n')[0]),
+    '#text': xmlText(details.join('\n\n')),
+  };
+}
+
+function targetCase(report: TargetReport): Element {
+  const { recipe, target, module, check } = report;
+  const problems = problemsOf(report);
+  const facts = [
+    `module ${module.name}, sha256 ${module.sha256}`,
+    `numerics: ${check?.numerics}`,
+    ...(check?.partial.map((omission) => `partial: ${omission}`) ?? []),
+  ];
+  return {
+    '@_classname': recipe,
+    '@_name': target,
+    ...(problems.length > 0 && { failure: problemElement(problems) }),
+    'system-out': xmlText(facts.join('\n')),
+  };
+}
+
+function suite({ name, outcome, error }: RecipeResult): Element {
+  const title = xmlText(name);
+  const cases: Element[] = outcome
+    ? outcome.targets.map(({ report }) => targetCase(report))
+    : [{ '@_classname': title, '@_name': 'recipe', error: problemElement([error.diagnostic]) }];
+  return {
+    '@_name': title,
+    '@_tests': cases.length,
+    '@_failures': cases.filter((testCase) => 'failure' in testCase).length,
+    '@_errors': Number(!outcome),
+    testcase: cases,
+  };
+}
+
+/** A suite for each recipe, and a case for each of its targets. */
+export function junitXml(results: readonly RecipeResult[]): string {
+  return new XMLBuilder({ ignoreAttributes: false, format: true }).build({
+    '?xml': { '@_version': '1.0', '@_encoding': 'UTF-8' },
+    testsuites: { '@_name': 'splice', testsuite: results.map(suite) },
+  });
+}

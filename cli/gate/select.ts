@@ -1,0 +1,48 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { badInput } from '../../support/errors.js';
+
+const RECIPE_FILE = /(^|\.)recipe\.[cm]?[jt]s$/;
+const MAX_FOLDER_DEPTH = 8;
+
+/** Part `index` of `count`, counted from 1. */
+export interface Shard {
+  readonly index: number;
+  readonly count: number;
+}
+
+/** Puts the recipe files of each folder in its place. `bundled` names win over folders. */
+export function expandRecipes(names: readonly string[], bundled: readonly string[]): string[] {
+  const expanded = names.flatMap((name) => {
+    const isFolder = fs.statSync(name, { throwIfNoEntry: false })?.isDirectory();
+    if (bundled.includes(name) || !isFolder) return name;
+    const files = recipeFilesIn(name, MAX_FOLDER_DEPTH);
+    if (files.length > 0) return files;
+    throw badInput('unknown-recipe', 'the folder holds no recipe.ts or *.recipe.ts', {
+      location: { file: name },
+    });
+  });
+  return [...new Set(expanded)];
+}
+
+/** Sorted by code point, so that every machine of a CI matrix deals the shards alike. */
+function recipeFilesIn(folder: string, depth: number): string[] {
+  const entries = fs.readdirSync(folder, { withFileTypes: true });
+  entries.sort((first, second) => (first.name < second.name ? -1 : 1));
+  return entries.flatMap((entry) => {
+    const file = path.join(folder, entry.name);
+    if (!entry.isDirectory()) return RECIPE_FILE.test(entry.name) ? file : [];
+    if (entry.name === 'node_modules' || entry.name.startsWith('.')) return [];
+    if (depth > 0) return recipeFilesIn(file, depth - 1);
+    // Passing over it in silence could leave a recipe ungated.
+    throw badInput('unknown-recipe', `folders are nested more than ${MAX_FOLDER_DEPTH} deep`, {
+      location: { file },
+    });
+  });
+}
+
+/** Deals items to the shards in turn, across calls, and keeps those of one shard. */
+export function dealer(shard: Shard = { index: 1, count: 1 }): <T>(items: readonly T[]) => T[] {
+  let dealt = 0;
+  return (items) => items.filter(() => dealt++ % shard.count === shard.index - 1);
+}

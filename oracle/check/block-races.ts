@@ -1,0 +1,53 @@
+/** Blocks run in order here and side by side on a card, where bytes that two of them use are raced for. */
+import { SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
+import type { Diagnostic } from '../../support/errors.js';
+import { formatCount } from '../compare/describe.js';
+import type { MemoryValues, SideResult } from '../run/request.js';
+
+const CONTESTED = SEVERAL_BLOCKS | WRITTEN;
+
+/** Bytes that the original's blocks contest too, as with atomics, are not the port's doing. */
+export function racesBetweenBlocks(
+  reference: SideResult,
+  native: SideResult,
+  allocationCount: number,
+): Diagnostic[] {
+  return native.memory.flatMap((values, region) => {
+    const original =
+      region < allocationCount
+        ? reference.memory[region].flags
+        : flagsOfVariables(reference, native, region);
+    return raceIn(values, original) ?? [];
+  });
+}
+
+/** The reference's flags for the variables that lie in a region of the native side. */
+function flagsOfVariables(reference: SideResult, native: SideResult, region: number): Uint8Array {
+  const flags = new Uint8Array(native.memory[region].flags.length);
+  for (const { name, offset } of native.variables.filter((each) => each.region === region)) {
+    const original = reference.variables.find((each) => each.name === name);
+    if (!original) continue;
+    flags.set(reference.memory[original.region].flags.subarray(0, flags.length - offset), offset);
+  }
+  return flags;
+}
+
+function raceIn(
+  { label, flags }: MemoryValues,
+  original: MemoryValues['flags'],
+): Diagnostic | undefined {
+  let first: number | undefined;
+  let count = 0;
+  for (let index = 0; index < flags.length; index++) {
+    if ((flags[index] & CONTESTED) !== CONTESTED) continue;
+    if ((original[index] & CONTESTED) === CONTESTED) continue;
+    first ??= index;
+    count++;
+  }
+  if (first === undefined) return undefined;
+  const message =
+    `race between blocks: ${formatCount(count)} bytes of ${label} are written by one block ` +
+    `and used by another, unlike in the original\nfirst at byte ${first}`;
+  const hint = "Look for an access past the block's own part, or scratch memory that all share.";
+  return { code: 'race-between-blocks', message, hint };
+}

@@ -1,0 +1,51 @@
+import { accessesOf } from '../../corpus/analysis/accesses.js';
+import type { Phase } from '../../corpus/analysis/phases.js';
+import { Definitions } from '../cut/definitions.js';
+import { contains, type Region } from '../cut/region.js';
+import { inputOperands, isVisibleIn } from '../cut/role-registers.js';
+import type { OperandName } from '../recipe/roles.js';
+
+const OPERANDS: readonly OperandName[] = ['A', 'B', 'C'];
+
+export function phasesIn(region: Region): Phase[] {
+  return region.kernel.phases.filter(
+    ({ first, last }) => contains(region, first) && contains(region, last),
+  );
+}
+
+export interface ReadyOperand {
+  /** Of the callee's parameter, such as `b2`. */
+  readonly name: string;
+  readonly phase: number;
+  readonly operand: OperandName;
+}
+
+/** The operands whose registers already hold them where the region starts. */
+export function readyOperands(region: Region): ReadyOperand[] {
+  const definitions = new Definitions(region);
+  return phasesIn(region).flatMap((phase) =>
+    readyIn(phase, region, definitions).map((operand) => {
+      return { name: `${operand.toLowerCase()}${phase.number}`, phase: phase.number, operand };
+    }),
+  );
+}
+
+function readyIn(phase: Phase, region: Region, definitions: Definitions): OperandName[] {
+  const firstUse = new Map(
+    phase.mmas
+      .toReversed()
+      .flatMap(({ statement }) =>
+        accessesOf(statement).reads.map((read) => [read, statement.index]),
+      ),
+  );
+  return OPERANDS.filter((name) =>
+    inputOperands(phase, name).every((operand) => {
+      if (operand.kind !== 'register') return false;
+      const { register } = operand;
+      const use = definitions.before(firstUse.get(register) ?? phase.first);
+      const isUntouched = definitions.reaching(register, [use]).definitions.size === 0;
+      const isSet = definitions.hasValueAtEntry(register) && isVisibleIn(register, region.scope);
+      return isUntouched && isSet;
+    }),
+  );
+}

@@ -1,0 +1,86 @@
+import type { Phase } from '../../corpus/analysis/phases.js';
+import type { Cut } from '../cut/cut.js';
+import { formatLines } from '../kernel.js';
+import { typeNameOf, type CallParameter } from '../native/call-signature.js';
+import { phasesIn } from './choose-roles.js';
+
+export const NEXT_PHASE_MARK =
+  '  // `splice init` adds the phases of a wider range above this line.';
+
+const ELEMENT_TYPES: Readonly<Record<string, string>> = {
+  f16: 'f16',
+  f32: 'float',
+  f64: 'double',
+  s32: 'int32_t',
+};
+
+/** Compiles, and taps zeros for the phase. */
+export function phaseStub({ number, form, shape, mmas, ...lines }: Phase): string {
+  const { m, n, k } = shape;
+  const { a, b, d } = form.types;
+  const heading = [
+    `  // Phase ${number}, lines ${formatLines(lines)}: ${mmas.length} x ${form.mnemonic}`,
+    `  // D (${m} x ${n} ${d}) = A (${m} x ${k} ${a}) x B (${k} x ${n} ${b}) + C`,
+  ];
+  const fitsTiles = d === 'f16' && m % 16 === 0 && n % 16 === 0;
+  const oneTile = [
+    `  const Tile d${number} = {}; // TODO: compute it.`,
+    `  tap_tile(phase(${number}), instance, 0, 0, d${number});`,
+  ];
+  const byTile = [
+    `  Tile d${number}[${m / 16}][${n / 16}] = {};`,
+    `  for (int row = 0; row < ${m / 16}; ++row) {`,
+    `    for (int column = 0; column < ${n / 16}; ++column) {`,
+    `      // TODO: compute d${number}[row][column].`,
+    `      tap_tile(phase(${number}), instance, row, column, d${number}[row][column]);`,
+    '    }',
+    '  }',
+  ];
+  const byElement = [
+    `  for (int index = lane_index(); index < ${m} * ${n}; index += 32) {`,
+    `    const ${ELEMENT_TYPES[d] ?? 'uint32_t'} sum = 0; // TODO: compute it, in whichever lane suits.`,
+    `    tap(phase(${number}), instance, index / ${n}, index % ${n}, sum);`,
+    '  }',
+  ];
+  const tiles = m * n === 16 * 16 ? oneTile : byTile;
+  return `${[...heading, ...(fitsTiles ? tiles : byElement)].join('\n')}\n\n`;
+}
+
+/** The callee's definition up to its opening brace. */
+export function calleeHead({ signature }: Cut): string {
+  const { callee, exits } = signature;
+  const declare = (parameter: CallParameter, qualifier: string): string =>
+    parameter.shape.kind === 'scalar'
+      ? `uint32_t ${parameter.name}`
+      : `${qualifier}${typeNameOf(callee, parameter.name)}& ${parameter.name}`;
+  const parameters = [
+    ...signature.arguments.map((parameter) => declare(parameter, 'const ')),
+    ...signature.results.map((parameter) => declare(parameter, '')),
+  ];
+  const returned = exits.length > 0 ? 'int' : 'void';
+  return `extern "C" __device__ ${returned} ${callee}(\n    ${parameters.join(',\n    ')}) {`;
+}
+
+export function nativeText(cut: Cut): string {
+  const { exits } = cut.signature;
+  const otherExits = exits.map(({ name }) => `exit_code::${name}`).join(', ');
+  const lines = [
+    '#include "splice_cut.h"',
+    '',
+    '#include <splice/fragment.h>',
+    '#include <splice/mma.h>',
+    '#include <splice/tap-tile.h>',
+    '',
+    'using namespace splice;',
+    '',
+    "// Fragments cross as arrays of words in PTX's layout; `in` and `out` hold the other registers.",
+    '// `splice cut --out DIR` writes splice_cut.h, which has their sizes and fields.',
+    calleeHead(cut),
+    phasesIn(cut.region).map(phaseStub).join('') + NEXT_PHASE_MARK,
+    '',
+    "  // TODO: return the last phase's fragments in `d`, and set each field of `out`.",
+    ...(exits.length > 0 ? [`  return exit_code::next; // TODO: or ${otherExits}`] : []),
+    '}',
+  ];
+  return `${lines.join('\n')}\n`;
+}

@@ -1,0 +1,142 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { findEntryModule } from '../../corpus/lookup.js';
+import type { LineRange } from '../../corpus/syntax/ast.js';
+import { badInput } from '../../support/errors.js';
+import { readInput, writeOutput } from '../../support/files.js';
+import { planCuts, type Cut } from '../cut/cut.js';
+import { findRegion } from '../cut/region.js';
+import { analyseKernel, formatLines, linesOfPhases, type PtxKernel } from '../kernel.js';
+import { planSplice } from '../plan.js';
+import { loadRecipeFile } from '../recipe/load.js';
+import { accumulators, instance, liveIns, liveOuts, operand } from '../recipe/roles.js';
+import { phasesIn, readyOperands } from './choose-roles.js';
+import { calleeHead, nativeText, NEXT_PHASE_MARK, phaseStub } from './native-text.js';
+import { cutsText, recipeText, type PortOutline } from './recipe-text.js';
+
+export const RECIPE_FILE = 'recipe.ts';
+const NATIVE_FILE = 'native.hip';
+
+/** A phase range, or else lines. */
+export interface PortRange {
+  readonly phases?: readonly [first: number, last: number];
+  readonly lines?: LineRange;
+}
+
+export interface NewPort extends PortRange {
+  readonly corpus: string;
+  readonly entry?: string;
+  readonly launch?: string;
+}
+
+export interface Scaffolded {
+  readonly written: readonly string[];
+  /** Text that could not be placed, because the file no longer looks as it was generated. */
+  readonly byHand: readonly { readonly file: string; readonly text: string }[];
+}
+
+export async function startPort(folder: string, request: NewPort): Promise<Scaffolded> {
+  const name = path.basename(path.resolve(folder));
+  if (!/^\w[\w.-]*$/.test(name)) {
+    throw badInput(
+      'bad-option',
+      `a port's name may hold letters, digits, _, . and -, not '${name}'`,
+    );
+  }
+  const [recipeFile, nativeFile] = [RECIPE_FILE, NATIVE_FILE].map((file) =>
+    path.join(folder, file),
+  );
+  if (fs.existsSync(nativeFile)) {
+    throw badInput('would-overwrite', 'this file exists already', {
+      location: { file: nativeFile },
+    });
+  }
+
+  const { module, entry } = await findEntryModule(request.corpus, request.entry);
+  const callee = `port_${name.replace(/\W/g, '_')}`;
+  const port = outline(analyseKernel(module, entry), name, callee, request);
+  const fromFolder = (file: string): string =>
+    path.relative(folder, file).replaceAll(path.sep, '/');
+  const launch = request.launch === undefined ? undefined : fromFolder(request.launch) || '.';
+  const native = nativeText(cutOf(port));
+  const recipe = recipeText(port, { module: fromFolder(request.corpus), launch });
+  writeOutput(nativeFile, native);
+  writeOutput(recipeFile, recipe);
+  return { written: [recipeFile, nativeFile], byHand: [] };
+}
+
+/** Changes the range and the callee's parameters, and adds stubs. No line of the user's changes. */
+export async function widenPort(folder: string, range: PortRange): Promise<Scaffolded> {
+  const recipe = await loadRecipeFile(path.join(folder, RECIPE_FILE));
+  if (recipe.cuts.length > 1) {
+    throw badInput('bad-option', 'only a recipe with one cut can be widened', {
+      location: { file: recipe.file },
+    });
+  }
+  const plan = await planSplice(recipe);
+  const [{ callee, phases }] = recipe.cuts;
+  const { region } = plan.cuts[0];
+  const before = { name: recipe.name, callee, region, byPhases: phases !== undefined };
+  const after = outline(plan.kernel, recipe.name, callee, range);
+  if (after.region.first > region.first || after.region.last < region.last) {
+    const message = `the new range must hold the old one, lines ${formatLines(region.lines)}`;
+    throw badInput('bad-option', message, { location: { file: recipe.file } });
+  }
+
+  const added = phasesIn(after.region).filter((phase) => !plan.phases.includes(phase));
+  const stubs = added.map(phaseStub).join('');
+  const [oldHead, head] = [plan.cuts[0], cutOf(after)].map(calleeHead);
+  const changes = [
+    { file: recipe.native.source, old: oldHead, text: head },
+    { file: recipe.native.source, old: NEXT_PHASE_MARK, text: stubs + NEXT_PHASE_MARK },
+    {
+      file: recipe.file,
+      old: plan.phases.length > 0 ? cutsText(before) : '',
+      text: cutsText(after),
+    },
+  ];
+  const placed = changes.filter(({ file, old, text }) => replaceIn(file, old, text));
+  return {
+    written: [...new Set(placed.map(({ file }) => file))],
+    byHand: changes.filter((change) => !placed.includes(change)),
+  };
+}
+
+/** Works on bytes, so that the file keeps its encoding and its line breaks. */
+function replaceIn(file: string, old: string, text: string): boolean {
+  const content = readInput(file).toString('latin1');
+  const [find, put] = [old, text].map((lines) =>
+    content.includes('\r\n') ? lines.replaceAll('\n', '\r\n') : lines,
+  );
+  const pieces = content.split(find);
+  if (old === '' || pieces.length !== 2) return false;
+  writeOutput(file, Buffer.from(pieces.join(put), 'latin1'));
+  return true;
+}
+
+function outline(kernel: PtxKernel, name: string, callee: string, range: PortRange): PortOutline {
+  const lines = range.lines ?? linesOfPhases(kernel, range.phases ?? [1, 1]);
+  const region = findRegion(kernel, lines);
+  if (phasesIn(region).length > 0) return { name, callee, region, byPhases: !range.lines };
+  throw badInput('no-stage', `lines ${formatLines(lines)} hold no whole phase`, {
+    location: { file: kernel.module.file, line: lines.firstLine },
+    hint: '`splice inspect` lists the phases.',
+  });
+}
+
+/** The cut that `cutsText` spells. */
+function cutOf({ callee, region }: PortOutline): Cut {
+  const phases = phasesIn(region);
+  const operands = readyOperands(region).map(
+    (ready) => [ready.name, operand(ready.phase, ready.operand)] as const,
+  );
+  const [cut] = planCuts(region.kernel, [
+    {
+      callee,
+      range: region.lines,
+      arguments: { instance: instance(), ...Object.fromEntries(operands), in: liveIns() },
+      results: { d: accumulators(phases[phases.length - 1].number), out: liveOuts() },
+    },
+  ]);
+  return cut;
+}

@@ -1,0 +1,82 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { packagePath } from '../../support/package-root.js';
+import { splice, temporaryProject } from '../support/cli.js';
+
+const kernel = fs.readFileSync(packagePath('corpus', 'modules', 'tutorial.ptx'));
+
+it("the tutorial's commands and edits give the output that it shows", async () => {
+  const cwd = temporaryProject({ 'tutorial.ptx': kernel });
+  const source = path.join(cwd, 'layers', 'native.hip');
+  const tutorial = fs.readFileSync(packagePath('docs', 'tutorial.md'), 'utf8');
+  const statuses = [];
+  let output = '';
+  for (const [, kind, block] of tutorial.matchAll(/^```(\w+)\n([^]*?)\n```$/gm)) {
+    const lines = block.split('\n');
+    if (kind === 'text') for (const line of lines) expect(output).toContain(line);
+    if (kind === 'diff') {
+      const side = (mark: string) =>
+        lines
+          .filter((line) => line.startsWith(mark))
+          .map((line) => line.slice(1))
+          .join('\n');
+      const text = fs.readFileSync(source, 'utf8');
+      expect(text).toContain(side('-'));
+      fs.writeFileSync(source, text.replace(side('-'), side('+')));
+    }
+    for (const line of kind === 'sh' ? lines : []) {
+      const { status, stdout, stderr } = await splice(line.split(' ').slice(1), { cwd });
+      statuses.push(status);
+      output = stdout + stderr;
+    }
+  }
+  expect(statuses).toEqual([0, 0, 1, 0, 0, 1, 0]);
+  expect(fs.existsSync(path.join(cwd, 'build/layers/gfx1100/spliced.ptx'))).toBe(true);
+});
+
+describe('splice init', () => {
+  const start = ['init', 'port', '--corpus', 'k.ptx'];
+
+  it('overwrites nothing, and does not narrow a range', async () => {
+    const cwd = temporaryProject({ 'k.ptx': kernel });
+    await splice([...start, '--phase', '1-2'], { cwd });
+    const files = () =>
+      ['recipe.ts', 'native.hip'].map((name) =>
+        fs.readFileSync(path.join(cwd, 'port', name), 'utf8'),
+      );
+    const before = files();
+    expect(await splice(start, { cwd })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('this port exists already'),
+    });
+    expect(await splice(['init', 'port', '--phase', '2'], { cwd })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('must hold the old one'),
+    });
+    expect(files()).toEqual(before);
+  });
+
+  it('prints what it cannot place in a file that was rewritten', async () => {
+    const cwd = temporaryProject({ 'k.ptx': kernel });
+    await splice([...start, '--lines', '62-67'], { cwd });
+    fs.writeFileSync(path.join(cwd, 'port/native.hip'), '// all mine\n');
+    const { stdout } = await splice(['init', 'port', '--lines', '62-89'], { cwd });
+    expect(stdout).toContain('tap_tile(phase(2)');
+    expect(fs.readFileSync(path.join(cwd, 'port/native.hip'), 'utf8')).toBe('// all mine\n');
+    expect(fs.readFileSync(path.join(cwd, 'port/recipe.ts'), 'utf8')).toContain('lines: [62, 89]');
+  });
+
+  it('gives a phase inside a loop the instance of each visit', async () => {
+    const looped = fs.readFileSync(packagePath('test', 'fixtures', 'looped', 'kernel.ptx'));
+    const cwd = temporaryProject({ 'k.ptx': looped });
+    await splice(start, { cwd });
+    const { stdout } = await splice(
+      ['--recipe', 'port/recipe.ts', '--target', 'gfx1100', '--json'],
+      { cwd },
+    );
+    expect(JSON.parse(stdout).reports[0].check.runs[0].stages).toMatchObject([
+      { different: 2 * 256, referenceOnly: 0, nativeOnly: 0, causes: ['not-written'] },
+    ]);
+  });
+});
