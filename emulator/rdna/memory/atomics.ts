@@ -19,9 +19,9 @@ import {
 import { op, packed, resultOf, type Operation, type OperationTable } from '../alu/operation.js';
 import { highWord, joinWords, lowWord } from '../bits.js';
 import type { Instruction } from '../instruction.js';
-import { ROW_LANES } from '../registers.js';
+
 import type { Step } from '../step.js';
-import { accessStep, type RowMove, type Target } from './transfers.js';
+import { accessStep, laneByLane, type Target } from './transfers.js';
 
 const lesser = <V extends Value>(a: V, b: V): V => (b < a ? b : a);
 const greater = <V extends Value>(a: V, b: V): V => (b > a ? b : a);
@@ -134,7 +134,7 @@ export function atomicStep(
   const words = kind.bits / 32;
   const flush = flusher(instruction, target, kind);
 
-  const update = (dataWord: number, stride: number, heapOffset: number): void => {
+  const update = (dataWord: number, heapOffset: number, stride: number): void => {
     const wordOf = (register: number): number => dataWord + (register - data) * stride;
     const read = (register: number): Value =>
       flush(valueOf(kind, heapI32[wordOf(register)], heapI32[wordOf(register + 1)]));
@@ -149,11 +149,12 @@ export function atomicStep(
     if (destination === undefined) return;
     for (let word = 0; word < words; word++) heapI32[wordOf(destination + word)] = old[word];
   };
-  const move: RowMove = (word, stride, heapOffsets, firstLane, lanes) => {
-    for (let i = 0; i < ROW_LANES; i++) {
-      if ((lanes >> i) & 1) update(word + i, stride, heapOffsets[firstLane + i]);
-    }
-  };
   const access = { kind: 'atomic', bytes: 4 * words, alignment: 4 * words } as const;
-  return accessStep(instruction, target, access, [{ offset: 0, register: data }], move);
+  return accessStep(
+    instruction,
+    target,
+    access,
+    [{ offset: 0, register: data }],
+    laneByLane(update),
+  );
 }

@@ -1,7 +1,9 @@
 /** The three families that address each lane on its own: global, scratch, and flat for any space. */
 import { SHARED_APERTURE_HIGH } from '../../machine/device.js';
 import { heapI32, heapU32 } from '../../numerics/heap.js';
+import { simd } from '../../numerics/simd-kernels.js';
 import type { Operation } from '../alu/operation.js';
+import { offsetOf } from '../alu/rows.js';
 import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
 import { isOff, type RegisterOperand } from '../operands.js';
 import { Sgpr } from '../registers.js';
@@ -25,7 +27,8 @@ const WORD = 2 ** 32;
 
 function wideAddresses(register: number, offset: number): Step {
   return (wave) => {
-    const { addresses } = wave.context.memory;
+    const { addresses, addressesAt } = wave.context.memory;
+    if (wave.size === 32) return simd.addresses64(addressesAt, offsetOf(wave, register), offset);
     const low = wave.wordOf(register);
     const high = wave.wordOf(register + 1);
     for (let lane = 0; lane < wave.size; lane++) {

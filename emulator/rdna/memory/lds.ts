@@ -1,6 +1,8 @@
-import { heapI32 } from '../../numerics/heap.js';
+import { simd } from '../../numerics/simd-kernels.js';
 import type { Operation } from '../alu/operation.js';
+import { offsetOf } from '../alu/rows.js';
 import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
+import { ROW_BYTES } from '../registers.js';
 import { sequence, type Step } from '../step.js';
 import { atomicStep, EXCHANGES, LDS_ATOMICS } from './atomics.js';
 import { issueStep } from './issue.js';
@@ -18,10 +20,10 @@ import {
 function ldsTarget(instruction: Instruction, position: number, offset: number): Target {
   const register = instruction.vgpr(position).index;
   const locate: Step = (wave) => {
-    const { addresses } = wave.context.memory;
-    const first = wave.wordOf(register);
-    for (let lane = 0; lane < wave.size; lane++)
-      addresses[lane] = (heapI32[first + lane] + offset) >>> 0;
+    const { addressesAt } = wave.context.memory;
+    for (let at = 0; at < 4 * wave.size; at += ROW_BYTES) {
+      simd.addresses32(addressesAt + 2 * at, offsetOf(wave, register) + at, offset);
+    }
   };
   return { space: 'shared', locate };
 }

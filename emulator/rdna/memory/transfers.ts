@@ -2,9 +2,11 @@
 import type { AccessKind } from '../../machine/race-detector.js';
 import type { AddressSpace, MemoryOperation } from '../../machine/wave-memory.js';
 import { Arena, heapI32, heapU8, heapView } from '../../numerics/heap.js';
+import { simd } from '../../numerics/simd-kernels.js';
+import { offsetOf } from '../alu/rows.js';
 import type { Instruction } from '../instruction.js';
 import type { RegisterOperand } from '../operands.js';
-import { ROW_LANES } from '../registers.js';
+import { ROW_BYTES, ROW_LANES } from '../registers.js';
 import type { Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
 
@@ -57,16 +59,29 @@ export const STORES: Readonly<Record<string, Transfer>> = {
 };
 
 /**
- * Moves the data of some of 32 lanes. For lane `i`, `word + i` indexes its first register in the
- * heap and `heapOffsets[firstLane + i]` is its memory. `stride` steps to the next register.
+ * Moves the data of some of 32 lanes. These are heap byte offsets: `register` of the lanes' first
+ * data register, `offsets` of a word for each lane that says where its memory is. `stride` steps to
+ * the next register.
  */
-export type RowMove = (
-  word: number,
-  stride: number,
-  heapOffsets: Int32Array,
-  firstLane: number,
-  lanes: number,
-) => void;
+export type RowMove = (register: number, stride: number, offsets: number, lanes: number) => void;
+
+/** Calls `visit` for each lane, lowest first, with the index of its word and its memory's offset. */
+export function laneByLane(
+  visit: (word: number, heapOffset: number, stride: number) => void,
+): RowMove {
+  return (register, stride, offsets, lanes) => {
+    for (let i = 0; i < ROW_LANES; i++) {
+      if ((lanes >> i) & 1) visit((register >> 2) + i, heapI32[(offsets >> 2) + i], stride >> 2);
+    }
+  };
+}
+
+function wordMove(bytes: number, moveWords: typeof simd.gatherWords): RowMove {
+  return (register, stride, offsets, lanes) => {
+    for (let word = 0; 4 * word < bytes; word++)
+      moveWords(register + word * stride, offsets, lanes, 4 * word);
+  };
+}
 
 function narrowValue({ bytes, signed }: Transfer, heapOffset: number): number {
   if (bytes === 1) return signed ? heapView.getInt8(heapOffset) : heapU8[heapOffset];
@@ -75,42 +90,22 @@ function narrowValue({ bytes, signed }: Transfer, heapOffset: number): number {
 
 function loadMove(transfer: Transfer): RowMove {
   const { bytes, half } = transfer;
-  if (bytes >= 4) {
-    return (word, stride, heapOffsets, firstLane, lanes) => {
-      for (let at = 0, to = word; at < bytes; at += 4, to += stride) {
-        for (let i = 0; i < ROW_LANES; i++) {
-          if ((lanes >> i) & 1)
-            heapI32[to + i] = heapView.getInt32(heapOffsets[firstLane + i] + at, true);
-        }
-      }
-    };
-  }
+  if (bytes >= 4) return wordMove(bytes, simd.gatherWords);
   const shift = half === 'high' ? 16 : 0;
   const written = half ? 0xffff << shift : -1;
-  return (word, _, heapOffsets, firstLane, lanes) => {
-    for (let i = 0; i < ROW_LANES; i++) {
-      if (((lanes >> i) & 1) === 0) continue;
-      const value = narrowValue(transfer, heapOffsets[firstLane + i]) << shift;
-      heapI32[word + i] = (heapI32[word + i] & ~written) | (value & written);
-    }
-  };
+  return laneByLane((word, heapOffset) => {
+    const value = narrowValue(transfer, heapOffset) << shift;
+    heapI32[word] = (heapI32[word] & ~written) | (value & written);
+  });
 }
 
 function storeMove({ bytes, half }: Transfer): RowMove {
+  if (bytes >= 4) return wordMove(bytes, simd.scatterWords);
   const shift = half === 'high' ? 16 : 0;
-  return (word, stride, heapOffsets, firstLane, lanes) => {
-    for (let i = 0; i < ROW_LANES; i++) {
-      if (((lanes >> i) & 1) === 0) continue;
-      const heapOffset = heapOffsets[firstLane + i];
-      if (bytes === 1) heapU8[heapOffset] = heapI32[word + i] >>> shift;
-      else if (bytes === 2) heapView.setUint16(heapOffset, heapI32[word + i] >>> shift, true);
-      else {
-        for (let at = 0, from = word + i; at < bytes; at += 4, from += stride) {
-          heapView.setInt32(heapOffset + at, heapI32[from], true);
-        }
-      }
-    }
-  };
+  return laneByLane((word, heapOffset) => {
+    if (bytes === 1) heapU8[heapOffset] = heapI32[word] >>> shift;
+    else heapView.setUint16(heapOffset, heapI32[word] >>> shift, true);
+  });
 }
 
 const NOWHERE_BYTES_PER_LANE = 8;
@@ -122,7 +117,7 @@ function resolveInRange(
   operation: MemoryOperation,
   room: Float64Array,
   needed: number,
-): Int32Array {
+): void {
   const inRange = [wave.lanes, wave.highLanes];
   for (let lane = 0; lane < wave.size; lane++) {
     if (room[lane] < needed) inRange[lane >> 5] &= ~(1 << lane);
@@ -134,7 +129,6 @@ function resolveInRange(
     heapOffsets[lane] = nowhere + NOWHERE_BYTES_PER_LANE * lane;
     heapView.setBigInt64(heapOffsets[lane], 0n);
   }
-  return heapOffsets;
 }
 
 /** Checks each part's access, then moves the data of the active lanes. */
@@ -157,12 +151,11 @@ export function accessStep(
         for (let lane = 0; lane < size; lane++) memory.addresses[lane] += offset - applied;
         applied = offset;
       }
-      const heapOffsets = room
-        ? resolveInRange(wave, operation, room, offset + bytes)
-        : memory.resolve(operation, lanes, highLanes);
-      const word = wave.wordOf(register);
-      move(word, size, heapOffsets, 0, lanes);
-      if (size === 64) move(word + ROW_LANES, size, heapOffsets, ROW_LANES, highLanes);
+      if (room) resolveInRange(wave, operation, room, offset + bytes);
+      else memory.resolve(operation, lanes, highLanes);
+      const data = offsetOf(wave, register);
+      move(data, 4 * size, memory.offsetsAt, lanes);
+      if (size === 64) move(data + ROW_BYTES, 4 * size, memory.offsetsAt + ROW_BYTES, highLanes);
     }
   };
 }
