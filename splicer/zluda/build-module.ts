@@ -50,8 +50,8 @@ export interface ModuleRequest {
   readonly bitcode: Uint8Array;
 }
 
-/** Part of the cache's key. Raise it when the same inputs should give another code object. */
-const REVISION = '1';
+/** Part of the cache's key. Raise it when the same inputs should give another result. */
+const REVISION = '2';
 
 /** Thrown past the cache, which must not keep a failure. */
 class Refusal extends Error {}

@@ -27,6 +27,7 @@ export function inspectTranslation(job: ZludaJob, translated: string): void {
   }
   for (const callee of job.callees) checkSignature(job, translated, callee);
   if (/\bstrictfp\b/.test(attributes)) refuseStrictMode(job);
+  if (translated.includes('call void @llvm.amdgcn.s.setreg')) refuseRoundingMode(job);
   for (const floats of FLOAT_CLASSES) checkDenormalMode(job, attributes, floats);
 }
 
@@ -83,6 +84,16 @@ function refuseStrictMode(job: ZludaJob): never {
         ? 'Take the instruction into the cut, or set zluda.ignoreDenormal and build with d4r_emit.'
         : 'Take the instruction into the cut.',
     ].join('\n'),
+  });
+}
+
+/** If all that remains asks for one other rounding, ZLUDA sets it once, as the kernel starts. */
+function refuseRoundingMode(job: ZludaJob): never {
+  const cause = instructionsOf(job.module, job.entry).find(setsRoundingMode);
+  const message = 'ZLUDA sets a directed rounding for the whole kernel, native code included';
+  throw badInput('zluda-rounding-mode', message, {
+    location: cause ? originalLocation(job, cause) : entryLocation(job),
+    hint: 'Take the instruction that asks for it into the cut.',
   });
 }
 
