@@ -6,7 +6,7 @@ import type { ExitName } from '../splicer/native/call-signature.js';
 import type { InlinedResources } from '../splicer/native/measure-inlined.js';
 import type { ModuleReport } from '../splicer/zluda/build-module.js';
 import type { DataSet } from '../splicer/recipe/recipe.js';
-import type { Diagnostic } from '../support/errors.js';
+import type { Diagnostic, SourceLocation } from '../support/errors.js';
 import type { BufferComparison } from './compare/buffer-comparison.js';
 import type { Cause } from './compare/diagnose.js';
 import type { StageComparison } from './compare/stage-comparison.js';
@@ -25,6 +25,8 @@ export interface StageReport extends Omit<StageComparison, 'evidence'> {
   readonly identical: boolean;
   /** What the pattern of the mismatches suggests, if there are any. */
   readonly causes?: readonly Cause[];
+  /** For a stage that differs: where the native source tapped it. */
+  readonly tap?: SourceLocation;
 }
 
 export interface BufferReport extends BufferComparison {

@@ -19,13 +19,12 @@ function excerpt(file: string, text: string, marked: readonly number[]): Markup 
   return markup`<figure><figcaption>${shortPath(file)}</figcaption><pre>${shown}</pre></figure>`;
 }
 
-/** The stage's PTX beside the native lines that may have tapped it. */
-export function sourcesOf({ kernel, recipe }: SplicePlan, { stage, taps }: StageSample): Markup {
+/** The stage's PTX beside the native code around its tap. */
+export function sourcesOf({ kernel, recipe }: SplicePlan, { stage, tap }: StageSample): Markup {
   const { firstLine, lastLine } = stage.lines;
   const length = Math.min(lastLine - firstLine + 1, MAX_LINES);
   const ptxLines = Array.from({ length }, (_, index) => firstLine + index);
-  const file = taps.at(0)?.file ?? recipe.native.source;
-  const tapLines = taps.flatMap((tap) => (tap.file === file ? (tap.line ?? []) : []));
-  const native = excerpt(file, readInput(file).toString(), tapLines.length > 0 ? tapLines : [1]);
+  const { file, line = 1 } = tap ?? { file: recipe.native.source };
+  const native = excerpt(file, readInput(file).toString(), [line]);
   return markup`<div class="sources">${excerpt(kernel.module.file, kernel.module.text, ptxLines)}${native}</div>`;
 }

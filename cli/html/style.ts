@@ -4,7 +4,7 @@ export const STYLE = markup`
 :root { color-scheme: light dark; --line: #8885; --good: #2e9e5b; --bad: #d93636; --quiet: #8882; }
 body { font: 15px/1.45 system-ui, sans-serif; margin: 2rem auto; max-width: 1200px; padding: 0 1rem; }
 h2 { border-top: 1px solid var(--line); padding-top: 1rem; }
-pre, code, .tip { font: 12px/1.5 ui-monospace, monospace; }
+pre, code { font: 12px/1.5 ui-monospace, monospace; }
 pre { background: var(--quiet); margin: 0.5rem 0; overflow-x: auto; padding: 0.5rem; }
 .problem { border-left: 3px solid var(--bad); white-space: pre-wrap; overflow-wrap: anywhere; }
 th { font-weight: 600; padding-right: 1rem; text-align: left; white-space: nowrap; }
@@ -26,7 +26,7 @@ figure { margin: 0; } figcaption { font-size: 12px; }
 .legend span { border: 1px solid var(--line); display: inline-block; height: 11px; margin: 0 4px 0 12px; width: 11px; }
 .near { background: #f5d76e; } .close { background: #f0923c; } .far { background: var(--bad); }
 .one-sided { background: #7b61d9; }
-.sources { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); }
+.sources { display: grid; gap: 1rem; margin-top: 1rem; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); }
 .sources figure { min-width: 0; } .sources pre { max-height: 28rem; overflow: auto; }
 mark { background: #f5d76e60; color: inherit; }
 `;

@@ -97,7 +97,7 @@ export async function checkTarget(
     runs.push(run);
     const failed = run.problems.length > 0;
     if (keepStages && (failed || !dumps)) dumps = bothDumps(setting, built, input, result);
-    samples = samplesOf(stages.compared, result.comparisons, input.launch, built.outline);
+    samples = samplesOf(stages.compared, result.comparisons, input.launch, run);
     if (failed) break;
   }
   const report: CheckReport = {

@@ -1,7 +1,7 @@
 import { findingKey, Findings, type Finding } from '../../emulator/machine/findings.js';
 import { lineBeforeEdits } from '../../splicer/edits.js';
 import { describeCutPhases } from '../../splicer/native/build.js';
-import type { NativeOutline } from '../../splicer/native/read-source.js';
+import { tapOnLine, type NativeOutline } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { stageTitle } from '../compare/describe.js';
 import type { Stage } from '../../splicer/taps/stages.js';
@@ -62,8 +62,7 @@ export function rejectedTapProblem(
   known: readonly Stage[],
   { slot, line, instance, row, column }: RejectedTap,
 ): Diagnostic {
-  const mention = outline.stages.find(({ location }) => location.line === line);
-  const location = mention?.location ?? { file: plan.recipe.native.source, line };
+  const location = tapOnLine(outline, line) ?? { file: plan.recipe.native.source, line };
   const stage = known.find((candidate) => candidate.slot === slot);
   if (!stage) {
     throw badInput('unknown-tap', `this taps ${describeSlot(slot)}, which is not in the cut`, {

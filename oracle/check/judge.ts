@@ -1,5 +1,5 @@
 import type { Finding } from '../../emulator/machine/findings.js';
-import type { NativeOutline } from '../../splicer/native/read-source.js';
+import { tapOnLine, type NativeOutline } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { ExitStatus, SpliceError, type Diagnostic } from '../../support/errors.js';
 import { compareBuffer } from '../compare/buffer-comparison.js';
@@ -44,7 +44,7 @@ export function judgeRun(judging: Judging, input: Input, result: RunResult): Run
   const compared = stageReports(judging, input, result);
   const stages = stop ? [] : compared;
   const describe = (reports: readonly StageReport[]): Diagnostic[] =>
-    stageProblems(reports, launch, plan.kernel.module.file, outline);
+    stageProblems(reports, launch, plan.kernel.module.file);
   // Of a run that a fault cut short, only values that both sides wrote mean anything.
   const beforeFault = stop ? describe(compared.filter(({ different }) => different > 0)) : [];
   const buffers = stop ? [] : bufferReports(judging, input, result);
@@ -104,19 +104,21 @@ function faultOf({ plan, sideNames }: Judging, { side, status, diagnostic }: Sto
 }
 
 function stageReports(
-  { stages }: Judging,
+  { stages, sideNames, outline }: Judging,
   input: Input,
-  { comparisons }: RunResult,
+  { comparisons, sides }: RunResult,
 ): StageReport[] {
   const { launch, blocks } = input;
   const ran = { grid: launch.grid, blocks, warpsPerBlock: warpsPerBlock(launch) };
+  const tapLines = sides.find((_, side) => sideNames[side] === 'tapped')?.tapLines;
   return stages.compared.map((stage, place) => {
     const { evidence, ...comparison } = comparisons[place];
     const { equal, different, nativeOnly } = comparison;
     const identical = mismatchesIn(comparison) === 0 && comparison.informative;
     const coverage = { ...ran, equal, tapped: equal + different + nativeOnly };
     const causes = evidence && diagnose(stage, evidence, coverage);
-    return { name: stage.name, lines: stage.lines, identical, ...comparison, causes };
+    const tap = evidence && tapOnLine(outline, tapLines?.get(stage.name));
+    return { name: stage.name, lines: stage.lines, identical, ...comparison, causes, tap };
   });
 }
 

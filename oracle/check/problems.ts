@@ -1,7 +1,6 @@
 /** Turns comparisons into diagnostics. */
 import type { Launch } from '../../emulator/machine/launch.js';
 import { formatLines } from '../../splicer/kernel.js';
-import type { NativeOutline } from '../../splicer/native/read-source.js';
 import type { Diagnostic } from '../../support/errors.js';
 import {
   CHECK_SIDES,
@@ -13,14 +12,12 @@ import {
 import { explainCause } from '../compare/diagnose.js';
 import type { BufferReport, StageReport } from '../report.js';
 import { warpsPerBlock } from '../run/with-room.js';
-import { tapsOf } from './samples.js';
 
 /** Only the first stage that differs is named: the later ones mostly follow from it. */
 export function stageProblems(
   stages: readonly StageReport[],
   launch: Launch,
   file: string,
-  outline: NativeOutline,
 ): Diagnostic[] {
   const differing = stages.filter(({ first }) => first);
   const stage = differing.at(0) ?? stages.find(({ identical }) => !identical);
@@ -40,11 +37,8 @@ export function stageProblems(
     `${title}: ${describeTally(stage, 'values', CHECK_SIDES)}`,
     `first at ${key}: ${describeValues(stage.first, CHECK_SIDES)}`,
   ].join('\n');
-  const taps = tapsOf(outline, stage.name);
   const hint = stage.causes?.map(explainCause).join('\n') || undefined;
-  return [
-    { code: 'stage-mismatch', message, location, hint, related: taps.length === 1 ? taps : [] },
-  ];
+  return [{ code: 'stage-mismatch', message, location, hint, related: stage.tap && [stage.tap] }];
 }
 
 /** Each buffer is named once, for the first build in which it differs. */

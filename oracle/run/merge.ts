@@ -15,21 +15,26 @@ export function mergeResults([first, ...rest]: readonly RunResult[]): RunResult 
     if (later.sides.some((side, index) => readsEarlierWrites(merged.sides[index], side))) {
       return undefined;
     }
-    const shortfalls = new Map(merged.shortfalls);
-    for (const [stage, needed] of later.shortfalls) {
-      shortfalls.set(stage, Math.max(needed, shortfalls.get(stage) ?? 0));
-    }
     const { sides, comparisons } = merged;
     merged = {
       sides: later.sides.map((side, index) => mergeSides(sides[index], side)),
       comparisons: later.comparisons.map((next, index) =>
         joinComparisons(comparisons[index], next),
       ),
-      shortfalls,
+      shortfalls: largestOf(merged.shortfalls, later.shortfalls),
       stop: later.stop,
     };
   }
   return merged;
+}
+
+/** Taps raise these figures with an atomic maximum. */
+function largestOf(...tables: (ReadonlyMap<string, number> | undefined)[]): Map<string, number> {
+  const largest = new Map<string, number>();
+  for (const [stage, value] of tables.flatMap((table) => [...(table ?? [])])) {
+    largest.set(stage, Math.max(value, largest.get(stage) ?? 0));
+  }
+  return largest;
 }
 
 function readsEarlierWrites(earlier: SideResult, later: SideResult): boolean {
@@ -55,6 +60,7 @@ function mergeSides(earlier: SideResult, later: SideResult): SideResult {
     instructions: earlier.instructions + later.instructions,
     // One thread would have overwritten these.
     rejectedTap: later.rejectedTap ?? earlier.rejectedTap,
+    tapLines: largestOf(earlier.tapLines, later.tapLines),
     tailSkippedAt: later.tailSkippedAt ?? earlier.tailSkippedAt,
     stages: [...earlier.stages, ...later.stages],
   };

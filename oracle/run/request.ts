@@ -52,6 +52,8 @@ export interface SideResult {
   readonly calledFunctions: readonly string[];
   readonly instructions: number;
   readonly rejectedTap: RejectedTap | undefined;
+  /** By stage name, the native line that tapped it. */
+  readonly tapLines?: ReadonlyMap<string, number>;
   readonly tailSkippedAt: SourceLocation | undefined;
   /** If they were kept: by block, then by stage, up to the last instance that was written. */
   readonly stages: readonly (readonly Values[])[];

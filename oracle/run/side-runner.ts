@@ -5,6 +5,7 @@ import {
   instanceBytes,
   readRejectedTap,
   readShortfalls,
+  readTapLines,
   TAP_TABLE_VARIABLE,
   type TapLayout,
 } from '../../splicer/taps/tap-table.js';
@@ -88,6 +89,7 @@ export class SideRunner {
       calledFunctions: machine.calledFunctions(),
       instructions: machine.instructions,
       rejectedTap: taps && readRejectedTap(taps.table.bytes),
+      tapLines: taps && readTapLines(taps.table.bytes, this.request.taps),
       tailSkippedAt: this.opened.tailSkippedAt,
       stages: this.kept,
     };

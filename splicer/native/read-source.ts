@@ -30,6 +30,14 @@ export interface NativeOutline {
   readonly stages: readonly StageMention[];
 }
 
+/** A tap reports its line when it runs, but not its file. */
+export function tapOnLine(
+  { stages }: NativeOutline,
+  line: number | undefined,
+): SourceLocation | undefined {
+  return stages.find(({ location }) => location.line === line)?.location;
+}
+
 /** tree-sitter's grammar does not know these. Blanks of the same length keep every position. */
 const QUALIFIERS =
   /\b(__(device|host|global|shared|constant|forceinline|noinline|restrict)__|SPLICE_(INLINE|GLOBAL|LDS))\b/g;

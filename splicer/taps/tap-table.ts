@@ -12,10 +12,11 @@ export const SLOT_FIELDS = {
   columns: 12,
   elementBytes: 16,
   instancesNeeded: 20,
+  line: 24,
 } as const;
 
 const FIRST_SLOT = 52;
-const SLOT_BYTES = 24;
+const SLOT_BYTES = 28;
 
 export const STAGE_KINDS = ['D', 'A', 'B', 'C', 'named'] as const;
 export type StageKind = (typeof STAGE_KINDS)[number];
@@ -97,14 +98,26 @@ function viewOf(table: Uint8Array): DataView {
 }
 
 /** By stage name, how many instances the PTX needed where it had too few. */
-export function readShortfalls(table: Uint8Array, { places }: TapLayout): Map<string, number> {
-  const shortfalls = new Map<string, number>();
+export function readShortfalls(table: Uint8Array, layout: TapLayout): Map<string, number> {
+  return nonzeroFields(table, layout, SLOT_FIELDS.instancesNeeded);
+}
+
+/** By stage name, the native source line that tapped it. */
+export function readTapLines(table: Uint8Array, layout: TapLayout): Map<string, number> {
+  return nonzeroFields(table, layout, SLOT_FIELDS.line);
+}
+
+function nonzeroFields(
+  table: Uint8Array,
+  { places }: TapLayout,
+  field: number,
+): Map<string, number> {
+  const values = new Map<string, number>();
   for (const { stage } of places) {
-    const field = slotOffset(stage.slot) + SLOT_FIELDS.instancesNeeded;
-    const needed = viewOf(table).getUint32(field, true);
-    if (needed > 0) shortfalls.set(stage.name, needed);
+    const value = viewOf(table).getUint32(slotOffset(stage.slot) + field, true);
+    if (value > 0) values.set(stage.name, value);
   }
-  return shortfalls;
+  return values;
 }
 
 /** A native tap whose stage does not exist, or whose key or type does not fit it. */

@@ -64,7 +64,7 @@ describe('a mismatch', () => {
     expect(stdout).toContain('FAILED on gentle data, seed 1');
     expect(stdout).toMatch(/kernel\.ptx:33: phase 1 \(lines 33-36\): 3 of 4,608 values differ\n/);
     expect(stdout).toContain(`${place}: reference 0x`);
-    expect(stdout).toContain('native 0x3c00 (1)\n');
+    expect(stdout).toContain('native 0x3c00 (1)\n    see also native.hip:27:12\n');
 
     const dumps = ['reference', 'native'].map((side) => `out/gfx1100/dumps/${side}`);
     const compared = await splice(['compare', ...dumps], project);

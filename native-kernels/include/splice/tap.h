@@ -52,6 +52,8 @@ struct TapSlot {
   uint32_t element_bytes;
   // Raised by the reference side when it needs more instances.
   uint32_t instances_needed;
+  // Where the native side tapped the stage's first element, which a mismatch points to.
+  uint32_t line;
 };
 
 struct TapTable {
@@ -70,12 +72,17 @@ __attribute__((weak, constant)) uint64_t splice_tap_table;
 // All that a tap reads of the table is constant, and saying so makes the loads scalar.
 using ConstantTable = __attribute__((address_space(4))) const TapTable*;
 
+SPLICE_INLINE SPLICE_GLOBAL TapTable* writable_table() {
+  return reinterpret_cast<SPLICE_GLOBAL TapTable*>(splice_tap_table);
+}
+
 SPLICE_INLINE void reject_tap(Stage stage, int instance, int row, int column) {
-  auto* table = reinterpret_cast<SPLICE_GLOBAL TapTable*>(splice_tap_table);
+  auto* table = writable_table();
   const uint64_t where = uint64_t(stage.slot) << 32 | stage.line;
   const uint64_t key = uint64_t(instance) << 32 | uint32_t(row) << 16 | uint16_t(column);
-  __atomic_store_n(&table->rejected[0], where, __ATOMIC_RELAXED);
-  __atomic_store_n(&table->rejected[1], key, __ATOMIC_RELAXED);
+  // An atomic store is a plain one on gfx11, and would be reported as a race.
+  __atomic_exchange_n(&table->rejected[0], where, __ATOMIC_RELAXED);
+  __atomic_exchange_n(&table->rejected[1], key, __ATOMIC_RELAXED);
 }
 
 SPLICE_INLINE uint64_t block_values(ConstantTable table) {
@@ -107,6 +114,10 @@ SPLICE_INLINE void tap_strided(Stage stage, int instance, int row, int column, i
                     last_column < columns;
   if (!fits)
     return detail::reject_tap(stage, instance, row, column);
+
+  auto* slots = detail::writable_table()->slots;
+  if (row == 0 && column == 0)
+    __atomic_fetch_max(&slots[stage.slot].line, stage.line, __ATOMIC_RELAXED);
 
   auto* element = reinterpret_cast<SPLICE_GLOBAL T*>(detail::block_values(table) + slot->offset);
   element += (instance * rows + row) * columns + column;
