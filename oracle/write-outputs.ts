@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CUT_HEADER_NAME } from '../splicer/native/cut-header.js';
 import { MODULE_FILE } from '../splicer/zluda/job.js';
-import { removeIfEmpty, writeOutput } from '../support/files.js';
+import { badInput } from '../support/errors.js';
+import { readInput, removeIfEmpty, writeOutput } from '../support/files.js';
 import type { RecipeOutcome, TargetOutcome } from './apply-recipe.js';
 import { SPLICED_FILE } from './check/sides.js';
 import { removeDumpFolder, writeDumpFolder } from './dumps/dump-folder.js';
@@ -12,9 +13,14 @@ const BITCODE_NAME = /^native-[0-9a-f]{16}\.bc$/;
 
 /** Writes `<folder>/<target>/`. The report comes last, so it never names a file that is not there. */
 export function writeOutputs(folder: string, { plan, targets }: RecipeOutcome): void {
+  const homes = targets.map(({ report }) => path.join(folder, report.target));
+  for (const home of homes)
+    refuseToOverwrite(plan.kernel.module.file, path.join(home, SPLICED_FILE));
+
   for (const outcome of targets) {
     const { report, release, module } = outcome;
     const home = path.join(folder, report.target);
+    const keepsCalls = holds(path.join(home, SPLICED_FILE), plan.splicedPtx);
     writeOutput(path.join(home, SPLICED_FILE), plan.splicedPtx);
     writeOutput(path.join(home, CUT_HEADER_NAME), plan.header);
     if (release) writeOutput(path.join(home, release.bitcodeName), release.bitcode);
@@ -23,8 +29,21 @@ export function writeOutputs(folder: string, { plan, targets }: RecipeOutcome): 
     else fs.rmSync(path.join(home, MODULE_FILE), { force: true });
     writeDumps(path.join(home, 'dumps'), outcome);
     writeOutput(path.join(home, REPORT_FILE), `${JSON.stringify(report, undefined, 2)}\n`);
-    if (release) removeOtherBitcode(home, release.bitcodeName);
+    // Bitcode that was built for other calls would link without complaint.
+    if (release || !keepsCalls) removeOtherBitcode(home, release?.bitcodeName);
   }
+}
+
+function refuseToOverwrite(input: string, output: string): void {
+  if (![input, output].every((file) => fs.existsSync(file))) return;
+  if (fs.realpathSync(input) !== fs.realpathSync(output)) return;
+  throw badInput('bad-option', 'this is the module to cut, and --out would overwrite it', {
+    location: { file: output },
+  });
+}
+
+function holds(file: string, text: string): boolean {
+  return fs.existsSync(file) && readInput(file).toString() === text;
 }
 
 /** An earlier check's dumps go even if there are no new ones: they would pass for this one's. */
@@ -36,7 +55,7 @@ function writeDumps(folder: string, { report, dumps }: TargetOutcome): void {
   removeIfEmpty(folder);
 }
 
-function removeOtherBitcode(folder: string, current: string): void {
+function removeOtherBitcode(folder: string, current: string | undefined): void {
   for (const name of fs.readdirSync(folder)) {
     if (BITCODE_NAME.test(name) && name !== current) fs.rmSync(path.join(folder, name));
   }

@@ -90,6 +90,10 @@ const recipeSchema = z.strictObject({
   /** Compared beside each phase's accumulators: operands such as `13.A`, or named registers. */
   stages: z
     .array(z.union([z.string().regex(/^[1-9]\d*\.[ABC]$/), registerStageSchema]))
+    .refine((stages) => {
+      const names = stages.map((stage) => (typeof stage === 'string' ? stage : stage.name));
+      return new Set(names).size === names.length;
+    }, 'must not name a stage twice')
     .default([]),
   /** Compare no stage, for a callee without taps. The verdict says that it is partial. */
   buffersOnly: z.boolean().default(false),

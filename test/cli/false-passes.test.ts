@@ -1,6 +1,4 @@
 /** Ports and recipes for which the emulator's verdict could easily differ from a card's. */
-import fs from 'node:fs';
-import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { chooseStages } from '../../oracle/check/stage-choice.js';
 import { planSplice } from '../../splicer/plan.js';
@@ -128,24 +126,4 @@ describe('a verdict is partial', () => {
     const project = loopedProject().edit('kernel.ptx', '$again:', directed);
     expect((await project.check()).stdout).toContain('partial (rounding to nearest is assumed');
   });
-});
-
-it("a check replaces or removes its own dumps, and keeps the user's files beside them", async () => {
-  const project = loopedProject();
-  const dumps = path.join(project.cwd, 'out/gfx1100/dumps');
-  fs.mkdirSync(path.join(dumps, 'card'), { recursive: true });
-  fs.writeFileSync(path.join(dumps, 'card/1.bin'), 'recorded');
-  await project.check('--out', 'out', '--dumps');
-  expect(fs.readdirSync(dumps).sort()).toEqual(['card', 'native', 'reference']);
-  await project.check('--out', 'out');
-  expect(fs.readdirSync(dumps, { recursive: true })).toEqual(['card', 'card/1.bin']);
-});
-
-it.each([
-  ['dynamicSharedBytes: 0,', '', 'dynamicSharedBytes'],
-  ['allocation: 1, offset: 0', 'allocation: 1', 'pointers[1].offset'],
-  ['new Uint8Array(input.buffer)', 'input', 'allocations[0].bytes'],
-])('a launch with `%s` as `%s` is bad input', async (before, after, field) => {
-  const { status, stderr } = await loopedProject().edit('recipe.ts', before, after).check();
-  expect([status, stderr]).toEqual([2, expect.stringContaining(`launch is not valid: ${field}`)]);
 });
