@@ -102,8 +102,6 @@ export class SideRunner {
   private attachTaps(layout: TapLayout): TapRegions {
     const { device } = this.machine;
     const values = device.addRegion('the tap buffer', layout.blockBytes, true);
-    // Stages are compared through the cells themselves, one for each byte.
-    values.splitCellsAt(1);
     const encoded = encodeTapTable(layout, BigInt(values.base), [0, 0, 0]);
     const table = device.addRegion('the tap table', encoded.length, true);
     table.bytes.set(encoded);
