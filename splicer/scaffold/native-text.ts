@@ -7,6 +7,8 @@ import { phasesIn } from './choose-roles.js';
 export const NEXT_PHASE_MARK =
   '  // `splice init` adds the phases of a wider range above this line.';
 
+const TILE_TYPES: Readonly<Partial<Record<string, string>>> = { f16: 'Tile', f32: 'FloatTile' };
+
 const ELEMENT_TYPES: Readonly<Record<string, string>> = {
   f16: 'f16',
   f32: 'float',
@@ -22,13 +24,14 @@ export function phaseStub({ number, form, shape, mmas, ...lines }: Phase): strin
     `  // Phase ${number}, lines ${formatLines(lines)}: ${mmas.length} x ${form.mnemonic}`,
     `  // D (${m} x ${n} ${d}) = A (${m} x ${k} ${a}) x B (${k} x ${n} ${b}) + C`,
   ];
-  const fitsTiles = d === 'f16' && m % 16 === 0 && n % 16 === 0;
+  const tile = TILE_TYPES[d];
+  const fitsTiles = tile !== undefined && m % 16 === 0 && n % 16 === 0;
   const oneTile = [
-    `  const Tile d${number} = {}; // TODO: compute it.`,
+    `  const ${tile} d${number} = {}; // TODO: compute it.`,
     `  tap_tile(phase(${number}), instance, 0, 0, d${number});`,
   ];
   const byTile = [
-    `  Tile d${number}[${m / 16}][${n / 16}] = {};`,
+    `  ${tile} d${number}[${m / 16}][${n / 16}] = {};`,
     `  for (int row = 0; row < ${m / 16}; ++row) {`,
     `    for (int column = 0; column < ${n / 16}; ++column) {`,
     `      // TODO: compute d${number}[row][column].`,
@@ -67,6 +70,7 @@ export function nativeText(cut: Cut): string {
   const lines = [
     '#include "splice_cut.h"',
     '',
+    '#include <splice/float-tile.h>',
     '#include <splice/fragment.h>',
     '#include <splice/mma.h>',
     '#include <splice/tap-tile.h>',

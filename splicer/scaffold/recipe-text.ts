@@ -1,5 +1,7 @@
 import { findParameterUse, type ParameterField } from '../../corpus/analysis/parameter-fields.js';
 import { portabilityOf } from '../../corpus/analysis/portability.js';
+import { isDynamicShared } from '../../emulator/ptx/layout/memory.js';
+import { sharedArraysOf } from '../cut/parameters.js';
 import type { PtxKernel } from '../kernel.js';
 import type { Region } from '../cut/region.js';
 import { phasesIn, readyOperands } from './choose-roles.js';
@@ -13,6 +15,9 @@ export interface PortOutline {
 }
 
 const PLACEHOLDER_ELEMENTS = 65536;
+const PLACEHOLDER_SHARED_BYTES = 49152;
+/** Sizes and strides are often assumed to be aligned. */
+const PLACEHOLDER_INTEGER = 64;
 const FILLABLE = /^(b?f16|f32|f64|e4m3|e5m2|[su]8)$/;
 
 function quote(text: string): string {
@@ -79,6 +84,7 @@ function launchToFillIn(region: Region): string[] {
   const { kernel } = region;
   const { fields, blockSize } = findParameterUse(kernel.entry);
   const { a } = phasesIn(region)[0].form.types;
+  const dynamicShared = `    dynamicSharedBytes: ${PLACEHOLDER_SHARED_BYTES},`;
   const elementType = FILLABLE.test(a) ? a : 'f32';
   return [
     "  dataSets: ['gentle', 'harsh', 'edge'],",
@@ -87,6 +93,7 @@ function launchToFillIn(region: Region): string[] {
     '    kernel: entry,',
     '    grid: [1, 1, 1],',
     `    block: [${blockOf(kernel).join(', ')}],`,
+    ...(sharedArraysOf(kernel).some(isDynamicShared) ? [dynamicShared] : []),
     `    parameterBytes: ${blockSize},`,
     '    parameters: [',
     ...fields.map((field) => `      ${parameterText(field, elementType)}, // line ${field.line}`),
@@ -106,5 +113,5 @@ function parameterText({ offset, size, type }: ParameterField, elementType: stri
   if (/^f(16|32|64)$/.test(type)) return `scalar('${type}', 1, ${place})`;
   if (size === 8)
     return `buffer('at ${offset}', '${elementType}', ${PLACEHOLDER_ELEMENTS}, ${place})`;
-  return `scalar('u${8 * size}', 1, ${place})`;
+  return `scalar('u${8 * size}', ${PLACEHOLDER_INTEGER}, ${place})`;
 }

@@ -195,6 +195,7 @@ describe('errors in the recipe or the options', () => {
     ["name: 'looped'", "nam: 'looped'", 'recipe.ts: not a valid recipe: name: '],
     ['const BLOCKS = 3;', 'const BLOCKS = ;', 'recipe.ts:3: the recipe could not be loaded'],
     ['new Random(seed)', 'new Randm(seed)', "recipe.ts:27: the recipe's launch function failed"],
+    ['dynamicSharedBytes: 0', 'dynamicSharedBytes: 65200', 'needs 65712 bytes of shared memory'],
     ['allocation: 1,', 'allocation: 2,', "recipe.ts: the recipe's launch has no allocation 2"],
   ])('`%s` as `%s`', async (before, after, message) => {
     const { status, stderr } = await loopedProject().edit('recipe.ts', before, after).check();

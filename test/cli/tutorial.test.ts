@@ -67,6 +67,41 @@ describe('splice init', () => {
     expect(fs.readFileSync(path.join(cwd, 'port/recipe.ts'), 'utf8')).toContain('lines: [62, 89]');
   });
 
+  it('scaffolds f32 accumulators under the wmma profile, where a FloatTile port matches', async () => {
+    const mma = (tile: number) => {
+      const sums = `{${[0, 1, 2, 3].map((index) => `%f${4 * tile + index}`).join()}}`;
+      const b = `{%r${4 + 2 * tile}, %r${5 + 2 * tile}}`;
+      return `mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 ${sums}, {%r0, %r1, %r2, %r3}, ${b}, ${sums};`;
+    };
+    const cwd = temporaryProject({
+      'k.ptx': `.version 8.0 .target sm_80 .address_size 64
+        .visible .entry k(.param .u64 memory) {
+        .reg .b64 %at; .reg .b32 %r<12>; .reg .f32 %f<12>;
+        ld.param.u64 %at, [memory]; mov.u32 %r0, %tid.x; mad.wide.u32 %at, %r0, 64, %at;
+        ${[0, 1, 2, 3, 4, 5, 6, 7].map((word) => `ld.global.b32 %r${word}, [%at+${4 * word}];`).join(' ')}
+        ${[0, 1, 2, 3, 4, 5, 6, 7].map((word) => `ld.global.b16 %r8, [%at+${32 + 2 * word}]; cvt.rn.f32.u32 %f${word}, %r8;`).join(' ')}
+        ${mma(0)}
+        ${mma(1)}
+        st.global.v4.f32 [%at], {%f0, %f1, %f2, %f3}; st.global.v4.f32 [%at+16], {%f4, %f5, %f6, %f7};
+        ret;
+        }`,
+    });
+    await splice(start, { cwd });
+    const source = path.join(cwd, 'port', 'native.hip');
+    const product = `mma(operand(from_fragment<Tile>(Fragment::a, a1)),
+      operand(from_fragment<Tile>(Fragment::b, b1)), from_float_fragment(c1)); to_float_fragment(d1, d);`;
+    fs.writeFileSync(
+      source,
+      fs.readFileSync(source, 'utf8').replace('{}; // TODO: compute it.', product),
+    );
+    const { stdout } = await splice(['--recipe', 'port/recipe.ts', '--target', 'gfx1100,gfx1201'], {
+      cwd,
+    });
+    expect(
+      stdout.match(/bit-exact, partial \(not ZLUDA's arithmetic.*\): 1 of 1 phase/g),
+    ).toHaveLength(2);
+  });
+
   it('gives a phase inside a loop the instance of each visit', async () => {
     const looped = fs.readFileSync(packagePath('test', 'fixtures', 'looped', 'kernel.ptx'));
     const cwd = temporaryProject({ 'k.ptx': looped });

@@ -8,7 +8,7 @@ import { initialize } from '../layout/initializers.js';
 import { isDynamicShared } from '../layout/memory.js';
 import { definitionOf } from '../layout/reach.js';
 import { genericBase } from '../layout/spaces.js';
-import { checkLaunch } from './check-launch.js';
+import { checkLaunch, checkSharedBytes } from './check-launch.js';
 import type { EntryCode } from './entry-code.js';
 import type { Mbarrier } from './mbarrier.js';
 import type { Publications } from './ordering.js';
@@ -62,6 +62,7 @@ export class PtxKernel implements Kernel {
     if (entry.reach.usesReservedShared) staticEnd = this.reservedShared + RESERVED_SHARED_BYTES;
     const dynamic = entry.reach.variables.filter(isDynamicShared);
     this.sharedBytes = alignUp(staticEnd, Math.max(1, ...dynamic.map((each) => each.alignment)));
+    checkSharedBytes(entry, this.sharedBytes + device.launch.dynamicSharedBytes);
     for (const variable of dynamic) this.addresses.set(variable, this.sharedBytes);
   }
 

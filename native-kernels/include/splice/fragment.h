@@ -89,9 +89,11 @@ SPLICE_INLINE void store_fragment(Fragment kind, LdsBytes fragment, T tile) {
     *detail::staggered_word(fragment, kind, visit) = words[visit];
 }
 
-// For operands that cross the cut in registers. All lanes must be active.
-template <typename T>
-SPLICE_INLINE T from_fragment(Fragment kind, const uint32_t (&registers)[4]) {
+// For operands that cross the cut in registers, where fragment `index` is the four words from
+// 4 * index on. All lanes must be active.
+template <typename T, int Words>
+SPLICE_INLINE T from_fragment(Fragment kind, const uint32_t (&fragments)[Words], int index = 0) {
+  const uint32_t* registers = fragments + 4 * index;
   u32x4 words;
   #pragma unroll
   for (int word = 0; word < 4; ++word) {
@@ -105,8 +107,9 @@ SPLICE_INLINE T from_fragment(Fragment kind, const uint32_t (&registers)[4]) {
 }
 
 // For results that cross the cut in registers. All lanes must be active.
-template <typename T>
-SPLICE_INLINE void to_fragment(Fragment kind, T tile, uint32_t (&registers)[4]) {
+template <typename T, int Words>
+SPLICE_INLINE void to_fragment(Fragment kind, T tile, uint32_t (&fragments)[Words], int index = 0) {
+  uint32_t* registers = fragments + 4 * index;
   const u32x4 words = bit_cast<u32x4>(tile);
   const uint32_t g = lane_index() >> 2;
   const uint32_t t = lane_index() & 3;
