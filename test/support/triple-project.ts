@@ -13,8 +13,8 @@ export async function tripleProject(compilerName: 'zoc' | 'd4r_emit' = 'zoc', be
   fs.cpSync(packagePath('test', 'fixtures', 'triple'), cwd, { recursive: true });
   const at = (file: string) => path.join(cwd, file);
   const read = (file: string) => fs.readFileSync(at(file), 'utf8');
-  const compiler = at(`${compilerName}.cjs`);
-  fs.writeFileSync(compiler, `#!${process.execPath}\n${read('fake-compiler.cjs')}`, {
+  const compiler = at(`${compilerName}.mjs`);
+  fs.writeFileSync(compiler, `#!${process.execPath}\n${read('fake-compiler.mjs')}`, {
     mode: 0o755,
   });
   const { folder: llvm } = await requireLlvm();
@@ -30,6 +30,10 @@ export async function tripleProject(compilerName: 'zoc' | 'd4r_emit' = 'zoc', be
       fs.writeFileSync(at(file), read(file).replaceAll(before, after));
       return project;
     },
+    editNative: (before: string, after: string) =>
+      project
+        .edit('native.hip', before, after)
+        .edit('recipe.ts', packagePath('test', 'fixtures', 'triple'), cwd),
     /** Adds statements after the cut, on line 17. */
     afterCut: (statements: string) =>
       project.edit('kernel.ptx', 'st.global.f32', `${statements}\n\tst.global.f32`),
@@ -53,5 +57,7 @@ export async function tripleProject(compilerName: 'zoc' | 'd4r_emit' = 'zoc', be
         ({ status, diagnostic }) => ({ status, ...diagnostic }),
       ),
   };
-  return project;
+  // Compiles are cached by the source's path too, so tests that do not edit it share one file.
+  const shared = JSON.stringify(packagePath('test', 'fixtures', 'triple', 'native.hip'));
+  return project.edit('recipe.ts', "'native.hip' }", `${shared} }`);
 }

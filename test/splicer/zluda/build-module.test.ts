@@ -19,47 +19,6 @@ describe.each(['zoc', 'd4r_emit'] as const)('with a fake %s and real LLVM', (nam
     expect(readObjectParts(module!.bytes, 'module').kernels).toMatchObject([{ name: 'triple' }]);
   });
 
-  it('fails the check if only the code object is wrong', async () => {
-    const project = await tripleProject(name);
-    project.edit('kernel.ll', 'store [1 x i32] %y', 'store [1 x i32] %x');
-    const { check } = (await project.apply('check')).report;
-    expect(check!.verdict).toBe('failed');
-    expect(check!.runs[0].problems[0].message).toMatch(/^buffer 0, module\.hsaco: /);
-  });
-
-  it('refuses a call that ZLUDA lowers to another signature', async () => {
-    const project = await tripleProject(name);
-    project.edit('kernel.ll', '@times_three([1 x i32]) #0', '@times_three(ptr addrspace(5)) #0');
-    expect(await project.failure()).toMatchObject({
-      code: 'zluda-signature',
-      message:
-        'ZLUDA calls times_three as `[1 x i32] (ptr addrspace(5))`, but the bitcode defines `[1 x i32] ([1 x i32])`',
-    });
-  });
-
-  it('refuses a kernel whose denormal mode is not the one that was checked', async () => {
-    const project = await tripleProject(name);
-    project.edit('kernel.ll', '-f32"="ieee"', '-f32"="preserve-sign"');
-    expect(await project.failure()).toMatchObject({
-      code: 'zluda-denormal-mode',
-      message: expect.stringContaining('flush f32 subnormals'),
-    });
-  });
-
-  it.each([
-    ['add.rz.f32 %x, %x, %x;', 'rounding'],
-    ['add.f32 %x, %x, %x; add.ftz.f32 %x, %x, %y; add.f32 %x, %x, %x;', 'denormal'],
-  ])('names the instruction that causes strict mode: %s', async (statements, mode) => {
-    const project = (await tripleProject(name)).afterCut(statements);
-    project.edit('kernel.ll', '#1 = {', '#1 = { strictfp');
-    expect(await project.failure()).toMatchObject({
-      status: 2,
-      code: 'zluda-strict-mode',
-      message: expect.stringContaining(`switches the ${mode} mode`),
-      location: { file: project.at('kernel.ptx'), line: 17, text: expect.stringMatching(/z\.f32/) },
-    });
-  });
-
   it("points a refusal at the original's line, past a cut and a helper call", async () => {
     const refused = 'fence.sc.gpu\t;';
     const saying =
@@ -74,6 +33,49 @@ describe.each(['zoc', 'd4r_emit'] as const)('with a fake %s and real LLVM', (nam
       location: { file: project.at('kernel.ptx'), line: 19 },
     });
     expect(project.calls().every(({ processor }) => processor === 'gfx1100')).toBe(true);
+  });
+});
+
+describe('on either route, a build', () => {
+  it('fails the check if only the code object is wrong', async () => {
+    const project = await tripleProject();
+    project.edit('kernel.ll', 'store [1 x i32] %y', 'store [1 x i32] %x');
+    const { check } = (await project.apply('check')).report;
+    expect(check!.verdict).toBe('failed');
+    expect(check!.runs[0].problems[0].message).toMatch(/^buffer 0, module\.hsaco: /);
+  });
+
+  it('refuses a call that ZLUDA lowers to another signature', async () => {
+    const project = await tripleProject();
+    project.edit('kernel.ll', '@times_three([1 x i32]) #0', '@times_three(ptr addrspace(5)) #0');
+    expect(await project.failure()).toMatchObject({
+      code: 'zluda-signature',
+      message:
+        'ZLUDA calls times_three as `[1 x i32] (ptr addrspace(5))`, but the bitcode defines `[1 x i32] ([1 x i32])`',
+    });
+  });
+
+  it('refuses a kernel whose denormal mode is not the one that was checked', async () => {
+    const project = await tripleProject();
+    project.edit('kernel.ll', '-f32"="ieee"', '-f32"="preserve-sign"');
+    expect(await project.failure()).toMatchObject({
+      code: 'zluda-denormal-mode',
+      message: expect.stringContaining('flush f32 subnormals'),
+    });
+  });
+
+  it.each([
+    ['add.rz.f32 %x, %x, %x;', 'rounding'],
+    ['add.f32 %x, %x, %x; add.ftz.f32 %x, %x, %y; add.f32 %x, %x, %x;', 'denormal'],
+  ])('names the instruction that causes strict mode: %s', async (statements, mode) => {
+    const project = (await tripleProject()).afterCut(statements);
+    project.edit('kernel.ll', '#1 = {', '#1 = { strictfp');
+    expect(await project.failure()).toMatchObject({
+      status: 2,
+      code: 'zluda-strict-mode',
+      message: expect.stringContaining(`switches the ${mode} mode`),
+      location: { file: project.at('kernel.ptx'), line: 17, text: expect.stringMatching(/z\.f32/) },
+    });
   });
 });
 
@@ -102,6 +104,14 @@ describe('the hook route', () => {
     const unpatched = await tripleProject('d4r_emit', { refuses: 'lop3.b32', saying: 'no' });
     const { module } = await unpatched.afterCut(LOP3).apply('build');
     expect(module!.report.helpers).toEqual(['splice_lop3']);
+  });
+
+  it('inspects the translation too', async () => {
+    const project = (await tripleProject('d4r_emit')).withSettings('ignoreDenormal: true');
+    expect(await project.failure()).toMatchObject({
+      code: 'zluda-denormal-mode',
+      hint: 'The recipe sets zluda.ignoreDenormal, which this compiler does not follow.',
+    });
   });
 
   it.each([
@@ -179,7 +189,7 @@ describe('nothing stale is served', () => {
     expect(again).toEqual(first);
     expect(project.calls()).toHaveLength(1);
 
-    project.edit('native.hip', '* 3', '* 5');
+    project.editNative('* 3', '* 5');
     const edited = await build();
     expect(edited.bitcode).not.toBe(first.bitcode);
     expect(edited.module!.sha256).not.toBe(first.module!.sha256);
