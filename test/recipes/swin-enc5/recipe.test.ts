@@ -42,7 +42,7 @@ describe('splice --recipe swin-enc5', () => {
       expect(build.inlined.scratchBytes).toBe(0);
       expect(build.inlined.wmmaInstructions).toBeGreaterThan(0);
       for (const { stages, buffers } of check.runs) {
-        // The spec's shapes: eight warps in phases 1-12 and four after, in 15 blocks.
+        // The layer's shapes: eight warps in phases 1-12 and four after, in 15 blocks.
         const perBlock =
           8 * (10 * 96 * 32 + 64 * 96 + 64 * 32) + 4 * 16 * (28 * 160 + 20 * 32 + 16);
         expect(stages.reduce((sum, { equal }) => sum + equal, 0)).toBe(15 * perBlock);
