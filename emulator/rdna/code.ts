@@ -32,6 +32,10 @@ class ListedSite implements Site {
   get location(): SourceLocation {
     return this.code.location(this.index);
   }
+
+  following(count: number): readonly string[] {
+    return this.code.listing.texts.slice(this.index + 1, this.index + 1 + count);
+  }
 }
 
 const known = new WeakMap<Listing, Code>();
@@ -44,7 +48,7 @@ export class Code {
   private constructor(
     readonly object: CodeObject,
     readonly waveSize: WaveSize,
-    private readonly listing: Listing,
+    readonly listing: Listing,
   ) {}
 
   static of(object: CodeObject, waveSize: WaveSize): Code {

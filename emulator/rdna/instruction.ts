@@ -18,6 +18,8 @@ export interface Site {
   /** The encoding, for the bits that the text hides. */
   readonly words: readonly number[];
   readonly location: SourceLocation;
+  /** The texts of the next instructions in the listing. */
+  following(count: number): readonly string[];
 }
 
 /** Runs of anything but spaces and commas, except inside brackets. */

@@ -8,7 +8,7 @@ import type { RegisterOperand } from '../operands.js';
 import { sequence, type Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
 import { atomicStep, MEMORY_ATOMICS } from './atomics.js';
-import { accessKind, issueStep, takeCachePolicy } from './issue.js';
+import { issueStep, takeAccessKind, takeCachePolicy } from './issue.js';
 import {
   awaitedRegister,
   LOADS,
@@ -99,7 +99,7 @@ function transferWords(
     offset: 4 * word,
     register: data.index + word,
   }));
-  const kind = accessKind(plain, takeCachePolicy(instruction));
+  const kind = takeAccessKind(instruction, plain);
   const each = { ...transfer, bytes: Math.min(transfer.bytes, 4) };
   return transferStep(instruction, bufferTarget(instruction), kind, each, parts);
 }

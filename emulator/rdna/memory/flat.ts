@@ -10,7 +10,7 @@ import { Sgpr } from '../registers.js';
 import { sequence, type Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
 import { atomicStep, MEMORY_ATOMICS } from './atomics.js';
-import { accessKind, issueStep, takeCachePolicy } from './issue.js';
+import { issueStep, takeAccessKind, takeCachePolicy } from './issue.js';
 import {
   awaitedRegister,
   LOADS,
@@ -98,7 +98,7 @@ function issueSteps(
 
 function load(family: Family, transfer: Transfer): Compiler {
   return (instruction) => {
-    const kind = accessKind('read', takeCachePolicy(instruction));
+    const kind = takeAccessKind(instruction, 'read');
     const destination = instruction.vgpr(0);
     return sequence([
       transferStep(
@@ -115,7 +115,7 @@ function load(family: Family, transfer: Transfer): Compiler {
 
 function store(family: Family, transfer: Transfer): Compiler {
   return (instruction) => {
-    const kind = accessKind('write', takeCachePolicy(instruction));
+    const kind = takeAccessKind(instruction, 'write');
     const parts = wholePart(instruction.vgpr(1));
     return sequence([
       transferStep(instruction, targetOf(instruction, family, 0), kind, transfer, parts),

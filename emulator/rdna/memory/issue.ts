@@ -34,6 +34,22 @@ export function takeCachePolicy(instruction: Instruction): CachePolicy {
   return { coherent: hasScope || ((glc || dlc) && !slc), returns: glc || hint.endsWith('RETURN') };
 }
 
-export function accessKind(plain: 'read' | 'write', { coherent }: CachePolicy): AccessKind {
-  return coherent ? `atomic-${plain}` : plain;
+const LOOP_HEAD_INSTRUCTIONS = 48;
+
+/**
+ * An atomic that the hardware lacks becomes a plain load and then a compare-and-swap loop, which
+ * checks what that load saw. So a load shortly before a compare-and-swap counts as atomic.
+ */
+export function readKind({ site }: Instruction, coherent = false): AccessKind {
+  const next = site
+    .following(LOOP_HEAD_INSTRUCTIONS)
+    .find((text) => /_cmp(swap|store)_|^s_barrier|^s_endpgm/.test(text));
+  return coherent || next?.includes('_cmp') ? 'atomic-read' : 'read';
+}
+
+/** Takes the cache modifiers of a load or a store. */
+export function takeAccessKind(instruction: Instruction, plain: 'read' | 'write'): AccessKind {
+  const { coherent } = takeCachePolicy(instruction);
+  if (plain === 'read') return readKind(instruction, coherent);
+  return coherent ? 'atomic-write' : 'write';
 }

@@ -5,7 +5,7 @@ import { derive, type Compiler, type Instruction, type OpcodeTable } from '../in
 import { ROW_BYTES } from '../registers.js';
 import { sequence, type Step } from '../step.js';
 import { atomicStep, EXCHANGES, LDS_ATOMICS } from './atomics.js';
-import { issueStep } from './issue.js';
+import { issueStep, readKind } from './issue.js';
 import {
   awaitedRegister,
   LOADS,
@@ -42,7 +42,7 @@ function move(
   const target = ldsTarget(instruction, loads ? 1 : 0, offset);
   const awaited = loads ? awaitedRegister(transfer, instruction.vgpr(0)) : undefined;
   return sequence([
-    transferStep(instruction, target, loads ? 'read' : 'write', transfer, parts),
+    transferStep(instruction, target, loads ? readKind(instruction) : 'write', transfer, parts),
     issueStep(instruction, 'lds', awaited, !loads),
   ]);
 }

@@ -5,7 +5,7 @@ import { derive, type Compiler, type Instruction, type OpcodeTable } from '../in
 import { sequence } from '../step.js';
 import type { GfxWave } from '../wave.js';
 import { bufferDescriptor } from './buffer.js';
-import { accessKind, issueStep, takeCachePolicy } from './issue.js';
+import { issueStep, takeAccessKind } from './issue.js';
 import type { Transfer } from './transfers.js';
 
 const TRANSFERS: Readonly<Record<string, Transfer>> = {
@@ -76,7 +76,7 @@ function load(locate: Locate, transfer: Transfer): Compiler {
     const destination = instruction.scalarDestination(0);
     const base = instruction.sgpr(1).index;
     const readOffset = offsetReader(instruction);
-    const kind = accessKind('read', takeCachePolicy(instruction));
+    const kind = takeAccessKind(instruction, 'read');
     const { location } = instruction.site;
     const words = Math.ceil(transfer.bytes / 4);
     const bits = 8 * transfer.bytes;

@@ -39,6 +39,12 @@ describeCases({
   'a wait without a signal never ends': {
     ...twoWaves, code: 's_barrier_wait -1', only: 'gfx1201', error: 'waits at a barrier that it has not signalled',
   },
+  'the load that starts a compare-and-swap loop is no race': {
+    threads: 64, code: 'global_load_b32 v3, v1, s[6:7]; WAIT; v_mov_b32 v2, v3; global_atomic_cmpswap_b32 v1, v[2:3], s[6:7]', data,
+  },
+  'a plain load beside other atomics is one': {
+    threads: 64, code: 'global_load_b32 v3, v1, s[6:7]; global_atomic_add_u32 v1, v1, s[6:7]', data, findings: ['race-read-write'],
+  },
   'a read of LDS that nothing wrote': { code: 'ds_load_b32 v2, v1', findings: ['unwritten-shared-read'] },
 
   'a register is used before its load is waited for': {
