@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 
 const parent = fileURLToPath(new URL('..', import.meta.url));
 
-/** This file runs from `support/` under the tests, and from `dist/support/` once built. */
+/** This file runs from `support/` under the tests, and from `dist/chunks/` once built. */
 const root = import.meta.url.endsWith('.ts') ? parent : path.dirname(parent);
 
 /** The absolute path of a file that ships with splice. */
