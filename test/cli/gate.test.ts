@@ -3,6 +3,7 @@ import path from 'node:path';
 import { execa } from 'execa';
 import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { requireLlvm } from '../../support/llvm.js';
 import { packagePath } from '../../support/package-root.js';
 import { splice, temporaryProject } from '../support/cli.js';
 import { loopedProject } from '../support/looped-project.js';
@@ -104,8 +105,9 @@ it('runs each seed on a sample of the blocks, and says how much it covered', asy
 it('shares a cache between concurrent runs, and makes a damaged entry again', async () => {
   const { cwd } = loopedProject();
   const cache = temporaryProject();
-  const check = () =>
-    splice(['--recipe', 'recipe.ts', '--jobs', '1'], { cwd, env: { SPLICE_CACHE: cache } });
+  // LLVM itself may have been installed into the usual cache.
+  const env = { SPLICE_CACHE: cache, SPLICE_LLVM: (await requireLlvm()).folder };
+  const check = () => splice(['--recipe', 'recipe.ts', '--jobs', '1'], { cwd, env });
   const [first, second] = await Promise.all([check(), check()]);
   expect([first.status, second]).toEqual([0, first]);
   for (const entry of fs.readdirSync(cache, { recursive: true, withFileTypes: true })) {

@@ -1,5 +1,6 @@
+/** Bundles the sources into dist/: loading hundreds of modules one by one slows every command. */
 import path from 'node:path';
-import { defineConfig } from 'rolldown';
+import { build } from 'rolldown';
 
 /** Everything that is started by its path. Each keeps its place under dist/. */
 const ENTRIES = [
@@ -10,11 +11,9 @@ const ENTRIES = [
   'oracle/backends/zluda-process',
 ];
 
-// Loading our several hundred modules one by one took most of a short command's time.
-export default defineConfig({
+await build({
   input: Object.fromEntries(ENTRIES.map((entry) => [entry, `${entry}.ts`])),
   platform: 'node',
-  logLevel: 'silent',
   external: (id) => !id.startsWith('.') && !path.isAbsolute(id) && !id.endsWith('.ts'),
   // support/package-root.ts counts on lying one folder below dist/.
   output: { dir: 'dist', chunkFileNames: 'chunks/[name].js' },
