@@ -76,7 +76,7 @@ export class Region {
     const { shadow } = this;
     for (let index = 0; index < shadow.length; index++) {
       if (shadow[index] === 0) continue;
-      const end = Math.min((index + 1) * 2 ** spreadBits, into.length);
+      const end = Math.min((index + 1) << spreadBits, into.length);
       for (let part = index << spreadBits; part < end; part++) into[part] = shadow[index] & mask;
     }
   }
