@@ -12,7 +12,7 @@ import { planCuts, type Cut, type CutAt } from './cut/cut.js';
 import { chooseModes, type ModeChoice } from './cut/denormal-modes.js';
 import { checkGuards } from './cut/guards.js';
 import { assumptionsAboutModes } from './cut/mode-assumptions.js';
-import { contains } from './cut/region.js';
+import { holdsPhase } from './cut/region.js';
 import { applyEdits, type TextEdit } from './edits.js';
 import { analyseKernel, lineRange, linesOfPhases, type PtxKernel } from './kernel.js';
 import type { HostKernel } from './native/backend.js';
@@ -65,8 +65,7 @@ export async function planSplice(recipe: Recipe, options: PlanOptions = {}): Pro
   const instructions = reachableInstructions(kernel);
   const { modes, pins, mixed } = denormalModes(instructions, cuts, recipe);
   const edits = cutEdits(module, cuts, pins);
-  const isCut = (phase: Phase): boolean =>
-    cuts.some(({ region }) => contains(region, phase.first) && contains(region, phase.last));
+  const isCut = (phase: Phase): boolean => cuts.some(({ region }) => holdsPhase(region, phase));
   return {
     recipe,
     source,

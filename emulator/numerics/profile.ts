@@ -3,7 +3,6 @@ import type { Target } from '../../support/target.js';
 import type { NanRule } from './nans.js';
 
 export const PROFILE_NAMES = ['zluda', 'wmma', 'sm_90', 'exact'] as const;
-export type ProfileName = (typeof PROFILE_NAMES)[number];
 
 /** PTX as it runs on a Radeon. */
 export interface RadeonProfile {

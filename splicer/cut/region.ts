@@ -1,5 +1,6 @@
 import { controlFlowOf } from '../../corpus/analysis/control-flow.js';
 import { effectsOf } from '../../corpus/analysis/effects.js';
+import type { Phase } from '../../corpus/analysis/phases.js';
 import type { Instruction, LineRange, Scope, Statement } from '../../corpus/syntax/ast.js';
 import { locationOf } from '../../corpus/syntax/location.js';
 import { badInput } from '../../support/errors.js';
@@ -32,6 +33,10 @@ export interface Region {
 
 export function contains(region: Pick<Region, 'first' | 'last'>, index: number): boolean {
   return index >= region.first && index <= region.last;
+}
+
+export function holdsPhase(region: Region, { first, last }: Phase): boolean {
+  return contains(region, first) && contains(region, last);
 }
 
 /** Throws a located error if the lines cannot be cut out as one piece. */

@@ -1,16 +1,14 @@
 import { accessesOf } from '../../corpus/analysis/accesses.js';
 import type { Phase } from '../../corpus/analysis/phases.js';
 import { Definitions } from '../cut/definitions.js';
-import { contains, type Region } from '../cut/region.js';
+import { holdsPhase, type Region } from '../cut/region.js';
 import { inputOperands, isVisibleIn } from '../cut/role-registers.js';
 import type { OperandName } from '../recipe/roles.js';
 
 const OPERANDS: readonly OperandName[] = ['A', 'B', 'C'];
 
 export function phasesIn(region: Region): Phase[] {
-  return region.kernel.phases.filter(
-    ({ first, last }) => contains(region, first) && contains(region, last),
-  );
+  return region.kernel.phases.filter((phase) => holdsPhase(region, phase));
 }
 
 export interface ReadyOperand {
