@@ -46,45 +46,25 @@ export function bitsAt({ bytes, flags }: Values, index: number, size: number): b
   return bits;
 }
 
+export function haveSameBytes(first: Uint8Array, second: Uint8Array): boolean {
+  return Buffer.compare(first, second) === 0;
+}
+
 /** Both sides have the same length, a multiple of `size`. */
 export function compareValues(
   reference: Values,
   native: Values,
   size: number,
 ): { readonly tally: Tally; readonly first: FirstDifference | undefined } {
-  const { bytes: referenceBytes, flags: referenceFlags } = reference;
-  const { bytes: nativeBytes, flags: nativeFlags } = native;
-  const lengths = [nativeBytes, referenceFlags, nativeFlags].map(({ length }) => length);
+  const { length } = reference.bytes;
   // Past the end of its flags, a value would count as unwritten and escape the comparison.
-  if (lengths.some((length) => length !== referenceBytes.length)) {
+  if ([native.bytes, reference.flags, native.flags].some((each) => each.length !== length)) {
     throw new Error('the values to compare differ in length');
   }
-  const equal = countIfIdentical(reference, native);
-  if (equal !== undefined && equal % size === 0)
-    return { tally: { ...EMPTY_TALLY, equal: equal / size }, first: undefined };
-
-  const tally = { ...EMPTY_TALLY };
-  let firstOffset = -1;
-  for (let offset = 0; offset < referenceBytes.length; offset += size) {
-    const byReference = referenceFlags[offset] & WRITTEN;
-    const byNative = nativeFlags[offset] & WRITTEN;
-    if (byReference && byNative) {
-      let changedBits = 0;
-      for (let byte = offset; byte < offset + size; byte++) {
-        changedBits |= referenceBytes[byte] ^ nativeBytes[byte];
-      }
-      if (changedBits === 0) {
-        tally.equal++;
-        continue;
-      }
-      tally.different++;
-    } else if (byReference) tally.referenceOnly++;
-    else if (byNative) tally.nativeOnly++;
-    else continue;
-    if (firstOffset < 0) firstOffset = offset;
-  }
-  if (firstOffset < 0) return { tally, first: undefined };
-  const index = firstOffset / size;
+  const comparison = new Comparison(reference, native, size);
+  comparison.add(0, length);
+  const { tally, firstIndex: index } = comparison;
+  if (index === undefined) return { tally, first: undefined };
   const first = {
     index,
     reference: bitsAt(reference, index, size),
@@ -93,32 +73,68 @@ export function compareValues(
   return { tally, first };
 }
 
-const WRITTEN_IN_WORD = 0x01010101 * WRITTEN;
+/** Below this, halving a range costs more than looking at each of its elements. */
+const FEWEST_ELEMENTS_TO_HALVE = 256;
 
-/** The usual case, four bytes at a time: the bytes written, if both wrote the same whole words alike. */
-function countIfIdentical(reference: Values, native: Values): number | undefined {
-  const { length } = reference.bytes;
-  if (length % 4 !== 0) return undefined;
-  const [expected, actual, expectedFlags, actualFlags] = [
-    reference.bytes,
-    native.bytes,
-    reference.flags,
-    native.flags,
-  ].map(viewOf);
-  let count = 0;
-  for (let offset = 0; offset < length; offset += 4) {
-    const written = expectedFlags.getInt32(offset, true) & WRITTEN_IN_WORD;
-    if (written !== (actualFlags.getInt32(offset, true) & WRITTEN_IN_WORD)) return undefined;
-    if (written === 0) continue;
-    if (written !== WRITTEN_IN_WORD) return undefined;
-    if (expected.getInt32(offset, true) !== actual.getInt32(offset, true)) return undefined;
-    count += 4;
+/** Settles ranges in bulk where it can, and halves those where it cannot. */
+class Comparison {
+  readonly tally = { ...EMPTY_TALLY };
+  firstIndex: number | undefined;
+
+  constructor(
+    private readonly reference: Values,
+    private readonly native: Values,
+    private readonly size: number,
+  ) {}
+
+  /** Takes byte offsets. Ranges must come in ascending order. */
+  add(start: number, end: number): void {
+    const count = (end - start) / this.size;
+    if (count < FEWEST_ELEMENTS_TO_HALVE) return this.addEach(start, end);
+    const byReference = sharedWrittenBit(this.reference, start, end);
+    if (byReference !== undefined && byReference === sharedWrittenBit(this.native, start, end)) {
+      if (byReference === 0) return;
+      const expected = this.reference.bytes.subarray(start, end);
+      if (!haveSameBytes(expected, this.native.bytes.subarray(start, end))) {
+        return this.addEach(start, end);
+      }
+      this.tally.equal += count;
+      return;
+    }
+    const middle = start + this.size * Math.floor(count / 2);
+    this.add(start, middle);
+    this.add(middle, end);
   }
-  return count;
+
+  private addEach(start: number, end: number): void {
+    const { tally, size } = this;
+    const { bytes: referenceBytes, flags: referenceFlags } = this.reference;
+    const { bytes: nativeBytes, flags: nativeFlags } = this.native;
+    for (let offset = start; offset < end; offset += size) {
+      const byReference = referenceFlags[offset] & WRITTEN;
+      const byNative = nativeFlags[offset] & WRITTEN;
+      if (byReference && byNative) {
+        let changedBits = 0;
+        for (let byte = offset; byte < offset + size; byte++) {
+          changedBits |= referenceBytes[byte] ^ nativeBytes[byte];
+        }
+        if (changedBits === 0) {
+          tally.equal++;
+          continue;
+        }
+        tally.different++;
+      } else if (byReference) tally.referenceOnly++;
+      else if (byNative) tally.nativeOnly++;
+      else continue;
+      this.firstIndex ??= offset / size;
+    }
+  }
 }
 
-function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
-  return new DataView(buffer, byteOffset, length);
+/** Undefined unless all flags of the range are the same, and so equal themselves one place on. */
+function sharedWrittenBit({ flags }: Values, start: number, end: number): number | undefined {
+  const areSame = haveSameBytes(flags.subarray(start, end - 1), flags.subarray(start + 1, end));
+  return areSame ? flags[start] & WRITTEN : undefined;
 }
 
 export function sliceValues({ bytes, flags }: Values, start: number, end: number): Values {
