@@ -1,21 +1,20 @@
 /** A cache entry that is written and read one record at a time, so that it need not fit in memory. */
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import v8 from 'node:v8';
+import { crc32 } from 'node:zlib';
 
 const LENGTH_BYTES = 4;
-const DIGEST_BYTES = 20;
-const HEAD_BYTES = LENGTH_BYTES + DIGEST_BYTES;
+const CHECKSUM_BYTES = 4;
+const HEAD_BYTES = LENGTH_BYTES + CHECKSUM_BYTES;
 /** A SHA-256, perhaps with a temporary suffix. The user chooses the cache, and may keep more there. */
 const ENTRY_NAME = /^[0-9a-f]{64}(\.[0-9a-f-]{36})?$/;
 
-/** The digest only has to show damage, and also binds a record to its place in its file. */
-function digestOf(file: string, position: number, content: Uint8Array): Buffer {
-  return createHash('sha1')
-    .update(`${path.basename(file)} ${position}`)
-    .update(content)
-    .digest();
+/** It only has to show damage, and also binds a record to its place in its file. */
+function checksumOf(file: string, position: number, content: Uint8Array): number {
+  const place = crc32(`${path.basename(file)} ${position}`);
+  return content.length > 0 ? crc32(content, place) : place;
 }
 
 export class DamagedEntry extends Error {
@@ -43,22 +42,27 @@ export class RecordReader {
   }
 
   next(): unknown {
+    return v8.deserialize(this.nextBytes());
+  }
+
+  /** @param reused Takes the bytes if it has their length. */
+  nextBytes(reused?: Uint8Array): Uint8Array {
     const { position } = this;
-    const head = this.read(HEAD_BYTES);
-    const content = this.read(head.readUInt32LE());
-    const isWhole = digestOf(this.file, position, content).equals(head.subarray(LENGTH_BYTES));
+    const head = new DataView(this.read(HEAD_BYTES).buffer);
+    const content = this.read(head.getUint32(0, true), reused);
+    const isWhole = checksumOf(this.file, position, content) === head.getUint32(LENGTH_BYTES, true);
     if (!isWhole) throw new DamagedEntry(this.file);
-    return v8.deserialize(content);
+    return content;
   }
 
   close(): void {
     fs.closeSync(this.descriptor);
   }
 
-  private read(length: number): Buffer {
+  private read(length: number, reused?: Uint8Array): Uint8Array {
     if (this.position + length > fs.fstatSync(this.descriptor).size)
       throw new DamagedEntry(this.file);
-    const bytes = Buffer.allocUnsafeSlow(length);
+    const bytes = reused?.length === length ? reused : new Uint8Array(length);
     fs.readSync(this.descriptor, bytes, 0, length, this.position);
     this.position += length;
     return bytes;
@@ -80,12 +84,16 @@ export class RecordWriter {
   }
 
   add(record: unknown): void {
+    this.attempt(() => this.addBytes(v8.serialize(record)));
+  }
+
+  /** For large records, which this does not copy. */
+  addBytes(content: Uint8Array): void {
     this.attempt(() => {
-      const content = v8.serialize(record);
       if (this.size + content.length > this.maxBytes) return this.abandon();
       const head = Buffer.alloc(HEAD_BYTES);
       head.writeUInt32LE(content.length);
-      digestOf(this.file, this.size, content).copy(head, LENGTH_BYTES);
+      head.writeUInt32LE(checksumOf(this.file, this.size, content), LENGTH_BYTES);
       for (const part of [head, content]) fs.appendFileSync(this.temporary, part);
       this.size += HEAD_BYTES + content.length;
     });
@@ -118,7 +126,7 @@ export function removeEntry(file: string): void {
   try {
     fs.rmSync(file, { force: true });
   } catch {
-    // A read-only cache keeps it, and its digests keep it from being used.
+    // A read-only cache keeps it, and its checksums keep it from being used.
   }
 }
 

@@ -82,10 +82,14 @@ export class Region {
     this.shadow.fill(WRITTEN, start >> this.cellBits, end >> this.cellBits);
   }
 
-  /** For each byte, whether the kernel has `WRITTEN` and `READ` it, and from `SEVERAL_BLOCKS`. */
-  accessFlags(): Uint8Array {
+  /**
+   * For each byte, whether the kernel has `WRITTEN` and `READ` it, and from `SEVERAL_BLOCKS`.
+   *
+   * @param reused An earlier result, to be overwritten: fresh pages cost more than filling them.
+   */
+  accessFlags(reused?: Uint8Array): Uint8Array {
     const { size, shadow, cellBits } = this;
-    const flags = new Uint8Array(size);
+    const flags = reused?.fill(0) ?? new Uint8Array(size);
     if (!this.hasCellsInHeap) {
       this.spreadCells(flags, cellBits, FLAGS);
       return flags;

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { cacheFolder, sha256 } from '../../support/cache.js';
 import { ownCodeFingerprint } from '../../support/own-code.js';
 import { RecordReader, RecordWriter } from '../../support/record-file.js';
-import type { Values } from '../compare/tally.js';
+import { haveSameBytes, type Values } from '../compare/tally.js';
 import type { RunRequest, Side, SideResult } from './request.js';
 import type { BlockRunner, SideRunner } from './side-runner.js';
 
@@ -13,9 +13,11 @@ const MAX_FOLDER_BYTES = 2 ** 30;
 /** Below this, reading a block back takes about as long as running it. */
 const MIN_INSTRUCTIONS_PER_BLOCK = 2000;
 
+/** The tap buffer's bytes follow it, and then its flags unless they are those of the block before. */
 interface BlockRecord {
-  readonly taps: Values | undefined;
   readonly shortfalls: Map<string, number>;
+  readonly hasTaps: boolean;
+  readonly hasNewFlags: boolean;
 }
 
 /** @param start Makes the runner, if this run has not been kept. */
@@ -45,6 +47,7 @@ function withDigests(value: unknown): unknown {
 class Recording implements BlockRunner {
   private writer: RecordWriter | undefined;
   private latest: Values | undefined;
+  private writtenFlags: Uint8Array | undefined;
   private blocksRun = 0;
 
   constructor(
@@ -59,7 +62,7 @@ class Recording implements BlockRunner {
     if (this.blocksRun++ === 0 && runner.instructions >= MIN_INSTRUCTIONS_PER_BLOCK) {
       this.writer = new RecordWriter(this.file, MAX_ENTRY_BYTES);
     }
-    this.writer?.add({ taps: this.latest, shortfalls: runner.shortfalls() } satisfies BlockRecord);
+    if (this.writer) this.write(this.writer, this.latest);
   }
 
   blockTaps(): Values | undefined {
@@ -83,23 +86,42 @@ class Recording implements BlockRunner {
     this.writer?.abandon();
     this.runner.release();
   }
+
+  private write(writer: RecordWriter, taps: Values | undefined): void {
+    const { writtenFlags } = this;
+    const hasNewFlags = !taps || !writtenFlags || !haveSameBytes(taps.flags, writtenFlags);
+    const shortfalls = this.shortfalls();
+    writer.add({ shortfalls, hasTaps: taps !== undefined, hasNewFlags } satisfies BlockRecord);
+    if (!taps) return;
+    writer.addBytes(taps.bytes);
+    if (!hasNewFlags) return;
+    writer.addBytes(taps.flags);
+    this.writtenFlags = taps.flags.slice();
+  }
 }
 
 class Replay implements BlockRunner {
-  private latest: BlockRecord = { taps: undefined, shortfalls: new Map() };
+  private taps: Values | undefined;
+  private latestShortfalls = new Map<string, number>();
 
   constructor(private readonly reader: RecordReader) {}
 
   runBlock(): void {
-    this.latest = this.reader.next() as BlockRecord;
+    const { reader, taps } = this;
+    const { shortfalls, hasTaps, hasNewFlags } = reader.next() as BlockRecord;
+    this.latestShortfalls = shortfalls;
+    if (!hasTaps) return;
+    const bytes = reader.nextBytes(taps?.bytes);
+    const flags = taps && !hasNewFlags ? taps.flags : reader.nextBytes(taps?.flags);
+    this.taps = { bytes, flags };
   }
 
   blockTaps(): Values | undefined {
-    return this.latest.taps;
+    return this.taps;
   }
 
   shortfalls(): Map<string, number> {
-    return this.latest.shortfalls;
+    return this.latestShortfalls;
   }
 
   result(isComplete: boolean): SideResult {

@@ -50,6 +50,7 @@ export class SideRunner implements BlockRunner {
   private readonly taps: TapRegions | undefined;
   private readonly meter: Meter | undefined;
   private readonly kept: Values[][] = [];
+  private tapFlags: Uint8Array | undefined;
 
   constructor(
     private readonly side: Side,
@@ -90,7 +91,8 @@ export class SideRunner implements BlockRunner {
   blockTaps(): Values | undefined {
     if (!this.taps || this.request.tapGrid) return undefined;
     const { values } = this.taps;
-    return { bytes: values.bytes, flags: values.accessFlags() };
+    this.tapFlags = values.accessFlags(this.tapFlags);
+    return { bytes: values.bytes, flags: this.tapFlags };
   }
 
   shortfalls(): Map<string, number> {
