@@ -117,8 +117,9 @@ SPLICE_INLINE void tap_strided(Stage stage, int instance, int row, int column, i
   const uint32_t rows = slot->rows;
   const uint32_t columns = slot->columns;
   const uint32_t element_bytes = slot->element_bytes;
-  if (element_bytes != 0 && instances == 0)
-    return;
+  // Outside any branch, all taps of a kernel share this sum.
+  const uint64_t block_values = detail::block_values(table, stage);
+  const uint32_t stage_offset = slot->offset;
 
   const uint32_t last_row = row + (N - 1) * row_step;
   const uint32_t last_column = column + (N - 1) * column_step;
@@ -126,20 +127,32 @@ SPLICE_INLINE void tap_strided(Stage stage, int instance, int row, int column, i
                     uint32_t(row) < rows && last_row < rows && uint32_t(column) < columns &&
                     last_column < columns &&
                     (!stage.names_block || stage.block < table->block_count);
-  if (!fits)
-    return detail::reject_tap(stage, instance, row, column);
+  if (!fits) {
+    const bool is_left_out = element_bytes != 0 && instances == 0;
+    if (!is_left_out)
+      detail::reject_tap(stage, instance, row, column);
+    return;
+  }
 
   auto* slots = detail::writable_table()->slots;
   if (row == 0 && column == 0)
     __atomic_fetch_max(&slots[stage.slot].line, stage.line, __ATOMIC_RELAXED);
 
-  auto* element =
-      reinterpret_cast<SPLICE_GLOBAL T*>(detail::block_values(table, stage) + slot->offset);
-  element += (instance * rows + row) * columns + column;
-  const int step = row_step * int(columns) + column_step;
+  // A block's values take less than 4 GiB, and offsets of 32 bits need far fewer instructions.
+  auto* start = reinterpret_cast<SPLICE_GLOBAL char*>(block_values);
+  const uint32_t element = (instance * rows + row) * columns + column;
+  const uint32_t first = stage_offset + element * uint32_t(sizeof(T));
+  const auto store = [&](uint32_t offset, int index, T value) {
+    reinterpret_cast<SPLICE_GLOBAL T*>(start + offset)[index] = value;
+  };
 #pragma unroll
-  for (int i = 0; i < N; ++i)
-    element[i * step] = values[i];
+  for (int i = 0; i < N; ++i) {
+    // Only as an index do neighbours in a row become one wide store.
+    if (row_step == 0)
+      store(first, i * column_step, values[i]);
+    else
+      store(first + i * (row_step * columns + column_step) * uint32_t(sizeof(T)), 0, values[i]);
+  }
 }
 
 #else
