@@ -109,6 +109,11 @@ type GfxKernel =
   | `${'sub' | 'mul' | 'minS' | 'maxS'}16x2`
   | 'maskScalesQuotient'
   | 'isZeroWord'
+  | 'incrementWord'
+  | 'countBelowLanes'
+  | 'isMovedByWords'
+  | `fmaTo${'Low' | 'High'}Halves`
+  | 'fmaFromHalves'
   | 'gatherLanes'
   | 'andWords'
   | 'widenWord'
@@ -226,4 +231,5 @@ const instance = new WebAssembly.Instance(module, { env: { memory: heapMemory },
 /** What simd/index.ts exports. */
 export const simd = instance.exports as unknown as SimdKernels;
 
-simd.useFusing(1);
+/** Whether a relaxed multiply-add rounds only once here. */
+export const CPU_FUSES = simd.useFusing(1) === 1;

@@ -23,7 +23,7 @@ const DUAL_SEPARATOR = ' :: ';
 
 const halfOf = (text: string): string => text.replace('v_dual_', 'v_');
 
-/** @param before Runs first. It is given for memory instructions only. */
+/** @param before Runs first. It is given for memory instructions and WMMAs only. */
 export function decode(text: string, site: Site, before?: Step): Decoded {
   if (text.startsWith('.') || text.includes('/*')) {
     const message = `llvm-objdump finds no valid ${site.family} instruction here`;

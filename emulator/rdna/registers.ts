@@ -13,9 +13,11 @@ export const Sgpr = {
   staging: 134,
   /** EXEC, while DPP narrows it. */
   savedExec: 136,
+  /** Counts the WMMAs that no phase has been found for yet. */
+  unplacedWmmas: 138,
   /** Takes what is written to `null`. It is last, since a load may give it many words. */
-  sink: 138,
-  count: 140,
+  sink: 140,
+  count: 142,
 } as const;
 
 /** The vector registers past the hardware's 256 hold operands and results on their way. */

@@ -103,7 +103,7 @@ export class GfxWave implements Runnable {
 
   /** For a step, during which `pc` is already past its instruction. */
   jumpTo(index: number): void {
-    this.observer?.jumped(this.pc, index);
+    this.observer?.jumped?.(this.pc, index);
     this.pc = index;
   }
 

@@ -13,10 +13,15 @@ export function phaseFinder(layout: TapLayout, values: Region): PhaseAt | undefi
   const { known, places, blockBytes } = layout;
   const tapped = places.filter(({ stage }) => holdsAccumulators(stage)).length;
   if (tapped === 0 || tapped < known.filter(holdsAccumulators).length) return undefined;
+  const offsets = places.map(({ offset }) => offset);
+  const phases = places.map(({ stage }) => (holdsAccumulators(stage) ? stage.phase : undefined));
+  // A wave's next tap is mostly in the same stage, or near it.
+  let place = 0;
   return (address) => {
     if (!values.holds(address, 1)) return undefined;
     const inBlock = (address - values.base) % blockBytes;
-    const stage = places.findLast(({ offset }) => offset <= inBlock)?.stage;
-    return stage && holdsAccumulators(stage) ? stage.phase : undefined;
+    while (offsets[place] > inBlock) place--;
+    while (place + 1 < offsets.length && offsets[place + 1] <= inBlock) place++;
+    return phases[place];
   };
 }

@@ -10,8 +10,34 @@ export function isZeroWord(_d: usize, a: usize): bool {
   return load<i32>(a) === 0;
 }
 
+/** Whether all lanes of `addresses` lie the same whole number of words from those of `earlier`. */
+export function isMovedByWords(earlier: usize, addresses: usize): bool {
+  const distance = i32x4.splat((load<i32>(addresses) - load<i32>(earlier)) & ~3);
+  let strays = i32x4.splat(0);
+  /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    const moved = i32x4.add(v128.load(earlier + at), distance);
+    strays = v128.or(strays, v128.xor(moved, v128.load(addresses + at)));
+  }
+  return !v128.any_true(strays);
+}
+
 export function andWords(d: usize, a: usize, b: usize): bool {
   store<i32>(d, load<i32>(a) & load<i32>(b));
+  return true;
+}
+
+export function incrementWord(d: usize, _a: usize): bool {
+  store<i32>(d, load<i32>(d) + 1);
+  return true;
+}
+
+/** `v_mbcnt_lo`: adds the number of bits of `masks` that lie below each of the `lanes`. */
+export function countBelowLanes(d: usize, masks: usize, addends: usize, lanes: usize): bool {
+  for (let at = 0; at < REGISTER_BYTES; at += 4) {
+    const lane = load<i32>(lanes + at);
+    const below = lane < 32 ? (1 << lane) - 1 : -1;
+    store<i32>(d + at, popcnt(load<i32>(masks + at) & below) + load<i32>(addends + at));
+  }
   return true;
 }
 

@@ -1,6 +1,12 @@
 /** What a memory instruction costs beyond what its text shows, read from the wave's registers. */
 import { SHARED_APERTURE_HIGH, PRIVATE_APERTURE_HIGH } from '../../machine/device.js';
 import { heapI32 } from '../../numerics/heap.js';
+import { kernelCall } from '../../numerics/kernel-calls.js';
+import { lastingWords } from '../../numerics/lasting-words.js';
+import { simd } from '../../numerics/simd-kernels.js';
+import { offsetOf } from '../alu/rows.js';
+import type { CallWriter } from '../call-writer.js';
+import type { Step } from '../step.js';
 import { Instruction, type Site } from '../instruction.js';
 import { ROW_LANES } from '../registers.js';
 import type { GfxWave } from '../wave.js';
@@ -10,8 +16,8 @@ import { accessBytes, mnemonicOf, VECTOR_READ, type Figure } from './classes.js'
 export interface AccessCost {
   readonly figure: Figure;
   readonly measure: (wave: GfxWave) => number;
-  /** It only takes back what was counted for lanes that turn out to be inactive. */
-  readonly isForInactiveLanes?: boolean;
+  /** For a wave with all lanes active: calls that stand in for `count`, which runs `measure`. */
+  readonly writeForAllLanes?: (calls: CallWriter, count: Step) => void;
 }
 
 /** These use the crossbar of LDS, and none of its banks. */
@@ -23,14 +29,17 @@ export function accessCosts(text: string, site: Site): AccessCost[] {
     const bytes = accessBytes(mnemonicOf(text));
     const measure = (wave: GfxWave): number =>
       bytes * (countLanes(wave.lanes) + countLanes(wave.highLanes) - site.waveSize);
-    return [{ figure: 'globalBytesRead', measure, isForInactiveLanes: true }];
+    // It only takes back what was counted for lanes that turn out to be inactive.
+    return [{ figure: 'globalBytesRead', measure, writeForAllLanes: () => undefined }];
   }
   if (text.startsWith('flat_')) return flatCosts(new Instruction(text, site));
   if (!text.startsWith('ds_') || CROSS_LANE.test(text)) return [];
   const instruction = new Instruction(text, site);
   const returns = /^ds_load_|_rtn_/.test(instruction.mnemonic);
   const address = instruction.operands.at(Number(returns));
-  return address?.type === 'vgpr' ? [conflictCost(instruction, address.index, activeLanes)] : [];
+  if (address?.type !== 'vgpr') return [];
+  const cost = conflictCost(instruction, address.index, activeLanes);
+  return [site.waveSize === ROW_LANES ? skippingRepeats(cost, address.index) : cost];
 }
 
 function countLanes(lanes: number): number {
@@ -61,6 +70,27 @@ function conflictCost(instruction: Instruction, register: number, choose: Choose
         conflicts += counter.count(heapI32, first, offset, choose(wave, row));
       }
       return accesses * conflicts;
+    },
+  };
+}
+
+/** An instruction mostly keeps its pattern of addresses. Once that proves free, a kernel spots it. */
+function skippingRepeats({ figure, measure }: AccessCost, register: number): AccessCost {
+  const freePattern = lastingWords(ROW_LANES);
+  // Lanes that share one address never conflict.
+  heapI32.fill(0, freePattern.at / 4, freePattern.at / 4 + ROW_LANES);
+  return {
+    figure,
+    measure(wave) {
+      const conflicts = measure(wave);
+      if (conflicts === 0 && wave.allActive) {
+        simd.copy32(freePattern.at, offsetOf(wave, register), 0, 0);
+      }
+      return conflicts;
+    },
+    writeForAllLanes(calls, count) {
+      const addresses = calls.vector(register, 0);
+      calls.call(kernelCall(simd.isMovedByWords, -freePattern.at, addresses), count);
     },
   };
 }

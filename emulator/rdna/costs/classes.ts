@@ -82,6 +82,18 @@ function bytesRead(text: string, waveSize: number): number {
 
 const WIDTH = FIGURES.length;
 const WMMA = columnOf('wmma');
+/** Of one execution. */
+function figuresOf(text: string, waveSize: number): Int32Array {
+  const figures = new Int32Array(WIDTH);
+  const name = classOf(text);
+  if (!name) return figures;
+  figures[columnOf('instructions')] = 1;
+  figures[columnOf(name)] = 1;
+  figures[columnOf('dualIssue')] = Number(text.startsWith('v_dual_'));
+  figures[columnOf('globalBytesRead')] = bytesRead(text, waveSize);
+  return figures;
+}
+
 const known = new WeakMap<Code, RunningSums>();
 
 /** For each place in a listing, the figures of all instructions before it. */
@@ -92,16 +104,16 @@ export class RunningSums {
 
   private constructor({ listing: { texts }, waveSize }: Code) {
     this.sums = new Int32Array(WIDTH * (texts.length + 1));
+    const byMnemonic = new Map<string, Int32Array>();
     texts.forEach((text, index) => {
-      const row = WIDTH * (index + 1);
-      this.sums.copyWithin(row, row - WIDTH, row);
-      const name = classOf(text);
-      if (!name) return;
-      this.sums[row + columnOf('instructions')]++;
-      this.sums[row + columnOf(name)]++;
-      if (name === 'wmma') this.wmmaIndexes.push(index);
-      if (text.startsWith('v_dual_')) this.sums[row + columnOf('dualIssue')]++;
-      this.sums[row + columnOf('globalBytesRead')] += bytesRead(text, waveSize);
+      // Only a scratch access is counted by more than its mnemonic.
+      const key = text.startsWith('scratch_') ? text : text.split(' ', 1)[0];
+      const figures = byMnemonic.get(key) ?? figuresOf(text, waveSize);
+      byMnemonic.set(key, figures);
+      for (let column = 0, at = WIDTH * index; column < WIDTH; column++, at++) {
+        this.sums[at + WIDTH] = this.sums[at] + figures[column];
+      }
+      if (figures[WMMA] > 0) this.wmmaIndexes.push(index);
     });
   }
 

@@ -159,7 +159,7 @@ const watchAccesses: Watcher = (text, index, site) => {
   return steps.length > 0 ? sequence(steps) : undefined;
 };
 
-function countingStep({ figure, measure, isForInactiveLanes }: AccessCost, index: number): Step {
+function countingStep({ figure, measure, writeForAllLanes }: AccessCost, index: number): Step {
   const column = columnOf(figure);
   const isConflict = figure !== 'globalBytesRead';
   const step: Step = (wave) => {
@@ -170,6 +170,7 @@ function countingStep({ figure, measure, isForInactiveLanes }: AccessCost, index
     if (isConflict) counter.conflicts[index] += amount;
   };
   return withCalls(step, (calls) => {
-    if (!(isForInactiveLanes && calls.allActive)) calls.plainly(step);
+    if (writeForAllLanes && calls.allActive) writeForAllLanes(calls, step);
+    else calls.plainly(step);
   });
 }

@@ -8,7 +8,7 @@ import type { GfxWave } from '../wave.js';
 export interface WaveObserver {
   started(entry: number): void;
   /** The run ended just before `end`, and the next begins at `target`. */
-  jumped(end: number, target: number): void;
+  jumped?(end: number, target: number): void;
   finished(end: number): void;
 }
 

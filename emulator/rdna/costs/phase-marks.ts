@@ -5,10 +5,13 @@
 import type { Device } from '../../machine/device.js';
 import type { WaveContext } from '../../machine/wave-context.js';
 import { heapU32 } from '../../numerics/heap.js';
-import { Instruction } from '../instruction.js';
+import { kernelCall } from '../../numerics/kernel-calls.js';
+import { simd } from '../../numerics/simd-kernels.js';
+import { Instruction, type Site } from '../instruction.js';
+import { Sgpr } from '../registers.js';
+import { withCalls, type Step } from '../step.js';
 import { isOff } from '../operands.js';
 import type { GfxWave } from '../wave.js';
-import { RunningSums } from './classes.js';
 import { observeWaves, type Watcher, type WaveObserver } from './observer.js';
 
 /** A phase runs until the wave has executed so many WMMAs. */
@@ -50,53 +53,59 @@ function keyOf({ device, blockPosition, index }: WaveContext): string {
 }
 
 class TapFollower implements WaveObserver {
-  private readonly sums: RunningSums;
   private own: WaveMarks = { marks: [], wmmas: 0 };
-  private runStart = 0;
 
   constructor(
     private readonly wave: GfxWave,
     private readonly all: PhaseMarks,
     private readonly phaseAt: PhaseAt,
   ) {
-    this.sums = RunningSums.of(wave.code);
-    wave.code.watchWith(watchStores);
+    wave.code.watchWith(watchTaps);
   }
 
-  started(entry: number): void {
+  started(): void {
     this.own = marksOf(this.all, this.wave.context);
-    this.runStart = entry;
+    // An earlier call may have left some.
+    this.wave.sgprs[Sgpr.unplacedWmmas] = this.own.wmmas - this.placedWmmas();
   }
 
-  jumped(end: number, target: number): void {
-    this.own.wmmas = this.wmmasBefore(end);
-    this.runStart = target;
+  finished(): void {
+    this.own.wmmas = this.wmmasSoFar();
   }
 
-  finished(end: number): void {
-    this.jumped(end, end);
-  }
-
-  stores(index: number, addressOf: (wave: GfxWave) => number): void {
+  stores(address: number): void {
+    const phase = this.phaseAt(address);
+    if (phase === undefined) return;
     const { marks } = this.own;
     const last = marks.at(-1);
-    const untilWmma = this.wmmasBefore(index);
-    if (untilWmma === (last?.untilWmma ?? 0)) return;
-    const phase = this.phaseAt(addressOf(this.wave));
-    if (phase === undefined) return;
+    const untilWmma = this.wmmasSoFar();
     if (last?.phase === phase) last.untilWmma = untilWmma;
     else marks.push({ phase, untilWmma });
+    this.wave.sgprs[Sgpr.unplacedWmmas] = 0;
   }
 
-  private wmmasBefore(index: number): number {
-    return this.own.wmmas + this.sums.wmmasBefore(index) - this.sums.wmmasBefore(this.runStart);
+  private placedWmmas(): number {
+    return this.own.marks.at(-1)?.untilWmma ?? 0;
+  }
+
+  private wmmasSoFar(): number {
+    return this.placedWmmas() + this.wave.sgprs[Sgpr.unplacedWmmas];
   }
 }
 
 const WORD = 2 ** 32;
 
-const watchStores: Watcher = (text, index, site) => {
-  if (!text.startsWith('global_store_')) return undefined;
+const COUNT_WMMA = withCalls(
+  ({ sgprs }) => void sgprs[Sgpr.unplacedWmmas]++,
+  (calls) => calls.kernel(simd.incrementWord, calls.scalar(Sgpr.unplacedWmmas), 0),
+);
+
+const watchTaps: Watcher = (text, _index, site) => {
+  if (text.startsWith('v_wmma')) return COUNT_WMMA;
+  return text.startsWith('global_store_') ? watchStore(text, site) : undefined;
+};
+
+function watchStore(text: string, site: Site): Step {
   const instruction = new Instruction(text, site);
   const register = instruction.vgpr(0).index;
   const base = isOff(instruction.operands[2]) ? undefined : instruction.sgpr(2).index;
@@ -111,7 +120,12 @@ const watchStores: Watcher = (text, index, site) => {
       base === undefined ? heapU32[wave.wordOf(register + 1) + lane] * WORD : wave.addressIn(base);
     return start + heapU32[wave.wordOf(register) + lane] + offset;
   };
-  return ({ observer }) => {
-    if (observer instanceof TapFollower) observer.stores(index, addressOf);
+  const step: Step = (wave) => {
+    const { observer, sgprs } = wave;
+    if (sgprs[Sgpr.unplacedWmmas] === 0 || !(observer instanceof TapFollower)) return;
+    observer.stores(addressOf(wave));
   };
-};
+  return withCalls(step, (calls) => {
+    calls.call(kernelCall(simd.isZeroWord, 0, calls.scalar(Sgpr.unplacedWmmas)), step);
+  });
+}

@@ -193,7 +193,7 @@ const WORDS: OperationTable = {
   v_msad_u8:        saturating(op(U32, [B32, B32, U32], (a, b, c) => maskedByteDistance(a, b) + c)),
   v_lerp_u8:        op(B32, [B32, B32, B32], byteAverages),
 
-  v_mbcnt_lo_u32_b32: op(B32, [B32, B32, B32], (a, b, lane) => countOnes(lane < 32 ? a & lowBits(lane) : a) + b, { implicit: 'lane' }),
+  v_mbcnt_lo_u32_b32: op(B32, [B32, B32, B32], (a, b, lane) => countOnes(lane < 32 ? a & lowBits(lane) : a) + b, { implicit: 'lane', simd: simd.countBelowLanes }),
   v_mbcnt_hi_u32_b32: op(B32, [B32, B32, B32], (a, b, lane) => countOnes(lane < 32 ? 0 : a & lowBits(lane)) + b, { implicit: 'lane' }),
 };
 

@@ -46,6 +46,7 @@ export const FORMS = [
   's_mov_b64 vcc, T2; v_div_fmas_f32 D, V, V, V',
   'v_add_f32 D, V, V clamp',
   'v_ldexp_f32 D, V, X',
+  'v_mbcnt_lo_u32_b32 D, X, V',
   'v_cndmask_b32 D, F, V, M',
   ...withOperands(product('v_add v_sub v_subrev v_mul v_min v_max', '_f16'), 'Dh, Vh, Vh'),
   ...withOperands(product('v_and v_or v_lshlrev v_lshrrev', '_b16'), 'Dh, Xh, Vh'),

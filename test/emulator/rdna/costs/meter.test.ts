@@ -81,6 +81,15 @@ describe('the meter', () => {
     expect(total).toMatchObject({ ldsStoreConflicts: 1, ldsLoadConflicts: 35, lds: 6 });
   });
 
+  it('counts the conflicts of an instruction that ran free of them before', async () => {
+    // Block n has a stride of n words, which conflicts 0, 0, 1, 0, 3, 0 and 1 times.
+    const strided = 'v_mul_lo_u32 v1, v0, s2; v_lshlrev_b32 v1, 2, v1; ds_store_b32 v1, v0';
+    expect((await count(strided, { blocks: 7 })).total.ldsStoreConflicts).toBe(5);
+    // Moved on by one byte, the last lane reaches into the first one's bank.
+    const moved = 'v_lshl_add_u32 v1, v0, 2, s2; ds_store_b32 v1, v0';
+    expect((await count(moved, { blocks: 5 })).total.ldsStoreConflicts).toBe(3);
+  });
+
   it('sends each lane of a flat load to its space', async () => {
     // Eight lanes read one bank of LDS, and the others read global memory.
     const { total } = await count(`s_load_b64 s[4:5], s[0:1], 0; s_waitcnt 0
