@@ -1,13 +1,9 @@
 import os from 'node:os';
-import { pathToFileURL } from 'node:url';
-import { MessageChannel } from 'node:worker_threads';
-import type { Tinypool } from 'tinypool';
-import { packagePath } from '../../support/package-root.js';
 import { mergeResults } from './merge.js';
+import { OtherThreads } from './other-threads.js';
 import type { BlockRange, RunRequest, RunResult } from './request.js';
 import { runBlocks } from './run-blocks.js';
 import { warpsPerBlock } from './with-room.js';
-import type { WorkerTask } from './worker.js';
 
 /** Each thread decodes the programs anew, so more than this rarely pays without being asked for. */
 const MAX_DEFAULT_JOBS = 8;
@@ -19,7 +15,7 @@ export type BlockProgress = (done: number, total: number) => void;
 
 /** Spreads a launch's blocks over threads. The result is that of running them in order. */
 export class Runner {
-  private pool: Tinypool | undefined;
+  private readonly others = new OtherThreads();
   /** By program: what the first block of its first launch executed. */
   private readonly blockInstructions = new Map<string, number>();
 
@@ -30,31 +26,36 @@ export class Runner {
     return this.jobs ?? Math.min(os.availableParallelism(), MAX_DEFAULT_JOBS);
   }
 
-  async run(request: RunRequest, onProgress?: BlockProgress): Promise<RunResult> {
-    const total = request.blocks.length;
-    let done = 0;
-    const onBlock = (): void => onProgress?.(++done, total);
-    const whole = { first: 0, end: total };
-    const parts = Math.min(this.threads, total);
-    const staysHere = parts === 1 || (this.jobs === undefined && this.isSmall(request));
-    if (staysHere) return runBlocks(request, whole, onBlock);
-
-    const boundary = (part: number): number => Math.ceil((part * total) / parts);
-    const results = await Promise.all(
-      Array.from({ length: parts }, (_, part) =>
-        this.runOnWorker(request, { first: boundary(part), end: boundary(part + 1) }, onBlock),
-      ),
-    );
-    const merged = mergeResults(results);
-    if (merged) return merged;
-    // Some blocks read what others wrote, as with atomics, so their order matters.
-    done = 0;
-    return this.runOnWorker(request, whole, onBlock);
+  /** Lets the threads that were asked for load while the caller is still planning and building. */
+  startThreads(): Promise<void> {
+    return this.others.startUpTo(Math.min(this.jobs ?? 1, os.availableParallelism()) - 1);
   }
 
-  async close(): Promise<void> {
-    await this.pool?.destroy();
-    this.pool = undefined;
+  async run(request: RunRequest, onProgress?: BlockProgress): Promise<RunResult> {
+    const total = request.blocks.length;
+    const blocksDone = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+    const runHere = (range: BlockRange): RunResult =>
+      runBlocks(request, range, () => onProgress?.(Atomics.add(blocksDone, 0, 1) + 1, total));
+    const whole = { first: 0, end: total };
+    const parts = Math.min(this.threads, total);
+    if (parts === 1 || (this.jobs === undefined && this.isSmall(request))) return runHere(whole);
+
+    await this.others.startUpTo(parts - 1);
+    const boundary = (part: number): number => Math.ceil((part * total) / parts);
+    const [own, ...rest] = Array.from({ length: parts }, (_, part) => ({
+      first: boundary(part),
+      end: boundary(part + 1),
+    }));
+    const elsewhere = this.others.hand(rest.map((range) => ({ request, range, blocksDone })));
+    const merged = mergeResults([runHere(own), ...(await Promise.all(elsewhere))]);
+    if (merged) return merged;
+    // Some blocks read what others wrote, as with atomics, so their order matters.
+    blocksDone[0] = 0;
+    return runHere(whole);
+  }
+
+  close(): Promise<void> {
+    return this.others.close();
   }
 
   private isSmall(request: RunRequest): boolean {
@@ -72,29 +73,6 @@ export class Runner {
     this.blockInstructions.set(key, perBlock);
     return isSmallWith(perBlock);
   }
-
-  private async runOnWorker(
-    request: RunRequest,
-    range: BlockRange,
-    onBlock: () => void,
-  ): Promise<RunResult> {
-    const { Tinypool } = await import('tinypool');
-    this.pool ??= new Tinypool({
-      filename: pathToFileURL(packagePath('dist', 'oracle', 'run', 'worker.js')).href,
-      minThreads: 0,
-      maxThreads: this.threads,
-      // A thread that stays keeps its decoded programs and compiled JavaScript.
-      idleTimeout: 600_000,
-    });
-    const { port1, port2 } = new MessageChannel();
-    port1.on('message', onBlock);
-    try {
-      const task: WorkerTask = { request, range, progress: port2 };
-      return (await this.pool.run(task, { transferList: [port2] })) as RunResult;
-    } finally {
-      port1.close();
-    }
-  }
 }
 
 export async function withRunner<T>(
@@ -103,6 +81,7 @@ export async function withRunner<T>(
 ): Promise<T> {
   const runner = new Runner(jobs);
   try {
+    await runner.startThreads();
     return await use(runner);
   } finally {
     await runner.close();

@@ -1,18 +1,13 @@
-import type { MessagePort } from 'node:worker_threads';
 import type { BlockRange, RunRequest, RunResult } from './request.js';
 import { runBlocks } from './run-blocks.js';
 
 export interface WorkerTask {
   readonly request: RunRequest;
   readonly range: BlockRange;
-  /** Gets a message for each finished block. */
-  readonly progress: MessagePort;
+  /** One word that all threads share. */
+  readonly blocksDone: Int32Array;
 }
 
-export default function work({ request, range, progress }: WorkerTask): RunResult {
-  try {
-    return runBlocks(request, range, () => progress.postMessage(undefined));
-  } finally {
-    progress.close();
-  }
+export default function work({ request, range, blocksDone }: WorkerTask): RunResult {
+  return runBlocks(request, range, () => Atomics.add(blocksDone, 0, 1));
 }
