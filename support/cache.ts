@@ -1,10 +1,18 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import v8 from 'node:v8';
 import envPaths from 'env-paths';
+import { markUsed, pruneAfterWriting } from './cache-folder.js';
 import { writeOutput } from './files.js';
+import { ownCodeFingerprint } from './own-code.js';
 
 type Content = string | Uint8Array;
+
+/** For each kind of entry. */
+export const MAX_KIND_BYTES = 2 ** 28;
+
+const DIGEST_LENGTH = 64;
 
 export function cacheFolder(): string {
   return process.env.SPLICE_CACHE || envPaths('ptx-splice', { suffix: '' }).cache;
@@ -13,8 +21,6 @@ export function cacheFolder(): string {
 export function sha256(content: Content): string {
   return createHash('sha256').update(content).digest('hex');
 }
-
-const DIGEST_LENGTH = 64;
 
 /**
  * Returns what `produce` gave before for the same inputs, else calls it. `inputs` must hold
@@ -25,17 +31,27 @@ export async function cached(
   inputs: readonly Content[],
   produce: () => Promise<Uint8Array>,
 ): Promise<Uint8Array> {
-  const file = path.join(cacheFolder(), kind, sha256(inputs.map(sha256).join()));
-  const stored = readEntry(file);
-  if (stored) return stored;
+  const file = entryFile(kind, inputs);
+  return readEntry(file) ?? writeEntry(file, await produce());
+}
 
-  const content = await produce();
-  try {
-    writeOutput(file, Buffer.concat([Buffer.from(sha256(content)), content]));
-  } catch {
-    // A read-only or full cache only costs time.
-  }
-  return content;
+/** The same for plain data that splice itself computes. Its own code is part of the key. */
+export function cachedData<T>(kind: string, inputs: readonly Content[], compute: () => T): T {
+  const file = entryFile(kind, [ownCodeFingerprint(), ...inputs]);
+  return v8.deserialize(readEntry(file) ?? writeEntry(file, v8.serialize(compute()))) as T;
+}
+
+export async function cachedDataAsync<T>(
+  kind: string,
+  inputs: readonly Content[],
+  compute: () => Promise<T>,
+): Promise<T> {
+  const produce = async (): Promise<Uint8Array> => v8.serialize(await compute());
+  return v8.deserialize(await cached(kind, [ownCodeFingerprint(), ...inputs], produce)) as T;
+}
+
+function entryFile(kind: string, inputs: readonly Content[]): string {
+  return path.join(cacheFolder(), kind, sha256(inputs.map(sha256).join()));
 }
 
 /** An entry starts with its own digest, so that a damaged one is made again instead of trusted. */
@@ -47,5 +63,17 @@ function readEntry(file: string): Uint8Array | undefined {
     return undefined;
   }
   const content = entry.subarray(DIGEST_LENGTH);
-  return entry.toString('latin1', 0, DIGEST_LENGTH) === sha256(content) ? content : undefined;
+  if (entry.toString('latin1', 0, DIGEST_LENGTH) !== sha256(content)) return undefined;
+  markUsed(file);
+  return content;
+}
+
+function writeEntry(file: string, content: Uint8Array): Uint8Array {
+  try {
+    writeOutput(file, Buffer.concat([Buffer.from(sha256(content)), content]));
+    pruneAfterWriting(file, content.length, MAX_KIND_BYTES);
+  } catch {
+    // A read-only or full cache only costs time.
+  }
+  return content;
 }

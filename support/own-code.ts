@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { isBundled, packagePath } from './package-root.js';
 
-/** Under the tests, the folders that a run on the emulators draws on. */
-const SOURCE_FOLDERS = ['corpus', 'emulator', 'oracle', 'splicer', 'support'];
+/** Under the tests, the folders that cached results draw on. */
+const SOURCE_FOLDERS = ['corpus', 'emulator', 'oracle', 'recipes', 'splicer', 'support'];
 const CODE_FILE = /(\.js|(?<!\.d)\.ts)$/;
 
 let fingerprint: string | undefined;

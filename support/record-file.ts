@@ -4,12 +4,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import v8 from 'node:v8';
 import { crc32 } from 'node:zlib';
+import { markUsed, pruneAfterWriting, removeEntry } from './cache-folder.js';
 
 const LENGTH_BYTES = 4;
 const CHECKSUM_BYTES = 4;
 const HEAD_BYTES = LENGTH_BYTES + CHECKSUM_BYTES;
-/** A SHA-256, perhaps with a temporary suffix. The user chooses the cache, and may keep more there. */
-const ENTRY_NAME = /^[0-9a-f]{64}(\.[0-9a-f-]{36})?$/;
 
 /** It only has to show damage, and also binds a record to its place in its file. */
 function checksumOf(file: string, position: number, content: Uint8Array): number {
@@ -103,7 +102,7 @@ export class RecordWriter {
   commit(maxFolderBytes: number): void {
     this.attempt(() => {
       fs.renameSync(this.temporary, this.file);
-      prune(path.dirname(this.file), maxFolderBytes);
+      pruneAfterWriting(this.file, this.size, maxFolderBytes);
     });
   }
 
@@ -119,35 +118,5 @@ export class RecordWriter {
     } catch {
       this.abandon();
     }
-  }
-}
-
-export function removeEntry(file: string): void {
-  try {
-    fs.rmSync(file, { force: true });
-  } catch {
-    // A read-only cache keeps it, and its checksums keep it from being used.
-  }
-}
-
-function markUsed(file: string): void {
-  try {
-    fs.utimesSync(file, new Date(), new Date());
-  } catch {
-    // Nothing is pruned from a read-only cache.
-  }
-}
-
-function prune(folder: string, maxBytes: number): void {
-  const names = fs.readdirSync(folder).filter((name) => ENTRY_NAME.test(name));
-  const entries = names.flatMap((name) => {
-    const file = path.join(folder, name);
-    const stats = fs.statSync(file, { throwIfNoEntry: false });
-    return stats ? { file, size: stats.size, used: stats.mtimeMs } : [];
-  });
-  let kept = 0;
-  for (const { file, size } of entries.sort((first, second) => second.used - first.used)) {
-    kept += size;
-    if (kept > maxBytes) removeEntry(file);
   }
 }

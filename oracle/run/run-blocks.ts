@@ -1,5 +1,6 @@
 import { SpliceError } from '../../support/errors.js';
-import { DamagedEntry, removeEntry } from '../../support/record-file.js';
+import { removeEntry } from '../../support/cache-folder.js';
+import { DamagedEntry } from '../../support/record-file.js';
 import { compareStage, joinComparisons, NOTHING_COMPARED } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
 import { splitStages } from './grid-taps.js';

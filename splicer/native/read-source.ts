@@ -1,9 +1,7 @@
-import v8 from 'node:v8';
 import type Parser from 'tree-sitter';
-import { cached } from '../../support/cache.js';
+import { cachedDataAsync } from '../../support/cache.js';
 import type { SourceLocation } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
-import { ownCodeFingerprint } from '../../support/own-code.js';
 import { MAX_SOURCE_BYTES } from './compile.js';
 
 type Node = Parser.SyntaxNode;
@@ -52,9 +50,7 @@ export async function outlineSources(files: readonly string[]): Promise<NativeOu
   const outlines: NativeOutline[] = [];
   for (const file of files) {
     const text = readInput(file, MAX_SOURCE_BYTES).toString();
-    const parse = async (): Promise<Uint8Array> => v8.serialize(await outlineOf(file, text));
-    const stored = await cached('outline', [ownCodeFingerprint(), file, text], parse);
-    outlines.push(v8.deserialize(stored) as NativeOutline);
+    outlines.push(await cachedDataAsync('outline', [file, text], () => outlineOf(file, text)));
   }
   return {
     functions: outlines.flatMap(({ functions }) => functions),

@@ -87,20 +87,20 @@ it.each([
 });
 
 it('keeps the entries that were used last, none that is too large, and all other files', () => {
-  const folder = temporaryProject({ 'mine.bin': new Uint8Array(3000) });
+  const folder = temporaryProject({ 'mine.bin': new Uint8Array(300_000) });
   const fileOf = (name: string) => path.join(folder, sha256(name));
   const write = (name: string, bytes: number, secondsAgo: number) => {
-    const writer = new RecordWriter(fileOf(name), 2000);
+    const writer = new RecordWriter(fileOf(name), 200_000);
     writer.add(new Uint8Array(bytes));
-    writer.commit(2500);
+    writer.commit(250_000);
     const time = Date.now() / 1000 - secondsAgo;
     if (fs.existsSync(fileOf(name))) fs.utimesSync(fileOf(name), time, time);
   };
-  write('old but used', 1000, 30);
-  write('old', 1000, 20);
+  write('old but used', 100_000, 30);
+  write('old', 100_000, 20);
   RecordReader.open(fileOf('old but used'))!.close();
-  write('new', 1000, 0);
-  write('huge', 3000, 0);
+  write('new', 100_000, 0);
+  write('huge', 300_000, 0);
   expect(fs.readdirSync(folder).sort()).toEqual(
     [sha256('new'), sha256('old but used'), 'mine.bin'].sort(),
   );
