@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { execa } from 'execa';
 import { findLlvm } from '../support/llvm.js';
 
 const MANGLED = /^_Z\w+$/;
@@ -11,6 +10,7 @@ export async function demangle(names: readonly string[]): Promise<Map<string, st
   const llvm = mangled.length > 0 ? await findLlvm() : undefined;
   if (!llvm) return new Map();
 
+  const { execa } = await import('execa');
   const { failed, stdout } = await execa(path.join(llvm.folder, 'llvm-cxxfilt'), {
     input: mangled.join('\n'),
     lines: true,

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { execa } from 'execa';
 import { cacheFolder } from './cache.js';
+import { askVersion, recallVersion } from './clang-version.js';
 import { cannotRun } from './errors.js';
+import { runProgram, type ToolOptions, type ToolResult } from './run-program.js';
 
 /** ZLUDA's own LLVM is at this major, and cannot load bitcode from a later one. */
 export const LLVM_MAJOR = 22;
@@ -49,11 +50,10 @@ function candidateFolders(): string[] {
 }
 
 /** Looks afresh on every call; `requireLlvm` remembers. */
-export async function findLlvm(): Promise<Llvm | undefined> {
+export async function findLlvm(versionOf = askVersion): Promise<Llvm | undefined> {
   for (const folder of new Set(candidateFolders())) {
     if (!TOOLS.every((tool) => fs.existsSync(executable(folder, tool)))) continue;
-    const { stdout } = await execa(executable(folder, 'clang'), ['--version'], { reject: false });
-    const version = (stdout ?? '').split('\n')[0];
+    const version = await versionOf(executable(folder, 'clang'));
     if (version.includes(`clang version ${LLVM_MAJOR}.`)) return { folder, version };
   }
   return undefined;
@@ -62,7 +62,7 @@ export async function findLlvm(): Promise<Llvm | undefined> {
 let search: Promise<Llvm | undefined> | undefined;
 
 export async function requireLlvm(): Promise<Llvm> {
-  const llvm = await (search ??= findLlvm());
+  const llvm = await (search ??= findLlvm(recallVersion));
   if (llvm) return llvm;
   const setting = process.env.SPLICE_LLVM;
   const where = setting ? `in SPLICE_LLVM (${setting})` : 'on this machine';
@@ -75,37 +75,13 @@ export async function llvmTool(tool: LlvmTool): Promise<string> {
   return executable((await requireLlvm()).folder, tool);
 }
 
-export interface ToolOptions {
-  readonly input?: string | Uint8Array;
-  readonly cwd?: string;
-}
-
-export interface ToolResult {
-  readonly failed: boolean;
-  readonly stdout: Buffer;
-  readonly stderr: string;
-}
-
-const MAX_OUTPUT_BYTES = 2 ** 30;
-
 /** For tools whose failure is about the user's input, which the caller explains. */
 export async function tryLlvm(
   tool: LlvmTool,
   args: readonly string[],
   options: ToolOptions = {},
 ): Promise<ToolResult> {
-  const result = await execa(await llvmTool(tool), args, {
-    ...options,
-    encoding: 'buffer',
-    maxBuffer: MAX_OUTPUT_BYTES,
-    stripFinalNewline: false,
-    reject: false,
-  });
-  return {
-    failed: result.failed,
-    stdout: Buffer.from(result.stdout ?? []),
-    stderr: Buffer.from(result.stderr ?? []).toString() || (result.shortMessage ?? ''),
-  };
+  return runProgram(await llvmTool(tool), args, options);
 }
 
 /** Returns the tool's standard output. */

@@ -1,5 +1,4 @@
 /** Takes the emulator's place in a check or a dump, with a Radeon behind ZLUDA's library. */
-import { execaNode } from 'execa';
 import { volume, type Launch } from '../../emulator/machine/launch.js';
 import { WRITTEN } from '../../emulator/machine/region.js';
 import { quoteOutput } from '../../splicer/zluda/locate-error.js';
@@ -80,6 +79,7 @@ export class ZludaRunner {
       taps: side.tapped ? taps : undefined,
     };
     const script = packagePath('dist', 'oracle', 'backends', 'zluda-process.js');
+    const { execaNode } = await import('execa');
     const { ipcOutput, stderr, shortMessage } = await execaNode(script, {
       ipcInput: task,
       env: environmentWith({ ...this.settings, ...variables }),

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { execa } from 'execa';
 import { withTemporaryFolder } from '../../support/temporary-folder.js';
 import type { ZludaRoute } from './find-compiler.js';
 import { MODULE_FILE, type ZludaJob } from './job.js';
@@ -43,6 +42,7 @@ export function runCompiler(
       ...zludaSettings(plan.recipe, target),
       [EXTRA_BITCODE_VARIABLE]: path.join(cwd, BITCODE_FILE),
     };
+    const { execa } = await import('execa');
     const subprocess = execa(program, ARGUMENTS[route](processor), {
       cwd,
       env: environmentWith(route === 'hook' ? hookSettings : {}),

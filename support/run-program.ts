@@ -1,0 +1,36 @@
+/** Every check starts clang, and loading execa for that would take longer than clang does. */
+import { execFile, type ExecFileException } from 'node:child_process';
+
+export interface ToolOptions {
+  readonly input?: string | Uint8Array;
+  readonly cwd?: string;
+}
+
+export interface ToolResult {
+  readonly failed: boolean;
+  readonly stdout: Buffer;
+  readonly stderr: string;
+}
+
+const MAX_OUTPUT_BYTES = 2 ** 30;
+
+export function runProgram(
+  program: string,
+  args: readonly string[],
+  { input, cwd }: ToolOptions = {},
+): Promise<ToolResult> {
+  return new Promise((resolve) => {
+    const options = { cwd, encoding: 'buffer', maxBuffer: MAX_OUTPUT_BYTES } as const;
+    const { stdin } = execFile(program, args, options, (error, stdout, stderr) => {
+      const cause = error ? describeFailure(error) : '';
+      resolve({ failed: error !== null, stdout, stderr: stderr.toString() || cause });
+    });
+    // A program that fails may leave its input unread, and its status says more than EPIPE.
+    stdin?.on('error', () => undefined).end(input);
+  });
+}
+
+function describeFailure({ signal, code, cmd }: ExecFileException): string {
+  if (signal) return `Command was killed with ${signal}: ${cmd}`;
+  return `Command failed with ${typeof code === 'number' ? `exit code ${code}` : code}: ${cmd}`;
+}
