@@ -20,5 +20,7 @@ export function wide(random: Random, limit: number): number {
 
 /** What an output holds before the launch, so that a missing store shows. */
 export function junk(random: Random, length: number): Uint8Array {
-  return new Uint8Array(length).map(() => random.uint32());
+  const bytes = new Uint8Array(length);
+  for (let index = 0; index < length; index++) bytes[index] = random.uint32();
+  return bytes;
 }

@@ -17,7 +17,7 @@ export class HalfWriter {
   }
 
   vector(values: Vector): void {
-    values.forEach((value, index) => this.putHalf(2 * index, value));
+    values.forEach((value, index) => this.putHalf(2 * index, f16.encodeFinite(value)));
     this.start += 2 * values.length;
   }
 
@@ -36,16 +36,17 @@ export class HalfWriter {
   }
 
   protected place(matrix: Matrix, offsetOf: (row: number, column: number) => number): void {
+    const encoded = f16.encodeAllFinite(matrix.values);
     for (let row = 0; row < matrix.rows; row++) {
       for (let column = 0; column < matrix.columns; column++) {
-        this.putHalf(offsetOf(row, column), matrix.get(row, column));
+        this.putHalf(offsetOf(row, column), encoded[row * matrix.columns + column]);
       }
     }
     this.start += 2 * matrix.rows * matrix.columns;
   }
 
-  private putHalf(offset: number, value: number): void {
-    this.view.setUint16(this.start + offset, f16.encodeFinite(value), true);
+  private putHalf(offset: number, bits: number): void {
+    this.view.setUint16(this.start + offset, bits, true);
   }
 }
 

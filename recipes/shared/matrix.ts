@@ -1,16 +1,19 @@
 /** Real numbers, which take their stored precision only when they are encoded. */
 export class Matrix {
-  private readonly values: Float32Array;
+  /** Row by row. */
+  readonly values: Float32Array;
 
   constructor(
     readonly rows: number,
     readonly columns: number,
     valueAt: (row: number, column: number) => number,
   ) {
-    this.values = new Float32Array(rows * columns);
+    const values = new Float32Array(rows * columns);
     for (let row = 0; row < rows; row++) {
-      for (let column = 0; column < columns; column++) this.set(row, column, valueAt(row, column));
+      for (let column = 0; column < columns; column++)
+        values[row * columns + column] = valueAt(row, column);
     }
+    this.values = values;
   }
 
   get(row: number, column: number): number {

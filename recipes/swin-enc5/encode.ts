@@ -19,6 +19,7 @@ class WeightWriter extends HalfWriter {
   /** `order` names the index that varies fastest from tile to tile. */
   matrix(matrix: Matrix, order: 'outputs' | 'inputs' = 'outputs'): void {
     const [steps, groups] = [matrix.rows / STEP, matrix.columns / 16];
+    const encoded = e4m3.encodeAllFinite(matrix.values);
     for (let input = 0; input < matrix.rows; input++) {
       const step = Math.floor(input / STEP);
       const position = POSITIONS[input % STEP];
@@ -27,7 +28,7 @@ class WeightWriter extends HalfWriter {
         const group = output >> 4;
         const tile = order === 'outputs' ? step * groups + group : group * steps + step;
         const offset = TILE_BYTES * tile + 64 * (output & 7) + (output & 8) + inputOffset;
-        this.bytes[this.start + offset] = e4m3.encodeFinite(matrix.get(input, output));
+        this.bytes[this.start + offset] = encoded[input * matrix.columns + output];
       }
     }
     this.start += matrix.rows * matrix.columns;
@@ -65,11 +66,12 @@ export function encodeWeights(weights: LayerWeights): Uint8Array {
 /** Five planes, each with 32 channels of every token. */
 export function encodeTokens(tokens: Matrix): Uint8Array {
   const bytes = new Uint8Array(tokens.rows * CHANNELS);
+  const encoded = e4m3.encodeAllFinite(tokens.values);
   for (let token = 0; token < tokens.rows; token++) {
     for (let channel = 0; channel < CHANNELS; channel++) {
       const plane = Math.floor(channel / STEP);
       const offset = STEP * (plane * tokens.rows + token) + POSITIONS[channel % STEP];
-      bytes[offset] = e4m3.encodeFinite(tokens.get(token, channel));
+      bytes[offset] = encoded[token * CHANNELS + channel];
     }
   }
   return bytes;

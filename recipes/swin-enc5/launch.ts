@@ -1,4 +1,10 @@
-import { defaultBase, type Image, type Launch } from '../../emulator/machine/launch.js';
+import {
+  defaultBase,
+  type Allocation,
+  type Image,
+  type Launch,
+} from '../../emulator/machine/launch.js';
+import { cachedData } from '../../support/cache.js';
 import { Random } from '../../support/random.js';
 import { junk } from '../shared/draws.js';
 import { encodeHalves } from '../shared/halves.js';
@@ -61,21 +67,28 @@ function parameterBlock({ width, height, shift }: Geometry): Uint8Array {
   return new Uint8Array(view.buffer);
 }
 
-/** A seeded launch of the layer, which fits the stand-in and the original alike. */
-export function enc5Launch(options: Enc5LaunchOptions): Launch {
-  const geometry = geometryOf(options);
-  checkGeometry(geometry, MARGIN);
-  const random = new Random(options.seed);
-  const { weights, tokens, texels } = DATA_SETS[options.data](random, geometry);
+type Contents = Omit<Allocation, 'base'>;
+
+function makeBuffers({ seed, data }: Enc5LaunchOptions, geometry: Geometry): Contents[] {
+  const random = new Random(seed);
+  const { weights, tokens, texels } = DATA_SETS[data](random, geometry);
   const inputTokens = encodeTokens(tokens);
   const sourceImage = encodeHalves(texels);
-  const buffers = [
+  return [
     { name: 'input tokens', bytes: inputTokens },
     { name: 'weights', bytes: encodeWeights(weights) },
     { name: 'output tokens', bytes: junk(random, inputTokens.length) },
     { name: 'source image', bytes: sourceImage },
     { name: 'filtered image', bytes: junk(random, sourceImage.length) },
   ];
+}
+
+/** A seeded launch of the layer, which fits the stand-in and the original alike. */
+export function enc5Launch(options: Enc5LaunchOptions): Launch {
+  const geometry = geometryOf(options);
+  checkGeometry(geometry, MARGIN);
+  const inputs = [ENC5_ENTRY, `${options.seed} ${options.data}`, JSON.stringify(geometry)];
+  const buffers = cachedData('inputs', inputs, () => makeBuffers(options, geometry));
   const image = (allocation: number): Image => {
     const { width, height } = geometry;
     return { allocation, width, height, channels: 4, format: 'f16' };
@@ -86,7 +99,12 @@ export function enc5Launch(options: Enc5LaunchOptions): Launch {
     block: [32, 1, HEADS],
     dynamicSharedBytes: 0,
     args: parameterBlock(geometry),
-    allocations: buffers.map((buffer, index) => ({ ...buffer, base: defaultBase(index) })),
+    allocations: buffers.map(({ name, bytes }, index) => ({
+      name,
+      // A copy, since a caller may view its `buffer` as another type.
+      bytes: bytes.slice(),
+      base: defaultBase(index),
+    })),
     pointers: (['inputTokens', 'weights', 'outputTokens'] as const).map((name) => ({
       argumentOffset: ENC5_PARAMETERS[name],
       allocation: ENC5_BUFFERS[name],

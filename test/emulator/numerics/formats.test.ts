@@ -34,6 +34,22 @@ it('overflows e4m3 to NaN unless it saturates', () => {
   expect(values.map((value) => e4m3.encodeFinite(value))).toEqual([0x7e, 0x7e, 0xfe, 0x7e, 0x7f]);
 });
 
+it.each(Object.entries({ f16, bf16, e4m3, e5m2 }))(
+  'encodes many %s as it does one',
+  (_, format) => {
+    // Every sign and exponent, with the top bits that decide a rounding, on and around each tie.
+    const words = Uint32Array.from({ length: 3 * 2 ** 16 }, (_, index) => {
+      const top = Math.floor(index / 3);
+      return ((top >> 7) << 23) + ((top & 127) << (top & 4 ? 16 : 12)) + (index % 3) - 1;
+    });
+    const values = new Float32Array(words.buffer);
+    const encoded = format.encodeAllFinite(values);
+    expect(words.filter((_, at) => encoded[at] !== format.encodeFinite(values[at]))).toHaveLength(
+      0,
+    );
+  },
+);
+
 it('keeps tf32 in the top 19 bits', () => {
   expect(tf32.decode(0xbf803fff)).toBe(-1 - 2 ** -10);
   expect(tf32.encode(1 + 2 ** -11, 'nearest-away')).toBe(0x3f802000);
