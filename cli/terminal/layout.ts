@@ -1,3 +1,5 @@
+import { withCommas } from '../../support/number-text.js';
+
 const WIDTH = 100;
 const LABEL_WIDTH = 14;
 
@@ -37,7 +39,7 @@ export function labelled(label: string, items: readonly string[]): string[] {
 }
 
 export function counted(count: number, singular: string, plural = `${singular}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? singular : plural}`;
+  return `${withCommas(count)} ${count === 1 ? singular : plural}`;
 }
 
 /** Ascending numbers as `1-3,7`. */

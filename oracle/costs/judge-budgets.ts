@@ -1,6 +1,7 @@
 import type { Figure } from '../../emulator/rdna/costs/classes.js';
 import type { BudgetName } from '../../splicer/recipe/budgets.js';
 import type { Diagnostic } from '../../support/errors.js';
+import { withCommas } from '../../support/number-text.js';
 import type { BudgetResult, KernelCosts } from './cost-report.js';
 
 /** Undefined if the kernel's costs do not tell. */
@@ -41,13 +42,14 @@ export function judgeBudget(kernel: KernelCosts, figure: BudgetName, budget: num
 
 /** Rounds up, so that a value just over its budget never reads as equal to it. */
 export function formatFigure(value: number): string {
+  if (Number.isInteger(value)) return withCommas(value);
   return value.toLocaleString('en-US', { maximumFractionDigits: 2, roundingMode: 'ceil' });
 }
 
 /** @param file The recipe's. */
 export function budgetProblem(kernel: KernelCosts, result: BudgetResult, file: string): Diagnostic {
   const { figure, value } = result;
-  const budget = result.budget.toLocaleString('en-US');
+  const budget = withCommas(result.budget);
   const location = { file };
   if (value === undefined) {
     const message = `${figure} has a budget of ${budget}, but ${kernel.name} executed no WMMA`;
