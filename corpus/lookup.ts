@@ -1,5 +1,6 @@
 import { badInput, SpliceError } from '../support/errors.js';
 import { sha256 } from '../support/cache.js';
+import { lazy } from '../support/lazy.js';
 import { demangle, withoutSignature } from './demangle.js';
 import { hashModule, withoutTrailingNuls, type ModuleHashes } from './hashes.js';
 import type { StoredModule } from './library.js';
@@ -10,13 +11,24 @@ import { parsePtx } from './syntax/parse.js';
 import { decodePtx } from './syntax/read.js';
 import { scanEntryNames } from './syntax/scan-entries.js';
 
-export interface EntryModule {
+/** An entry, and the module that defines it. */
+export interface EntrySource {
+  readonly entryName: string;
+  /** The module's name in its corpus; `file` is its whole path. */
+  readonly name: string;
+  readonly file: string;
+  readonly text: string;
+  readonly hashes: ModuleHashes;
+  /** Parses the module, once. */
+  readonly parse: () => PtxModule;
+}
+
+export interface ParsedEntry {
   readonly module: PtxModule;
   readonly entry: PtxFunction;
-  /** The module's name in its corpus; `module.file` is its whole path. */
-  readonly name: string;
-  readonly hashes: ModuleHashes;
 }
+
+export type EntryModule = EntrySource & ParsedEntry;
 
 interface Definition {
   readonly stored: StoredModule;
@@ -29,14 +41,26 @@ interface Survey {
   readonly failures: readonly SpliceError[];
 }
 
-/**
- * Finds the one module of a library, folder or file that defines an entry, and parses only that.
- * The name may be mangled or as C++ spells it, and may be left out if there is only one entry.
- */
+export function parseEntry({ parse, entryName }: EntrySource): ParsedEntry {
+  return { module: parse(), entry: findEntry(parse(), entryName) };
+}
+
 export async function findEntryModule(
   corpusPath: string,
   entryName?: string,
 ): Promise<EntryModule> {
+  const source = await findEntrySource(corpusPath, entryName);
+  return { ...source, ...parseEntry(source) };
+}
+
+/**
+ * Finds the one module of a library, folder or file that defines an entry, without parsing any.
+ * The name may be mangled or as C++ spells it, and may be left out if there is only one entry.
+ */
+export async function findEntrySource(
+  corpusPath: string,
+  entryName?: string,
+): Promise<EntrySource> {
   const modules = await openCorpus(corpusPath);
   const survey = await surveyEntries(modules);
   const matches = await withoutCopies(await matching(survey.definitions, entryName));
@@ -49,8 +73,10 @@ export async function findEntryModule(
 
   const [{ stored, entryName: found }] = matches;
   const bytes = await stored.read();
-  const module = parsePtx(decodePtx(bytes), stored.file);
-  return { module, entry: findEntry(module, found), name: stored.name, hashes: hashModule(bytes) };
+  const { name, file } = stored;
+  const text = decodePtx(bytes);
+  const parse = lazy(() => parsePtx(text, file));
+  return { entryName: found, name, file, text, hashes: hashModule(bytes), parse };
 }
 
 async function surveyEntries(modules: readonly StoredModule[]): Promise<Survey> {

@@ -22,7 +22,8 @@ import { inlinedKernel, overrideKernels, type BuiltKernel } from './costs/built-
 import { reportCosts } from './costs/report-costs.js';
 import { describePlan } from './describe-plan.js';
 import { describeOverride, overrideSide, runsBlockByBlock } from './override/override-sides.js';
-import type { BuildReport, SideName, TargetReport } from './report.js';
+import type { BuildReport, TargetReport } from './report.js';
+import type { Side } from './run/request.js';
 
 /** What ships for one kernel and target. */
 export interface Built {
@@ -101,20 +102,11 @@ export class TargetBuilder {
     // A module that is written out may be packaged, which needs its buffers compared.
     const toTheEnd = built.module !== undefined && options.out !== undefined;
     const stages = chooseStages(plan, { ...options, toTheEnd }, tapped.hasTaps);
-    const isTapped = stages.sources.length > 0;
-    const natives = await Promise.all([
-      ...(isTapped ? [tappedSide(plan, tapped, stages.sources, profile)] : []),
-      releaseSide(plan, target, release.inlined, profile),
-    ]);
-    const sides: CheckSides = {
-      plan,
-      target,
-      profile,
-      stages,
-      outline: tapped.outline,
-      sideNames: sideNamesOf(isTapped),
-      sides: [referenceSide(plan, stages, profile), ...natives],
-    };
+    const sides = await assembleSides(
+      { plan, target, profile, stages, outline: tapped.outline },
+      () => tappedSide(plan, tapped, stages.sources, profile),
+      () => releaseSide(plan, target, release.inlined, profile),
+    );
     return { built, sides: await withModuleSide(sides, built.module) };
   }
 
@@ -130,22 +122,13 @@ export class TargetBuilder {
       overrides.build(plan, replacement, wantsStages(plan, options) ? 'tapped' : 'release'),
     ]);
     const stages = chooseStages(plan, options, tapped.hasTaps);
-    const isTapped = stages.sources.length > 0;
-    const sides: CheckSides = {
-      plan,
-      target,
-      profile,
-      stages,
-      outline: tapped.outline,
-      sideNames: sideNamesOf(isTapped),
-      sides: [
-        referenceSide(plan, stages, profile),
-        ...(isTapped ? [overrideSide(tapped, true)] : []),
-        overrideSide(release, false),
-      ],
-      override: { release, runsBlockByBlock: runsBlockByBlock(plan, [release, tapped]) },
-    };
-    return { built: await this.shipOverride(plan, release), sides };
+    const sides = await assembleSides(
+      { plan, target, profile, stages, outline: tapped.outline },
+      async () => overrideSide(tapped, true),
+      async () => overrideSide(release, false),
+    );
+    const override = { release, runsBlockByBlock: runsBlockByBlock(plan, [release, tapped]) };
+    return { built: await this.shipOverride(plan, release), sides: { ...sides, override } };
   }
 
   private async shipOverride(plan: SplicePlan, override: Override): Promise<Built> {
@@ -159,6 +142,18 @@ export class TargetBuilder {
   }
 }
 
-function sideNamesOf(isTapped: boolean): SideName[] {
-  return isTapped ? ['reference', 'tapped', 'release'] : ['reference', 'release'];
+/** The tapped build is a side only if some stage is compared. */
+async function assembleSides(
+  setting: Omit<CheckSides, 'sideNames' | 'sides'>,
+  tapped: () => Promise<Side>,
+  release: () => Promise<Side>,
+): Promise<CheckSides> {
+  const { plan, stages, profile } = setting;
+  const isTapped = stages.sources.length > 0;
+  const natives = await Promise.all(isTapped ? [tapped(), release()] : [release()]);
+  return {
+    ...setting,
+    sideNames: isTapped ? ['reference', 'tapped', 'release'] : ['reference', 'release'],
+    sides: [referenceSide(plan, stages, profile), ...natives],
+  };
 }

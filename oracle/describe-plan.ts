@@ -1,4 +1,4 @@
-import type { Cut } from '../splicer/cut/cut.js';
+import type { CutSummary } from '../splicer/cut/summary.js';
 import { argumentWords, calleeDeclaration, resultWords } from '../splicer/native/call-signature.js';
 import type { SplicePlan } from '../splicer/plan.js';
 import type { Target } from '../support/target.js';
@@ -6,7 +6,7 @@ import { REPORT_FORMAT, REPORT_VERSION, type CutReport, type TargetReport } from
 
 /** The part of a report that is known once the cut is. */
 export function describePlan(plan: SplicePlan, target: Target): TargetReport {
-  const { recipe, source, kernel } = plan;
+  const { recipe, source } = plan;
   const { replacement, variant } = recipe;
   return {
     format: REPORT_FORMAT,
@@ -14,8 +14,8 @@ export function describePlan(plan: SplicePlan, target: Target): TargetReport {
     recipe: recipe.name,
     target: target.name,
     module: { name: source.name, ...source.hashes, standIn: source.isStandIn },
-    entry: kernel.entry.name,
-    phases: { total: kernel.phases.length, cut: plan.phases.map(({ number }) => number) },
+    entry: source.entryName,
+    phases: { total: plan.phaseCount, cut: plan.phases },
     cuts: plan.cuts.map(describeCut),
     replacement: replacement && {
       waveSize: replacement.waveSize,
@@ -28,19 +28,15 @@ export function describePlan(plan: SplicePlan, target: Target): TargetReport {
   };
 }
 
-export function describeCut({ region, binding, signature }: Cut): CutReport {
-  const recomputed = binding.crossing.exits
-    .flatMap(({ liveOuts }) => [...liveOuts])
-    .filter(([, value]) => value.kind === 'computed')
-    .map(([register]) => register.name);
+export function describeCut({ region, signature, liveIns, recomputed }: CutSummary): CutReport {
   return {
     callee: signature.callee,
     declaration: calleeDeclaration(signature),
     lines: region.lines,
-    liveIns: binding.crossing.liveIns.length,
+    liveIns,
     argumentWords: argumentWords(signature),
     resultWords: resultWords(signature),
-    recomputed: [...new Set(recomputed)],
+    recomputed,
     exits: signature.exits,
   };
 }

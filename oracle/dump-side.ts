@@ -83,7 +83,7 @@ export async function dumpSide(recipe: LoadedRecipe, options: DumpOptions): Prom
 
 async function dumpOnCard(plan: SplicePlan, input: Input, options: DumpOptions): Promise<Dump> {
   const stages = chooseStages(plan, options);
-  const tapped = parsePtx(tappedReferencePtx(plan, stages.sources), plan.kernel.module.file);
+  const tapped = parsePtx(tappedReferencePtx(plan, stages.sources), plan.source.file);
   const { card, blocks } = await stagesOnCard(tapped, stages, input.launch);
   return dumpOf({ plan, stages }, input, { side: 'reference', numerics: card.name }, blocks);
 }

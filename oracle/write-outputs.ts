@@ -21,7 +21,7 @@ export function writeOutputs(folder: string, { targets }: RecipeOutcome): void {
   const homeOf = ({ report }: TargetOutcome): string =>
     path.join(folder, hasSeveralKernels(report) ? report.entry : '', report.target);
   for (const outcome of targets) {
-    refuseToOverwrite(outcome.plan.kernel.module.file, path.join(homeOf(outcome), SPLICED_FILE));
+    refuseToOverwrite(outcome.plan.source.file, path.join(homeOf(outcome), SPLICED_FILE));
   }
 
   for (const outcome of targets) {

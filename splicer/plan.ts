@@ -1,24 +1,20 @@
 import fs from 'node:fs';
-import type { Phase } from '../corpus/analysis/phases.js';
-import { findEntryModule, type EntryModule } from '../corpus/lookup.js';
-import type { Instruction, LineRange } from '../corpus/syntax/ast.js';
+import { types } from 'node:util';
+import { findEntrySource, parseEntry, type EntrySource } from '../corpus/lookup.js';
+import type { LineRange } from '../corpus/syntax/ast.js';
 import { decodePtx } from '../corpus/syntax/read.js';
-import { reachOf } from '../emulator/ptx/layout/reach.js';
-import { staticSharedBytes } from '../emulator/ptx/program.js';
+import { scanEntryNames } from '../corpus/syntax/scan-entries.js';
+import { cachedData } from '../support/cache.js';
 import { badInput } from '../support/errors.js';
 import { readInput } from '../support/files.js';
+import { lazy } from '../support/lazy.js';
 import { suggestion } from '../support/suggest.js';
-import { cutEdits } from './cut/cut-edits.js';
-import { planCuts, type Cut, type CutAt } from './cut/cut.js';
-import { chooseModes, type ModeChoice } from './cut/denormal-modes.js';
-import { checkGuards } from './cut/guards.js';
-import { assumptionsAboutModes, switchesModeMidway } from './cut/mode-assumptions.js';
-import { holdsPhase } from './cut/region.js';
-import { applyEdits, type TextEdit } from './edits.js';
-import { analyseKernel, blockLimit, lineRange, linesOfPhases, type PtxKernel } from './kernel.js';
-import type { HostKernel } from './native/backend.js';
-import { cutHeader } from './native/cut-header.js';
-import type { CutRequest, Recipe, RegisterStageRequest } from './recipe/recipe.js';
+import { applyEdits } from './edits.js';
+import { analyseKernel, type PtxKernel } from './kernel.js';
+import { computePlan, type PlanData } from './plan-data.js';
+import type { Recipe } from './recipe/recipe.js';
+import { findStages } from './taps/select-stages.js';
+import type { StageSource } from './taps/stages.js';
 
 export interface PlanOptions {
   /** A PTX file, folder or library, in place of the recipe's own module. */
@@ -29,25 +25,19 @@ export interface PlanOptions {
   readonly entry?: string;
 }
 
-export interface RecipeModule extends EntryModule {
+export interface RecipeModule extends EntrySource {
   readonly isStandIn: boolean;
 }
 
 /** A recipe applied to a module. Nothing in it depends on the target. */
-export interface SplicePlan {
+export interface SplicePlan extends PlanData {
   readonly recipe: Recipe;
   readonly source: RecipeModule;
-  readonly kernel: PtxKernel;
-  readonly cuts: readonly Cut[];
-  /** The phases that native code takes over. */
-  readonly phases: readonly Phase[];
-  readonly edits: readonly TextEdit[];
   readonly splicedPtx: string;
-  /** The text of `splice_cut.h`. */
-  readonly header: string;
-  readonly host: HostKernel;
-  /** What a check has to assume of the floating-point modes that ZLUDA sets. */
-  readonly modeAssumptions: readonly string[];
+  /** Every stage that the native source may tap, in the order of the PTX. */
+  readonly knownStages: () => readonly StageSource[];
+  /** Parses and analyses the module, which a check with a cached plan can do without. */
+  readonly kernel: () => PtxKernel;
 }
 
 /** The kernels of one module share one parse of it. */
@@ -58,11 +48,10 @@ export async function planKernels(
   const plans: SplicePlan[] = [];
   for (const recipe of recipes) {
     const last = plans.at(-1)?.source;
-    const entry = last?.module.functions.find(
-      ({ kind, name, body }) => kind === 'entry' && name === recipe.entry && body,
-    );
     const source =
-      last && entry ? { ...last, entry } : await findRecipeModule(recipe, options.corpus);
+      last && scanEntryNames(last.text).includes(recipe.entry)
+        ? { ...last, entryName: recipe.entry }
+        : await findRecipeModule(recipe, options.corpus);
     plans.push(planOn(source, recipe, options));
   }
   return plans;
@@ -70,9 +59,7 @@ export async function planKernels(
 
 export function chosenPlans(plans: readonly SplicePlan[], entry?: string): readonly SplicePlan[] {
   if (entry === undefined) return plans;
-  const plan = plans.find(({ recipe, kernel }) =>
-    [recipe.entry, kernel.entry.name].includes(entry),
-  );
+  const plan = plans.find(({ recipe, source }) => [recipe.entry, source.entryName].includes(entry));
   if (plan) return [plan];
   const names = plans.map(({ recipe }) => recipe.entry);
   throw badInput('unknown-entry', `the recipe has no kernel ${entry}`, {
@@ -85,44 +72,27 @@ export async function planSplice(recipe: Recipe, options: PlanOptions = {}): Pro
   return planOn(await findRecipeModule(recipe, options.corpus), recipe, options);
 }
 
-function planOn(source: RecipeModule, requested: Recipe, options: PlanOptions): SplicePlan {
+function planOn(source: RecipeModule, requested: Recipe, { lines }: PlanOptions): SplicePlan {
   const recipe = fitToModule(requested, source);
-  const { module, entry } = source;
-  const kernel = analyseKernel(module, entry, recipe);
-  if (options.lines && recipe.cuts.length !== 1) {
-    const message = `--lines needs a recipe with one cut, and this one has ${recipe.cuts.length}`;
-    throw badInput('bad-option', message, { location: { file: recipe.file } });
-  }
-
-  const requests = recipe.cuts.map((request): CutAt => {
-    const range = options.lines ?? rangeOf(request, kernel, source.isStandIn, recipe);
-    checkGuards(kernel, range, request.guards);
-    return { ...request, range };
+  const kernel = lazy(() => {
+    const { module, entry } = parseEntry(source);
+    return analyseKernel(module, entry, recipe);
   });
-  const cuts = planCuts(kernel, requests);
-  const instructions = reachableInstructions(kernel);
-  const { modes, pins, mixed } = denormalModes(instructions, cuts, recipe);
-  const edits = recipe.replacement ? [] : cutEdits(module, cuts, pins);
-  const isCut = (phase: Phase): boolean => cuts.some(({ region }) => holdsPhase(region, phase));
-  return {
-    recipe,
-    source,
-    kernel,
-    cuts,
-    phases: recipe.replacement ? kernel.phases : kernel.phases.filter(isCut),
-    edits,
-    splicedPtx: applyEdits(module.text, edits),
-    header: cutHeader(
-      cuts.map(({ signature }) => signature),
-      stageNamesOf(recipe),
-    ),
-    host: {
-      denormals: modes,
-      maxThreads: blockLimit(entry) ?? recipe.zluda.implicitMaxBlock,
-      sharedBytes: staticSharedBytes(module, entry.name),
-    },
-    modeAssumptions: assumptionsAboutModes(instructions, mixed),
-  };
+  const { file, entryName, isStandIn, hashes } = source;
+  const inputs = [keyOf({ file, entryName, isStandIn, hashes, recipe, lines })];
+  const data = cachedData('plan', inputs, () => computePlan(kernel(), recipe, isStandIn, lines));
+  const knownStages = lazy(() =>
+    cachedData('stages', inputs, () => findStages(kernel(), recipe, data.phases)),
+  );
+  const splicedPtx = applyEdits(source.text, data.edits);
+  return { ...data, recipe, source, splicedPtx, knownStages, kernel };
+}
+
+/** JSON leaves out the recipe's launch function, which no plan calls, and would empty a guard. */
+function keyOf(inputs: object): string {
+  return JSON.stringify(inputs, (_, value: unknown) =>
+    types.isRegExp(value) ? { pattern: value.source, flags: value.flags } : value,
+  );
 }
 
 /** What a recipe says of its stand-in's stages does not hold for another module. */
@@ -130,15 +100,6 @@ function fitToModule(recipe: Recipe, { isStandIn }: RecipeModule): Recipe {
   if (recipe.buffersOnly !== 'unless-stand-in') return recipe;
   if (isStandIn) return { ...recipe, buffersOnly: false };
   return { ...recipe, phases: undefined, tiles: undefined, stages: [] };
-}
-
-export function registerStagesOf({ stages }: Recipe): RegisterStageRequest[] {
-  return stages.filter((stage) => typeof stage !== 'string');
-}
-
-/** In the order of their numbers in `splice_cut.h`. */
-export function stageNamesOf(recipe: Recipe): readonly string[] {
-  return recipe.replacement?.stageNames ?? registerStagesOf(recipe).map(({ name }) => name);
 }
 
 export async function findRecipeModule(recipe: Recipe, corpus?: string): Promise<RecipeModule> {
@@ -150,56 +111,14 @@ export async function findRecipeModule(recipe: Recipe, corpus?: string): Promise
       hint: `Pass --corpus with the PTX file, folder or library that defines ${entry}.`,
     });
   }
-  const found = await findEntryModule(path, entry);
+  const found = await findEntrySource(path, entry);
   const isStandIn = path === standIn || (standIn !== undefined && isCopyOf(standIn, found));
   return { ...found, isStandIn };
 }
 
 /** A copy of the stand-in has its lines, whatever its path, encoding or line breaks. */
-function isCopyOf(standIn: string, { module }: EntryModule): boolean {
+function isCopyOf(standIn: string, source: EntrySource): boolean {
   if (!fs.existsSync(standIn)) return false;
   const normalised = (text: string): string => text.replace(/\r\n?/g, '\n').trimEnd();
-  return normalised(decodePtx(readInput(standIn))) === normalised(module.text);
-}
-
-export function rangeOf(
-  request: CutRequest,
-  kernel: PtxKernel,
-  isStandIn: boolean,
-  recipe: Recipe,
-): LineRange {
-  if (request.phases) return linesOfPhases(kernel, request.phases);
-  const field = isStandIn ? 'standInLines' : 'lines';
-  const lines = request[field];
-  if (lines) return lineRange(lines);
-  throw badInput('bad-recipe', `the cut for ${request.callee} has no \`${field}\``, {
-    location: { file: recipe.file },
-    hint: 'Add them to the recipe, or pass --lines.',
-  });
-}
-
-function reachableInstructions({ module, entry }: PtxKernel): Instruction[] {
-  return [...reachOf(module, entry).functions]
-    .flatMap(({ statements }) => statements)
-    .filter((statement) => statement.kind === 'instruction');
-}
-
-function denormalModes(
-  instructions: readonly Instruction[],
-  cuts: readonly Cut[],
-  recipe: Recipe,
-): ModeChoice {
-  const removed = new Set(cuts.flatMap(({ region }) => region.instructions));
-  const remaining = instructions.filter((instruction) => !removed.has(instruction));
-  const choice = chooseModes([...removed], remaining, recipe.zluda.ignoreDenormal);
-  if (!recipe.replacement) {
-    const switches = !recipe.zluda.ignoreDenormal && remaining.some(switchesModeMidway);
-    return switches
-      ? { ...choice, mixed: [...new Set([...choice.mixed, 'f32'] as const)] }
-      : choice;
-  }
-  if (!choice.mixed.includes('f32')) return choice;
-  // A kernel of its own has one known mode, and can flush by hand where the original does.
-  const mixed = choice.mixed.filter((floats) => floats !== 'f32');
-  return { ...choice, modes: { ...choice.modes, f32: 'preserve' }, mixed };
+  return normalised(decodePtx(readInput(standIn))) === normalised(source.text);
 }

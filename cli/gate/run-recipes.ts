@@ -116,13 +116,13 @@ async function runRecipe(
   return outcome;
 }
 
-function diffOf({ recipe, kernel, edits, source }: SplicePlan): string {
+function diffOf({ recipe, edits, source }: SplicePlan): string {
   if (recipe.replacement)
     throw badInput(
       'bad-option',
       '--diff has nothing to show: a whole kernel is replaced, and the PTX stays as it is',
     );
-  return unifiedDiff(kernel.module.text, edits, { before: source.name, after: SPLICED_FILE });
+  return unifiedDiff(source.text, edits, { before: source.name, after: SPLICED_FILE });
 }
 
 function closingLines({ targets }: RecipeOutcome, step: Step, options: StepOptions): string[] {

@@ -47,7 +47,7 @@ function problem(diagnostic: Diagnostic): Markup {
 function moduleLine(plans: readonly SplicePlan[], sha256: string): Markup {
   const ofModule = plans.filter(({ source }) => source.hashes.sha256 === sha256);
   const { name, isStandIn } = ofModule[0].source;
-  const entries = ofModule.map(({ kernel }) => kernel.entry.name).join(', ');
+  const entries = ofModule.map(({ source }) => source.entryName).join(', ');
   return markup`<p>${name}${isStandIn ? ', the open stand-in' : ''}: <code>${entries}</code>,
 sha256 <code>${sha256}</code></p>`;
 }

@@ -39,19 +39,18 @@ function describeModule({ source }: SplicePlan): string {
 }
 
 function describeWholeKernels(plans: readonly SplicePlan[]): string {
-  const what = plans.length > 1 ? `${plans.length} kernels` : plans[0].kernel.entry.name;
+  const what = plans.length > 1 ? `${plans.length} kernels` : plans[0].source.entryName;
   return `native  ${what}, replaced whole`;
 }
 
-function describeCuts({ kernel, cuts, phases }: SplicePlan): string[] {
+function describeCuts({ cuts, phases, phaseCount }: SplicePlan): string[] {
   const cutLines = cuts.map(describeCut).map(({ lines, callee, argumentWords, resultWords }) => {
     const words = `${counted(argumentWords, 'word')} in, ${resultWords} out`;
     return `cut     lines ${formatLines(lines)} -> ${callee} (${words})`;
   });
   const unit = phases.length > 1 ? 'phases' : 'phase';
-  const native =
-    phases.length > 0 ? `${unit} ${runsOf(phases.map(({ number }) => number))}` : 'no phase';
-  return [...cutLines, `native  ${native} of ${kernel.phases.length}`];
+  const native = phases.length > 0 ? `${unit} ${runsOf(phases)}` : 'no phase';
+  return [...cutLines, `native  ${native} of ${phaseCount}`];
 }
 
 export function formatTarget(report: TargetReport): string[] {

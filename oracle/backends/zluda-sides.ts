@@ -54,12 +54,13 @@ export async function radeonSide(
 }
 
 /** As in a game: the original is loaded, and ZLUDA swaps the kernel. */
-function overrideSide({ kernel: { module, entry } }: SplicePlan, bytes: Uint8Array): RadeonSide {
+function overrideSide({ source }: SplicePlan, bytes: Uint8Array): RadeonSide {
+  const { file, entryName } = source;
   const folder = path.resolve(cacheFolder(), 'zluda', sha256(bytes));
-  const override = path.join(folder, `${entry.name}.hsaco`);
+  const override = path.join(folder, `${entryName}.hsaco`);
   writeOutput(override, bytes);
-  const text = kernelAlone(module.text, module.file, entry.name);
-  return { file: module.file, text, variables: { [OVERRIDE_FOLDER_VARIABLE]: folder }, override };
+  const text = kernelAlone(source.text, file, entryName);
+  return { file, text, variables: { [OVERRIDE_FOLDER_VARIABLE]: folder }, override };
 }
 
 function kernelAlone(text: string, file: string, entryName: string): string {

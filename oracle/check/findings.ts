@@ -12,7 +12,7 @@ import { SPLICED_FILE } from './sides.js';
 
 /** Points positions in the spliced PTX back at the original's lines, where they came from there. */
 export function inOriginalLines<T extends Diagnostic>(plan: SplicePlan, diagnostic: T): T {
-  const { text, file } = plan.kernel.module;
+  const { text, file } = plan.source;
   const original = (location: SourceLocation): SourceLocation => {
     if (location.file !== SPLICED_FILE || location.line === undefined) return location;
     const line = lineBeforeEdits(text, plan.edits, location.line);

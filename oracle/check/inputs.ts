@@ -128,7 +128,7 @@ function build(builder: SequenceBuilder, request: LaunchRequest, file: string): 
 function planOf(plans: readonly SplicePlan[], launch: Launch, file: string): SplicePlan {
   const refuse = (message: string, hint?: string): SpliceError =>
     badInput('bad-launch', message, { location: { file }, hint });
-  const entries = plans.map(({ kernel }) => kernel.entry.name);
+  const entries = plans.map(({ source }) => source.entryName);
   const number = entries.indexOf(launch.kernel);
   if (number < 0) throw refuse(`the launch is of ${launch.kernel}, not of ${entries.join(' or ')}`);
   const { maxThreads } = plans[number].host;
@@ -146,11 +146,11 @@ function checkAllLaunched(
   launches: readonly Launch[],
   file: string,
 ): void {
-  const idle = plans.find(({ kernel }) =>
-    launches.every((each) => each.kernel !== kernel.entry.name),
+  const idle = plans.find(({ source }) =>
+    launches.every((each) => each.kernel !== source.entryName),
   );
   if (!idle) return;
-  throw badInput('bad-launch', `nothing launches ${idle.kernel.entry.name}`, {
+  throw badInput('bad-launch', `nothing launches ${idle.source.entryName}`, {
     location: { file },
     hint: 'Every kernel needs a launch in every data set. To check one kernel alone, pass --entry.',
   });

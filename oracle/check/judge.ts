@@ -52,7 +52,7 @@ export function judgeRun(judging: Judging, input: Input, result: RunResult): Run
   const compared = stageReports(judging, input, result);
   const stages = stop ? [] : compared;
   const describe = (reports: readonly StageReport[]): Diagnostic[] =>
-    stageProblems(reports, launch, plan.kernel.module.file);
+    stageProblems(reports, launch, plan.source.file);
   // Of a run that a fault cut short, only values that both sides wrote mean anything.
   const beforeFault =
     stop && !variant ? describe(compared.filter(({ different }) => different > 0)) : [];

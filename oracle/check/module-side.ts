@@ -17,7 +17,7 @@ export async function withModuleSide(
 ): Promise<CheckSides> {
   if (!module || built.profile.name !== 'zluda') return built;
   const object = await readCodeObject(module.bytes, MODULE_FILE);
-  const entry = built.plan.kernel.entry.name;
+  const entry = built.plan.source.entryName;
   refuseLaunchWords(readLaunchWords(object, entry), built.plan);
   const program = { kind: 'gfx', key: `${module.report.sha256} ${entry}`, object, entry } as const;
   return {

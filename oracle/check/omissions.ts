@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { volume, type Launch } from '../../emulator/machine/launch.js';
-import { unsharedVariables } from '../../splicer/override/unshared-variables.js';
 import type { RunReport } from '../report.js';
 import type { CheckSides } from './check.js';
 import type { Sequence } from './inputs.js';
@@ -28,8 +27,7 @@ export function omissionsOf(
   if (runs.some(({ tailRun }) => !tailRun)) {
     omissions.push('the tail was not run: the launch has image handles but no texels');
   }
-  const { module, entry } = plan.kernel;
-  const unshared = plan.recipe.replacement ? unsharedVariables(module, entry) : [];
+  const unshared = plan.unsharedVariables;
   if (unshared.length > 0) {
     omissions.push(`the original uses ${unshared.join(' and ')}, which an override cannot see`);
   }

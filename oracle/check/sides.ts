@@ -1,4 +1,4 @@
-import type { Statement } from '../../corpus/syntax/ast.js';
+import { parseEntry } from '../../corpus/lookup.js';
 import { parseProfile, type Profile } from '../../emulator/numerics/profile.js';
 import { readCodeObject } from '../../emulator/rdna/code-object.js';
 import { contains } from '../../splicer/cut/region.js';
@@ -10,7 +10,7 @@ import { probeName, uniformWords } from '../../splicer/native/probe-kernels.js';
 import { NO_OUTLINE } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { linesPastStages } from '../../splicer/taps/past-stages.js';
-import type { StageSource } from '../../splicer/taps/stages.js';
+import type { Place, StageSource } from '../../splicer/taps/stages.js';
 import { tapEdits } from '../../splicer/taps/tap-ptx.js';
 import { sha256 } from '../../support/cache.js';
 import type { Target } from '../../support/target.js';
@@ -33,7 +33,7 @@ export function profileFor(plan: SplicePlan, target: Target, numerics?: string):
 }
 
 export function tappedReferencePtx(plan: SplicePlan, stages: readonly StageSource[]): string {
-  return applyEdits(plan.kernel.module.text, tapEdits(plan.kernel, stages));
+  return applyEdits(plan.source.text, tapEdits(plan.tapSetUp, stages));
 }
 
 export function referenceSide(
@@ -42,15 +42,15 @@ export function referenceSide(
   profile: Profile,
 ): Side {
   const text = tappedReferencePtx(plan, sources);
-  const { module, entry } = plan.kernel;
-  const program = ptxSpec({ file: module.file, text, entry: entry.name, profile });
+  const { source, statementCount } = plan;
+  const program = ptxSpec({ file: source.file, text, entry: source.entryName, profile });
   return {
     program,
     poison: POISON.reference,
     tapped: sources.length > 0,
     isReference: true,
-    statementCount: entry.statements.length,
-    linesPastStages: stopsEarly ? linesPastStages(entry, sources) : undefined,
+    statementCount,
+    linesPastStages: stopsEarly ? linesPastStages(parseEntry(source).entry, sources) : undefined,
   };
 }
 
@@ -84,7 +84,7 @@ export async function tappedSide(
     }),
   );
 
-  const isCutOut = ({ index }: Statement): boolean =>
+  const isCutOut = ({ index }: Place): boolean =>
     plan.cuts.some(({ region }) => contains(region, index));
   const leftInPtx = stages
     .filter(({ start }) => !isCutOut(start))
@@ -92,8 +92,8 @@ export async function tappedSide(
       ...stage,
       fragments: stage.fragments.filter(({ statement }) => !isCutOut(statement)),
     }));
-  const edits = [...plan.edits, ...tapEdits(plan.kernel, leftInPtx)];
-  const text = applyEdits(plan.kernel.module.text, edits);
+  const edits = [...plan.edits, ...tapEdits(plan.tapSetUp, leftInPtx)];
+  const text = applyEdits(plan.source.text, edits);
   const program = await splicedProgram(plan, text, profile, elf, functions);
   return { program, poison: POISON.native, tapped: true };
 }
@@ -129,7 +129,7 @@ async function splicedProgram(
   functions: NonNullable<PtxSpec['callees']>['functions'],
 ): Promise<PtxSpec> {
   const object = await readCodeObject(elf, plan.recipe.native.source);
-  const spec = ptxSpec({ file: SPLICED_FILE, text, entry: plan.kernel.entry.name, profile });
+  const spec = ptxSpec({ file: SPLICED_FILE, text, entry: plan.source.entryName, profile });
   const key = sha256(spec.key + sha256(elf) + JSON.stringify(functions));
   return { ...spec, key, callees: { object, functions } };
 }

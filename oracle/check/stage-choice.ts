@@ -1,8 +1,6 @@
-import type { Mma } from '../../corpus/analysis/mma.js';
-import type { Phase } from '../../corpus/analysis/phases.js';
 import { contains } from '../../splicer/cut/region.js';
 import type { SplicePlan } from '../../splicer/plan.js';
-import { defaultStageNames, knownStages, selectStages } from '../../splicer/taps/select-stages.js';
+import { defaultStageNames, selectStages } from '../../splicer/taps/select-stages.js';
 import type { Stage, StageSource } from '../../splicer/taps/stages.js';
 import { badInput } from '../../support/errors.js';
 import type { StageSet } from '../run/with-room.js';
@@ -46,7 +44,7 @@ export function checkStageOptions(plans: readonly SplicePlan[], options: StageOp
     throw badInput('bad-option', '--phase names the stages of one kernel: choose it with --entry');
   }
   for (const plan of plans.filter((each) => wantsStages(each, options))) {
-    selectStages(plan, knownStages(plan), options.stages ?? defaultStageNames(plan));
+    selectStages(plan, options.stages ?? defaultStageNames(plan));
   }
 }
 
@@ -56,14 +54,13 @@ export function chooseStages(plan: SplicePlan, options: StageOptions, hasTaps = 
     const isForeign = plan.recipe.buffersOnly === 'unless-stand-in';
     return buffersOnly(isForeign ? "the taps follow the stand-in's split of the work" : undefined);
   }
-  const known = knownStages(plan);
   const usual = defaultStageNames(plan);
-  const sources = selectStages(plan, known, options.stages ?? usual);
+  const sources = selectStages(plan, options.stages ?? usual);
   const staysPtx = sources.length > 0 && !sources.some((source) => isNative(plan, source));
   if (!hasTaps && !options.stages && !staysPtx) return buffersOnly('the native code has no taps');
   if (sources.length === 0) {
     const subject = plan.recipe.replacement
-      ? `${plan.kernel.entry.name} has no`
+      ? `${plan.source.entryName} has no`
       : 'the cut holds no whole';
     throw badInput('no-stage', `${subject} phase and the recipe names no stage`, {
       location: { file: plan.recipe.file },
@@ -79,10 +76,11 @@ export function chooseStages(plan: SplicePlan, options: StageOptions, hasTaps = 
   if (isNarrowed) omissions.push(`${covered} of ${total} stages`);
   const stopsEarly = !options.toTheEnd && leavesOutLaterPhases(plan, compared);
   if (stopsEarly) omissions.push('stopped after them, with no buffer compared');
-  const split = splitPhases(plan);
-  omissions.push(...split.map(({ number }) => `phase ${number} is cut in part, and not compared`));
+  omissions.push(
+    ...plan.splitPhases.map((number) => `phase ${number} is cut in part, and not compared`),
+  );
   return {
-    known: known.map(({ stage }) => stage),
+    known: plan.knownStages().map(({ stage }) => stage),
     compared,
     sources,
     isNarrowed,
@@ -93,7 +91,7 @@ export function chooseStages(plan: SplicePlan, options: StageOptions, hasTaps = 
 
 /** Only for phases: a warp is known to be past one, while some of its lanes may lag behind a register. */
 function leavesOutLaterPhases({ phases }: SplicePlan, compared: readonly Stage[]): boolean {
-  const last = phases.at(-1)?.number ?? 0;
+  const last = phases.at(-1) ?? 0;
   return compared.every(({ phase }) => phase !== undefined && phase < last);
 }
 
@@ -103,10 +101,4 @@ function buffersOnly(reason: string | undefined): StageChoice {
 
 function isNative({ recipe, cuts }: SplicePlan, { start }: StageSource): boolean {
   return Boolean(recipe.replacement) || cuts.some(({ region }) => contains(region, start.index));
-}
-
-function splitPhases({ kernel, cuts, phases }: SplicePlan): Phase[] {
-  const isRemoved = ({ statement }: Mma): boolean =>
-    cuts.some(({ region }) => contains(region, statement.index));
-  return kernel.phases.filter((phase) => !phases.includes(phase) && phase.mmas.some(isRemoved));
 }

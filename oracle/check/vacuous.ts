@@ -51,7 +51,7 @@ export class Exercise {
     return {
       code: 'stage-proves-nothing',
       message: `${title} ${why}, so its match proves nothing`,
-      location: { file: plan.kernel.module.file, line: stage.lines.firstLine },
+      location: { file: plan.source.file, line: stage.lines.firstLine },
       hint: 'Use inputs that exercise it, or leave it out with --phase.',
     };
   }
@@ -67,7 +67,7 @@ export class Exercise {
     return uncalled.map(({ signature, region: { lines } }) => ({
       code: 'cut-never-ran',
       message: `${signature.callee} (lines ${formatLines(lines)}) was never called, so nothing shows that it works`,
-      location: { file: plan.kernel.module.file, line: lines.firstLine },
+      location: { file: plan.source.file, line: lines.firstLine },
       hint: 'Use inputs that reach it.',
     }));
   }

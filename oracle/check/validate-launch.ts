@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Launch } from '../../emulator/machine/launch.js';
 import { badInput } from '../../support/errors.js';
 import { imageBytes } from '../launch-folder/format.js';

@@ -15,7 +15,7 @@ export function inlinedKernel(plan: SplicePlan, resources: InlinedResources): Bu
   const { vgprs, sgprs, scratchBytes, ldsBytes } = resources;
   return {
     name: plan.cuts.map(({ signature }) => signature.callee).join(' + '),
-    entry: plan.kernel.entry.name,
+    entry: plan.source.entryName,
     waveSize: 32,
     workgroupMode: 'cu',
     vgprs,

@@ -1,7 +1,7 @@
 /** A folder of `<stage>.bin` files, with an index of their shapes. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Dim3 } from '../../emulator/machine/launch.js';
 import { badInput, messageOf } from '../../support/errors.js';
 import { readInput, removeIfEmpty, writeOutput } from '../../support/files.js';

@@ -1,7 +1,6 @@
 /** The code objects of a whole-kernel replacement, as sides of a check and as a report. */
 import type { Launch } from '../../emulator/machine/launch.js';
 import type { Override } from '../../splicer/override/build.js';
-import { unsharedVariables } from '../../splicer/override/unshared-variables.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import type { BuiltModule } from '../../splicer/zluda/build-module.js';
 import { zludaSettings } from '../../splicer/zluda/settings.js';
@@ -50,7 +49,7 @@ export async function describeOverride(
     compiler: `LLVM ${version}`,
     settings: zludaSettings(plan.recipe, target),
     helpers: [],
-    unsharedVariables: unsharedVariables(plan.kernel.module, plan.kernel.entry),
+    unsharedVariables: plan.unsharedVariables,
     launchWords: words,
   } as const;
   const { vgprs, sgprs } = kernel;

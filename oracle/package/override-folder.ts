@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { sha256 } from '../../support/cache.js';
 import { badInput } from '../../support/errors.js';
 import { fileError, replaceFolder } from '../../support/files.js';

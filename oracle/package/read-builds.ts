@@ -1,7 +1,7 @@
 /** Reads what `splice check --out` wrote. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { MODULE_FILE } from '../../splicer/zluda/job.js';
 import { badInput, messageOf } from '../../support/errors.js';
 import { fileError, readInput } from '../../support/files.js';

@@ -2,7 +2,6 @@ import { sha256 } from '../../support/cache.js';
 import { badInput } from '../../support/errors.js';
 import type { Target } from '../../support/target.js';
 import type { SplicePlan } from '../plan.js';
-import { knownStages } from '../taps/select-stages.js';
 import { buildCallableObject, type CallableObject } from './callable-object.js';
 import { checkCallee } from './check-callee.js';
 import type { Build } from './compile.js';
@@ -64,7 +63,7 @@ export function callableObject(plan: SplicePlan, native: NativeModule): Promise<
 
 /** A stage that is computed at run time is checked when its tap runs. */
 function checkTaps(plan: SplicePlan, outline: NativeOutline): void {
-  const known = new Set(knownStages(plan).map(({ stage }) => stage.name));
+  const known = new Set(plan.knownStages().map(({ stage }) => stage.name));
   const unknown = outline.stages.find(({ stage }) => stage !== undefined && !known.has(stage));
   if (!unknown) return;
   throw badInput('unknown-tap', `this taps stage ${unknown.stage}, which is not in the cut`, {
@@ -75,5 +74,5 @@ function checkTaps(plan: SplicePlan, outline: NativeOutline): void {
 
 export function describeCutPhases({ phases }: SplicePlan): string {
   if (phases.length === 0) return 'The cut holds no phase.';
-  return `The cut holds phases ${phases[0].number} to ${phases[phases.length - 1].number}.`;
+  return `The cut holds phases ${phases[0]} to ${phases[phases.length - 1]}.`;
 }

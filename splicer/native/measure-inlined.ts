@@ -51,7 +51,7 @@ export async function measureInlined(job: InlineJob): Promise<InlinedCode> {
   const args = [...targetOptions(target), '-O3', '-relocation-model=pic'];
   const assembly = (await runCached('llc', args, sized)).toString();
 
-  const kernels = assembly.split(/^ {2}- \./m);
+  const kernels = assembly.slice(assembly.lastIndexOf('amdhsa.kernels:')).split(/^ {2}- \./m);
   const most = (field: string): number =>
     Math.max(...signatures.map(({ callee }) => readField(kernels, probeName(callee), field)));
   const resources = {

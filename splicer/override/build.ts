@@ -41,7 +41,7 @@ export class OverrideBuilder {
     const compiling = this.objects.get(key) ?? this.compile(plan, options, build);
     this.objects.set(key, compiling);
     const compiled = await compiling;
-    const { entry } = plan.kernel;
+    const entry = { name: plan.source.entryName, parameters: plan.parameters };
     const kernel = checkKernels(compiled.object, entry, compiled.outline, replacement.waveSize);
     return { ...compiled, kernel, words: readLaunchWords(compiled.object, entry.name) };
   }

@@ -5,7 +5,7 @@ import type { GfxKernel } from '../../emulator/rdna/object/kernels.js';
 import { badInput, type SourceLocation } from '../../support/errors.js';
 import type { NativeOutline } from '../native/read-source.js';
 
-interface Place {
+export interface ParameterPlace {
   readonly offset: number;
   readonly size: number;
 }
@@ -16,7 +16,7 @@ interface Place {
  */
 export function checkKernels(
   object: CodeObject,
-  entry: PtxFunction,
+  entry: { readonly name: string; readonly parameters: readonly ParameterPlace[] },
   outline: NativeOutline,
   waveSize: number,
 ): GfxKernel {
@@ -36,7 +36,7 @@ export function checkKernels(
     throw badInput('bad-recipe', message, { location: locate(main.name) });
   }
 
-  const expected = describePlaces(parameterPlaces(entry));
+  const expected = describePlaces(entry.parameters);
   for (const kernel of object.kernels.filter(({ name }) => isLaunchedFor(entry.name, name))) {
     const explicit = kernel.arguments.filter(({ kind }) => !kind.startsWith('hidden_'));
     const actual = describePlaces(explicit);
@@ -51,7 +51,7 @@ function isLaunchedFor(entry: string, kernel: string): boolean {
   return kernel.startsWith(entry) && /^(_prep|_post[1-8])?$/.test(kernel.slice(entry.length));
 }
 
-export function parameterPlaces({ parameters }: PtxFunction): Place[] {
+export function parameterPlaces({ parameters }: PtxFunction): ParameterPlace[] {
   let end = 0;
   return parameters.map(({ alignment, size }) => {
     const offset = alignUp(end, alignment);
@@ -60,7 +60,7 @@ export function parameterPlaces({ parameters }: PtxFunction): Place[] {
   });
 }
 
-function describePlaces(places: readonly Place[]): string {
+function describePlaces(places: readonly ParameterPlace[]): string {
   const each = places.map(({ offset, size }) => `${size} bytes at ${offset}`);
   return each.length > 0 ? `(${each.join(', ')})` : 'no parameters';
 }

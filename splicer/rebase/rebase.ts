@@ -1,11 +1,13 @@
 import path from 'node:path';
+import { parseEntry, type ParsedEntry } from '../../corpus/lookup.js';
 import { badInput, SpliceError, type Diagnostic } from '../../support/errors.js';
 import { findCrossing } from '../cut/crossing.js';
 import { planCuts } from '../cut/cut.js';
 import { checkGuards } from '../cut/guards.js';
 import { findRegion } from '../cut/region.js';
 import { analyseKernel, lineRange, type PtxKernel } from '../kernel.js';
-import { findRecipeModule, rangeOf, type RecipeModule } from '../plan.js';
+import { rangeOf } from '../plan-data.js';
+import { findRecipeModule, type RecipeModule } from '../plan.js';
 import type { CutRequest, Recipe } from '../recipe/recipe.js';
 import { Follower, type FollowedRange } from './follower.js';
 import { matchPhases, pairOf, RecipeRewriter } from './recipe-changes.js';
@@ -35,8 +37,8 @@ export interface Rebase {
 
 /** Works out how a recipe must change to fit another compile of its entry. It proves nothing. */
 export async function rebaseRecipe(recipe: Recipe, options: RebaseOptions): Promise<Rebase> {
-  const source = await findRecipeModule(recipe, options.from);
-  const target = await findRecipeModule(recipe, options.corpus);
+  const source = await parsedModule(recipe, options.from);
+  const target = await parsedModule(recipe, options.corpus);
   if (source.hashes.sha256 === target.hashes.sha256) {
     throw badInput('same-module', 'the old module and the new one are the same', {
       location: { file: target.module.file },
@@ -122,6 +124,11 @@ function renumberedPhases(numbers: ReadonlyMap<number, number>): Diagnostic[] {
       hint: "Change the native source's taps, and any keys of `tiles`, to match.",
     },
   ];
+}
+
+async function parsedModule(recipe: Recipe, corpus?: string): Promise<RecipeModule & ParsedEntry> {
+  const source = await findRecipeModule(recipe, corpus);
+  return { ...source, ...parseEntry(source) };
 }
 
 /** Cuts the new module as the changed recipe would. */

@@ -1,5 +1,5 @@
 /** Limits on what a native kernel needs and executes. docs/costs.md defines each figure. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { isTargetName } from '../../support/target.js';
 
 const amount = z.number().min(0);

@@ -1,5 +1,5 @@
 /** Parts of the schema that several fields of a recipe share. */
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const identifier = z.string().regex(/^[A-Za-z_]\w*$/, 'must be a C identifier');
 export const plainName = z

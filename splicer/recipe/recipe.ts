@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { FINDING_CODES } from '../../emulator/machine/findings.js';
 import type { Launch } from '../../emulator/machine/launch.js';
 import { PROFILE_NAMES } from '../../emulator/numerics/profile.js';

@@ -2,7 +2,7 @@
  * Roles name what crosses a cut by what it is, so that a recipe and its native source survive
  * another compile of the kernel, which renumbers every register.
  */
-import { z } from 'zod';
+import * as z from 'zod';
 
 const phaseNumber = z.int().min(1);
 const fieldType = z.enum(['pointer', 'u16', 'u32', 'u64', 'f32']);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defines } from './fields.js';
 
 /** Each limit holds for every stage and every buffer of every launch. */

@@ -54,7 +54,7 @@ export function phaseStub({ number, form, shape, mmas, ...lines }: Phase): strin
 }
 
 /** The callee's definition up to its opening brace. */
-export function calleeHead({ signature }: Cut): string {
+export function calleeHead({ signature }: Pick<Cut, 'signature'>): string {
   const { callee, exits } = signature;
   const declare = (parameter: CallParameter, qualifier: string): string =>
     parameter.shape.kind === 'scalar'

@@ -96,15 +96,16 @@ export async function widenPort(folder: string, range: PortRange): Promise<Scaff
   }
   const plan = await planSplice(recipe);
   const [{ callee, phases }] = recipe.cuts;
-  const { region } = plan.cuts[0];
+  const kernel = plan.kernel();
+  const region = findRegion(kernel, plan.cuts[0].region.lines);
   const before = { name: recipe.name, callee, region, byPhases: phases !== undefined };
-  const after = outline(plan.kernel, recipe.name, callee, range);
+  const after = outline(kernel, recipe.name, callee, range);
   if (after.region.first > region.first || after.region.last < region.last) {
     const message = `the new range must hold the old one, lines ${formatLines(region.lines)}`;
     throw badInput('bad-option', message, { location: { file: recipe.file } });
   }
 
-  const added = phasesIn(after.region).filter((phase) => !plan.phases.includes(phase));
+  const added = phasesIn(after.region).filter(({ number }) => !plan.phases.includes(number));
   const stubs = added.map(phaseStub).join('');
   const [oldHead, head] = [plan.cuts[0], cutOf(after)].map(calleeHead);
   const changes = [

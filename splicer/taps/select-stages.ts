@@ -2,17 +2,23 @@ import { listSome } from '../../corpus/syntax/functions.js';
 import { locationOf } from '../../corpus/syntax/location.js';
 import { badInput, cannotRun, type SpliceError } from '../../support/errors.js';
 import { suggestion } from '../../support/suggest.js';
-import { phaseNumbered } from '../kernel.js';
-import { registerStagesOf, stageNamesOf, type SplicePlan } from '../plan.js';
+import { phaseNumbered, type PtxKernel } from '../kernel.js';
+import type { SplicePlan } from '../plan.js';
+import type { Recipe } from '../recipe/recipe.js';
+import { registerStagesOf, stageNamesOf } from '../recipe/stage-names.js';
 import { phaseStage, registerStage, type PhasePart, type StageSource } from './stages.js';
 
 /** In the order in which a phase's stages are computed. */
 const PARTS: readonly PhasePart[] = ['A', 'B', 'C', 'D'];
 
-/** Every stage that the native source may tap, in the order of the PTX. */
-export function knownStages({ kernel, phases, recipe }: SplicePlan): StageSource[] {
-  const ofPhases = phases.flatMap((phase) =>
-    PARTS.flatMap((part) => phaseStage(kernel, phase, part) ?? []),
+/** Those of the numbered phases and the recipe's own, in the order of the PTX. */
+export function findStages(
+  kernel: PtxKernel,
+  recipe: Recipe,
+  phases: readonly number[],
+): StageSource[] {
+  const ofPhases = phases.flatMap((number) =>
+    PARTS.flatMap((part) => phaseStage(kernel, phaseNumbered(kernel, number), part) ?? []),
   );
   const ofRegisters = registerStagesOf(recipe).map((request) =>
     registerStage(kernel, request, stageNamesOf(recipe).indexOf(request.name)),
@@ -25,14 +31,11 @@ export function knownStages({ kernel, phases, recipe }: SplicePlan): StageSource
 /** Each phase that is cut, and what else the recipe asks for. */
 export function defaultStageNames({ phases, recipe }: SplicePlan): string[] {
   const requested = recipe.stages.map((stage) => (typeof stage === 'string' ? stage : stage.name));
-  return [...phases.map(({ number }) => `${number}`), ...requested];
+  return [...phases.map(String), ...requested];
 }
 
-export function selectStages(
-  plan: SplicePlan,
-  known: readonly StageSource[],
-  names: readonly string[],
-): StageSource[] {
+export function selectStages(plan: SplicePlan, names: readonly string[]): StageSource[] {
+  const known = plan.knownStages();
   const knownNames = new Set(known.map(({ stage }) => stage.name));
   const missing = names.find((name) => !knownNames.has(name));
   if (missing !== undefined) throw missingStage(plan, missing);
@@ -40,7 +43,7 @@ export function selectStages(
 }
 
 function missingStage(plan: SplicePlan, name: string): SpliceError {
-  const { kernel, phases, recipe } = plan;
+  const { phases, recipe } = plan;
   const number = /^(\d+)(\.[ABC])?$/.exec(name)?.[1];
   if (number === undefined) {
     const names = defaultStageNames(plan);
@@ -49,9 +52,10 @@ function missingStage(plan: SplicePlan, name: string): SpliceError {
       hint: `${suggestion(name, names)}The stages are ${listSome(names)}.`,
     });
   }
+  const kernel = plan.kernel();
   const phase = phaseNumbered(kernel, Number(number));
   const location = locationOf(kernel.module, phase.mmas[0].statement);
-  if (!phases.includes(phase)) {
+  if (!phases.includes(phase.number)) {
     return badInput('unknown-stage', `phase ${number} is not inside a cut`, { location });
   }
   const message = `stage ${name} cannot be tapped: the fragments of its instructions are not modelled`;

@@ -25,9 +25,12 @@ export interface Stage {
   readonly elementBytes: number;
 }
 
+/** Where a statement is. Plain data. */
+export type Place = Pick<Statement, 'index' | 'start' | 'end'>;
+
 /** Registers of the PTX that hold a part of a stage, just before or after a statement. */
 export interface Fragment {
-  readonly statement: Statement;
+  readonly statement: Place;
   readonly when: 'before' | 'after';
   readonly origin: Offset;
   /** As written: register names, or constants. */
@@ -38,7 +41,7 @@ export interface Fragment {
 export interface StageSource {
   readonly stage: Stage;
   /** Of a phase, reaching this starts another instance. Of registers, each fragment is one. */
-  readonly start: Statement;
+  readonly start: Place;
   readonly layout: FragmentLayout;
   readonly fragments: readonly Fragment[];
 }
@@ -62,7 +65,7 @@ export function phaseStage(
   if (!layout || !mmas.every(fitsLayout)) return undefined;
 
   const fragment = (mma: Mma, origin: Offset): Fragment => ({
-    statement: mma.statement,
+    statement: placeOf(mma.statement),
     when: part === 'D' ? 'after' : 'before',
     origin,
     operands: mma[role].map((operand: Operand) => textOf(module, operand)),
@@ -88,7 +91,7 @@ export function phaseStage(
     elementType: form.types[role],
     elementBytes: layout.elementBytes,
   };
-  return { stage, start: mmas[0].statement, layout, fragments };
+  return { stage, start: placeOf(mmas[0].statement), layout, fragments };
 }
 
 /** A row for each lane, and a column for each register. */
@@ -128,12 +131,16 @@ export function registerStage(
     registers: registers.map((_, column) => [0, column]),
   };
   const fragments = statements.map((each): Fragment => ({
-    statement: each,
+    statement: placeOf(each),
     when: 'after',
     origin: [0, 0],
     operands: names,
   }));
-  return { stage, start: statement, layout, fragments };
+  return { stage, start: placeOf(statement), layout, fragments };
+}
+
+function placeOf({ index, start, end }: Statement): Place {
+  return { index, start, end };
 }
 
 function badStage({ module }: PtxKernel, name: string, cause: string, line: number): SpliceError {

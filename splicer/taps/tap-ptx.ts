@@ -11,15 +11,23 @@ import {
   TAP_TABLE_VARIABLE,
 } from './tap-table.js';
 
+/** The offsets in a module's text where the taps' declaration and their prologue go. */
+export interface SetUpSites {
+  readonly declaration: number;
+  readonly prologue: number;
+}
+
+export function setUpSitesOf({ module, entry }: PtxKernel): SetUpSites {
+  if (!entry.body) throw new Error(`${entry.name} has no body`);
+  return { declaration: module.headerEnd, prologue: entry.body.start + 1 };
+}
+
 /**
  * Edits that make the PTX store each stage to the tap buffer. The result is ordinary PTX that a card
  * runs too. No edit adds a line break, so every line keeps its number.
  */
-export function tapEdits(
-  { module, entry }: PtxKernel,
-  sources: readonly StageSource[],
-): TextEdit[] {
-  if (sources.length === 0 || !entry.body) return [];
+export function tapEdits(sites: SetUpSites, sources: readonly StageSource[]): TextEdit[] {
+  if (sources.length === 0) return [];
   const at = (offset: number, statements: readonly string[]): TextEdit =>
     insertion(offset, ` ${statements.join(' ')} `);
 
@@ -35,8 +43,8 @@ export function tapEdits(
     return isPhase ? [at(source.start.start, opening), ...stores] : stores;
   });
   return [
-    at(module.headerEnd, [`.visible .global .align 8 .u64 ${TAP_TABLE_VARIABLE};`]),
-    at(entry.body.start + 1, prologue(sources.length)),
+    at(sites.declaration, [`.visible .global .align 8 .u64 ${TAP_TABLE_VARIABLE};`]),
+    at(sites.prologue, prologue(sources.length)),
     ...stages,
   ];
 }

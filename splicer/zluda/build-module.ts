@@ -79,9 +79,9 @@ export async function buildModule(request: ModuleRequest): Promise<BuiltModule> 
   throw await refusalError(rewritten, stderr);
 }
 
-function kernelIn(text: string, { kernel }: SplicePlan): Pick<ZludaJob, 'module' | 'entry'> {
+function kernelIn(text: string, { source }: SplicePlan): Pick<ZludaJob, 'module' | 'entry'> {
   const module = parsePtx(text, 'spliced.ptx');
-  return { module, entry: findEntry(module, kernel.entry.name) };
+  return { module, entry: findEntry(module, source.entryName) };
 }
 
 function jobFor(request: ModuleRequest): ZludaJob {

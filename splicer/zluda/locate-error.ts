@@ -1,4 +1,5 @@
 /** ZLUDA's errors name no line. These find it, in the module that the user gave. */
+import { parseEntry } from '../../corpus/lookup.js';
 import type { LineRange, Span } from '../../corpus/syntax/ast.js';
 import { locationOf, textOf } from '../../corpus/syntax/location.js';
 import { cannotRun, type SourceLocation, type SpliceError } from '../../support/errors.js';
@@ -17,7 +18,7 @@ const NO_PROCESSOR = 'none';
 
 /** What a cut wrote is blamed on the cut's first line. */
 export function originalLocation({ plan, module }: ZludaJob, node: Node): SourceLocation {
-  const { file, text } = plan.kernel.module;
+  const { file, text } = plan.source;
   const quoted = locationOf(module, node).text;
   for (let line = node.firstLine; line > 0; line--) {
     const original = lineBeforeEdits(text, plan.edits, line);
@@ -26,8 +27,8 @@ export function originalLocation({ plan, module }: ZludaJob, node: Node): Source
   return { file };
 }
 
-export function entryLocation({ plan: { kernel } }: ZludaJob): SourceLocation {
-  return { file: kernel.module.file, line: kernel.entry.firstLine };
+export function entryLocation({ plan: { source } }: ZludaJob): SourceLocation {
+  return { file: source.file, line: parseEntry(source).entry.firstLine };
 }
 
 /** Without the warnings about data layouts that open every run. */

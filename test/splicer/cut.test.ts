@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { describeCut } from '../../oracle/describe-plan.js';
+import { summariseCut } from '../../splicer/cut/summary.js';
 import { planCuts } from '../../splicer/cut/cut.js';
 import {
   liveOuts,
@@ -16,7 +16,7 @@ function crossing(body: string, request = {}) {
   return {
     in: liveIns.map(({ name }) => name).sort(),
     out: unnamedResults.map(({ name }) => name).sort(),
-    recomputed: describeCut(cut).recomputed.toSorted(),
+    recomputed: summariseCut(cut).recomputed.toSorted(),
   };
 }
 
