@@ -10,8 +10,11 @@ export function alignUp(value: number, alignment: number): number {
   return Math.ceil(value / alignment) * alignment;
 }
 
+let latestNumber = 0;
+
 /** What the waves of a block share. One of these serves each block of a launch in turn. */
 export class Block {
+  readonly number = ++latestNumber;
   position: Dim3 = [0, 0, 0];
   readonly waveCount: number;
   readonly shared: Region;

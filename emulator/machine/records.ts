@@ -38,6 +38,8 @@ export enum RegionField {
 
 export enum WaveField {
   index,
+  /** Tells the wave's `Block`, and so its regions, from all others that the thread has had. */
+  block,
   clock,
   detector,
   shared,
@@ -95,6 +97,24 @@ export enum TransferField {
   /** A value of one or two bytes has these bits of its register, from `shift` up. */
   registerMask,
   shift,
+  /** From here to `firstRuns` is what an earlier run has left. It holds within this `block`. */
+  block,
+  region,
+  /** The address at which the instruction sees the start of the region. */
+  origin,
+  originHigh,
+  shape,
+  shapeNumber,
+  /** With any of these in its distance from the origin, a lane is misaligned or splits a cell. */
+  strayBits,
+  /** How often all that was of no use. */
+  firstRuns,
+  /** In this turn and at this time, the instruction made `nextCell` of `cell`. */
+  turn,
+  turnHigh,
+  time,
+  cell,
+  nextCell,
   rowCount,
   firstRow,
 }

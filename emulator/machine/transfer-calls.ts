@@ -1,6 +1,6 @@
 import { constantRow, recordCall, type KernelCall } from '../numerics/kernel-calls.js';
-import { simd } from '../numerics/simd-kernels.js';
-import { KIND_CODES } from './race-detector.js';
+import { simd, type RecordKernel } from '../numerics/simd-kernels.js';
+import { KIND_CODES, writes } from './race-detector.js';
 import { SpaceCode, TransferField } from './records.js';
 import { siteOf } from './sites.js';
 import type { MemoryOperation } from './wave-memory.js';
@@ -48,7 +48,7 @@ export function transferCall(transfer: LaneTransfer): KernelCall {
   const wraps = !wide && scalarBase === undefined;
   const shift = half === 'high' ? 16 : 0;
 
-  const record: number[] = [];
+  const record = new Array<number>(TransferField.firstRow).fill(0);
   record[TransferField.site] = siteOf(operation.location);
   record[TransferField.kind] = KIND_CODES[operation.kind];
   record[TransferField.space] =
@@ -68,7 +68,12 @@ export function transferCall(transfer: LaneTransfer): KernelCall {
   record[TransferField.shift] = shift;
   record[TransferField.rowCount] = rows.length;
   record.push(...rows);
-  return recordCall(simd.transfer, record);
+  return recordCall(kernelFor(operation, rows.length), record);
+}
+
+function kernelFor({ kind, bytes }: MemoryOperation, rows: number): RecordKernel {
+  if (writes(kind) || bytes !== 4 * rows || rows > 2) return simd.transfer;
+  return rows === 1 ? simd.loadWord : simd.loadTwoWords;
 }
 
 function rowAfter(row: number): number {

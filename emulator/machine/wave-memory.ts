@@ -65,6 +65,7 @@ export class WaveMemory implements MachineHost {
 
     const record = block.device.arena.words(WaveField.count);
     record[WaveField.index] = wave;
+    record[WaveField.block] = block.number;
     record[WaveField.clock] = clock.byteOffset;
     record[WaveField.detector] = block.races.record.byteOffset;
     record[WaveField.shared] = block.shared.record.byteOffset;

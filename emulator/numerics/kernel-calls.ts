@@ -17,8 +17,8 @@ export type KernelCall = readonly [
   ...record: number[],
 ];
 
-/** A constant, which the JIT can call directly. */
-const { runCalls } = simd;
+/** Constants, which the JIT can call directly. */
+const { repeatCalls, runCalls } = simd;
 const tableIndexes = new Map<WarpKernel | RecordKernel, number>();
 
 function head(form: CallForm, detail = 0): number {
@@ -94,5 +94,18 @@ export class CallList {
    */
   run(base: number, first: number, lanes = -1, end = this.length): number {
     return runCalls(this.words.at, first, end, base, lanes);
+  }
+
+  /** Runs the calls from `first` on as the body of a loop. simd/kernel-calls.ts explains the rest. */
+  repeat(
+    base: number,
+    first: number,
+    lanes: number,
+    rounds: number,
+    guard: number,
+    flip: number,
+  ): number {
+    const body = this.words.at + 4 * CALL_WORDS * first;
+    return repeatCalls(body, this.length - first, base, lanes, rounds, guard, flip);
   }
 }

@@ -180,6 +180,8 @@ interface MachineKernels {
   ): void;
   spreadFlags(to: number, cells: number, count: number, cellBits: number): 0 | 1;
   readonly transfer: RecordKernel;
+  readonly loadWord: RecordKernel;
+  readonly loadTwoWords: RecordKernel;
   readonly enterBuffer: RecordKernel;
 }
 
@@ -194,6 +196,15 @@ export interface MachineHost {
 interface CallRunner {
   readonly table: WebAssembly.Table;
   runCalls(calls: number, first: number, end: number, base: number, lanes: number): number;
+  repeatCalls(
+    calls: number,
+    count: number,
+    base: number,
+    lanes: number,
+    rounds: number,
+    guard: number,
+    flip: number,
+  ): number;
 }
 
 export type SimdKernels = MatrixKernels &

@@ -32,11 +32,32 @@ let transitionCount = 0;
 
 /** The record of the wave that is running. */
 export let wave: usize = 0;
+/** These follow from `wave`. They are kept at hand, since every access needs them. */
+export let blockNumber = 0;
+export let sharedRegion: usize = 0;
+let detector: usize = 0;
+let clock: usize = 0;
+export let ownTime: usize = 0;
+let ownLatest: usize = 0;
+let ownActor = 0;
+
+/** Counts on whenever what was made of a cell may no longer hold, but for a change of `ownTime`. */
+export let turn: i64 = 1;
+
 /** The access that is being recorded, as an entry. */
 export const ACCESS = memory.data(ENTRY_BYTES, 16);
 
 export function enterWave(record: usize): void {
+  const index = field(record, WaveField.index);
   wave = record;
+  turn++;
+  blockNumber = field(record, WaveField.block);
+  sharedRegion = pointerIn(record, WaveField.shared);
+  detector = pointerIn(record, WaveField.detector);
+  clock = pointerIn(record, WaveField.clock);
+  ownTime = clock + 4 * index;
+  ownLatest = pointerIn(detector, DetectorField.latest) + 4 * index;
+  ownActor = index << KIND_BITS;
 }
 
 /**
@@ -46,14 +67,16 @@ export function enterWave(record: usize): void {
 export function forgetTransitions(used: i32): void {
   transitionBits = min(max(26 - clz(used), FEWEST_TRANSITION_BITS), MOST_TRANSITION_BITS);
   generation++;
+  turn++;
   transitionCount = 0;
 }
 
 export function beginAccess(site: i32, kind: i32): void {
-  const index = field(wave, WaveField.index);
-  const time = field(pointerIn(wave, WaveField.clock), index);
-  setField(pointerIn(pointerIn(wave, WaveField.detector), DetectorField.latest), index, time);
-  v128.store(ACCESS, i32x4(0, site, (index << KIND_BITS) | kind, time));
+  const time = load<i32>(ownTime);
+  store<i32>(ownLatest, time);
+  setField(ACCESS, EntryField.site, site);
+  setField(ACCESS, EntryField.actor, ownActor | kind);
+  setField(ACCESS, EntryField.time, time);
 }
 
 export function kindOf(entry: usize): i32 {
@@ -73,24 +96,23 @@ function covers(covering: i32, covered: i32): bool {
   return covering === WRITTEN || covering === covered;
 }
 
-function entryAt(detector: usize, index: i32): usize {
+function entryAt(index: i32): usize {
   return pointerIn(detector, DetectorField.entries) + ENTRY_BYTES * index;
 }
 
 /** The number of the history after the access. Reports the races that the access is part of. */
-function extend(detector: usize, number: i32, region: usize, byte: i32): i32 {
+function extend(number: i32, region: usize, byte: i32): i32 {
   const firstNumber = field(detector, DetectorField.firstNumber);
   const used = field(detector, DetectorField.used);
   const start = number - firstNumber;
-  const length = start < 0 ? 0 : field(entryAt(detector, start), EntryField.length);
+  const length = start < 0 ? 0 : field(entryAt(start), EntryField.length);
   if (used + length >= field(detector, DetectorField.capacity)) growHistories();
 
-  const clock = pointerIn(wave, WaveField.clock);
   const kind = kindOf(ACCESS);
   let end = used;
   let addsNothing = false;
   for (let index = start; index < start + length; index++) {
-    const earlier = entryAt(detector, index);
+    const earlier = entryAt(index);
     const time = field(earlier, EntryField.time);
     const ordered = time <= field(clock, waveOf(earlier));
     if (!ordered && conflict(kindOf(earlier), kind)) reportRace(earlier, ACCESS, region, byte);
@@ -98,20 +120,19 @@ function extend(detector: usize, number: i32, region: usize, byte: i32): i32 {
       waveOf(earlier) === waveOf(ACCESS) && time === field(ACCESS, EntryField.time);
     if (sameStretch && covers(kindOf(earlier), kind)) addsNothing = true;
     if (!ordered || !covers(kind, kindOf(earlier))) {
-      v128.store(entryAt(detector, end++), v128.load(earlier));
+      v128.store(entryAt(end++), v128.load(earlier));
     }
   }
   // Keeping the older of two alike accesses bounds the histories that a loop can make.
   if (addsNothing) return number;
-  v128.store(entryAt(detector, end++), v128.load(ACCESS));
-  setField(entryAt(detector, used), EntryField.length, end - used);
+  v128.store(entryAt(end++), v128.load(ACCESS));
+  setField(entryAt(used), EntryField.length, end - used);
   setField(detector, DetectorField.used, end);
   return firstNumber + used;
 }
 
 function applyRules(cell: i32, region: usize, byte: i32): i32 {
-  const detector = pointerIn(wave, WaveField.detector);
-  const number = extend(detector, cell >> FLAG_BITS, region, byte);
+  const number = extend(cell >> FLAG_BITS, region, byte);
   const next = (number << FLAG_BITS) | (cell & FLAGS) | (kindOf(ACCESS) & (READ | WRITTEN));
   const isFromEarlierBlock = cell >> FLAG_BITS < field(detector, DetectorField.firstOfBlock);
   return cell !== 0 && isFromEarlierBlock ? next | SEVERAL_BLOCKS : next;
@@ -123,23 +144,39 @@ function hashOf(cell: i32): i32 {
   return (mixed + actor * 0x3d4d51cb) >>> (32 - transitionBits);
 }
 
-/** What the access makes of `cell`, which is that of a region's `byte`. */
-export function nextCell(cell: i32, region: usize, byte: i32): i32 {
-  if (transitionCount === 1 << (transitionBits - 1)) {
-    forgetTransitions(field(pointerIn(wave, WaveField.detector), DetectorField.used));
-  }
-  const key = i32x4.replace_lane(v128.load(ACCESS), 0, cell);
-  let index = hashOf(cell);
-  while (load<i64>(TRANSITION_BYTES * index, TRANSITIONS + 16) === generation) {
-    const differences = v128.xor(v128.load(TRANSITION_BYTES * index, TRANSITIONS), key);
-    if (!v128.any_true(differences)) return load<i32>(TRANSITION_BYTES * index, TRANSITIONS + 24);
-    index = (index + 1) & ((1 << transitionBits) - 1);
-  }
-  const transition = TRANSITIONS + TRANSITION_BYTES * index;
+/** `transition` is the free place where the search for it ended. */
+/* out of line */ function addTransition(
+  transition: usize,
+  cell: i32,
+  region: usize,
+  byte: i32,
+): i32 {
   const next = applyRules(cell, region, byte);
-  v128.store(transition, key);
+  v128.store(transition, i32x4.replace_lane(v128.load(ACCESS), 0, cell));
   store<i64>(transition, generation, 16);
   store<i32>(transition, next, 24);
-  transitionCount++;
+  if (++transitionCount === 1 << (transitionBits - 1)) {
+    forgetTransitions(field(detector, DetectorField.used));
+  }
   return next;
+}
+
+function differs(transition: usize, index: i32): i32 {
+  return field(transition, index) ^ field(ACCESS, index);
+}
+
+/** What the access makes of `cell`, which is that of a region's `byte`. */
+export function nextCell(cell: i32, region: usize, byte: i32): i32 {
+  let index = hashOf(cell);
+  let transition = TRANSITIONS + TRANSITION_BYTES * index;
+  while (load<i64>(transition, 16) === generation) {
+    const ofAccess =
+      differs(transition, EntryField.site) |
+      differs(transition, EntryField.actor) |
+      differs(transition, EntryField.time);
+    if ((ofAccess | (load<i32>(transition) ^ cell)) === 0) return load<i32>(transition, 24);
+    index = (index + 1) & ((1 << transitionBits) - 1);
+    transition = TRANSITIONS + TRANSITION_BYTES * index;
+  }
+  return addTransition(transition, cell, region, byte);
 }

@@ -10,35 +10,53 @@ enum Type {
   float,
 }
 
+enum Test {
+  less,
+  unordered,
+}
+
 function allOrNone(set: i32, member: i32): i32 {
   return (set & member) !== 0 ? -1 : 0;
 }
 
-function isLess(type: Type, x: v128, y: v128): v128 {
+function passes(test: Test, type: Type, a: usize, b: usize): v128 {
+  const x = v128.load(a);
+  const y = v128.load(b);
+  if (test === Test.unordered) return v128.or(f32x4.ne(x, x), f32x4.ne(y, y));
   if (type === Type.float) return f32x4.lt(x, y);
   return type === Type.signed ? i32x4.lt_s(x, y) : i32x4.lt_u(x, y);
 }
 
-function outcome(accepted: i32, less: i32, greater: i32, unordered: i32): i32 {
-  const equal = ~(less | greater | unordered) & allOrNone(accepted, EQUAL);
-  const unequal = (less & allOrNone(accepted, LESS)) | (greater & allOrNone(accepted, GREATER));
-  return equal | unequal | (unordered & allOrNone(accepted, UNORDERED));
+function outcome(accepted: i32, less: i32, greater: i32): i32 {
+  const equal = ~(less | greater) & allOrNone(accepted, EQUAL);
+  return equal | (less & allOrNone(accepted, LESS)) | (greater & allOrNone(accepted, GREATER));
+}
+
+/** A bit for each of the sixteen lanes at `a` and `b`, which is set if its words pass `test`. */
+function sixteenBits(test: Test, type: Type, a: usize, b: usize): i32 {
+  const first = i16x8.narrow_i32x4_s(passes(test, type, a, b), passes(test, type, a + 16, b + 16));
+  const second = i16x8.narrow_i32x4_s(
+    passes(test, type, a + 32, b + 32),
+    passes(test, type, a + 48, b + 48),
+  );
+  return i8x16.bitmask(i8x16.narrow_i16x8_s(first, second));
+}
+
+function lanesThat(test: Test, type: Type, a: usize, b: usize): i32 {
+  const half = REGISTER_BYTES / 2;
+  return sixteenBits(test, type, a, b) | (sixteenBits(test, type, a + half, b + half) << 16);
 }
 
 function compare(type: Type, d: usize, a: usize, b: usize, accepted: i32): bool {
-  let less = 0;
-  let greater = 0;
-  let unordered = 0;
-  for (let at = 0; at < REGISTER_BYTES; at += 16) {
-    const x = v128.load(a + at);
-    const y = v128.load(b + at);
-    less |= i32x4.bitmask(isLess(type, x, y)) << (at >> 2);
-    greater |= i32x4.bitmask(isLess(type, y, x)) << (at >> 2);
-    if (type === Type.float) {
-      unordered |= i32x4.bitmask(v128.or(f32x4.ne(x, x), f32x4.ne(y, y))) << (at >> 2);
-    }
+  // Only what `accepted` tells from equality has to be worked out.
+  const telling = accepted ^ allOrNone(accepted, EQUAL);
+  let other = 0;
+  if ((telling & LESS) !== 0) other |= lanesThat(Test.less, type, a, b);
+  if ((telling & GREATER) !== 0) other |= lanesThat(Test.less, type, b, a);
+  if (type === Type.float && (telling & UNORDERED) !== 0) {
+    other |= lanesThat(Test.unordered, type, a, b);
   }
-  store<i32>(d, outcome(accepted, less, greater, unordered));
+  store<i32>(d, other ^ allOrNone(accepted, EQUAL));
   return true;
 }
 
@@ -51,7 +69,7 @@ function compareWide(type: Type, d: usize, a: usize, b: usize, accepted: i32): b
     less |= i32(type === Type.signed ? x < y : u64(x) < u64(y)) << lane;
     greater |= i32(type === Type.signed ? x > y : u64(x) > u64(y)) << lane;
   }
-  store<i32>(d, outcome(accepted, less, greater, 0));
+  store<i32>(d, outcome(accepted, less, greater));
   return true;
 }
 

@@ -18,3 +18,12 @@ export function registerIn(record: usize, index: i32, base: usize): usize {
   const offset = field(record, index);
   return select<usize>(-offset, base + offset, offset < 0);
 }
+
+/** A field of two words. */
+export function wideField(record: usize, index: i32): i64 {
+  return load<i64>(record + 4 * index);
+}
+
+export function setWideField(record: usize, index: i32, value: i64): void {
+  store<i64>(record + 4 * index, value);
+}

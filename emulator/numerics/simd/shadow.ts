@@ -1,6 +1,6 @@
 /** Records an access in a region's shadow cells. `offsets` has a heap offset for each of 32 lanes. */
-import { EntryField, FLAGS, READ, RegionField, WaveField, WRITTEN } from '../../machine/records';
-import { ACCESS, kindOf, nextCell, wave } from './histories';
+import { EntryField, FLAGS, READ, RegionField, WRITTEN } from '../../machine/records';
+import { ACCESS, kindOf, nextCell, sharedRegion } from './histories';
 import { laneMasks, REGISTER_BYTES } from './lanes';
 import { reportUnwritten } from './machine';
 import { field, pointerIn } from './records';
@@ -37,7 +37,7 @@ function isSame(x: v128, y: v128): bool {
 }
 
 /** As in the operands of gfx11's WMMA. */
-function halvesRepeat(offsets: usize): bool {
+export function halvesRepeat(offsets: usize): bool {
   if (field(offsets, 0) !== field(offsets, 16)) return false;
   let differences = i32x4.splat(0);
   /* unroll 4 */ for (let at = 0; at < REGISTER_BYTES / 2; at += 16) {
@@ -45,16 +45,6 @@ function halvesRepeat(offsets: usize): bool {
     differences = v128.or(differences, v128.xor(v128.load(offsets + at), upper));
   }
   return !v128.any_true(differences);
-}
-
-/** For lanes whose quads are. */
-function halvesAreUniform(offsets: usize): bool {
-  let differences = 0;
-  /* unroll 3 */ for (let lane = 4; lane < 16; lane += 4) {
-    differences |= field(offsets, lane) ^ field(offsets, 0);
-    differences |= field(offsets, 16 + lane) ^ field(offsets, 16);
-  }
-  return differences === 0;
 }
 
 export function joinedBits(words: v128): i32 {
@@ -88,8 +78,7 @@ function laneAt(byte: i32): i32 {
 function changed(cell: i32, at: usize): i32 {
   const index = i32(at - pointerIn(region, RegionField.cells)) >> 2;
   const byte = index << field(region, RegionField.cellBits);
-  const isShared = region === pointerIn(wave, WaveField.shared);
-  if (isShared && (cell & WRITTEN) === 0 && (kindOf(ACCESS) & READ) !== 0) {
+  if (region === sharedRegion && (cell & WRITTEN) === 0 && (kindOf(ACCESS) & READ) !== 0) {
     reportUnwritten(field(ACCESS, EntryField.site), laneAt(byte), byte);
   }
   return nextCell(cell, region, byte);
@@ -154,7 +143,7 @@ function listPieces(offsets: usize, starts: i32, spanBytes: i32, pieceBytes: i32
 }
 
 /** Call `beginAccess` first. The cells must be small enough for `boundariesOf` these lanes. */
-export function recordLanes(
+/* out of line */ export function recordLanes(
   accessed: usize,
   offsets: usize,
   lanes: i32,
@@ -176,7 +165,6 @@ export function recordLanes(
   let list = offsets;
   let end = offsets + (repeats ? REGISTER_BYTES / 2 : REGISTER_BYTES);
   let stride = quads === Quads.scattered ? 4 : 16;
-  if (quads === Quads.uniform && halvesAreUniform(offsets)) stride = REGISTER_BYTES / 2;
   if (lanes !== -1 || spanBytes !== pieceBytes) {
     const starts = quads === Quads.scattered ? lanes : 0x11111111;
     list = PIECES;

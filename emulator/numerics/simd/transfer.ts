@@ -1,162 +1,149 @@
 /**
- * A whole load or store: addresses, checks, shadow cells and data. It takes the usual case, in which
- * all lanes lie in one region, and declines any other before it has changed anything.
+ * A whole load or store: addresses, checks, shadow cells and data. Its record remembers the region
+ * and the shape of an earlier run. While those hold, what is true of the lowest lane settles every
+ * check. first-transfer.ts takes the other cases.
  */
-import {
-  PRIVATE_APERTURE_HIGH,
-  RegionField,
-  SHARED_APERTURE_HIGH,
-  SpaceCode,
-  TransferField,
-  WaveField,
-  WRITTEN,
-} from '../../machine/records';
-import { beginAccess, wave } from './histories';
-import { loadRows, storeRows } from './lane-moves';
-import { broadcast, mergeLanes, REGISTER_BYTES } from './lanes';
-import { field, pointerIn, registerIn } from './records';
-import { joinedBits, Quads, quadsOf, recordLanes } from './shadow';
+import { READ, RegionField, TransferField, WRITTEN } from '../../machine/records';
+import { addressOf, firstTransfer } from './first-transfer';
+import { beginAccess, blockNumber, nextCell, ownTime, sharedRegion, turn } from './histories';
+import { loadRow, loadRows, loadTwoRows, storeRows } from './lane-moves';
+import { REGISTER_BYTES } from './lanes';
+import { field, pointerIn, registerIn, setField, setWideField, wideField } from './records';
+import { recordLanes } from './shadow';
+import { cellsAllHold, DISTANCES, fillCells, hasShape, ShapeField } from './shapes';
+
+/** The commonest moves have kernels of their own, which need fewer registers and branches. */
+enum Move {
+  any,
+  loadWord,
+  loadTwoWords,
+}
 
 const OFFSETS = memory.data(REGISTER_BYTES, 64);
-const FILLED = memory.data(2 * REGISTER_BYTES, 64);
-const LAST_WORD: i64 = 0xffffffff;
-const DECLINED = -1;
 
-function baseOf(region: usize): i64 {
-  return load<i64>(region + 4 * RegionField.baseLow);
-}
-
-/** 0 if it is in none of the regions that have been used so far. */
-function regionAt(address: i64): usize {
-  let region = load<usize>(pointerIn(wave, WaveField.regions));
-  while (region !== 0 && u64(address - baseOf(region)) >= u64(field(region, RegionField.size))) {
-    region = pointerIn(region, RegionField.next);
+function moveData(move: Move, record: usize, base: usize, start: usize, shape: usize): void {
+  const offsets = shape + DISTANCES;
+  const lanes = field(shape, ShapeField.lanes);
+  const quads = field(shape, ShapeField.quads);
+  const repeats = field(shape, ShapeField.halvesRepeat) !== 0;
+  if (move === Move.loadWord) loadRow(record, base, start, offsets, quads, repeats);
+  else if (move === Move.loadTwoWords) loadTwoRows(record, base, start, offsets, quads, repeats);
+  else if ((field(record, TransferField.kind) & WRITTEN) === 0) {
+    loadRows(record, base, start, offsets, lanes, quads, repeats);
+  } else {
+    const bits = i32(start) | field(shape, ShapeField.bits);
+    storeRows(record, base, start, offsets, lanes, quads, bits);
   }
-  return region;
 }
 
-function spaceOf(record: usize, address: i64): i32 {
-  const space = field(record, TransferField.space);
-  if (space !== SpaceCode.generic) return space;
-  if (i32(address >> 32) === SHARED_APERTURE_HIGH) return SpaceCode.shared;
-  return i32(address >> 32) === PRIVATE_APERTURE_HIGH ? SpaceCode.scratch : SpaceCode.global;
-}
-
-/** Copies a register to `to`, with the first of `lanes` standing in for those that take no part. */
-function filledUp(to: usize, register: usize, lanes: i32): usize {
-  broadcast(to, field(register, ctz(lanes)));
-  mergeLanes(to, register, lanes);
-  return to;
-}
-
-/**
- * Sets `OFFSETS`, given that the first lane lies `distance` into a range of `size` bytes at
- * `heapOffset`. Returns all their bits together, or declines if a lane lies outside.
- */
-function place(
-  record: usize,
-  base: usize,
-  lanes: i32,
-  distance: i64,
-  size: i32,
-  heapOffset: i32,
-): i32 {
-  const last = i64(size - field(record, TransferField.bytes));
-  if (distance < 0 || distance > last) return DECLINED;
-  let lows = registerIn(record, TransferField.low, base);
-  let highs = registerIn(record, TransferField.high, base);
-  if (lanes !== -1) {
-    lows = filledUp(FILLED, lows, lanes);
-    highs = filledUp(FILLED + REGISTER_BYTES, highs, lanes);
-  }
-  const firstHigh = v128.load32_splat(highs);
-
-  // The low words that are in range, as far as they go without a carry into the high word.
-  const wrappingOffset = field(record, TransferField.wrappingOffset);
-  const lowAtStart = i64(u32(field(lows, 0) + wrappingOffset)) - distance;
-  const least = max<i64>(lowAtStart, 0);
-  const width = i32x4.splat(i32(min<i64>(lowAtStart + last, LAST_WORD) - least));
-  const toDistance = i32x4.splat(wrappingOffset - i32(least));
-  const toOffset = i32x4.splat(heapOffset + i32(least - lowAtStart));
-
-  let farthest = width;
-  let otherHighs = i32x4.splat(0);
-  let bits = i32x4.splat(0);
-  /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
-    const distances = i32x4.add(v128.load(lows + at), toDistance);
-    const offsets = i32x4.add(distances, toOffset);
-    farthest = i32x4.max_u(farthest, distances);
-    otherHighs = v128.or(otherHighs, v128.xor(v128.load(highs + at), firstHigh));
-    bits = v128.or(bits, offsets);
-    v128.store(at, offsets, OFFSETS);
-  }
-  return v128.any_true(v128.or(otherHighs, v128.xor(farthest, width)))
-    ? DECLINED
-    : joinedBits(bits);
-}
-
-/** Each lane has its own private memory. */
-function spreadOverLanes(firstLane: i32): void {
-  const stride = i32x4.splat(field(wave, WaveField.privateStride));
-  let starts = i32x4.mul(i32x4.add(i32x4.splat(firstLane), i32x4(0, 1, 2, 3)), stride);
+/* out of line */ function recordEachLane(record: usize, distance: i32): void {
+  const region = pointerIn(record, TransferField.region);
+  const shape = pointerIn(record, TransferField.shape);
+  const start = i32x4.splat(field(region, RegionField.heapOffset) + distance);
   for (let at = 0; at < REGISTER_BYTES; at += 16) {
-    v128.store(at, i32x4.add(v128.load(at, OFFSETS), starts), OFFSETS);
-    starts = i32x4.add(starts, i32x4.shl(stride, 2));
+    v128.store(at, i32x4.add(v128.load(shape + at, DISTANCES), start), OFFSETS);
   }
-}
-
-function addressOf(record: usize, base: usize, lane: i32): i64 {
-  const low = field(registerIn(record, TransferField.low, base), lane);
-  const high = field(registerIn(record, TransferField.high, base), lane);
-  const own = (i64(high) << 32) | i64(u32(low + field(record, TransferField.wrappingOffset)));
-  const scalar = load<i64>(registerIn(record, TransferField.scalar, base));
-  return scalar + own + i64(field(record, TransferField.offset));
-}
-
-export function transfer(record: usize, base: usize, listLanes: i32): bool {
-  const mask = load<i32>(registerIn(record, TransferField.mask, base));
-  const lanes = listLanes & (mask ^ field(record, TransferField.maskFlip));
-  if (lanes === 0) return true;
-
-  let distance = addressOf(record, base, ctz(lanes));
-  const space = spaceOf(record, distance);
-  const isGeneric = field(record, TransferField.space) === SpaceCode.generic;
-  if (isGeneric && space !== SpaceCode.global) distance &= LAST_WORD;
-  let region: usize = 0;
-  let size = field(wave, WaveField.privateBytes);
-  let heapOffset = field(wave, WaveField.privateOffset);
-  let baseBits = 0;
-  if (space !== SpaceCode.scratch) {
-    region = space === SpaceCode.shared ? pointerIn(wave, WaveField.shared) : regionAt(distance);
-    if (region === 0) return false;
-    distance -= baseOf(region);
-    size = field(region, RegionField.size);
-    heapOffset = field(region, RegionField.heapOffset);
-    baseBits = field(region, RegionField.baseLow);
-  }
-  const offsetBits = place(record, base, lanes, distance, size, heapOffset);
-  const strayBits = (offsetBits | baseBits) & (field(record, TransferField.alignment) - 1);
-  if (offsetBits === DECLINED || strayBits !== 0) return false;
-
-  const bytes = field(record, TransferField.bytes);
-  const kind = field(record, TransferField.kind);
+  const lanes = field(shape, ShapeField.lanes);
   const firstLane = field(record, TransferField.firstLane);
-  let quads = Quads.scattered;
-  if (region === 0) spreadOverLanes(firstLane);
-  else quads = quadsOf(OFFSETS, lanes, bytes);
-  const isRecorded = region !== 0 && field(region, RegionField.writable) !== 0;
-  if (isRecorded) {
-    const cellMask = (1 << field(region, RegionField.cellBits)) - 1;
-    const splitsCells = ((offsetBits | bytes) & cellMask) !== 0;
-    if (splitsCells || field(region, RegionField.cells) === 0) return false;
-  } else if (region !== 0 && (kind & WRITTEN) !== 0) return false;
+  const bytes = field(shape, ShapeField.bytes);
+  beginAccess(field(record, TransferField.site), field(record, TransferField.kind));
+  recordLanes(region, OFFSETS, lanes, firstLane, bytes, field(shape, ShapeField.quads));
+}
 
-  // The data go first, so that their cache misses overlap with those of the cells.
-  if ((kind & WRITTEN) === 0) loadRows(record, base, OFFSETS, lanes, quads);
-  else storeRows(record, base, OFFSETS, lanes, quads, (offsetBits & (bytes - 1)) === 0);
-  if (isRecorded) {
-    beginAccess(field(record, TransferField.site), kind);
-    recordLanes(region, OFFSETS, lanes, firstLane, bytes, quads);
-  }
+/** For cells that all hold `cell`. */
+/* out of line */ function recordAtOnce(
+  record: usize,
+  distance: i32,
+  cells: usize,
+  cell: i32,
+): void {
+  const region = pointerIn(record, TransferField.region);
+  const shape = pointerIn(record, TransferField.shape);
+  const kind = field(record, TransferField.kind);
+  const readsUnwritten = (cell & WRITTEN) === 0 && (kind & READ) !== 0 && region === sharedRegion;
+  if (readsUnwritten) return recordEachLane(record, distance);
+
+  beginAccess(field(record, TransferField.site), kind);
+  // A race is reported at the first lane's byte.
+  const byte = distance + field(shape + DISTANCES, ctz(field(shape, ShapeField.lanes)));
+  const next = nextCell(cell, region, byte);
+  if (next !== cell) fillCells(shape, cells, next);
+  setWideField(record, TransferField.turn, turn);
+  setField(record, TransferField.time, load<i32>(ownTime));
+  setField(record, TransferField.cell, cell);
+  setField(record, TransferField.nextCell, next);
+}
+
+/** In a loop, an instruction meets the same history again and again. */
+function hasJustChanged(record: usize, cell: i32): bool {
+  if (wideField(record, TransferField.turn) !== turn) return false;
+  if (field(record, TransferField.time) !== load<i32>(ownTime)) return false;
+  return field(record, TransferField.cell) === cell;
+}
+
+function transferAgain(move: Move, record: usize, base: usize, lanes: i32): bool {
+  if (field(record, TransferField.block) !== blockNumber) return false;
+  const region = pointerIn(record, TransferField.region);
+  const shape = pointerIn(record, TransferField.shape);
+  const cellBits = field(region, RegionField.cellBits);
+  if (field(shape, ShapeField.number) !== field(record, TransferField.shapeNumber)) return false;
+  if (field(shape, ShapeField.lanes) !== lanes) return false;
+  if (field(shape, ShapeField.cellBits) !== cellBits) return false;
+
+  const lows = registerIn(record, TransferField.low, base);
+  const highs = registerIn(record, TransferField.high, base);
+  const lowest = field(lows, ctz(lanes)) - field(shape + DISTANCES, ctz(lanes));
+  const low = u32(lowest + field(record, TransferField.wrappingOffset));
+  const span = field(shape, ShapeField.span);
+  const carriesIntoHigh = low > u32(-span);
+  if (carriesIntoHigh) return false;
+  const address = addressOf(record, base, low, field(highs, ctz(lanes)));
+  const wideDistance = u64(address - wideField(record, TransferField.origin));
+  if (wideDistance > u64(u32(field(region, RegionField.size) - span))) return false;
+  const distance = i32(wideDistance);
+  if ((distance & field(record, TransferField.strayBits)) !== 0) return false;
+
+  // The cell is read this early so that the rest of the work hides its cache miss.
+  const isRecorded = field(region, RegionField.writable) !== 0;
+  const cells = pointerIn(region, RegionField.cells) + 4 * (distance >> cellBits);
+  const cell = isRecorded ? load<i32>(cells) : 0;
+  if (!hasShape(shape, lanes, lows, lowest, highs)) return false;
+  moveData(move, record, base, field(region, RegionField.heapOffset) + distance, shape);
+
+  if (!isRecorded) return true;
+  if (!cellsAllHold(shape, cells, cell)) recordEachLane(record, distance);
+  else if (!hasJustChanged(record, cell)) recordAtOnce(record, distance, cells, cell);
+  else fillCells(shape, cells, field(record, TransferField.nextCell));
   return true;
+}
+
+/* out of line */ function transferLanes(record: usize, base: usize, lanes: i32): bool {
+  if (lanes === 0) return true;
+  if (transferAgain(Move.any, record, base, lanes)) return true;
+  return firstTransfer(record, base, lanes);
+}
+
+function lanesOf(record: usize, base: usize, listLanes: i32): i32 {
+  const mask = load<i32>(registerIn(record, TransferField.mask, base));
+  return listLanes & (mask ^ field(record, TransferField.maskFlip));
+}
+
+function transferAs(move: Move, record: usize, base: usize, listLanes: i32): bool {
+  const lanes = lanesOf(record, base, listLanes);
+  if (lanes !== -1) return transferLanes(record, base, lanes);
+  if (transferAgain(move, record, base, -1)) return true;
+  return firstTransfer(record, base, -1);
+}
+
+/** Declines, with nothing changed, unless all lanes lie in one region that is in use already. */
+export function transfer(record: usize, base: usize, listLanes: i32): bool {
+  return transferAs(Move.any, record, base, listLanes);
+}
+
+export function loadWord(record: usize, base: usize, listLanes: i32): bool {
+  return transferAs(Move.loadWord, record, base, listLanes);
+}
+
+export function loadTwoWords(record: usize, base: usize, listLanes: i32): bool {
+  return transferAs(Move.loadTwoWords, record, base, listLanes);
 }

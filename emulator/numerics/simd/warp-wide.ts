@@ -55,7 +55,7 @@ function storeSums(to: usize, low: v128, high: v128, addend: usize): void {
 }
 
 export function addWide(d: usize, a: usize, b: usize): bool {
-  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+  /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
     storeSums(d + at, v128.load(a + at), v128.load(a + at, REGISTER_BYTES), b + at);
   }
   return true;

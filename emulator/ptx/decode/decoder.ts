@@ -42,6 +42,8 @@ export class Decoder {
   readonly type: string;
   /** A definition sets this if kernel calls can do the same faster. */
   shortcut: Shortcut | undefined;
+  /** `bra` sets this to its pc. */
+  target = -1;
   /** These put special registers and addresses in rows before the instruction runs. */
   private readonly preludes: ((warp: Warp) => void)[] = [];
   private readonly slots = new Map<Operand, Slot>();

@@ -33,6 +33,7 @@ function targetsOf(op: Decoder): number[] {
 
 function branch(op: Decoder): Operation {
   const [target] = targetsOf(op);
+  op.target = target;
   return (warp, lanes) => warp.jump(lanes, target);
 }
 

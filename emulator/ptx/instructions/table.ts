@@ -79,6 +79,7 @@ const OUT_OF_SCOPE = /^(wgmma|tcgen05|tensormap|mapa|getctarank|multimem)\b|\.bu
 export interface Decoded {
   readonly operation: Operation;
   readonly shortcut: Shortcut | undefined;
+  readonly target: number;
 }
 
 export function decodeInstruction(op: Decoder): Decoded {
@@ -93,6 +94,6 @@ export function decodeInstruction(op: Decoder): Decoded {
   const operation = op.finish(definition.decode(op));
   // Computed operands come from JavaScript, which a list of calls does not return to.
   if (op.code.entry.options.plain || op.hasComputedOperands)
-    return { operation, shortcut: undefined };
-  return { operation, shortcut: op.shortcut ?? FAST_FORMS.get(mnemonic)?.(op) };
+    return { operation, shortcut: undefined, target: op.target };
+  return { operation, shortcut: op.shortcut ?? FAST_FORMS.get(mnemonic)?.(op), target: op.target };
 }

@@ -18,6 +18,8 @@ export interface Step extends Guard {
   readonly next: number;
   operation: Operation;
   shortcut: Shortcut | undefined;
+  /** Where it branches to, if it is a decoded `bra`; else -1. */
+  target: number;
   /** The stretch that it is part of in a whole warp, or null if there can be none. */
   whole: Stretch | null | undefined;
   /** The same, for fewer lanes. */
@@ -33,6 +35,7 @@ function newStep(guard: Slot, guardFlip: number, next: number, operation: Operat
     next,
     operation,
     shortcut: undefined,
+    target: -1,
     whole: undefined,
     partial: undefined,
   };
@@ -112,7 +115,10 @@ export class FunctionCode {
 
   private decodeStep(pc: number): Step {
     const step = this.steps[pc];
-    ({ operation: step.operation, shortcut: step.shortcut } = this.decode(this.instructions[pc]));
+    const { operation, shortcut, target } = this.decode(this.instructions[pc]);
+    step.operation = operation;
+    step.shortcut = shortcut;
+    step.target = target;
     return step;
   }
 

@@ -14,6 +14,7 @@ import type { PtxKernel } from './kernel.js';
 import { Ordering } from './ordering.js';
 import { Paths, type Path } from './paths.js';
 import { SpinDetector } from './spin-detector.js';
+import type { Stretch } from './stretch.js';
 
 const MAX_CALL_DEPTH = 1024;
 
@@ -233,7 +234,22 @@ export class Warp implements Wave {
     this.context.fuel -= reached - pc;
     this.pc = reached - 1;
     path.pc = reached < stop ? reached : code.steps[reached - 1].next;
-    return reached === stop;
+    if (reached < stop) return false;
+    return path.pc !== stretch.end || path.pc >= this.limit || this.runLoop(path, stretch);
+  }
+
+  /** If the path is at a branch back into the stretch that it has just run, goes round in there. */
+  private runLoop(path: Path, stretch: Stretch): boolean {
+    const { base, code } = path.frame;
+    const branch = code.steps[path.pc];
+    const { target } = branch;
+    if (target < stretch.start || target >= stretch.end) return true;
+    const ran = stretch.repeat(base, target, branch, path.lanes, this.context.fuel);
+    this.context.fuel -= ran;
+    const intoRound = ran % (stretch.end + 1 - target);
+    if (intoRound === 0) return true;
+    path.pc = target + intoRound - 1;
+    return false;
   }
 
   private failToMeet(): never {

@@ -1,9 +1,10 @@
 import { expect, it } from 'vitest';
 import { Block } from '../../../emulator/machine/block.js';
 import { Device, PRIVATE_APERTURE_HIGH } from '../../../emulator/machine/device.js';
-import { SHARED_APERTURE_HIGH } from '../../../emulator/machine/records.js';
+import { SHARED_APERTURE_HIGH, TransferField, WRITTEN } from '../../../emulator/machine/records.js';
 import { transferCall } from '../../../emulator/machine/transfer-calls.js';
 import { WaveContext } from '../../../emulator/machine/wave-context.js';
+import { CALL_WORDS } from '../../../emulator/numerics/call-codes.js';
 import { heapI32, heapU8 } from '../../../emulator/numerics/heap.js';
 import { CallList } from '../../../emulator/numerics/kernel-calls.js';
 import { Random } from '../../../support/random.js';
@@ -13,7 +14,6 @@ const SIZE = 1200;
 const WORD = 2 ** 32;
 /** The allocation lies across a multiple of 2^32. */
 const BASE = 5 * WORD - 1024;
-const LOCATIONS = [1, 2, 3, 4].map((line) => ({ file: 'k', line }));
 const [LOW, HIGH, DATA] = [0, 128, 256];
 const LANES = [...Array(32).keys()];
 
@@ -27,43 +27,80 @@ function openBlock(cellsInHeap) {
   return { device, block, contexts, registers: device.arena.words(32 * 10) };
 }
 
-function randomAccess(random) {
-  const [rows, rowBytes] = [random.pick([1, 1, 2, 3, 4, 4, 8]), random.pick([4, 4, 4, 2, 1])];
+function randomPattern(random, bytes, unit) {
+  const patterns = [
+    () => 0,
+    (lane) => lane * bytes,
+    (lane) => (31 - lane) * bytes,
+    (lane) => (lane % 16) * bytes,
+    (lane) => (lane >> 2) * 2 * bytes,
+    (lane) => (lane >> 4) * 3 * bytes,
+    () => unit * random.integer(0, 100 / unit),
+    () => unit * random.integer(0, (SIZE - bytes - 100) / unit),
+  ];
+  return LANES.map(random.pick(patterns));
+}
+
+function randomLanes(random) {
+  return random.chance(0.7) ? -1 : random.pick([random.uint32() | 0, 1 << random.integer(0, 31)]);
+}
+
+/** Its call serves all its accesses, in one launch after another, and so remembers earlier ones. */
+function randomInstruction(random, line) {
+  const [rows, rowBytes] = [random.pick([1, 1, 2, 2, 3, 4, 4, 8]), random.pick([4, 4, 4, 2, 1])];
   const bytes = rows * rowBytes;
   const unit = random.chance(0.9) ? bytes & -bytes : 1;
-  const start = unit * random.integer(0, 100 / unit);
-  const patterns = [
-    () => start,
-    (lane) => start + lane * bytes,
-    (lane) => start + (lane % 16) * bytes,
-    (lane) => start + (lane >> 2) * 2 * bytes,
-    (lane) => start + (lane >> 4) * 3 * bytes,
-    () => unit * random.integer(0, 100 / unit),
-    () => unit * random.integer(0, (SIZE - bytes) / unit),
-  ];
-  const offsets = LANES.map(random.pick(patterns));
-  if (random.chance(0.1)) offsets[random.integer(0, 31)] += random.pick([WORD - 32, -128, SIZE, 1]);
-  const [space, window] = random.pick([
-    ['global', BASE],
-    ['generic', BASE],
-    ['shared', 0],
-    ['private', 0],
-    ['generic', SHARED_APERTURE_HIGH * WORD],
-    ['generic', PRIVATE_APERTURE_HIGH * WORD],
+  const [space, windows] = random.pick([
+    ['global', [BASE]],
+    ['shared', [0]],
+    ['shared', [0]],
+    ['private', [0]],
+    ['generic', [BASE, SHARED_APERTURE_HIGH * WORD, PRIVATE_APERTURE_HIGH * WORD]],
   ]);
   const kind = random.pick(['read', 'read', 'write', 'atomic-write']);
   const alignment = random.pick([1, bytes & -bytes]);
+  const operation = { space, kind, bytes, alignment, location: { file: 'k', line } };
+  const address = { row: LOW, wide: windows[0] !== 0, offset: random.pick([0, 0, 48, -48]) };
+  const dataRows = Array.from({ length: rows }, (_, row) => DATA + 128 * row);
+  const signed = random.chance(0.5);
+  const list = new CallList([transferCall({ operation, address, rows: dataRows, signed })]);
+  const usual = { pattern: randomPattern(random, bytes, unit), lanes: randomLanes(random) };
+  return { operation, offset: address.offset, rows, signed, list, unit, windows, usual };
+}
+
+function randomAccess(random, instruction, wave) {
+  const { operation, unit, windows, usual } = instruction;
+  const pattern = random.chance(0.9) ? usual.pattern : randomPattern(random, operation.bytes, unit);
+  const last = SIZE - operation.bytes - Math.max(...pattern);
+  const odd = random.pick([last, last + unit, -unit, 1, 1008, WORD]);
+  const start = random.chance(0.8) ? unit * random.integer(0, 100 / unit) : odd;
+  const offsets = pattern.map((offset) => start + offset);
+  if (random.chance(0.1)) {
+    offsets[random.integer(0, 31)] += random.pick([WORD - 32, WORD, -128, SIZE, 1]);
+  }
+  const window = random.chance(0.8) ? windows[0] : random.pick(windows);
   return {
-    operation: { space, kind, bytes, alignment, location: random.pick(LOCATIONS) },
+    ...instruction,
     addresses: offsets.map((offset) => (window ? window + offset : offset >>> 0)),
-    offset: random.pick([0, 0, 48, -48]),
-    wide: window !== 0,
-    rows,
-    signed: random.chance(0.5),
-    lanes: random.chance(0.7) ? -1 : random.uint32() | 0,
-    wave: random.integer(0, 2),
-    data: Array.from({ length: 32 * 8 }, () => random.uint32()),
+    lanes: random.chance(0.9) ? usual.lanes : randomLanes(random),
+    wave,
+    arrives: random.chance(0.1),
+    data: Array.from({ length: 32 * instruction.rows }, () => random.uint32()),
   };
+}
+
+/** A few in a row by each wave, some of them at the very same addresses. */
+function randomAccesses(random, instructions) {
+  return Array.from({ length: 6 }).flatMap(() => {
+    const [instruction, wave] = [random.pick(instructions), random.integer(0, 2)];
+    const own = [0, 1, 2].map(() => randomAccess(random, instruction, wave));
+    return [...own, random.pick(own)];
+  });
+}
+
+/** How often the call could do nothing with what it remembered. */
+function firstRunsOf({ list }) {
+  return heapI32[list.words.at / 4 + CALL_WORDS + TransferField.firstRuns];
 }
 
 function runPlainly({ memory }, registers, { operation, addresses, rows, signed, lanes }) {
@@ -84,12 +121,16 @@ function runPlainly({ memory }, registers, { operation, addresses, rows, signed,
   }
 }
 
-function runAsCall({ memory }, registers, { operation, offset, wide, rows, signed, lanes }) {
-  const address = { row: LOW, wide, offset };
-  const dataRows = Array.from({ length: rows }, (_, row) => DATA + 128 * row);
-  const list = new CallList([transferCall({ operation, address, rows: dataRows, signed })]);
+function runAsCall({ memory }, registers, { list, lanes }) {
   memory.enter();
   return list.run(registers.byteOffset, 0, lanes) === 1;
+}
+
+/** With the next wave, while the third stays unordered. */
+function passBarrier(contexts, wave) {
+  const pair = [contexts[wave], contexts[(wave + 1) % 3]];
+  for (const context of pair) context.waitFor(context.arrive(1, 2));
+  for (const context of pair) context.tryToResume();
 }
 
 /** Returns the fault, if there is one. */
@@ -101,6 +142,7 @@ function perform({ contexts, registers }, access, tally) {
     HIGH / 4,
   );
   registers.set(access.data, DATA / 4);
+  if (access.arrives) passBarrier(contexts, access.wave);
   try {
     if (tally && runAsCall(contexts[access.wave], registers, access)) tally.taken++;
     else runPlainly(contexts[access.wave], registers, access);
@@ -120,10 +162,13 @@ it('does what resolving, recording cell by cell and moving lane by lane does', (
   const random = new Random(1);
   const tally = { taken: 0 };
   const seen = new Set();
-  for (let round = 0; round < 100; round++) {
+  const instructions = [];
+  for (let round = 0; round < 150; round++) {
+    instructions.push(randomInstruction(random, round), randomInstruction(random, -round));
+    const inUse = [...instructions.slice(-3), random.pick(instructions)];
     const [fast, plain] = [true, false].map(openBlock);
     for (let position = 0; position < 2; position++) {
-      const accesses = Array.from({ length: 15 }, () => randomAccess(random));
+      const accesses = randomAccesses(random, inUse);
       const [actual, expected] = [fast, plain].map((side) => {
         side.block.start([position, 0, 0]);
         side.contexts.forEach((context) => context.start());
@@ -138,6 +183,32 @@ it('does what resolving, recording cell by cell and moving lane by lane does', (
     }
     for (const { device } of [fast, plain]) device.arena.release();
   }
-  expect(tally.taken).toBeGreaterThan(1500);
+  const firstRuns = instructions.reduce((sum, each) => sum + firstRunsOf(each), 0);
+  expect(firstRuns).toBeGreaterThan(1000);
+  expect(tally.taken - firstRuns).toBeGreaterThan(2500);
   expect(seen.size).toBe(3);
+});
+
+it('notices that the shape which it remembers has made way for others', () => {
+  const { device, block, contexts, registers } = openBlock(true);
+  block.start([0, 0, 0]);
+  block.shared.splitCellsAt(1);
+  contexts[0].start();
+  const locations = [];
+  const storeOf = (bytes) => {
+    locations.push({ file: 'k' });
+    const [location, rows] = [locations.at(-1), Array(bytes).fill(DATA)];
+    const operation = { space: 'shared', kind: 'write', bytes, alignment: 1, location };
+    const list = new CallList([
+      transferCall({ operation, address: { row: LOW, offset: 0 }, rows }),
+    ]);
+    return { list, lanes: -1 };
+  };
+  const widest = storeOf(250);
+  runAsCall(contexts[0], registers, widest);
+  for (let bytes = 40; bytes < 200; bytes++) runAsCall(contexts[0], registers, storeOf(bytes));
+  registers.fill(500, LOW / 4, HIGH / 4);
+  runAsCall(contexts[0], registers, widest);
+  expect(block.shared.accessFlags().lastIndexOf(WRITTEN)).toBe(749);
+  device.arena.release();
 });

@@ -123,6 +123,31 @@ it('stops at the same instruction when the budget ends inside a stretch', () => 
   expect(new Set(lines).size).toBe(6);
 });
 
+/** Lanes leave at different rounds, a NaN makes the sum decline, and the warps race. */
+const LOOP = `shr.u32 %r1, %t, 3; mad.lo.u32 %r1, %r1, 30, 5100; mov.u32 %r2, 0; mov.b32 %r0, 0;
+  $again: and.b32 %r3, %r2, 63; mad.wide.u32 %d0, %r3, 4, %in; ld.global.b32 %r4, [%d0];
+  add.f32 %r5, %r4, %r4; xor.b32 %r0, %r0, %r5; mad.lo.u32 %r0, %r0, 3, %r2;
+  st.global.b32 [%out+1024], %r0; add.u32 %r2, %r2, 1; setp.ge.u32 %p0, %r2, %r1;
+  @!%p0 bra $again; st.b32 [%mine], %r0;`;
+const LOOP_INPUT = Float32Array.from({ length: 64 }, (_, at) => (at === 50 ? NaN : at));
+
+it('goes round a loop as the definitions do, across time slices', () => {
+  const [fast, plain] = [false, true].map((plain) =>
+    outcomeOf(LOOP, { threads: 33, input: LOOP_INPUT, options: { plain } }),
+  );
+  expect(fast).toEqual(plain);
+  expect(fast.findings).toHaveLength(1);
+});
+
+it('stops a loop at the same instruction, wherever the budget ends', () => {
+  for (let instructionBudget = 495; instructionBudget < 530; instructionBudget++) {
+    const [fast, plain] = [false, true].map((plain) =>
+      failureOf(LOOP, { input: LOOP_INPUT, options: { plain }, machine: { instructionBudget } }),
+    );
+    expect(fast).toEqual(plain);
+  }
+});
+
 it('refuses nothing that lies ahead but is never run', () => {
   const body = `setp.eq.u32 %p0, %t, 99; @%p0 vmad.s32.s32.s32 %r0, %t, %t, %t; st.u32 [%mine], %t;`;
   expect(runKernel(body).words[5]).toBe(5);
