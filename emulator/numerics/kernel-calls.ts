@@ -50,6 +50,15 @@ export function arrangeHalvesCall(...args: Parameters<typeof simd.arrangeHalves>
   return [head(CallForm.arrangeHalves, lowShift | (highShift << 5)), d, a, and, xor];
 }
 
+/** The same call on other registers. It must have no record. */
+export function withRegisters(call: KernelCall, move: (register: number) => number): KernelCall {
+  const form: CallForm = call[0] & ((1 << FORM_BITS) - 1);
+  if (form === CallForm.record) throw new Error('the registers of a record cannot be moved');
+  if (form === CallForm.arrangeHalves)
+    return [call[0], move(call[1]), move(call[2]), call[3], call[4]];
+  return [call[0], move(call[1]), move(call[2]), move(call[3]), move(call[4])];
+}
+
 const ROW_WORDS = 32;
 const ROWS_PER_CHUNK = 512;
 const constantRows = new Map<number, number>();

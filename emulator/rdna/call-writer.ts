@@ -1,5 +1,6 @@
-import { kernelCall, type KernelCall } from '../numerics/kernel-calls.js';
+import { kernelCall, withRegisters, type KernelCall } from '../numerics/kernel-calls.js';
 import { simd, type WarpKernel } from '../numerics/simd-kernels.js';
+import { renamed, type Renaming } from './object/forms.js';
 import type { WaveSize } from './object/listing.js';
 import type { CounterEvent } from './outstanding.js';
 import { rowOf, spreadPlace, vectorPlace, type Place } from './places.js';
@@ -12,13 +13,14 @@ const DECLINE = kernelCall(simd.decline, 0, 0);
 export class CallWriter {
   readonly rows: number;
   readonly calls: KernelCall[] = [];
-  /** For each call, the step that does its work if it declines. */
+  /** For each call, the step that does its work if it declines. A renamed call has none. */
   readonly fallbacks: (Step | undefined)[] = [];
   /** For a call whose fallback does the work of later calls too, the call to go on with. */
   readonly resumptions = new Map<number, number>();
   readonly events: CounterEvent[] = [];
   /** The scalar registers whose spread rows are up to date. */
   private readonly spread = new Set<number>();
+  private renaming: Renaming | undefined;
 
   /** @param allActive If false, the calls must be right for any EXEC. */
   constructor(
@@ -33,14 +35,21 @@ export class CallWriter {
     else this.plainly(step);
   }
 
+  /** Adds the calls of another instruction's step, on this one's registers. */
+  addRenamed(step: Step, renaming: Renaming | undefined): void {
+    this.renaming = renaming;
+    this.add(step);
+    this.renaming = undefined;
+  }
+
   /** Leaves WebAssembly for a step. */
   plainly(step: Step): void {
     this.call(DECLINE, step);
   }
 
   call(call: KernelCall, fallback?: Step): void {
-    this.calls.push(call);
-    this.fallbacks.push(fallback);
+    this.calls.push(this.renaming ? withRegisters(call, this.rename) : call);
+    this.fallbacks.push(this.renaming ? undefined : fallback);
   }
 
   /** The calls that `write` adds run if `guard` does not decline, and else `fallback` does. */
@@ -89,4 +98,11 @@ export class CallWriter {
   scalarChanged(register: number): void {
     this.spread.delete(register);
   }
+
+  /** A place may lie within its register. Constants and scalars are in none that is renamed. */
+  private readonly rename = (place: Place): Place => {
+    if (place < 0 || !this.renaming) return place;
+    const register = Math.floor(place / vectorPlace(this.waveSize, 1));
+    return place + vectorPlace(this.waveSize, renamed(this.renaming, register) - register);
+  };
 }

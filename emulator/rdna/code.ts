@@ -1,22 +1,17 @@
-import { badInput, type SourceLocation } from '../../support/errors.js';
+import { badInput, SpliceError, type SourceLocation } from '../../support/errors.js';
 import type { GfxFamily } from '../../support/target.js';
 import type { CodeObject } from './code-object.js';
 import type { Watcher } from './costs/observer.js';
-import { decode, type Decoded } from './decode.js';
+import { borrow, decode, type Borrowed, type Decoded } from './decode.js';
 import { FloatMode } from './float-mode.js';
 import type { Site } from './instruction.js';
 import { indexAt, wordsAt, type Listing, type WaveSize } from './object/listing.js';
 import { Stretch } from './stretch.js';
 
-/** Instructions that never name their location as they run, and so can share one decoding. */
-const PLACELESS =
-  /^(?:v_(?!wmma|\w+_dpp )|s_(?:delay|wait|clause|nop|mov|add|mul|and|or|xor|cmp|csel))/;
-
 /** The instructions of an object under one value of MODE, each decoded when it is first reached. */
 export class ModeCode {
   readonly waveSize: WaveSize;
   private readonly decoded: (Decoded | undefined)[];
-  private readonly byText = new Map<string, number>();
   /** Two for each instruction: the one for any EXEC, and the one for all lanes. */
   private readonly stretches: (Stretch | undefined)[];
 
@@ -33,27 +28,31 @@ export class ModeCode {
   /** Undefined past the end of the code. */
   decodedAt(index: number): Decoded | undefined {
     if (index >= this.decoded.length) return undefined;
-    return (this.decoded[index] ??= this.decode(index));
+    return (this.decoded[index] ??= this.code.decode(index, this.mode));
+  }
+
+  /** As `decodedAt`, for writing calls. Undefined also if the instruction is not modelled. */
+  borrowedAt(index: number): Borrowed | undefined {
+    if (index >= this.decoded.length) return undefined;
+    const { firsts, registers } = this.code.listing.forms;
+    const from = registers[firsts[index]];
+    const to = registers[index];
+    try {
+      const decoded = this.decodedAt(firsts[index]);
+      return decoded && from !== to ? borrow(decoded, { from, to }) : decoded;
+    } catch (error) {
+      // That must stop the run only once it is reached, and name the right place.
+      if (error instanceof SpliceError) return undefined;
+      throw error;
+    }
   }
 
   stretchAt(index: number, allActive: boolean): Stretch | undefined {
     const slot = 2 * index + Number(allActive);
     const known = this.stretches[slot];
     if (known) return known;
-    const first = this.decodedAt(index);
+    const first = this.borrowedAt(index) ?? this.decodedAt(index);
     return first && (this.stretches[slot] = new Stretch(this, index, first, allActive));
-  }
-
-  private decode(index: number): Decoded {
-    const { code } = this;
-    const text = code.listing.texts[index];
-    const earlier = this.byText.get(text);
-    // The text hides some bits of the encoding.
-    const twin =
-      earlier !== undefined && code.encodedAlike(earlier, index) && this.decoded[earlier];
-    if (twin) return twin;
-    if (PLACELESS.test(text)) this.byText.set(text, index);
-    return code.decode(index, this.mode);
   }
 }
 
@@ -142,15 +141,6 @@ export class Code {
     const words = wordsAt(this.listing, index);
     const site = new ListedSite(this, index, mode, addresses[index], words);
     return decode(texts[index], site, this.watcher?.(texts[index], index, site));
-  }
-
-  encodedAlike(first: number, second: number): boolean {
-    const { words, wordStarts } = this.listing;
-    const count = wordStarts[first + 1] - wordStarts[first];
-    for (let word = 0; word < count; word++) {
-      if (words[wordStarts[first] + word] !== words[wordStarts[second] + word]) return false;
-    }
-    return true;
   }
 
   /** The source line if the object has line tables, else the place as a linker would name it. */

@@ -1,6 +1,7 @@
 import { cannotRun } from '../../support/errors.js';
 import { arrangeStep, UNCHANGED } from './alu/rows.js';
 import { Instruction, type Site } from './instruction.js';
+import { renamed, type Renaming } from './object/forms.js';
 import { compilerFor } from './opcodes/index.js';
 import { isRegister, registersOf, sgpr } from './operands.js';
 import { slotsOf } from './outstanding.js';
@@ -17,6 +18,17 @@ export interface Decoded {
   /** What it does is the same whichever lanes are active, but for EXEC as an operand. */
   readonly isScalar: boolean;
   readonly runsLast: boolean;
+}
+
+/** With a `renaming`, the step is another instruction's: it can write calls, but must not run. */
+export interface Borrowed extends Decoded {
+  readonly renaming?: Renaming;
+}
+
+export function borrow(decoded: Decoded, renaming: Renaming): Borrowed {
+  const { step, writtenScalars, writesExec, isScalar, runsLast } = decoded;
+  const slots = decoded.slots.map((slot) => Sgpr.count + renamed(renaming, slot - Sgpr.count));
+  return { step, slots, writtenScalars, writesExec, isScalar, runsLast, renaming };
 }
 
 const DUAL_SEPARATOR = ' :: ';

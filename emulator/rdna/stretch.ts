@@ -1,9 +1,8 @@
-import { SpliceError } from '../../support/errors.js';
 import type { RunState } from '../machine/kernel.js';
 import { CallList } from '../numerics/kernel-calls.js';
 import { CallWriter } from './call-writer.js';
 import type { ModeCode } from './code.js';
-import type { Decoded } from './decode.js';
+import type { Borrowed } from './decode.js';
 import type { CounterEvent, Outstanding } from './outstanding.js';
 import type { ControlStep, Step } from './step.js';
 import type { GfxWave } from './wave.js';
@@ -12,22 +11,12 @@ import type { GfxWave } from './wave.js';
 const MAX_INSTRUCTIONS = 256;
 const MAX_OUTCOMES = 64;
 
-/** An instruction that is not modelled must stop the run only once it is reached. */
-function decodeAhead(code: ModeCode, index: number): Decoded | undefined {
-  try {
-    return code.decodedAt(index);
-  } catch (error) {
-    if (error instanceof SpliceError) return undefined;
-    throw error;
-  }
-}
-
-function instructionsFrom(code: ModeCode, index: number, first: Decoded): Decoded[] {
+function instructionsFrom(code: ModeCode, index: number, first: Borrowed): Borrowed[] {
   const instructions = [first];
   let execChanged = first.writesExec;
-  let next: Decoded | undefined = first;
+  let next: Borrowed | undefined = first;
   while (!next.runsLast && instructions.length < MAX_INSTRUCTIONS) {
-    next = decodeAhead(code, index + instructions.length);
+    next = code.borrowedAt(index + instructions.length);
     if (!next || (execChanged && !next.isScalar)) break;
     instructions.push(next);
     execChanged ||= next.writesExec;
@@ -35,15 +24,20 @@ function instructionsFrom(code: ModeCode, index: number, first: Decoded): Decode
   return instructions;
 }
 
+function write(writer: CallWriter, { step, runsLast, writtenScalars, renaming }: Borrowed): void {
+  if (!runsLast) writer.addRenamed(step, renaming);
+  for (const register of writtenScalars) writer.scalarChanged(register);
+}
+
 /**
  * Consecutive instructions as one list of kernel calls, written either for all lanes or for any
  * EXEC. It ends with a branch or the like, or before the first vector instruction after EXEC changes.
  */
 export class Stretch {
-  readonly instructions: readonly Decoded[];
+  readonly instructions: readonly Borrowed[];
   readonly length: number;
   private readonly calls: CallList;
-  private readonly fallbacks: readonly (Step | undefined)[];
+  private fallbacks: readonly (Step | undefined)[];
   private readonly resumptions: ReadonlyMap<number, number>;
   private readonly events: readonly CounterEvent[];
   /** Where each instruction's calls and events start, and where the last one's end. */
@@ -57,18 +51,17 @@ export class Stretch {
 
   /** @param start The index of the instruction `first`. */
   constructor(
-    code: ModeCode,
+    private readonly code: ModeCode,
     readonly start: number,
-    first: Decoded,
-    allActive: boolean,
+    first: Borrowed,
+    private readonly allActive: boolean,
   ) {
     this.instructions = instructionsFrom(code, start, first);
     this.length = this.instructions.length;
     const writer = new CallWriter(code.waveSize, allActive);
-    for (const { step, runsLast, writtenScalars } of this.instructions) {
-      if (runsLast) this.ending = step;
-      else writer.add(step);
-      for (const register of writtenScalars) writer.scalarChanged(register);
+    for (const instruction of this.instructions) {
+      if (instruction.runsLast) this.ending = instruction.step;
+      write(writer, instruction);
       this.callStarts.push(writer.calls.length);
       this.eventStarts.push(writer.events.length);
     }
@@ -109,9 +102,19 @@ export class Stretch {
     while (next < end) {
       const declined = this.calls.run(wave.vgprs, next, -1, end);
       if (declined === end) return;
-      (this.fallbacks[declined] as Step)(wave);
+      (this.fallbacks[declined] ?? this.ownFallback(declined))(wave);
       next = this.resumptions.get(declined) ?? declined + 1;
     }
+  }
+
+  /** A renamed call has declined, so the instructions are decoded for themselves after all. */
+  private ownFallback(call: number): Step {
+    const writer = new CallWriter(this.code.waveSize, this.allActive);
+    for (let position = 0; position < this.length; position++) {
+      write(writer, this.code.decodedAt(this.start + position) as Borrowed);
+    }
+    this.fallbacks = writer.fallbacks;
+    return this.fallbacks[call] as Step;
   }
 
   private follow(before: Outstanding): Outstanding | null {

@@ -2,6 +2,7 @@
 import { simd } from '../../numerics/simd-kernels.js';
 import { joinHalves } from '../bits.js';
 import type { Compiler, Instruction } from '../instruction.js';
+import { encodingOf } from '../object/encoding.js';
 import { sgpr, vgpr, type Operand } from '../operands.js';
 import { vectorPlace, type Place } from '../places.js';
 import { Sgpr, Vgpr } from '../registers.js';
@@ -12,7 +13,7 @@ import { B32, BIT, type Kind } from './kinds.js';
 import { op, type Operation } from './operation.js';
 import { flagStep, resultStep, type Placement } from './row-step.js';
 import { copyMaskStep } from './rows.js';
-import { encodingOf, maskRegister, stageSource, type Selection } from './vector-sources.js';
+import { maskRegister, stageSource, type Selection } from './vector-sources.js';
 
 /** `op_sel` has a bit for each source, and this one for the destination. */
 const DESTINATION_BIT = 3;
@@ -74,7 +75,7 @@ export function recordApproximation({ mnemonic }: Instruction): Step {
 /** VOP3's `op_sel` bits, from the encoding: for some instructions objdump does not print them. */
 function takeHighHalves(instruction: Instruction, { result, flag, ownsOpSel }: Operation): number {
   // With a second destination, the same bits name that register.
-  if (encodingOf(instruction) !== 'vop3' || (result && flag) || ownsOpSel) return 0;
+  if (encodingOf(instruction.site.words) !== 'vop3' || (result && flag) || ownsOpSel) return 0;
   instruction.take('op_sel');
   return (instruction.site.words[0] >>> 11) & 15;
 }
@@ -102,7 +103,8 @@ function stageSources(
   const operands = instruction.operands.slice(firstSource);
   if (implicit) operands.push(implicitOperand(instruction, implicit));
   if (operands.length !== kinds.length) throw instruction.unsupported('this number of operands');
-  const packedSelections = encodingOf(instruction) === 'vop3p' && takePackedSelections(instruction);
+  const packedSelections =
+    encodingOf(instruction.site.words) === 'vop3p' && takePackedSelections(instruction);
 
   const sources: Place[] = [];
   let mask: number | undefined;

@@ -2,6 +2,7 @@
 import { constantRow } from '../../numerics/kernel-calls.js';
 import { joinHalves } from '../bits.js';
 import type { Instruction } from '../instruction.js';
+import { encodingOf } from '../object/encoding.js';
 import type { Operand } from '../operands.js';
 import { HIGH_HALF_BYTES, spreadPlace, vectorPlace, type Place } from '../places.js';
 import { Sgpr, Vgpr } from '../registers.js';
@@ -27,18 +28,11 @@ const LITERAL_FIELD = 255;
 const FIRST_FLOAT_FIELD = 240;
 const INLINE_FLOATS = [0.5, -0.5, 1, -1, 2, -2, 4, -4, 1 / (2 * Math.PI)];
 
-export function encodingOf({ site }: Instruction): 'vop3' | 'vop3p' | 'dual' | 'short' {
-  const first = site.words[0];
-  if (first >>> 26 === 0x35) return 'vop3';
-  if (first >>> 24 === 0xcc) return 'vop3p';
-  return first >>> 26 === 0x32 ? 'dual' : 'short';
-}
-
 /** For 16-bit operands, objdump prints an inline float and a literal of like value the same way. */
 function asEncoded(instruction: Instruction, operand: Operand, index: number): Operand {
   if (!('value' in operand)) return operand;
   const { words } = instruction.site;
-  const encoding = encodingOf(instruction);
+  const encoding = encodingOf(words);
   if (encoding === 'dual' || (encoding === 'short' && index > 0)) return operand;
   const field = (encoding === 'short' ? words[0] : words[1] >>> (9 * index)) & 0x1ff;
   if (field === LITERAL_FIELD)
@@ -81,7 +75,7 @@ export function stageSource(
 ): Place {
   const { kind, selection } = source;
   const operand = asEncoded(instruction, source.operand, index);
-  if (operand.type === 'float' && kind.packed && encodingOf(instruction) !== 'vop3p') {
+  if (operand.type === 'float' && kind.packed && encodingOf(instruction.site.words) !== 'vop3p') {
     throw instruction.unsupported('an inline float in a packed operand');
   }
   const { site } = instruction;

@@ -5,6 +5,7 @@ import { cached } from '../../../support/cache.js';
 import { badInput } from '../../../support/errors.js';
 import { requireLlvm, tryLlvm } from '../../../support/llvm.js';
 import { withTemporaryFolder } from '../../../support/temporary-folder.js';
+import { findForms, type Forms } from './forms.js';
 
 export type WaveSize = 32 | 64;
 
@@ -19,13 +20,14 @@ export interface Listing {
   /** Into `sourceLines`, or -1 where the object has no line table. */
   readonly sourceIndexes: Int32Array;
   readonly sourceLines: readonly { readonly file: string; readonly line: number }[];
+  readonly forms: Forms;
 }
 
 const INSTRUCTION = /^\t(?<text>.*?) *\/\/ (?<address>[0-9A-F]+):(?<words>(?: [0-9A-F]+)+)/;
 const SOURCE_LINE = /^; (?<file>.+):(?<line>\d+)$/;
 const SYMBOL = /^[0-9a-f]+ <.*>:$/;
 /** A listing is cached as V8 serialises it. Raise the number when `Listing` changes. */
-const STORED_FORM = `1 ${process.versions.v8}`;
+const STORED_FORM = `2 ${process.versions.v8}`;
 
 export async function disassemble(
   bytes: Uint8Array,
@@ -79,6 +81,7 @@ function parseListing(output: string): Listing {
     texts,
     sourceIndexes: Int32Array.from(sourceIndexes),
     sourceLines,
+    forms: findForms(texts, (index) => words.slice(wordStarts[index], wordStarts[index + 1])),
   };
 }
 

@@ -191,6 +191,14 @@ function instance(random: Random, form: string, waveSize: number) {
   return form.replace(/\b[A-Z][2h]?\b/g, (name) => operands[name]());
 }
 
+/** The same instruction on other vector registers: it then borrows the first one's decoding. */
+function onOtherRegisters(random: Random, code: string) {
+  const shift = random.integer(1, SOURCE_REGISTERS - 1);
+  return code.replace(/\bv(\d+)/g, (_, number) =>
+    number === '20' ? 'v21' : `v${((number - 1 + shift) % SOURCE_REGISTERS) + 1}`,
+  );
+}
+
 export function randomCode(random: Random, forms: string[], waveSize: number) {
   const setExec = (low: number, high: number) =>
     `s_mov_b32 exec_lo, ${low}; s_mov_b32 exec_hi, ${high}`;
@@ -200,7 +208,11 @@ export function randomCode(random: Random, forms: string[], waveSize: number) {
     { length: 12 },
     (_, index) => `v_readlane_b32 s${8 + index}, v${1 + index}, 5`,
   );
-  for (const form of forms) {
+  const instances = forms.flatMap((form) => {
+    const code = instance(random, form, waveSize);
+    return [code, onOtherRegisters(random, code)];
+  });
+  for (const code of instances) {
     const [vector, scalar] = [random.integer(1, 11), random.integer(8, 18)];
     lines.push(
       `v_mov_b32 v20, v${vector}; v_mov_b32 v21, v${vector + 1}`,
@@ -209,7 +221,7 @@ export function randomCode(random: Random, forms: string[], waveSize: number) {
         ? setExec(-1, -1)
         : setExec(random.uint32(), random.pick([0, -1, random.uint32()])),
       // v22 and v23 read s20 on either side of its change, where a stale copy would show.
-      `v_mov_b32 v22, s20; ${instance(random, form, waveSize)}; v_mov_b32 v23, s20`,
+      `v_mov_b32 v22, s20; ${code}; v_mov_b32 v23, s20`,
       `s_mov_b64 s[22:23], exec; s_cselect_b32 s24, 1, 0; ${setExec(-1, -1)}`,
       ...['v20', 'v21', 'v22', 'v23', 's20', 's21', 's22', 's23', 's24'].map(fold),
     );

@@ -84,6 +84,12 @@ describeCases({
     data: [7],
     findings: ['load-not-waited'],
   },
+  'a load that is used too early by an instruction like an earlier one': {
+    code: `v_mov_b32 v2, 0; v_add_nc_u32 v4, v2, v5; global_load_b32 v3, v2, s[6:7]
+      v_add_nc_u32 v6, v2, v3`,
+    data: [7],
+    findings: ['load-not-waited'],
+  },
   'a fault comes before an instruction further on that is not modelled': {
     code: 'v_mov_b32 v2, 64; global_load_b32 v3, v2, s[6:7]; s_ttracedata',
     data: [0],
