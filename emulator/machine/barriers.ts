@@ -2,7 +2,8 @@
 export type VectorClock = Int32Array;
 
 export function mergeClock(into: VectorClock, from: VectorClock): void {
-  for (let wave = 0; wave < into.length; wave++) into[wave] = Math.max(into[wave], from[wave]);
+  for (let wave = 0; wave < into.length; wave++)
+    if (from[wave] > into[wave]) into[wave] = from[wave];
 }
 
 /** One use of a barrier, from the first arrival until it opens. */
@@ -61,12 +62,18 @@ export class Barriers {
     const expected = round.expectedWaves ?? this.waveCount;
     if (round.arrivals.length + this.exitClocks.size < expected) return;
     // Which waves a smaller barrier waits for is unknown, so exits cannot stand in for them.
-    const exited = expected === this.waveCount ? [...this.exitClocks] : [];
-    // A wave that arrived and then left counts once, and only for what it did before it arrived.
-    const absent = exited.filter(([wave]) => !round.arrivals.includes(wave));
-    if (round.arrivals.length + absent.length < expected) return;
-    for (const [, clock] of absent) mergeClock(round.clock, clock);
+    const countsExits = expected === this.waveCount && this.exitClocks.size > 0;
+    if (countsExits ? !this.completeByExits(round) : round.arrivals.length < expected) return;
     round.open = true;
     this.pending.delete(round.id);
+  }
+
+  /** Returns whether all waves that have not arrived have exited. */
+  private completeByExits(round: BarrierRound): boolean {
+    // A wave that arrived and then left counts once, and only for what it did before it arrived.
+    const absent = [...this.exitClocks].filter(([wave]) => !round.arrivals.includes(wave));
+    if (round.arrivals.length + absent.length < this.waveCount) return false;
+    for (const [, clock] of absent) mergeClock(round.clock, clock);
+    return true;
   }
 }

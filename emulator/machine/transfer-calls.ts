@@ -6,6 +6,7 @@ import { siteOf } from './sites.js';
 import type { MemoryOperation } from './wave-memory.js';
 
 const ROW_BYTES = 128;
+const BLANK_RECORD = Array.from({ length: TransferField.firstRow }, () => 0);
 
 /** Registers are given as in any call. With neither `wide` nor `scalarBase`, the sum wraps at 32 bits. */
 export interface LaneAddress {
@@ -48,7 +49,7 @@ export function transferCall(transfer: LaneTransfer): KernelCall {
   const wraps = !wide && scalarBase === undefined;
   const shift = half === 'high' ? 16 : 0;
 
-  const record = new Array<number>(TransferField.firstRow).fill(0);
+  const record = BLANK_RECORD.concat(rows);
   record[TransferField.site] = siteOf(operation.location);
   record[TransferField.kind] = KIND_CODES[operation.kind];
   record[TransferField.space] =
@@ -67,7 +68,6 @@ export function transferCall(transfer: LaneTransfer): KernelCall {
   record[TransferField.registerMask] = half ? 0xffff << shift : -1;
   record[TransferField.shift] = shift;
   record[TransferField.rowCount] = rows.length;
-  record.push(...rows);
   return recordCall(kernelFor(operation, rows.length), record);
 }
 

@@ -1,5 +1,6 @@
 import { cannotRun, type SourceLocation, type SpliceError } from '../../../support/errors.js';
 import type { Image, ImageArgument } from '../launch.js';
+import type { Region } from '../region.js';
 import type { WaveContext } from '../wave-context.js';
 import type { ChannelFormat, Texel } from './texels.js';
 import { PLAIN_UNIT, type TextureUnit } from './texture-unit.js';
@@ -17,6 +18,8 @@ export function imageWithoutTexels(argument: ImageArgument, location: SourceLoca
 export class ImageView {
   readonly format: ChannelFormat;
   readonly texelBytes: number;
+  protected readonly rowBytes: number;
+  protected readonly allocation: Region;
 
   constructor(
     readonly context: WaveContext,
@@ -26,6 +29,8 @@ export class ImageView {
   ) {
     this.format = unit.formats[image.format];
     this.texelBytes = this.format.bytes * image.channels;
+    this.rowBytes = this.texelBytes * image.width;
+    this.allocation = context.device.allocations[image.allocation];
   }
 
   contains(x: number, y: number): boolean {
@@ -37,8 +42,9 @@ export class ImageView {
     if (!this.contains(x, y)) return [0, 0, 0, 0];
     const { texelBytes } = this;
     const offset = this.resolve('read', x * texelBytes, y, texelBytes);
-    const texel: Texel = [0, 0, 0, this.unit.absentAlpha(format)];
-    for (let channel = 0; channel < this.image.channels; channel++) {
+    const { channels } = this.image;
+    const texel: Texel = [0, 0, 0, channels < 4 ? this.unit.absentAlpha(format) : 0];
+    for (let channel = 0; channel < channels; channel++) {
       texel[channel] = format.read(offset + channel * format.bytes);
     }
     return texel;
@@ -56,9 +62,12 @@ export class ImageView {
 
   /** The heap offset of raw bytes in row `y`. It overwrites lane 0 of the wave's addresses. */
   resolve(kind: 'read' | 'write', byteInRow: number, y: number, bytes: number): number {
-    const { context, image, location } = this;
-    const { base } = context.device.allocations[image.allocation];
-    context.memory.addresses[0] = base + y * image.width * this.texelBytes + byteInRow;
-    return context.memory.resolve({ space: 'global', kind, bytes, alignment: 1, location }, 1)[0];
+    this.context.memory.addresses[0] = this.allocation.base + y * this.rowBytes + byteInRow;
+    return this.record(kind, bytes, 1)[0];
+  }
+
+  protected record(kind: 'read' | 'write', bytes: number, lanes: number): Int32Array {
+    const { context, location } = this;
+    return context.memory.resolve({ space: 'global', kind, bytes, alignment: 1, location }, lanes);
   }
 }

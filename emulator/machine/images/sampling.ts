@@ -32,14 +32,12 @@ function addressed(index: number, size: number, mode: AddressMode): number {
   }
 }
 
-function inTexels({ image, unit }: ImageView, sampler: Sampler, x: number, y: number): number[] {
-  const [xMode, yMode] = sampler.addressModes;
-  if (!sampler.normalizedCoordinates) return [x, y].map(bounded);
-  return [unit.scale(x, image.width, xMode), unit.scale(y, image.height, yMode)].map(bounded);
-}
-
-function bounded(coordinate: number): number {
-  return Math.min(Math.max(coordinate || 0, -(2 ** 31)), 2 ** 31);
+function inTexels(view: ImageView, sampler: Sampler, coordinate: number, axis: 0 | 1): number {
+  const size = axis === 0 ? view.image.width : view.image.height;
+  const scaled = sampler.normalizedCoordinates
+    ? view.unit.scale(coordinate, size, sampler.addressModes[axis])
+    : coordinate;
+  return Math.min(Math.max(scaled || 0, -(2 ** 31)), 2 ** 31);
 }
 
 /** The first of the two texels around a coordinate, and how many steps it is to the coordinate. */
@@ -58,8 +56,8 @@ export function fetchTexel(
   format = view.format,
 ): Texel {
   const { width, height } = view.image;
-  const [xMode, yMode] = view.unit.addressModes(sampler);
-  return view.load(addressed(x, width, xMode), addressed(y, height, yMode), format);
+  const modes = view.unit.addressModes(sampler);
+  return view.load(addressed(x, width, modes[0]), addressed(y, height, modes[1]), format);
 }
 
 export function sample(
@@ -71,7 +69,8 @@ export function sample(
 ): Texel {
   if (sampler.filter === 'linear' && !view.format.isInteger)
     return blend(view, sampler, x, y, shift);
-  const [column, row] = inTexels(view, sampler, x, y).map(Math.floor);
+  const column = Math.floor(inTexels(view, sampler, x, 0));
+  const row = Math.floor(inTexels(view, sampler, y, 1));
   return fetchTexel(view, sampler, column + shift[0], row + shift[1]);
 }
 
@@ -84,7 +83,8 @@ export function gather(
   channel: number,
   shift = NO_SHIFT,
 ): Texel {
-  const [[left], [top]] = inTexels(view, sampler, x, y).map(straddle);
+  const [left] = straddle(inTexels(view, sampler, x, 0));
+  const [top] = straddle(inTexels(view, sampler, y, 1));
   const at = (dx: number, dy: number): number =>
     fetchTexel(view, sampler, left + shift[0] + dx, top + shift[1] + dy)[channel];
   return [at(0, 1), at(1, 1), at(1, 0), at(0, 0)];
@@ -93,7 +93,8 @@ export function gather(
 function blend(view: ImageView, sampler: Sampler, x: number, y: number, shift: Shift): Texel {
   const { unit, image, context } = view;
   if (!unit.isMeasured) context.block.approximations.add('linear filtering');
-  const [[left, right], [top, below]] = inTexels(view, sampler, x, y).map(straddle);
+  const [left, right] = straddle(inTexels(view, sampler, x, 0));
+  const [top, below] = straddle(inTexels(view, sampler, y, 1));
   const corners = unit.weights(right, below).flatMap((weight, corner) => {
     const [dx, dy] = [corner & 1, corner >> 1];
     if ((dx && right === 0) || (dy && below === 0)) return [];

@@ -60,11 +60,17 @@ function normalized(signed: boolean): ChannelFormat {
 const half: ChannelFormat = {
   bytes: 2,
   isInteger: false,
-  read: (offset) => halfToWord(readBits(offset, 2)),
+  read: (offset) => halfToWord(heapView.getUint16(offset, true)),
   write: (offset, word) => writeBits(offset, 2, wordToHalf(word)),
 };
 
+/** The difference between the exponent biases, in its place in an f32. */
+const REBIAS = (127 - 15) << 23;
+
 function halfToWord(bits: number): number {
+  const magnitude = bits & 0x7fff;
+  const isNormal = magnitude >= 0x0400 && magnitude < 0x7c00;
+  if (isNormal) return ((bits & 0x8000) << 16) | ((magnitude << 13) + REBIAS);
   return (f16.isNan(bits) ? convertNan(f16, f32, bits, 'amd') : f32ToBits(f16.decode(bits))) | 0;
 }
 

@@ -52,7 +52,7 @@ export function spaceOf(op: Decoder): AddressSpace {
   return space ?? 'generic';
 }
 
-export function decodeAddress(op: Decoder, index: number, space = spaceOf(op)): Address {
+export function decodeAddress(op: Decoder, index: number, space = op.perForm(spaceOf)): Address {
   const operand = op.operand(index);
   if (operand.kind !== 'address') throw op.unmodelledOperand(operand);
   const offset = Number(BigInt.asIntN(64, operand.offset));

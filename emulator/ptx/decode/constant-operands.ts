@@ -6,19 +6,28 @@ import { literalBits } from './literals.js';
 /** The bits of a register's writes so far, or null once they are not all one constant. */
 type Constants = Map<Register, bigint | null>;
 
-const constantsByFunction = new WeakMap<PtxFunction, Constants>();
+const byMovesAlone = new WeakMap<PtxFunction, Constants>();
+const byAllWrites = new WeakMap<PtxFunction, Constants>();
 
 /** A literal, or a register that only ever gets one, directly or through earlier such registers. */
 export function isConstant(definition: PtxFunction, operand: Operand): boolean {
   if (operand.kind === 'float' || operand.kind === 'integer') return true;
   if (operand.kind !== 'register') return false;
-  const constants = constantsByFunction.get(definition) ?? findConstants(definition);
-  constantsByFunction.set(definition, constants);
-  return typeof constants.get(operand.register) === 'bigint';
+  const holdsIn = (known: typeof byAllWrites, opcode?: string): boolean => {
+    const constants = known.get(definition) ?? findConstants(definition, opcode);
+    known.set(definition, constants);
+    return typeof constants.get(operand.register) === 'bigint';
+  };
+  // Other writes can only spoil a register, so the few moves settle nearly every case.
+  return holdsIn(byMovesAlone, 'mov') && holdsIn(byAllWrites);
 }
 
-function findConstants({ parameters, statements }: PtxFunction): Constants {
-  const instructions = statements.filter((statement) => statement.kind === 'instruction');
+/** @param opcode Leaves out all other instructions. */
+function findConstants({ parameters, statements }: PtxFunction, opcode?: string): Constants {
+  const instructions = statements.filter(
+    (each): each is Instruction =>
+      each.kind === 'instruction' && (!opcode || each.opcode === opcode),
+  );
   const constants: Constants = new Map();
   for (const { register } of parameters) if (register) constants.set(register, null);
   // A later write can spoil a register that was already copied, and so its copies too.

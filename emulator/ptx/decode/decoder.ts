@@ -5,7 +5,6 @@ import type {
   SymbolOperand,
 } from '../../../corpus/syntax/ast.js';
 import { locationOf, textOf } from '../../../corpus/syntax/location.js';
-import { isType } from '../../../corpus/syntax/types.js';
 import {
   badInput,
   cannotRun,
@@ -16,8 +15,18 @@ import type { Profile } from '../../numerics/profile.js';
 import type { FunctionCode } from '../run/function-code.js';
 import type { Warp } from '../run/warp.js';
 import type { Shortcut } from './shortcut.js';
+import { isLike, type Form, type Precedent } from './form.js';
 import { literalBits } from './literals.js';
-import { bitsOf, constantSlot, rowCount, rowOf, sharedRows, SINK, type Slot } from './slots.js';
+import {
+  bitsOf,
+  constantSlot,
+  LANES,
+  rowCount,
+  rowOf,
+  sharedRows,
+  SINK,
+  type Slot,
+} from './slots.js';
 import { specialRegister, uniformly, type LaneValues } from './special-registers.js';
 import { placeOf } from './symbols.js';
 import type { Operation } from './syntax.js';
@@ -32,11 +41,17 @@ export interface PredicateSource {
 export type OperandRef = Operand | number;
 
 const ELEMENT_NAMES = ['xr', 'yg', 'zb', 'wa'];
+const MAX_PRECEDENTS = 8;
 const MAX_COMPUTED_OPERANDS = 8;
 const COMPUTED_ROWS = sharedRows(2 * MAX_COMPUTED_OPERANDS);
 
+function holds(registerType: string, type: string): boolean {
+  return (registerType === 'pred') === (type === 'pred') && bitsOf(registerType) >= bitsOf(type);
+}
+
 /** Gives a definition the modifiers and operands of one instruction, and refuses all it leaves. */
 export class Decoder {
+  readonly form: Form;
   readonly types: readonly string[];
   /** The first type modifier. */
   readonly type: string;
@@ -46,7 +61,9 @@ export class Decoder {
   target = -1;
   /** These put special registers and addresses in rows before the instruction runs. */
   private readonly preludes: ((warp: Warp) => void)[] = [];
-  private readonly slots = new Map<Operand, Slot>();
+  /** For the operands that were asked for as single values, by position. */
+  private readonly slots: Slot[] = [];
+  private readonly slotTypes: string[] = [];
   private usedOperands = 0;
   private knownLocation: SourceLocation | undefined;
 
@@ -54,7 +71,8 @@ export class Decoder {
     readonly code: FunctionCode,
     readonly instruction: Instruction,
   ) {
-    this.types = instruction.modifiers.filter(isType);
+    this.form = code.entry.formOf(instruction);
+    this.types = this.form.types;
     this.type = this.types[0];
   }
 
@@ -80,8 +98,10 @@ export class Decoder {
 
   /** The table's value for the first modifier that it lists. */
   choose<Value>(table: Readonly<Record<string, Value>>): Value | undefined {
-    const key = this.instruction.modifiers.find((modifier) => Object.hasOwn(table, modifier));
-    return key === undefined ? undefined : table[key];
+    for (const modifier of this.instruction.modifiers) {
+      if (Object.hasOwn(table, modifier)) return table[modifier];
+    }
+    return undefined;
   }
 
   /** As `choose`, where the syntax demands one of the table's modifiers. */
@@ -93,7 +113,17 @@ export class Decoder {
 
   /** The N of `.vN`, or 1. */
   get vectorSize(): number {
-    return this.choose({ v2: 2, v4: 4, v8: 8 }) ?? 1;
+    return this.form.vectorSize;
+  }
+
+  /** Calls `workOut`, which looks only at the mnemonic and the entry, for a form's first instruction. */
+  perForm<Value>(workOut: (op: Decoder) => Value): Value {
+    const { known } = this.form;
+    const value = known.get(workOut) as Value | undefined;
+    if (value !== undefined) return value;
+    const first = workOut(this);
+    known.set(workOut, first);
+    return first;
   }
 
   operand(reference: OperandRef): Operand {
@@ -104,25 +134,47 @@ export class Decoder {
   }
 
   source(reference: OperandRef, type: string): Slot {
-    const operand = this.operand(reference);
-    const slot = this.readable(operand, type);
-    this.slots.set(operand, slot);
-    return slot;
+    return this.note(reference, this.readable(this.operand(reference), type), type);
   }
 
   destination(reference: OperandRef, type: string): Slot {
-    const operand = this.operand(reference);
-    if (operand.kind !== 'register' && operand.kind !== 'sink')
-      throw this.unmodelledOperand(operand);
-    const slot = operand.kind === 'sink' ? SINK : this.register(operand, type);
-    this.slots.set(operand, slot);
-    return slot;
+    return this.note(reference, this.writable(this.operand(reference), type), type);
+  }
+
+  /** All rows of these values, one after the other. */
+  rows(role: 'source' | 'destination', elements: readonly Operand[], type: string): Slot[] {
+    const count = rowCount(type);
+    const rows: Slot[] = [];
+    for (let index = 0; index < elements.length; index++) {
+      const element = elements[index];
+      const slot = role === 'source' ? this.readable(element, type) : this.writable(element, type);
+      for (let row = 0; row < count; row++) rows.push(rowOf(slot, row));
+    }
+    return rows;
   }
 
   /** The slots that the definition was given, if each operand is one value that it asked for. */
   scalarSlots(): Slot[] | undefined {
-    const slots = this.instruction.operands.map((operand) => this.slots.get(operand));
-    return slots.every((slot) => slot !== undefined) ? slots : undefined;
+    for (let index = 0; index < this.operandCount; index++) {
+      if (this.slots[index] === undefined) return undefined;
+    }
+    return this.slots;
+  }
+
+  /** Call once the definition has accepted the instruction, with no computed operand. */
+  setPrecedent(): void {
+    const { precedents } = this.form;
+    if (precedents.length === MAX_PRECEDENTS || !this.scalarSlots()) return;
+    precedents.push({ operands: this.instruction.operands, types: this.slotTypes });
+  }
+
+  /** Finds `scalarSlots` without the definition, if that has accepted operands like these before. */
+  followPrecedent(): boolean {
+    const { precedents } = this.form;
+    for (let index = 0; index < precedents.length; index++) {
+      if (this.resembles(precedents[index])) return this.takeSlots(precedents[index]);
+    }
+    return false;
   }
 
   predicate(reference: OperandRef): PredicateSource {
@@ -160,8 +212,10 @@ export class Decoder {
 
   /** Call once the definition has run. */
   finish(operation: Operation): Operation {
-    const unused = this.instruction.operands.find((_, at) => !((this.usedOperands >>> at) & 1));
-    if (unused) throw this.unmodelledOperand(unused);
+    const { operands } = this.instruction;
+    for (let at = 0; at < operands.length; at++) {
+      if (((this.usedOperands >>> at) & 1) === 0) throw this.unmodelledOperand(operands[at]);
+    }
     const { preludes } = this;
     if (preludes.length === 0) return operation;
     return (warp, lanes) => {
@@ -182,6 +236,36 @@ export class Decoder {
   malformed(what: string): SpliceError {
     const { location } = this;
     return badInput('ptx-operands', `${this.instruction.mnemonic} ${what}`, { location });
+  }
+
+  private note(reference: OperandRef, slot: Slot, type: string): Slot {
+    const position =
+      typeof reference === 'number' ? reference : this.instruction.operands.indexOf(reference);
+    if (position >= 0) {
+      this.slots[position] = slot;
+      this.slotTypes[position] = type;
+    }
+    return slot;
+  }
+
+  private resembles({ operands: earlier }: Precedent): boolean {
+    const { operands } = this.instruction;
+    if (operands.length !== earlier.length) return false;
+    for (let index = 0; index < operands.length; index++) {
+      if (!isLike(operands[index], earlier[index])) return false;
+    }
+    return true;
+  }
+
+  private takeSlots({ types }: Precedent): true {
+    const { operands } = this.instruction;
+    for (let index = 0; index < operands.length; index++) {
+      const operand = operands[index];
+      if (operand.kind === 'register')
+        this.slots.push(this.code.registers.slots[operand.register.id]);
+      else this.slots.push(operand.kind === 'sink' ? SINK : this.readable(operand, types[index]));
+    }
+    return true;
   }
 
   private textOf(operand: Operand): string {
@@ -206,6 +290,12 @@ export class Decoder {
     throw this.unmodelledOperand(operand);
   }
 
+  private writable(operand: Operand, type: string): Slot {
+    if (operand.kind === 'register') return this.register(operand, type);
+    if (operand.kind === 'sink') return SINK;
+    throw this.unmodelledOperand(operand);
+  }
+
   private register(operand: RegisterOperand, type: string): Slot {
     const { register, negated, element } = operand;
     const isVector = register.vectorSize > 1;
@@ -213,10 +303,11 @@ export class Decoder {
     if (negated || index < 0 || index >= register.vectorSize || isVector !== Boolean(element)) {
       throw this.unmodelledOperand(operand);
     }
-    if ((register.type === 'pred') !== (type === 'pred') || bitsOf(register.type) < bitsOf(type)) {
+    if (register.type !== type && !holds(register.type, type)) {
       throw this.malformed(`needs a .${type} where ${register.name} is a .${register.type}`);
     }
-    return rowOf(this.code.registers.slots[register.id], index * rowCount(register.type));
+    const slot = this.code.registers.slots[register.id];
+    return index === 0 ? slot : slot + index * rowCount(register.type) * LANES;
   }
 
   private symbol(operand: SymbolOperand, type: string): Slot {
@@ -224,7 +315,12 @@ export class Decoder {
     if (space === 'global' && bitsOf(type) < 64) {
       throw this.notModelled(`a 32-bit address of ${operand.symbol.name}`);
     }
-    const { offset } = operand;
+    const { symbol, offset } = operand;
+    const fixed = symbol.kind === 'variable' && this.code.entry.shared.offsets.get(symbol);
+    // As a constant, the usual way to take an address in shared memory does not end a stretch.
+    if (typeof fixed === 'number' && this.instruction.opcode === 'mov') {
+      return constantSlot(BigInt(fixed + offset));
+    }
     return this.computed(uniformly((warp) => address(warp) + offset));
   }
 

@@ -33,7 +33,9 @@ export function rowCount(type: string): number {
 }
 
 export function rowsOf(slot: Slot, type: string): Slot[] {
-  return Array.from({ length: rowCount(type) }, (_, row) => rowOf(slot, row));
+  const rows: Slot[] = [];
+  for (let row = 0; row < rowCount(type); row++) rows.push(rowOf(slot, row));
+  return rows;
 }
 
 export function isSigned(type: string): boolean {

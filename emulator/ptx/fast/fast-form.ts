@@ -16,13 +16,14 @@ export function calls(
   return (op) => {
     const slots = op.scalarSlots();
     if (!slots) return undefined;
-    const [d, a, b = SINK, c = SINK] = slots;
     // `cvt` would have to extend its result into a wider register.
-    const [target] = op.instruction.operands;
+    const target = op.instruction.operands[0];
     if (target.kind === 'register' && resultRows === 1 && bitsOf(target.register.type) > 32) {
       return undefined;
     }
-    return writing(d, resultRows, (to) => callsOn(to, a, b, c));
+    return writing(slots[0], resultRows, (to) =>
+      callsOn(to, slots[1], slots.at(2) ?? SINK, slots.at(3) ?? SINK),
+    );
   };
 }
 

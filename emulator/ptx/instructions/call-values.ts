@@ -1,9 +1,17 @@
 /** The arguments and results of a call. Each is in registers or in a `.param` on a frame's stack. */
 import type { Operand, Variable } from '../../../corpus/syntax/ast.js';
 import type { SourceLocation } from '../../../support/errors.js';
-import { heapI32, heapU8 } from '../../numerics/heap.js';
+import { heapI32, heapU8, heapView } from '../../numerics/heap.js';
 import type { Decoder } from '../decode/decoder.js';
-import { hasLane, LANES, locate, rowCount, writePredicate, type Slot } from '../decode/slots.js';
+import {
+  hasLane,
+  LANES,
+  locate,
+  lowestLane,
+  rowCount,
+  writePredicate,
+  type Slot,
+} from '../decode/slots.js';
 import type { Frame } from '../run/frames.js';
 import type { FunctionCode } from '../run/function-code.js';
 import type { Warp } from '../run/warp.js';
@@ -53,24 +61,31 @@ function onStack(offset: number, bytes: number, location: SourceLocation): CallV
     return memory.resolve({ space: 'private', kind, bytes, alignment: 1, location }, lanes);
   };
   const words = Math.ceil(bytes / 4);
+  const wholeWords = Math.floor(bytes / 4);
   return {
     words,
     read(warp, frame, lanes, into) {
       const offsets = resolve(warp, frame, lanes, 'read');
       into.fill(0, 0, words * LANES);
-      for (let lane = 0; lane < LANES; lane++) {
-        if (!hasLane(lanes, lane)) continue;
-        for (let byte = 0; byte < bytes; byte++) {
-          into[(byte >> 2) * LANES + lane] |= heapU8[offsets[lane] + byte] << (8 * (byte & 3));
+      for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+        const lane = lowestLane(rest);
+        for (let word = 0; word < wholeWords; word++) {
+          into[word * LANES + lane] = heapView.getInt32(offsets[lane] + 4 * word, true);
+        }
+        for (let byte = 4 * wholeWords; byte < bytes; byte++) {
+          into[wholeWords * LANES + lane] |= heapU8[offsets[lane] + byte] << (8 * (byte & 3));
         }
       }
     },
     write(warp, frame, lanes, from) {
       const offsets = resolve(warp, frame, lanes, 'write');
-      for (let lane = 0; lane < LANES; lane++) {
-        if (!hasLane(lanes, lane)) continue;
-        for (let byte = 0; byte < bytes; byte++) {
-          heapU8[offsets[lane] + byte] = from[(byte >> 2) * LANES + lane] >>> (8 * (byte & 3));
+      for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+        const lane = lowestLane(rest);
+        for (let word = 0; word < wholeWords; word++) {
+          heapView.setInt32(offsets[lane] + 4 * word, from[word * LANES + lane], true);
+        }
+        for (let byte = 4 * wholeWords; byte < bytes; byte++) {
+          heapU8[offsets[lane] + byte] = from[wholeWords * LANES + lane] >>> (8 * (byte & 3));
         }
       }
     },

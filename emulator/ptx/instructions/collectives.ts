@@ -34,8 +34,18 @@ export function forEachLane<Operands>(
 
 /** For `.sync.aligned` instructions, which all 32 lanes must execute together. */
 export function wholeWarp(op: Decoder, operation: Operation): Operation {
-  const { location, instruction } = op;
-  const afterWaiting: Collective<undefined> = {
+  let afterWaiting: Collective<undefined> | undefined;
+  return (warp, lanes) => {
+    if (lanes === ALL_LANES) operation(warp, lanes);
+    else warp.meet((afterWaiting ??= gathering(op, operation)), lanes);
+  };
+}
+
+function gathering(
+  { location, instruction }: Decoder,
+  operation: Operation,
+): Collective<undefined> {
+  return {
     kind: instruction,
     members: EVERY_LANE,
     operands: undefined,
@@ -48,9 +58,5 @@ export function wholeWarp(op: Decoder, operation: Operation): Operation {
       warp.base = base;
       operation(warp, lanes);
     },
-  };
-  return (warp, lanes) => {
-    if (lanes === ALL_LANES) operation(warp, lanes);
-    else warp.meet(afterWaiting, lanes);
   };
 }

@@ -1,13 +1,13 @@
 import type { ImageOperand } from '../../../corpus/syntax/ast.js';
 import type { BoundImage } from '../../machine/device.js';
+import { BatchedImageView } from '../../machine/images/batched-image-view.js';
 import { H100_UNIT } from '../../machine/images/h100-unit.js';
-import { ImageView, imageWithoutTexels } from '../../machine/images/image-view.js';
+import { imageWithoutTexels, type ImageView } from '../../machine/images/image-view.js';
 import { DEFAULT_SAMPLER } from '../../machine/images/sampling.js';
 import { PLAIN_UNIT, type TextureUnit } from '../../machine/images/texture-unit.js';
 import type { Sampler } from '../../machine/launch.js';
-import { heapU32 } from '../../numerics/heap.js';
 import type { Decoder } from '../decode/decoder.js';
-import { hasLane, LANES, type Slot } from '../decode/slots.js';
+import { lowestLane, readAddress, type Slot } from '../decode/slots.js';
 import type { Operation } from '../decode/syntax.js';
 import type { Warp } from '../run/warp.js';
 
@@ -47,9 +47,7 @@ export function decodeImageAccess(
 
   const unit = textureUnitOf(op);
 
-  const boundImage = (warp: Warp, lane: number): BoundImage => {
-    const at = warp.at(handles) + lane;
-    const address = heapU32[at + LANES] * 2 ** 32 + heapU32[at];
+  const boundImage = (warp: Warp, address: number): BoundImage => {
     const bound = warp.context.device.images.find(({ handle }) => handle.base === address);
     if (bound?.kind === kind) return bound;
     throw warp.fault(
@@ -59,16 +57,24 @@ export function decodeImageAccess(
   };
 
   const forEachLane: ImageAccess['forEachLane'] = (visit) => (warp, lanes) => {
-    for (let lane = 0; lane < LANES; lane++) {
-      if (!hasLane(lanes, lane)) continue;
-      const bound = boundImage(warp, lane);
+    const at = warp.at(handles);
+    for (let rest = lanes; rest !== 0;) {
+      const address = readAddress(at + lowestLane(rest));
+      const bound = boundImage(warp, address);
       if (!bound.image) {
         if (!onImageWithoutTexels) throw imageWithoutTexels(bound, location);
         onImageWithoutTexels(location);
         return warp.abandon();
       }
-      const view = new ImageView(warp.context, bound.image, location, unit);
-      visit(warp, lane, view, bound.sampler ?? DEFAULT_SAMPLER);
+      const view = new BatchedImageView(warp.context, bound.image, location, unit);
+      const sampler = bound.sampler ?? DEFAULT_SAMPLER;
+      try {
+        for (; rest !== 0 && readAddress(at + lowestLane(rest)) === address; rest &= rest - 1) {
+          visit(warp, lowestLane(rest), view, sampler);
+        }
+      } finally {
+        view.flush();
+      }
     }
   };
   return { x, y, forEachLane };

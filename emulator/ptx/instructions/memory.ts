@@ -10,7 +10,7 @@ import {
 } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
 import { registerOf } from '../decode/shortcut.js';
-import { bitsOf, fillRow, isSigned, LANES, rowsOf, type Slot } from '../decode/slots.js';
+import { bitsOf, fillRow, isSigned, LANES } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { decodeStrongAccess, fence, isStrong } from './strong-access.js';
 import { loader, storer } from './transfers.js';
@@ -41,13 +41,6 @@ function isExtendedToHighRow(op: Decoder, element: Operand): boolean {
   return element.kind === 'register' && bitsOf(element.register.type) > 32 && bitsOf(op.type) <= 32;
 }
 
-function rowsOfAll(op: Decoder, elements: readonly Operand[], loads: boolean): Slot[] {
-  const { type } = op;
-  return elements.flatMap((each) =>
-    rowsOf(loads ? op.destination(each, type) : op.source(each, type), type),
-  );
-}
-
 /** Also offers the whole instruction as a call. */
 function weakAccess(op: Decoder, kind: 'read' | 'write'): Access {
   const loads = kind === 'read';
@@ -60,7 +53,7 @@ function weakAccess(op: Decoder, kind: 'read' | 'write'): Access {
       transferCall({
         operation,
         address: inCalls,
-        rows: rowsOfAll(op, elements, loads).map(registerOf),
+        rows: op.rows(loads ? 'destination' : 'source', elements, op.type).map(registerOf),
         signed: isSigned(op.type),
         mask: guard && registerOf(guard.guard),
         maskFlip: guard?.guardFlip,
@@ -72,7 +65,7 @@ function weakAccess(op: Decoder, kind: 'read' | 'write'): Access {
 
 function load(op: Decoder): Operation {
   const transfer = loader(op, op.elements(0, op.vectorSize), op.type);
-  const access = isStrong(op)
+  const access = op.perForm(isStrong)
     ? decodeStrongAccess(op, 1, 'atomic-read', accessBytes(op))
     : weakAccess(op, 'read');
   skipCachePolicy(op);
@@ -80,7 +73,7 @@ function load(op: Decoder): Operation {
 }
 
 function store(op: Decoder): Operation {
-  const access = isStrong(op)
+  const access = op.perForm(isStrong)
     ? decodeStrongAccess(op, 0, 'atomic-write', accessBytes(op))
     : weakAccess(op, 'write');
   const transfer = storer(op, op.elements(1, op.vectorSize), op.type);

@@ -15,7 +15,7 @@ import { isRadeonProfile } from '../../numerics/profile.js';
 import { simd } from '../../numerics/simd-kernels.js';
 import type { Decoder } from '../decode/decoder.js';
 import { callOn, onWholeWarp, registerOf } from '../decode/shortcut.js';
-import { bitsOf, LANES, rowOf, rowsOf, sharedRows, type Slot } from '../decode/slots.js';
+import { bitsOf, LANES, rowOf, sharedRows, type Slot } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { wholeWarp } from './collectives.js';
 import { ROUNDING, roundingOf } from './float-modes.js';
@@ -35,10 +35,8 @@ function registerTypeOf(element: string): string {
 /** The rows of a fragment of `words` words a lane. Operand 0 is the one that is written. */
 export function fragmentAt(op: Decoder, index: number, element: string, words: number): Slot[] {
   const type = registerTypeOf(element);
-  return op.elements(index, (32 * words) / bitsOf(type)).flatMap((operand) => {
-    const slot = index === 0 ? op.destination(operand, type) : op.source(operand, type);
-    return rowsOf(slot, type);
-  });
+  const elements = op.elements(index, (32 * words) / bitsOf(type));
+  return op.rows(index === 0 ? 'destination' : 'source', elements, type);
 }
 
 export interface Product {
@@ -83,14 +81,13 @@ const LOCATED = [0, 1, 2, 3].map(() =>
 );
 
 export function runProduct({ run }: Product, operands: MmaOperands): Operation {
-  const fragments = operands.map((rows, index) => LOCATED[index][rows.length]);
-  const [d, a, b, c] = fragments;
   return (warp) => {
+    const fragments = operands.map((rows, index) => LOCATED[index][rows.length]);
     for (let index = 0; index < fragments.length; index++) {
       const rows = operands[index];
       for (let row = 0; row < rows.length; row++) fragments[index][row] = 4 * warp.at(rows[row]);
     }
-    run(d, a, b, c);
+    run(fragments[0], fragments[1], fragments[2], fragments[3]);
   };
 }
 
@@ -106,7 +103,14 @@ export function typeAmong<Type extends string>(
 
 const SHAPES = [...new Set(MMA_FORMS.map(({ shape }) => shape))];
 
-function multiply(op: Decoder): Operation {
+interface Multiplication {
+  readonly form: MmaForm;
+  readonly product: Product;
+  /** A lane's share of D, A, B and C. */
+  readonly words: readonly number[];
+}
+
+function multiplicationOf(op: Decoder): Multiplication {
   const [aLayout, bLayout] = layoutsOf(op);
   const form: MmaForm = {
     shape: op.select(Object.fromEntries(SHAPES.map((shape) => [shape, shape]))),
@@ -126,13 +130,24 @@ function multiply(op: Decoder): Operation {
   const { rows, depth } = shapeOf(form);
   // Volta's shape is four products side by side.
   const products = form.shape === 'm8n8k4' && form.a === 'f16' ? 4 : 1;
-  const fragment = (index: number, type: string, elements: number): Slot[] =>
-    fragmentAt(op, index, type, (products * elements * bitsOf(type)) / (32 * LANES));
+  const wordsOf = (type: string, elements: number): number =>
+    (products * elements * bitsOf(type)) / (32 * LANES);
+  const words = [
+    wordsOf(form.d, rows * MMA_COLUMNS),
+    wordsOf(form.a, rows * depth),
+    wordsOf(form.b, depth * MMA_COLUMNS),
+    wordsOf(form.c, rows * MMA_COLUMNS),
+  ];
+  return { form, product, words };
+}
+
+function multiply(op: Decoder): Operation {
+  const { form, product, words } = op.perForm(multiplicationOf);
   const operands: MmaOperands = [
-    fragment(0, form.d, rows * MMA_COLUMNS),
-    fragment(1, form.a, rows * depth),
-    fragment(2, form.b, depth * MMA_COLUMNS),
-    fragment(3, form.c, rows * MMA_COLUMNS),
+    fragmentAt(op, 0, form.d, words[0]),
+    fragmentAt(op, 1, form.a, words[1]),
+    fragmentAt(op, 2, form.b, words[2]),
+    fragmentAt(op, 3, form.c, words[3]),
   ];
   op.shortcut = onWholeWarp(() => product.callsOn?.(operands));
   return wholeWarp(op, runProduct(product, operands));

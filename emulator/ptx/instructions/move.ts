@@ -1,5 +1,4 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#data-movement-and-conversion-instructions
-import type { Operand } from '../../../corpus/syntax/ast.js';
 import { heapI32 } from '../../numerics/heap.js';
 import { simd } from '../../numerics/simd-kernels.js';
 import { SHARED, spaceOf } from '../decode/addresses.js';
@@ -33,7 +32,7 @@ import { INTEGERS } from './integer.js';
 const STAGING = sharedRows(8);
 
 function overwritesSource(to: readonly Slot[], from: readonly Slot[]): boolean {
-  return from.some((slot, index) => to.slice(0, index).includes(slot));
+  return from.some((slot, index) => index > 0 && to.lastIndexOf(slot, index - 1) >= 0);
 }
 
 /** All rows are read before any is written, since the two lists may share registers. */
@@ -71,14 +70,6 @@ function halvesShortcut(to: readonly Slot[], from: readonly Slot[]): Shortcut | 
   );
 }
 
-function destinationRows(op: Decoder, elements: readonly Operand[], type: string): Slot[] {
-  return elements.flatMap((element) => rowsOf(op.destination(element, type), type));
-}
-
-function sourceRows(op: Decoder, elements: readonly Operand[], type: string): Slot[] {
-  return elements.flatMap((element) => rowsOf(op.source(element, type), type));
-}
-
 /** Joins fields of 8 or 16 bits into the words of `rows`, the first field lowest. */
 function packFields(rows: readonly Slot[], fields: readonly Slot[], bits: number): Operation {
   const perRow = fields.length / rows.length;
@@ -114,9 +105,10 @@ function unpackFields(fields: readonly Slot[], rows: readonly Slot[], bits: numb
 
 function move(op: Decoder): Operation {
   const { type, vectorSize } = op;
-  const [targets, sources] = [op.elements(0), op.elements(1)];
+  const targets = op.elements(0);
+  const sources = op.elements(1);
   if (targets.length === vectorSize && sources.length === vectorSize) {
-    return moveRows(op, destinationRows(op, targets, type), sourceRows(op, sources, type));
+    return moveRows(op, op.rows('destination', targets, type), op.rows('source', sources, type));
   }
 
   const count = targets.length * sources.length;
@@ -129,8 +121,8 @@ function move(op: Decoder): Operation {
     throw op.malformed('has operands of different sizes');
   }
   const packs = sources.length > 1;
-  const to = destinationRows(op, targets, packs ? type : `b${bits}`);
-  const from = sourceRows(op, sources, packs ? `b${bits}` : type);
+  const to = op.rows('destination', targets, packs ? type : `b${bits}`);
+  const from = op.rows('source', sources, packs ? `b${bits}` : type);
   if (bits >= 32) return moveRows(op, to, from);
   if (bits === 16 && count === 2) op.shortcut = halvesShortcut(to, from);
   return packs ? packFields(to, from, bits) : unpackFields(to, from, bits);

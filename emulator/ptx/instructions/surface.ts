@@ -19,12 +19,14 @@ const offsets = heapI32.subarray(-sharedRows(1));
 function bounded(
   op: Decoder,
   warp: Warp,
-  [x, y]: readonly [number, number],
-  [lastX, lastY]: readonly [number, number],
-): [number, number] | undefined {
-  if (x >= 0 && x <= lastX && y >= 0 && y <= lastY) return [x, y];
+  x: number,
+  y: number,
+  lastX: number,
+  lastY: number,
+): { x: number; y: number } | undefined {
+  if (x >= 0 && x <= lastX && y >= 0 && y <= lastY) return { x, y };
   if (op.has('zero')) return undefined;
-  if (op.has('clamp') && lastX >= 0) return [clamp(x, 0, lastX), clamp(y, 0, lastY)];
+  if (op.has('clamp') && lastX >= 0) return { x: clamp(x, 0, lastX), y: clamp(y, 0, lastY) };
   throw warp.fault('out-of-bounds', `accesses a surface at (${x}, ${y}), which is outside it`);
 }
 
@@ -44,10 +46,10 @@ function rawAccess(op: Decoder, kind: 'read' | 'write'): Operation {
     }
     const { width, height } = view.image;
     const lastByte = (Math.floor((width * view.texelBytes) / bytes) - 1) * bytes;
-    const place = bounded(op, warp, [byte, heapI32[warp.at(y) + lane]], [lastByte, height - 1]);
+    const place = bounded(op, warp, byte, heapI32[warp.at(y) + lane], lastByte, height - 1);
     if (!place) return reads ? ZEROS : undefined;
-    const offset = view.resolve(kind, ...place, bytes);
-    if (bitsOf(op.type) < 32 || offset % 4 === 0) return offset;
+    const offset = view.resolve(kind, place.x, place.y, bytes);
+    if (offset % 4 === 0 || bitsOf(op.type) < 32) return offset;
     throw op.notModelled(`${op.instruction.mnemonic} on rows that are not a whole number of words`);
   };
   return forEachLane((warp, lane, view) => {
@@ -66,8 +68,8 @@ function storeTexel(op: Decoder): Operation {
     const [column, row, r, g = 0, b = 0, a = 0] = [x, y, ...channels].map(
       (slot) => heapI32[warp.at(slot) + lane],
     );
-    const place = bounded(op, warp, [column, row], [view.image.width - 1, view.image.height - 1]);
-    if (place) view.store(...place, [r, g, b, a]);
+    const place = bounded(op, warp, column, row, view.image.width - 1, view.image.height - 1);
+    if (place) view.store(place.x, place.y, [r, g, b, a]);
   });
 }
 

@@ -65,13 +65,14 @@ const PATTERNS = Object.values(FAMILIES)
 const byMnemonic = new Map<string, Definition | undefined>();
 
 function definitionOf({ mnemonic, opcode, modifiers }: Instruction): Definition | undefined {
-  if (!byMnemonic.has(mnemonic)) {
-    const found = PATTERNS.find(
+  let definition = byMnemonic.get(mnemonic);
+  if (!definition) {
+    definition = PATTERNS.find(
       ({ pattern }) => pattern.opcode === opcode && matches(pattern, modifiers),
-    );
-    byMnemonic.set(mnemonic, found?.definition);
+    )?.definition;
+    byMnemonic.set(mnemonic, definition);
   }
-  return byMnemonic.get(mnemonic);
+  return definition;
 }
 
 const OUT_OF_SCOPE = /^(wgmma|tcgen05|tensormap|mapa|getctarank|multimem)\b|\.bulk\b|cluster/;
@@ -82,18 +83,33 @@ export interface Decoded {
   readonly target: number;
 }
 
-export function decodeInstruction(op: Decoder): Decoded {
-  const { mnemonic } = op.instruction;
+function requiredDefinition(op: Decoder): Definition {
   const definition = definitionOf(op.instruction);
-  if (!definition) {
-    const hint = OUT_OF_SCOPE.test(mnemonic)
-      ? 'The emulator has no wgmma, TMA or clusters. Use the module for sm_89 or earlier.'
-      : 'docs/instructions.md lists the forms that are.';
-    throw op.notModelled(mnemonic, hint);
-  }
-  const operation = op.finish(definition.decode(op));
+  if (definition) return definition;
+  const { mnemonic } = op.instruction;
+  const hint = OUT_OF_SCOPE.test(mnemonic)
+    ? 'The emulator has no wgmma, TMA or clusters. Use the module for sm_89 or earlier.'
+    : 'docs/instructions.md lists the forms that are.';
+  throw op.notModelled(mnemonic, hint);
+}
+
+function fastShortcut(op: Decoder): Shortcut | undefined {
+  return FAST_FORMS.get(op.instruction.mnemonic)?.(op);
+}
+
+export function decodeInstruction(op: Decoder): Decoded {
+  const operation = op.finish(requiredDefinition(op).decode(op));
+  const { target } = op;
   // Computed operands come from JavaScript, which a list of calls does not return to.
   if (op.code.entry.options.plain || op.hasComputedOperands)
-    return { operation, shortcut: undefined, target: op.target };
-  return { operation, shortcut: op.shortcut ?? FAST_FORMS.get(mnemonic)?.(op), target: op.target };
+    return { operation, shortcut: undefined, target };
+  if (op.shortcut) return { operation, shortcut: op.shortcut, target };
+  const shortcut = fastShortcut(op);
+  if (shortcut) op.setPrecedent();
+  return { operation, shortcut, target };
+}
+
+/** The same shortcut with less work, for most instructions. Their definitions may never run. */
+export function shortcutByPrecedent(op: Decoder): Shortcut | undefined {
+  return op.followPrecedent() ? fastShortcut(op) : undefined;
 }

@@ -6,15 +6,14 @@ import type { TextureUnit } from '../../machine/images/texture-unit.js';
 import type { Sampler } from '../../machine/launch.js';
 import { heapF32, heapI32 } from '../../numerics/heap.js';
 import type { Decoder } from '../decode/decoder.js';
-import { SINK, writePredicate } from '../decode/slots.js';
+import { writePredicate } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import type { Warp } from '../run/warp.js';
 import { decodeImageAccess } from './image-access.js';
 
 type Fetch = (view: ImageView, sampler: Sampler, x: number, y: number, shift: Shift) => Texel;
 
-function resultWords(texel: Texel, type: string, unit: TextureUnit): readonly number[] {
-  if (!type.startsWith('f16')) return texel;
+function halfResults(texel: Texel, type: string, unit: TextureUnit): readonly number[] {
   const [r, g, b, a] = texel.map(unit.halfResult);
   return type === 'f16' ? [r, g, b, a] : [r | (g << 16), b | (a << 16)];
 }
@@ -30,10 +29,11 @@ function textureRead(op: Decoder, shiftIndex: number, fetch: Fetch): Operation {
   const [type, coordinateType] = op.types;
   const [vector, resident] = op.pair(0);
   const registers = op.elements(vector, op.vectorSize).map((each) => op.destination(each, type));
-  const isResident = resident ? op.destination(resident, 'pred') : SINK;
+  const isResident = resident ? op.destination(resident, 'pred') : undefined;
   const { x, y, forEachLane } = decodeImageAccess(op, 1, 'texture', coordinateType);
   const shiftOf = decodeShift(op, shiftIndex);
   const coordinates = coordinateType === 'f32' ? heapF32 : heapI32;
+  const givesHalves = type.startsWith('f16');
   return forEachLane((warp, lane, view, sampler) => {
     const texel = fetch(
       view,
@@ -42,10 +42,11 @@ function textureRead(op: Decoder, shiftIndex: number, fetch: Fetch): Operation {
       coordinates[warp.at(y) + lane],
       shiftOf(warp, lane),
     );
-    resultWords(texel, type, view.unit).forEach((word, index) => {
-      heapI32[warp.at(registers[index]) + lane] = word;
-    });
-    writePredicate(warp.at(isResident), -1, 1 << lane);
+    const words = givesHalves ? halfResults(texel, type, view.unit) : texel;
+    for (let index = 0; index < words.length; index++) {
+      heapI32[warp.at(registers[index]) + lane] = words[index];
+    }
+    if (isResident !== undefined) writePredicate(warp.at(isResident), -1, 1 << lane);
   });
 }
 

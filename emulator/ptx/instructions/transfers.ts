@@ -3,7 +3,7 @@ import type { Operand } from '../../../corpus/syntax/ast.js';
 import { heapI32, heapView } from '../../numerics/heap.js';
 import { simd } from '../../numerics/simd-kernels.js';
 import type { Decoder } from '../decode/decoder.js';
-import { bitsOf, isSigned, LANES, rowsOf } from '../decode/slots.js';
+import { bitsOf, isSigned, LANES } from '../decode/slots.js';
 import type { Warp } from '../run/warp.js';
 import { extendToHighRow, signExtend } from './lanewise.js';
 
@@ -19,13 +19,15 @@ function storeNarrow(offset: number, bytes: number, value: number): void {
   else heapView.setUint16(offset, value, true);
 }
 
+function isRegisterOf64Bits(operand: Operand): boolean {
+  return operand.kind === 'register' && bitsOf(operand.register.type) === 64;
+}
+
 /** Loads consecutive values of `type` into `elements`, extended to the width of each register. */
 export function loader(op: Decoder, elements: readonly Operand[], type: string): Transfer {
   const load = lowRowLoader(op, elements, type);
-  const wider = elements
-    .filter((each) => each.kind === 'register' && bitsOf(each.register.type) === 64)
-    .map((each) => op.destination(each, type));
-  if (wider.length === 0 || bitsOf(type) > 32) return load;
+  if (bitsOf(type) > 32 || !elements.some(isRegisterOf64Bits)) return load;
+  const wider = elements.filter(isRegisterOf64Bits).map((each) => op.destination(each, type));
   return (warp, lanes, offsets) => {
     load(warp, lanes, offsets);
     for (const slot of wider) extendToHighRow(warp.at(slot), type, lanes);
@@ -33,7 +35,7 @@ export function loader(op: Decoder, elements: readonly Operand[], type: string):
 }
 
 function lowRowLoader(op: Decoder, elements: readonly Operand[], type: string): Transfer {
-  const rows = elements.flatMap((element) => rowsOf(op.destination(element, type), type));
+  const rows = op.rows('destination', elements, type);
   const bytes = bitsOf(type) / 8;
   if (bytes >= 4) {
     return (warp, lanes, offsets) => {
@@ -56,7 +58,7 @@ function lowRowLoader(op: Decoder, elements: readonly Operand[], type: string): 
 
 /** Stores `elements` as consecutive values of `type`. */
 export function storer(op: Decoder, elements: readonly Operand[], type: string): Transfer {
-  const rows = elements.flatMap((element) => rowsOf(op.source(element, type), type));
+  const rows = op.rows('source', elements, type);
   const bytes = bitsOf(type) / 8;
   if (bytes >= 4) {
     return (warp, lanes, offsets) => {

@@ -48,7 +48,10 @@ export function reachOf(module: PtxModule, entry: PtxFunction): Reach {
     }
     for (const statement of caller.statements) {
       if (statement.kind !== 'instruction') continue;
-      for (const operand of statement.operands) forEachOperand(operand, visit);
+      const { operands } = statement;
+      for (let index = 0; index < operands.length; index++) {
+        if (operands[index].kind !== 'register') forEachOperand(operands[index], visit);
+      }
       if (statement.opcode === 'alloca') hasOpenStack = true;
       if (statement.opcode !== 'call') continue;
       const { callee } = callParts(statement);

@@ -1,6 +1,6 @@
-import { accessesOf } from '../../../corpus/analysis/accesses.js';
+import { accessesOf, type Accesses } from '../../../corpus/analysis/accesses.js';
 import { controlFlowOf } from '../../../corpus/analysis/control-flow.js';
-import type { PtxFunction, Register } from '../../../corpus/syntax/ast.js';
+import type { Instruction, PtxFunction, Register } from '../../../corpus/syntax/ast.js';
 import { alignUp } from '../../machine/block.js';
 import { LANES, rowCount } from '../decode/slots.js';
 
@@ -10,39 +10,45 @@ export interface RegisterLayout {
   readonly words: number;
 }
 
-/** The statements from a register's first write to its last use. */
-interface Lifetime {
-  readonly first: number;
-  last: number;
+const NEVER = -1;
+
+/** By register id, the statements from its first write to its last use. */
+interface Lifetimes {
+  readonly firsts: Int32Array;
+  readonly lasts: Int32Array;
+  /** Set if it may be read before it is written, or is used in more than one basic block. */
+  readonly lasting: Uint8Array;
+  /** Those with a first write, in the order of that. */
+  readonly started: readonly Register[];
 }
 
-/**
- * The registers that live within one basic block and are written before they are read. Nothing
- * can see what such a register held before, so it needs no poison and no rows of its own.
- */
-function temporariesOf(definition: PtxFunction): Map<Register, Lifetime> {
-  const flow = controlFlowOf(definition);
-  const lifetimes = new Map<Register, Lifetime>();
-  const lasting = new Uint8Array(definition.registers.length);
-  for (const statement of definition.statements) {
-    if (statement.kind !== 'instruction') continue;
-    const { index } = statement;
-    const blockStart = flow.blockOf(index).first;
-    const note = (register: Register, isKill: boolean): void => {
-      const lifetime = lifetimes.get(register);
-      if (lifetime && lifetime.first >= blockStart) lifetime.last = index;
-      else if (!lifetime && isKill) lifetimes.set(register, { first: index, last: index });
-      else lasting[register.id] = 1;
-    };
-    const { reads, writes, kills } = accessesOf(statement);
-    for (const register of reads) note(register, false);
-    for (const register of writes) note(register, kills.includes(register));
+function lifetimesOf(definition: PtxFunction): Lifetimes {
+  const { registers, statements } = definition;
+  const firsts = new Int32Array(registers.length).fill(NEVER);
+  const lasts = new Int32Array(registers.length);
+  const lasting = new Uint8Array(registers.length);
+  const started: Register[] = [];
+
+  const note = ({ index }: Instruction, accesses: Accesses, blockStart: number): void => {
+    const { reads, writes, kills } = accesses;
+    for (let at = 0; at < reads.length + writes.length; at++) {
+      const isRead = at < reads.length;
+      const register = isRead ? reads[at] : writes[at - reads.length];
+      const { id } = register;
+      if (firsts[id] >= blockStart) lasts[id] = index;
+      else if (firsts[id] === NEVER && !isRead && kills.includes(register)) {
+        firsts[id] = lasts[id] = index;
+        started.push(register);
+      } else lasting[id] = 1;
+    }
+  };
+  for (const { first, last } of controlFlowOf(definition).blocks) {
+    for (let index = first; index <= last; index++) {
+      const statement = statements[index];
+      if (statement.kind === 'instruction') note(statement, accessesOf(statement), first);
+    }
   }
-  for (const register of lifetimes.keys()) {
-    const isParameter = register.declaredAt < 0;
-    if (lasting[register.id] || isParameter || register.type === 'pred') lifetimes.delete(register);
-  }
-  return lifetimes;
+  return { firsts, lasts, lasting, started };
 }
 
 function wordsOf({ type, vectorSize }: Register): number {
@@ -50,36 +56,39 @@ function wordsOf({ type, vectorSize }: Register): number {
 }
 
 /**
- * A frame holds a word for each predicate, then the rows of the other registers. Temporaries take
- * turns in theirs, which keeps the frames of an unrolled kernel in the processor's cache.
+ * A frame holds a word for each predicate, then the rows of the other registers. Nothing can see what
+ * a temporary held before its first write, so it needs no poison and no rows of its own. Temporaries
+ * take turns in theirs, which keeps the frames of an unrolled kernel in the processor's cache.
  */
 export function layOutRegisters(definition: PtxFunction): RegisterLayout {
   const { registers } = definition;
-  const temporaries = temporariesOf(definition);
+  const { firsts, lasts, lasting, started } = lifetimesOf(definition);
+  const isTemporary = ({ id, type, declaredAt }: Register): boolean =>
+    firsts[id] !== NEVER && !lasting[id] && declaredAt >= 0 && type !== 'pred';
+
   const slots = new Int32Array(registers.length);
   let words = 0;
-  for (const { id, type } of registers) if (type === 'pred') slots[id] = words++;
+  registers.forEach(({ id, type }) => {
+    if (type === 'pred') slots[id] = words++;
+  });
   words = alignUp(words, LANES);
-  const addRows = (register: Register): number => {
-    words += wordsOf(register);
-    return words - wordsOf(register);
-  };
-  for (const register of registers) {
-    if (register.type !== 'pred' && !temporaries.has(register))
-      slots[register.id] = addRows(register);
-  }
+  const addRows = (size: number): number => (words += size) - size;
+  registers.forEach((register) => {
+    if (register.type !== 'pred' && !isTemporary(register))
+      slots[register.id] = addRows(wordsOf(register));
+  });
 
-  // An instruction's results get their rows before its sources give theirs up.
-  const events = [...temporaries].flatMap(([register, { first, last }]) => [
-    { register, time: 2 * first, ends: false },
-    { register, time: 2 * last + 1, ends: true },
-  ]);
-  const freeBySize = new Map<number, number[]>();
-  for (const { register, ends } of events.sort((first, second) => first.time - second.time)) {
-    const free = freeBySize.get(wordsOf(register)) ?? [];
-    freeBySize.set(wordsOf(register), free);
-    if (ends) free.push(slots[register.id]);
-    else slots[register.id] = free.pop() ?? addRows(register);
-  }
+  const temporaries = started.filter(isTemporary);
+  const ending = temporaries.toSorted((first, second) => lasts[first.id] - lasts[second.id]);
+  const freeBySize: number[][] = [];
+  let ended = 0;
+  temporaries.forEach((register) => {
+    // An instruction's results get their rows before its sources give theirs up.
+    for (; lasts[ending[ended].id] < firsts[register.id]; ended++) {
+      (freeBySize[wordsOf(ending[ended])] ??= []).push(slots[ending[ended].id]);
+    }
+    const size = wordsOf(register);
+    slots[register.id] = freeBySize.at(size)?.pop() ?? addRows(size);
+  });
   return { slots, words };
 }

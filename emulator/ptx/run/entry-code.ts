@@ -1,7 +1,8 @@
-import type { PtxFunction, PtxModule } from '../../../corpus/syntax/ast.js';
+import type { Instruction, PtxFunction, PtxModule } from '../../../corpus/syntax/ast.js';
 import type { SourceLocation } from '../../../support/errors.js';
 import type { ExternalFunction } from '../../machine/kernel.js';
 import type { Profile } from '../../numerics/profile.js';
+import { Form } from '../decode/form.js';
 import { layOutShared, stackBytesOf } from '../layout/memory.js';
 import { pack, type Packing } from '../layout/packing.js';
 import { reachOf, type Reach } from '../layout/reach.js';
@@ -27,6 +28,7 @@ export class EntryCode {
   readonly shared: Packing;
   readonly stackBytes: number;
   private readonly codes = new Map<PtxFunction, FunctionCode>();
+  private readonly forms = new Map<string, Form>();
 
   constructor(
     readonly module: PtxModule,
@@ -43,5 +45,11 @@ export class EntryCode {
     const code = this.codes.get(definition) ?? new FunctionCode(this, definition);
     this.codes.set(definition, code);
     return code;
+  }
+
+  formOf(instruction: Instruction): Form {
+    let form = this.forms.get(instruction.mnemonic);
+    if (!form) this.forms.set(instruction.mnemonic, (form = new Form(instruction)));
+    return form;
   }
 }

@@ -6,7 +6,7 @@ import { Decoder } from '../decode/decoder.js';
 import type { Guard, Shortcut } from '../decode/shortcut.js';
 import { constantSlot, type Slot } from '../decode/slots.js';
 import type { Operation } from '../decode/syntax.js';
-import { decodeInstruction, type Decoded } from '../instructions/table.js';
+import { decodeInstruction, shortcutByPrecedent, type Decoded } from '../instructions/table.js';
 import { orderInstructions } from '../layout/instruction-order.js';
 import { layOutRegisters, type RegisterLayout } from '../layout/registers.js';
 import { layOutStack, type StackLayout } from '../layout/stack.js';
@@ -104,13 +104,17 @@ export class FunctionCode {
   }
 
   private shortcutAt(pc: number): Shortcut | undefined {
+    const step = this.steps[pc];
+    if (step.operation !== this.decodeAndRun) return step.shortcut;
+    const shortcut = shortcutByPrecedent(new Decoder(this, this.instructions[pc]));
+    if (shortcut) return shortcut;
     try {
-      if (this.steps[pc].operation === this.decodeAndRun) this.decodeStep(pc);
+      this.decodeStep(pc);
     } catch (error) {
       // What is not modelled stops the run only if a lane runs it.
       if (!(error instanceof SpliceError)) throw error;
     }
-    return this.steps[pc].shortcut;
+    return step.shortcut;
   }
 
   private decodeStep(pc: number): Step {

@@ -15,9 +15,10 @@ export class Stretch {
     instructions: readonly (readonly KernelCall[])[],
   ) {
     const calls: KernelCall[] = [];
-    for (const own of instructions) {
+    for (let index = 0; index < instructions.length; index++) {
+      const own = instructions[index];
       this.firstCalls.push(calls.length);
-      calls.push(...own);
+      for (let call = 0; call < own.length; call++) calls.push(own[call]);
     }
     this.firstCalls.push(calls.length);
     this.calls = new CallList(calls);

@@ -1,0 +1,41 @@
+import type { Instruction, Operand } from '../../../corpus/syntax/ast.js';
+import { isType } from '../../../corpus/syntax/types.js';
+
+/** The operands of an instruction that its definition accepted, and the type that it took each as. */
+export interface Precedent {
+  readonly operands: readonly Operand[];
+  readonly types: readonly string[];
+}
+
+const VECTOR_SIZES = new Map([
+  ['v2', 2],
+  ['v4', 4],
+  ['v8', 8],
+]);
+
+/**
+ * What an entry's instructions with one mnemonic have in common. An unrolled kernel has thousands of
+ * instructions and a hundred forms, and is decoded before V8 has optimised anything.
+ */
+export class Form {
+  readonly types: readonly string[];
+  /** The N of `.vN`, or 1. */
+  readonly vectorSize: number;
+  readonly precedents: Precedent[] = [];
+  /** What `Decoder.perForm` has worked out, by the function that did. */
+  readonly known = new Map<unknown, unknown>();
+
+  constructor({ modifiers }: Instruction) {
+    this.types = modifiers.filter(isType);
+    this.vectorSize = modifiers.map((each) => VECTOR_SIZES.get(each)).find(Boolean) ?? 1;
+  }
+}
+
+/** Whether a definition that accepted `earlier` as a single value has to accept `operand` too. */
+export function isLike(operand: Operand, earlier: Operand): boolean {
+  if (operand.kind !== 'register' || earlier.kind !== 'register')
+    return operand.kind === earlier.kind;
+  const { register } = operand;
+  const isPlain = register.vectorSize === 1 && !operand.negated && !operand.element;
+  return isPlain && register.type === earlier.register.type;
+}
