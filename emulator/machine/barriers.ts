@@ -71,9 +71,10 @@ export class Barriers {
   /** Returns whether all waves that have not arrived have exited. */
   private completeByExits(round: BarrierRound): boolean {
     // A wave that arrived and then left counts once, and only for what it did before it arrived.
-    const absent = [...this.exitClocks].filter(([wave]) => !round.arrivals.includes(wave));
+    const absent: VectorClock[] = [];
+    this.exitClocks.forEach((clock, wave) => round.arrivals.includes(wave) || absent.push(clock));
     if (round.arrivals.length + absent.length < this.waveCount) return false;
-    for (const [, clock] of absent) mergeClock(round.clock, clock);
+    absent.forEach((clock) => mergeClock(round.clock, clock));
     return true;
   }
 }

@@ -15,7 +15,7 @@ import type { Profile } from '../../numerics/profile.js';
 import type { FunctionCode } from '../run/function-code.js';
 import type { Warp } from '../run/warp.js';
 import type { Shortcut } from './shortcut.js';
-import { isLike, type Form, type Precedent } from './form.js';
+import type { Form } from './form.js';
 import { literalBits } from './literals.js';
 import {
   bitsOf,
@@ -41,7 +41,6 @@ export interface PredicateSource {
 export type OperandRef = Operand | number;
 
 const ELEMENT_NAMES = ['xr', 'yg', 'zb', 'wa'];
-const MAX_PRECEDENTS = 8;
 const MAX_COMPUTED_OPERANDS = 8;
 const COMPUTED_ROWS = sharedRows(2 * MAX_COMPUTED_OPERANDS);
 
@@ -145,11 +144,10 @@ export class Decoder {
   rows(role: 'source' | 'destination', elements: readonly Operand[], type: string): Slot[] {
     const count = rowCount(type);
     const rows: Slot[] = [];
-    for (let index = 0; index < elements.length; index++) {
-      const element = elements[index];
+    elements.forEach((element) => {
       const slot = role === 'source' ? this.readable(element, type) : this.writable(element, type);
       for (let row = 0; row < count; row++) rows.push(rowOf(slot, row));
-    }
+    });
     return rows;
   }
 
@@ -163,18 +161,25 @@ export class Decoder {
 
   /** Call once the definition has accepted the instruction, with no computed operand. */
   setPrecedent(): void {
-    const { precedents } = this.form;
-    if (precedents.length === MAX_PRECEDENTS || !this.scalarSlots()) return;
-    precedents.push({ operands: this.instruction.operands, types: this.slotTypes });
+    if (this.scalarSlots()) this.form.addPrecedent(this.instruction.operands, this.slotTypes);
   }
 
   /** Finds `scalarSlots` without the definition, if that has accepted operands like these before. */
   followPrecedent(): boolean {
-    const { precedents } = this.form;
-    for (let index = 0; index < precedents.length; index++) {
-      if (this.resembles(precedents[index])) return this.takeSlots(precedents[index]);
+    const { operands } = this.instruction;
+    const precedent = this.form.precedentFor(operands);
+    if (!precedent) return false;
+    for (let index = 0; index < operands.length; index++) {
+      const operand = operands[index];
+      if (operand.kind === 'register') {
+        this.slots.push(this.code.registers.slots[operand.register.id]);
+      } else {
+        this.slots.push(
+          operand.kind === 'sink' ? SINK : this.readable(operand, precedent.types[index]),
+        );
+      }
     }
-    return false;
+    return true;
   }
 
   predicate(reference: OperandRef): PredicateSource {
@@ -246,26 +251,6 @@ export class Decoder {
       this.slotTypes[position] = type;
     }
     return slot;
-  }
-
-  private resembles({ operands: earlier }: Precedent): boolean {
-    const { operands } = this.instruction;
-    if (operands.length !== earlier.length) return false;
-    for (let index = 0; index < operands.length; index++) {
-      if (!isLike(operands[index], earlier[index])) return false;
-    }
-    return true;
-  }
-
-  private takeSlots({ types }: Precedent): true {
-    const { operands } = this.instruction;
-    for (let index = 0; index < operands.length; index++) {
-      const operand = operands[index];
-      if (operand.kind === 'register')
-        this.slots.push(this.code.registers.slots[operand.register.id]);
-      else this.slots.push(operand.kind === 'sink' ? SINK : this.readable(operand, types[index]));
-    }
-    return true;
   }
 
   private textOf(operand: Operand): string {

@@ -39,6 +39,10 @@ export function reachOf(module: PtxModule, entry: PtxFunction): Reach {
     }
   };
 
+  const visitWithin = (operand: Operand): void => {
+    if (operand.kind !== 'register') forEachOperand(operand, visit);
+  };
+
   // The loop also visits the functions that are added while it runs.
   for (const caller of functions) {
     const called = new Set<PtxFunction>();
@@ -48,10 +52,7 @@ export function reachOf(module: PtxModule, entry: PtxFunction): Reach {
     }
     for (const statement of caller.statements) {
       if (statement.kind !== 'instruction') continue;
-      const { operands } = statement;
-      for (let index = 0; index < operands.length; index++) {
-        if (operands[index].kind !== 'register') forEachOperand(operands[index], visit);
-      }
+      statement.operands.forEach(visitWithin);
       if (statement.opcode === 'alloca') hasOpenStack = true;
       if (statement.opcode !== 'call') continue;
       const { callee } = callParts(statement);

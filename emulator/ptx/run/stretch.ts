@@ -15,11 +15,10 @@ export class Stretch {
     instructions: readonly (readonly KernelCall[])[],
   ) {
     const calls: KernelCall[] = [];
-    for (let index = 0; index < instructions.length; index++) {
-      const own = instructions[index];
+    instructions.forEach((own) => {
       this.firstCalls.push(calls.length);
-      for (let call = 0; call < own.length; call++) calls.push(own[call]);
-    }
+      calls.push(...own);
+    });
     this.firstCalls.push(calls.length);
     this.calls = new CallList(calls);
     this.end = start + instructions.length;
