@@ -2,7 +2,7 @@ import type { Launch } from '../../emulator/machine/launch.js';
 import type { Stage } from '../../splicer/taps/stages.js';
 import type { SourceLocation } from '../../support/errors.js';
 import { describeInstance } from '../compare/describe.js';
-import type { Matrix } from '../compare/evidence.js';
+import { matricesOf, type Matrix } from '../compare/evidence.js';
 import type { StageComparison } from '../compare/stage-comparison.js';
 import type { RunReport } from '../report.js';
 import { warpsPerBlock } from '../run/with-room.js';
@@ -25,13 +25,14 @@ export function samplesOf(
   launch: Launch,
   run: RunReport,
 ): StageSample[] {
-  const samples = stages.flatMap((stage, index) => {
+  const samples: StageSample[] = [];
+  // A run that a fault ended has no stages: its values are unfinished.
+  for (const [index, { tap }] of run.stages.entries()) {
     const { first, evidence } = comparisons[index];
-    // A run that a fault ended has no stages: its values are unfinished.
-    if (!first || !evidence || run.stages.length === 0) return [];
+    if (!first || !evidence || samples.length === MAX_SAMPLES) continue;
+    const stage = stages[index];
     const place = describeInstance(first, launch.grid, warpsPerBlock(launch));
-    const { reference, native } = evidence;
-    return { stage, place, reference, native, tap: run.stages[index].tap };
-  });
-  return samples.slice(0, MAX_SAMPLES);
+    samples.push({ stage, place, ...matricesOf(evidence, stage), tap });
+  }
+  return samples;
 }

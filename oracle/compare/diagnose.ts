@@ -1,6 +1,6 @@
 import { positionOf, type Dim3 } from '../../emulator/machine/launch.js';
 import type { Stage } from '../../splicer/taps/stages.js';
-import type { Evidence, Matrix } from './evidence.js';
+import { matricesOf, type Evidence, type Matrices, type Matrix } from './evidence.js';
 
 const CAUSES = {
   'not-tapped': 'the native source never tapped this stage',
@@ -36,7 +36,7 @@ export interface Coverage {
   readonly tapped: number;
 }
 
-type Shape = Pick<Stage, 'rows' | 'columns' | 'phase'>;
+type Shape = Pick<Stage, 'rows' | 'columns' | 'phase' | 'elementType' | 'elementBytes'>;
 
 /** What is wrong with the values, then where. Empty if no pattern shows. */
 export function diagnose(stage: Shape, evidence: Evidence, coverage: Coverage): Cause[] {
@@ -52,10 +52,11 @@ function kindOfError(stage: Shape, evidence: Evidence, sparesBlocks: boolean): C
   if (evidence.onlyLastBit) return 'last-bit';
 
   const { rows, columns } = stage;
+  const matrices = matricesOf(evidence, stage);
   const isPermuted = (groupOf: (row: number, column: number) => number): boolean =>
-    groups(evidence.reference, columns, groupOf) === groups(evidence.native, columns, groupOf);
+    groups(matrices.reference, columns, groupOf) === groups(matrices.native, columns, groupOf);
   if (!isPermuted((row, column) => row * columns + column)) return undefined;
-  if ([8, 16, rows].some((side) => isTransposed(stage, evidence, side))) return 'transposed';
+  if ([8, 16, rows].some((side) => isTransposed(stage, matrices, side))) return 'transposed';
   // A stage of registers has a row for each lane.
   if (isPermuted((row) => row))
     return stage.phase === undefined ? 'permuted-lanes' : 'permuted-rows';
@@ -85,7 +86,7 @@ function groups(
 /** Whether each square of that side is either right or the transpose of what is right. */
 function isTransposed(
   { rows, columns }: Shape,
-  { reference, native }: Evidence,
+  { reference, native }: Matrices,
   side: number,
 ): boolean {
   if (rows % side !== 0 || columns % side !== 0) return false;
