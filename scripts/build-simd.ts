@@ -13,6 +13,7 @@ const SHARED_SOURCES = [
   'numerics/call-codes.ts',
   'numerics/ptx-codes.ts',
   'machine/records.ts',
+  'rdna/link-record.ts',
   'rdna/memory/buffer-record.ts',
 ].map((file) => packagePath('emulator', file));
 const OUTPUT = packagePath('dist', 'simd.wasm');

@@ -97,6 +97,11 @@ export class CallList {
     }
   }
 
+  /** The heap offset of the first call. */
+  get at(): number {
+    return this.words.at;
+  }
+
   /**
    * Runs the calls from `first` up to `end`. Returns the index of one that declines, or `end`.
    * Only loads and stores look at `lanes`.

@@ -195,6 +195,7 @@ export interface MachineHost {
 /** What kernel-calls.ts builds on. */
 interface CallRunner {
   readonly table: WebAssembly.Table;
+  followLinks(cursor: number, firstCall: number, base: number): number;
   runCalls(calls: number, first: number, end: number, base: number, lanes: number): number;
   repeatCalls(
     calls: number,

@@ -5,12 +5,14 @@ import type { Watcher } from './costs/observer.js';
 import { borrow, decode, type Borrowed, type Decoded } from './decode.js';
 import { FloatMode } from './float-mode.js';
 import type { Site } from './instruction.js';
+import { Links } from './links.js';
 import { indexAt, wordsAt, type Listing, type WaveSize } from './object/listing.js';
 import { Stretch } from './stretch.js';
 
 /** The instructions of an object under one value of MODE, each decoded when it is first reached. */
 export class ModeCode {
   readonly waveSize: WaveSize;
+  readonly links: Links;
   private readonly decoded: (Decoded | undefined)[];
   /** Two for each instruction: the one for any EXEC, and the one for all lanes. */
   private readonly stretches: (Stretch | undefined)[];
@@ -21,6 +23,7 @@ export class ModeCode {
   ) {
     const { length } = code.listing.texts;
     this.waveSize = code.waveSize;
+    this.links = new Links(code.waveSize);
     this.decoded = new Array<Decoded | undefined>(length).fill(undefined);
     this.stretches = new Array<Stretch | undefined>(2 * length).fill(undefined);
   }

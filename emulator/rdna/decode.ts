@@ -1,6 +1,6 @@
 import { cannotRun } from '../../support/errors.js';
 import { arrangeStep, UNCHANGED } from './alu/rows.js';
-import { Instruction, type Site } from './instruction.js';
+import { Instruction, type Branch, type Site } from './instruction.js';
 import { renamed, type Renaming } from './object/forms.js';
 import { compilerFor } from './opcodes/index.js';
 import { isRegister, registersOf, sgpr } from './operands.js';
@@ -18,6 +18,7 @@ export interface Decoded {
   /** What it does is the same whichever lanes are active, but for EXEC as an operand. */
   readonly isScalar: boolean;
   readonly runsLast: boolean;
+  readonly branch: Branch | undefined;
 }
 
 /** With a `renaming`, the step is another instruction's: it can write calls, but must not run. */
@@ -26,9 +27,9 @@ export interface Borrowed extends Decoded {
 }
 
 export function borrow(decoded: Decoded, renaming: Renaming): Borrowed {
-  const { step, writtenScalars, writesExec, isScalar, runsLast } = decoded;
+  const { step, writtenScalars, writesExec, isScalar, runsLast, branch } = decoded;
   const slots = decoded.slots.map((slot) => Sgpr.count + renamed(renaming, slot - Sgpr.count));
-  return { step, slots, writtenScalars, writesExec, isScalar, runsLast, renaming };
+  return { step, slots, writtenScalars, writesExec, isScalar, runsLast, branch, renaming };
 }
 
 const DUAL_SEPARATOR = ' :: ';
@@ -55,7 +56,7 @@ export function decode(text: string, site: Site, before?: Step): Decoded {
     if (isRegister(operand)) slotsOf(operand, slots);
     else for (const register of registersOf(operand)) slotsOf(register, slots);
   }
-  const { writtenScalars, runsLast } = first;
+  const { writtenScalars, runsLast, branch } = first;
   return {
     step: step as Decoded['step'],
     slots,
@@ -63,6 +64,7 @@ export function decode(text: string, site: Site, before?: Step): Decoded {
     writesExec: writtenScalars.includes(Sgpr.exec) || writtenScalars.includes(Sgpr.exec + 1),
     isScalar: text.startsWith('s_'),
     runsLast,
+    branch,
   };
 }
 

@@ -22,6 +22,12 @@ export interface Site {
   following(count: number): readonly string[];
 }
 
+/** A jump to a fixed place, by whether a lane mask or SCC has any bit set. */
+export interface Branch {
+  readonly register: number;
+  readonly jumpsIfAny: boolean;
+}
+
 /** Runs of anything but spaces and commas, except inside brackets. */
 const TOKEN = /(?:[^\s,([]+|\([^)]*\)+|\[(?:[^[\]]|\[[^\]]*\])*\])+,?/g;
 const KEYED = /^\w+:/;
@@ -36,6 +42,8 @@ export class Instruction {
   loadsIntoFirstOperand = false;
   /** Its step may jump, wait for other waves or change the mode, so it must end a stretch. */
   runsLast = false;
+  /** Set if that is all that its step does. */
+  branch: Branch | undefined;
   /** Each scalar register that it writes, SCC apart. */
   readonly writtenScalars: number[] = [];
   /** Those not yet taken, as `name` or `name:value`. */

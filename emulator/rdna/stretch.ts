@@ -3,13 +3,18 @@ import { CallList } from '../numerics/kernel-calls.js';
 import { CallWriter } from './call-writer.js';
 import type { ModeCode } from './code.js';
 import type { Borrowed } from './decode.js';
+import type { Branch } from './instruction.js';
+import type { Link } from './links.js';
 import type { CounterEvent, Outstanding } from './outstanding.js';
+import { Sgpr } from './registers.js';
 import type { ControlStep, Step } from './step.js';
 import type { GfxWave } from './wave.js';
 
 /** A stretch that a wave's slice ends in is run one instruction at a time, so it is kept short. */
 const MAX_INSTRUCTIONS = 256;
-const MAX_OUTCOMES = 64;
+/** So is one that is entered in more states than this. */
+const MAX_LINKS = 256;
+const NEVER_JUMPS: Branch = { register: Sgpr.zeros, jumpsIfAny: true };
 
 function instructionsFrom(code: ModeCode, index: number, first: Borrowed): Borrowed[] {
   const instructions = [first];
@@ -36,18 +41,18 @@ function write(writer: CallWriter, { step, runsLast, writtenScalars, renaming }:
 export class Stretch {
   readonly instructions: readonly Borrowed[];
   readonly length: number;
-  private readonly calls: CallList;
+  readonly calls: CallList;
+  readonly ending: ControlStep | undefined;
+  /** Undefined if its ending does more than a branch. */
+  readonly branch: Branch | undefined = NEVER_JUMPS;
   private fallbacks: readonly (Step | undefined)[];
   private readonly resumptions: ReadonlyMap<number, number>;
   private readonly events: readonly CounterEvent[];
   /** Where each instruction's calls and events start, and where the last one's end. */
   private readonly callStarts = [0];
   private readonly eventStarts = [0];
-  private readonly ending: ControlStep | undefined;
   /** By the key of what is outstanding before. Null if a register is then used too early. */
-  private readonly outcomes = new Map<string, Outstanding | null>();
-  private latestBefore: Outstanding | undefined;
-  private latestAfter: Outstanding | null = null;
+  private readonly links = new Map<string, Link | null>();
 
   /** @param start The index of the instruction `first`. */
   constructor(
@@ -60,7 +65,7 @@ export class Stretch {
     this.length = this.instructions.length;
     const writer = new CallWriter(code.waveSize, allActive);
     for (const instruction of this.instructions) {
-      if (instruction.runsLast) this.ending = instruction.step;
+      if (instruction.runsLast) ({ step: this.ending, branch: this.branch } = instruction);
       write(writer, instruction);
       this.callStarts.push(writer.calls.length);
       this.eventStarts.push(writer.events.length);
@@ -71,40 +76,32 @@ export class Stretch {
     this.events = writer.events;
   }
 
-  /** What is outstanding after all of it, or null if it uses a register that a load is to write. */
-  outstandingAfter(before: Outstanding): Outstanding | null {
-    if (before === this.latestBefore) return this.latestAfter;
-    let after = this.outcomes.get(before.key);
-    if (after === undefined) {
-      if (this.outcomes.size === MAX_OUTCOMES) this.outcomes.clear();
-      after = this.follow(before);
-      this.outcomes.set(before.key, after);
-    }
-    this.latestBefore = before;
-    return (this.latestAfter = after);
-  }
-
-  /** The caller sets `wave.outstanding` and moves `wave.pc` first. */
-  runAll(wave: GfxWave): RunState | undefined {
-    this.runCalls(wave, 0, this.calls.length);
-    return this.ending?.(wave);
+  /** Null if it has to run one instruction at a time. */
+  linkAfter(before: Outstanding): Link | null {
+    const known = this.links.get(before.key);
+    if (known !== undefined || this.links.size === MAX_LINKS) return known ?? null;
+    const after = this.outstandingAfter(before);
+    const link = after && this.code.links.add(this, after);
+    this.links.set(before.key, link);
+    return link;
   }
 
   /** Those before `position` must have run. */
   runOne(wave: GfxWave, position: number): RunState | undefined {
     wave.outstanding = this.countAt(position, wave.outstanding);
-    this.runCalls(wave, this.callStarts[position], this.callStarts[position + 1]);
+    const end = this.callStarts[position + 1];
+    let call = this.callStarts[position];
+    while (call < end) {
+      call = this.calls.run(wave.vgprs, call, -1, end);
+      if (call < end) call = this.fallBack(wave, call);
+    }
     return position === this.length - 1 ? this.ending?.(wave) : undefined;
   }
 
-  private runCalls(wave: GfxWave, first: number, end: number): void {
-    let next = first;
-    while (next < end) {
-      const declined = this.calls.run(wave.vgprs, next, -1, end);
-      if (declined === end) return;
-      (this.fallbacks[declined] ?? this.ownFallback(declined))(wave);
-      next = this.resumptions.get(declined) ?? declined + 1;
-    }
+  /** Does the work of a call that declined. Returns the call to go on with. */
+  fallBack(wave: GfxWave, call: number): number {
+    (this.fallbacks[call] ?? this.ownFallback(call))(wave);
+    return this.resumptions.get(call) ?? call + 1;
   }
 
   /** A renamed call has declined, so the instructions are decoded for themselves after all. */
@@ -117,7 +114,8 @@ export class Stretch {
     return this.fallbacks[call] as Step;
   }
 
-  private follow(before: Outstanding): Outstanding | null {
+  /** Null if it uses a register that a load is still to write. */
+  private outstandingAfter(before: Outstanding): Outstanding | null {
     let outstanding = before;
     for (let position = 0; position < this.length; position++) {
       for (const slot of this.instructions[position].slots) {

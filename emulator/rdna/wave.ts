@@ -30,6 +30,8 @@ export class GfxWave implements Runnable {
   /** On gfx12, the barrier that the wave has signalled and not yet waited for. */
   signalled: BarrierRound | undefined;
   observer: WaveObserver | undefined;
+  /** The heap offset at which the link that ran last keeps the one that runs next, or 0. */
+  openEnd = 0;
   private current: ModeCode;
   /** The stretch that `pc` is in the middle of. */
   private unfinished: Stretch | undefined;
@@ -90,6 +92,7 @@ export class GfxWave implements Runnable {
     this.signalled = undefined;
     this.outstanding = Outstanding.NONE;
     this.unfinished = undefined;
+    this.openEnd = 0;
   }
 
   run(): RunState {
@@ -159,17 +162,14 @@ export class GfxWave implements Runnable {
   private runStretch(): RunState | undefined {
     if (this.unfinished) return this.runOneOf(this.unfinished);
     const stretch = this.current.stretchAt(this.pc, this.allActive) ?? this.pastTheEnd();
-    const { length } = stretch;
-    const outstanding = stretch.outstandingAfter(this.outstanding);
-    if (!outstanding || length > this.context.fuel) return this.runOneOf(stretch);
-    this.outstanding = outstanding;
-    this.context.fuel -= length;
-    this.pc += length;
-    return stretch.runAll(this);
+    const link = stretch.linkAfter(this.outstanding);
+    if (!link || stretch.length > this.context.fuel) return this.runOneOf(stretch);
+    return this.current.links.follow(this, link);
   }
 
   /** For where the slice ends, or a register used too early must be reported in its turn. */
   private runOneOf(stretch: Stretch): RunState | undefined {
+    this.openEnd = 0;
     const position = this.pc - stretch.start;
     this.unfinished = position + 1 < stretch.length ? stretch : undefined;
     this.begin(stretch.instructions[position]);

@@ -15,6 +15,7 @@ export * from './gfx-comparisons';
 export * from './gfx-conditions';
 export * from './gfx-floats';
 export * from './gfx-integers';
+export * from './gfx-links';
 export * from './gfx-mixed';
 export * from './gfx-moves';
 export * from './gfx-scalar';

@@ -29,18 +29,23 @@ function indexAt(wave: GfxWave, { site }: Instruction, address: number): number 
   throw wave.fault('bad-jump', what, site.location);
 }
 
-function branchIf(isTaken: (wave: GfxWave) => boolean): (instruction: Instruction) => Step {
-  return (instruction) => {
-    const address = instruction.nextAddress + 4 * signExtend(immediateOf(instruction), 16);
-    let target: number | undefined;
-    return (wave) => {
-      if (isTaken(wave)) wave.jumpTo((target ??= indexAt(wave, instruction, address)));
-    };
-  };
+function jumpByOffset(instruction: Instruction): Step {
+  const address = instruction.nextAddress + 4 * signExtend(immediateOf(instruction), 16);
+  let target: number | undefined;
+  return (wave) => wave.jumpTo((target ??= indexAt(wave, instruction, address)));
 }
 
-function hasVcc({ sgprs, size }: GfxWave): boolean {
-  return sgprs[Sgpr.vcc] !== 0 || (size === 64 && sgprs[Sgpr.vcc + 1] !== 0);
+function branchOn(register: number, bits: 'any' | 'none'): Compiler {
+  const jumpsIfAny = bits === 'any';
+  return (instruction) => {
+    instruction.branch = { register, jumpsIfAny };
+    const jump = jumpByOffset(instruction);
+    return (wave: GfxWave) => {
+      const { sgprs, size } = wave;
+      const hasAny = sgprs[register] !== 0 || (size === 64 && sgprs[register + 1] !== 0);
+      if (hasAny === jumpsIfAny) jump(wave);
+    };
+  };
 }
 
 function saveNextAddress(instruction: Instruction): Step {
@@ -61,7 +66,7 @@ function jump(instruction: Instruction, position: number, save?: Step): ControlS
 
 function call(instruction: Instruction): Step {
   const save = saveNextAddress(instruction);
-  const branch = branchIf(() => true)(instruction);
+  const branch = jumpByOffset(instruction);
   return (wave) => {
     save(wave);
     branch(wave);
@@ -135,13 +140,13 @@ const sleep: Compiler = () => (): 'yielded' => 'yielded';
 
 // prettier-ignore
 const FLOW: OpcodeTable = {
-  s_branch:         branchIf(() => true),
-  s_cbranch_scc0:   branchIf(({ scc }) => scc === 0),
-  s_cbranch_scc1:   branchIf(({ scc }) => scc === 1),
-  s_cbranch_vccz:   branchIf((wave) => !hasVcc(wave)),
-  s_cbranch_vccnz:  branchIf(hasVcc),
-  s_cbranch_execz:  branchIf(({ lanes, highLanes }) => (lanes | highLanes) === 0),
-  s_cbranch_execnz: branchIf(({ lanes, highLanes }) => (lanes | highLanes) !== 0),
+  s_branch:         branchOn(Sgpr.zeros, 'none'),
+  s_cbranch_scc0:   branchOn(Sgpr.scc, 'none'),
+  s_cbranch_scc1:   branchOn(Sgpr.scc, 'any'),
+  s_cbranch_vccz:   branchOn(Sgpr.vcc, 'none'),
+  s_cbranch_vccnz:  branchOn(Sgpr.vcc, 'any'),
+  s_cbranch_execz:  branchOn(Sgpr.exec, 'none'),
+  s_cbranch_execnz: branchOn(Sgpr.exec, 'any'),
   s_getpc_b64:      saveNextAddress,
   s_setpc_b64:      (instruction) => jump(instruction, 0),
   s_swappc_b64:     (instruction) => jump(instruction, 1, saveNextAddress(instruction)),

@@ -61,6 +61,22 @@ const countUp = (rounds: number) => `
   1: v_add_nc_u32 v1, 1, v1; global_load_b32 v3, v2, s[6:7] SCOPE; WAIT; v_add_nc_u32 v4, v3, v4
   global_store_b32 v2, v1, s[6:7] SCOPE; s_sub_u32 s8, s8, 1; s_cmp_lg_u32 s8, 0; s_cbranch_scc1 1b`;
 
+/** Each pass shifts the masks, so that every branch goes both ways after its links are known. */
+const BRANCHES = ['scc0', 'scc1', 'vccz', 'vccnz', 'execz', 'execnz'];
+for (const waveSize of [undefined, 64] as const) {
+  const skips = BRANCHES.map(
+    (condition) => `s_bitcmp1_b32 s8, 1; s_cbranch_${condition} 2f; s_add_u32 s9, s9, s8
+      2: s_mul_i32 s9, s9, 3; v_add_nc_u32 v1, s9, v1`,
+  );
+  cases[`branches in wave${waveSize ?? 32} that go either way`] = {
+    code: `s_mov_b32 s8, 64; s_mov_b32 s9, 1; v_mov_b32 v1, 0
+      1: s_bfe_i32 exec_lo, s8, 0x10002; s_bfe_i32 exec_hi, s8, 0x10003
+      s_and_b32 vcc_lo, s8, 1; s_and_b32 vcc_hi, s8, 16; ${skips.join(';')}
+      s_sub_u32 s8, s8, 1; s_cbranch_scc0 1b; s_mov_b64 exec, -1; v_xor_b32 v1, s9, v1`,
+    waveSize,
+  };
+}
+
 describeCases({
   ...cases,
   'waves take turns at the same instruction, in the middle of a stretch': {
