@@ -18,7 +18,7 @@ import { checkStageOptions } from './check/stage-choice.js';
 import { reportCosts } from './costs/report-costs.js';
 import { describePlan } from './describe-plan.js';
 import type { TargetReport } from './report.js';
-import { withRunner } from './run/runner.js';
+import { withRunner, type Runner } from './run/runner.js';
 
 /** Each step includes those before it. */
 export type Step = 'cut' | 'build' | 'check';
@@ -48,6 +48,13 @@ export interface RecipeOutcome {
   readonly targets: readonly TargetOutcome[];
 }
 
+interface Planned {
+  readonly targets: readonly Target[];
+  /** With the kernels that only run ahead of the chosen ones in a sequence. */
+  readonly allPlans: readonly SplicePlan[];
+  readonly plans: readonly SplicePlan[];
+}
+
 export function targetsOf(recipe: LoadedRecipe, names: readonly string[] | undefined): Target[] {
   if (names?.length === 0) throw badInput('bad-option', 'the list of targets is empty');
   return [...new Set(names ?? recipe.targets ?? DEFAULT_TARGETS)].map(parseTarget);
@@ -59,21 +66,18 @@ export async function applyRecipe(
   step: Step,
   options: RecipeOptions = {},
 ): Promise<RecipeOutcome> {
-  const targets = targetsOf(recipe, options.targets);
-  const kernels = neededKernels(kernelRecipes(recipe, options), options, step === 'check');
-  const allPlans = await planKernels(kernels, options);
-  const plans = chosenPlans(allPlans, options.entry);
-  options.onPlans?.(plans);
+  if (step === 'check') {
+    // The threads load while this one plans and builds.
+    return withRunner(options.jobs, (runner) => checkRecipe(recipe, runner, options));
+  }
+  const { targets, plans } = await planRecipe(recipe, step, options);
   if (step === 'cut') {
     const planned = targets.flatMap((target) =>
       plans.map((plan) => ({ plan, report: describePlan(plan, target) })),
     );
     return { plans, targets: planned };
   }
-  const compiler = 'kernels' in recipe ? undefined : findZludaCompiler(options.zluda);
-  if (step === 'check')
-    return { plans, targets: await checkAll(allPlans, targets, compiler, options) };
-
+  const compiler = compilerFor(recipe, options);
   options.onProgress?.('building');
   const outcomes: TargetOutcome[] = [];
   for (const building of buildAll(plans, targets, compiler, (builder, plan) =>
@@ -87,13 +91,30 @@ export async function applyRecipe(
   return { plans, targets: outcomes };
 }
 
-function checkAll(
-  allPlans: readonly SplicePlan[],
-  targets: readonly Target[],
-  compiler: ZludaCompiler | undefined,
+async function planRecipe(
+  recipe: LoadedRecipe,
+  step: Step,
   options: RecipeOptions,
-): Promise<TargetOutcome[]> {
+): Promise<Planned> {
+  const targets = targetsOf(recipe, options.targets);
+  const kernels = neededKernels(kernelRecipes(recipe, options), options, step === 'check');
+  const allPlans = await planKernels(kernels, options);
   const plans = chosenPlans(allPlans, options.entry);
+  options.onPlans?.(plans);
+  return { targets, allPlans, plans };
+}
+
+function compilerFor(recipe: LoadedRecipe, options: RecipeOptions): ZludaCompiler | undefined {
+  return 'kernels' in recipe ? undefined : findZludaCompiler(options.zluda);
+}
+
+async function checkRecipe(
+  recipe: LoadedRecipe,
+  runner: Runner,
+  options: RecipeOptions,
+): Promise<RecipeOutcome> {
+  const { targets, allPlans, plans } = await planRecipe(recipe, 'check', options);
+  const compiler = compilerFor(recipe, options);
   // All that can be wrong with the request shows before the first compile.
   for (const target of targets) profileFor(plans[0], target, options.numerics);
   const onRadeon = options.backend === 'zluda';
@@ -101,34 +122,32 @@ function checkAll(
   checkStageOptions(plans, options);
   const sequences = sequencesOf(allPlans, plans, options);
 
-  return withRunner(options.jobs, async (runner) => {
-    const builds = buildAll(plans, targets, compiler, (builder, plan) =>
-      builder.buildForCheck(plan, options),
-    );
-    const outcomes: TargetOutcome[] = [];
-    for (const [index, building] of builds.entries()) {
-      options.onProgress?.(`${targets[index].name}: building`);
-      const kernels = await building;
-      const setting = { target: targets[index], runner, options };
-      const checks = onRadeon
-        ? await checkOnRadeon(kernels, sequences, setting)
-        : await checkTarget(
-            kernels.map(({ sides }) => new KernelCheck(sides, runner, options)),
-            sequences,
-            setting,
-          );
-      for (const [kernel, { built }] of kernels.entries()) {
-        const { report: check, dumps, samples, counted } = checks[kernel];
-        const moduleChecked = built.module && wasModuleChecked(built.plan, check);
-        const costs =
-          built.kernels && reportCosts(built.plan.recipe, targets[index], built.kernels, counted);
-        const report = { ...built.report, costs, check: { ...check, moduleChecked } };
-        outcomes.push({ ...built, report, dumps, samples });
-        options.onTarget?.(report);
-      }
+  const builds = buildAll(plans, targets, compiler, (builder, plan) =>
+    builder.buildForCheck(plan, options),
+  );
+  const outcomes: TargetOutcome[] = [];
+  for (const [index, building] of builds.entries()) {
+    options.onProgress?.(`${targets[index].name}: building`);
+    const kernels = await building;
+    const setting = { target: targets[index], runner, options };
+    const checks = onRadeon
+      ? await checkOnRadeon(kernels, sequences, setting)
+      : await checkTarget(
+          kernels.map(({ sides }) => new KernelCheck(sides, runner, options)),
+          sequences,
+          setting,
+        );
+    for (const [kernel, { built }] of kernels.entries()) {
+      const { report: check, dumps, samples, counted } = checks[kernel];
+      const moduleChecked = built.module && wasModuleChecked(built.plan, check);
+      const costs =
+        built.kernels && reportCosts(built.plan.recipe, targets[index], built.kernels, counted);
+      const report = { ...built.report, costs, check: { ...check, moduleChecked } };
+      outcomes.push({ ...built, report, dumps, samples });
+      options.onTarget?.(report);
     }
-    return outcomes;
-  });
+  }
+  return { plans, targets: outcomes };
 }
 
 /** The targets are built side by side, and each one's kernels in turn. */

@@ -9,6 +9,7 @@ import {
 import { OverrideBuilder, type Override } from '../splicer/override/build.js';
 import type { SplicePlan } from '../splicer/plan.js';
 import type { Replacement } from '../splicer/recipe/recipe.js';
+import type { StageSource } from '../splicer/taps/stages.js';
 import { buildModule, type BuiltModule } from '../splicer/zluda/build-module.js';
 import type { ZludaCompiler } from '../splicer/zluda/find-compiler.js';
 import { inOrder } from '../support/promises.js';
@@ -34,6 +35,8 @@ export interface Built {
   readonly kernels?: readonly BuiltKernel[];
 }
 
+type BuiltCut = Built & { readonly release: ReleaseFiles };
+
 export interface BuiltForCheck {
   readonly built: Built;
   readonly sides: CheckSides;
@@ -42,6 +45,11 @@ export interface BuiltForCheck {
 export interface CheckOptions extends StageOptions, RunOptions {
   /** Where the caller will write the results, if anywhere. */
   readonly out?: string;
+}
+
+/** What the tapped build gives a check. It is a side only if some stage is compared. */
+interface Tapped extends Pick<CheckSides, 'stages' | 'outline'> {
+  readonly side: Side | undefined;
 }
 
 export class TargetBuilder {
@@ -56,7 +64,7 @@ export class TargetBuilder {
 
   async build(plan: SplicePlan): Promise<Built> {
     const { replacement } = plan.recipe;
-    if (!replacement) return (await this.buildCut(plan)).built;
+    if (!replacement) return this.buildCut(plan, await compileNative(plan, this.target, 'release'));
     return this.shipOverride(plan, await this.overrides.build(plan, replacement, 'release'));
   }
 
@@ -68,11 +76,8 @@ export class TargetBuilder {
       : this.cutForCheck(plan, profile, options);
   }
 
-  private async buildCut(
-    plan: SplicePlan,
-  ): Promise<{ built: Built; native: NativeModule; release: ReleaseFiles }> {
+  private async buildCut(plan: SplicePlan, native: NativeModule): Promise<BuiltCut> {
     const { target, compiler } = this;
-    const native = await compileNative(plan, target, 'release');
     const release = await releaseFiles(plan, native);
     const module =
       compiler && (await buildModule({ plan, target, compiler, bitcode: release.bitcode }));
@@ -84,29 +89,35 @@ export class TargetBuilder {
       module: module?.report,
     };
     const kernels = [inlinedKernel(plan, build.inlined)];
-    return { built: { ...this.describe(plan, build, kernels), release, module }, native, release };
+    return { ...this.describe(plan, build, kernels), release, module };
   }
 
+  /** The two builds take seconds each, so they run side by side. */
   private async cutForCheck(
     plan: SplicePlan,
     profile: Profile,
     options: CheckOptions,
   ): Promise<BuiltForCheck> {
     const { target } = this;
-    const { built, native, release } = await this.buildCut(plan);
-    const tapped = wantsStages(plan, options)
-      ? await compileNative(plan, target, 'tapped')
-      : native;
-    const unlinkable = native.unlinkable ?? tapped.unlinkable;
-    if (unlinkable) throw unlinkable;
+    const native = compileNative(plan, target, 'release');
+    const withTaps = wantsStages(plan, options) ? compileNative(plan, target, 'tapped') : native;
     // A module that is written out may be packaged, which needs its buffers compared.
-    const toTheEnd = built.module !== undefined && options.out !== undefined;
-    const stages = chooseStages(plan, { ...options, toTheEnd }, tapped.hasTaps);
-    const sides = await assembleSides(
-      { plan, target, profile, stages, outline: tapped.outline },
-      () => tappedSide(plan, tapped, stages.sources, profile),
-      () => releaseSide(plan, target, release.inlined, profile),
-    );
+    const toTheEnd = this.compiler !== undefined && options.out !== undefined;
+    const tap = async (): Promise<Tapped> => {
+      const [release, tapped] = await inOrder([native, withTaps]);
+      const unlinkable = release.unlinkable ?? tapped.unlinkable;
+      if (unlinkable) throw unlinkable;
+      return tappedOf(plan, { ...options, toTheEnd }, tapped, (sources) =>
+        tappedSide(plan, tapped, sources, profile),
+      );
+    };
+    const building = native.then((compiled) => this.buildCut(plan, compiled));
+    const [built, tapped, release] = await inOrder([
+      building,
+      tap(),
+      building.then(({ release: { inlined } }) => releaseSide(plan, target, inlined, profile)),
+    ]);
+    const sides = this.assembleSides(plan, profile, tapped, release);
     return { built, sides: await withModuleSide(sides, built.module) };
   }
 
@@ -116,19 +127,33 @@ export class TargetBuilder {
     profile: Profile,
     options: CheckOptions,
   ): Promise<BuiltForCheck> {
-    const { target, overrides } = this;
+    const { overrides } = this;
     const [release, tapped] = await inOrder([
       overrides.build(plan, replacement, 'release'),
       overrides.build(plan, replacement, wantsStages(plan, options) ? 'tapped' : 'release'),
     ]);
-    const stages = chooseStages(plan, options, tapped.hasTaps);
-    const sides = await assembleSides(
-      { plan, target, profile, stages, outline: tapped.outline },
-      async () => overrideSide(tapped, true),
-      async () => overrideSide(release, false),
-    );
+    const taps = await tappedOf(plan, options, tapped, () => overrideSide(tapped, true));
+    const sides = this.assembleSides(plan, profile, taps, overrideSide(release, false));
     const override = { release, runsBlockByBlock: runsBlockByBlock(plan, [release, tapped]) };
     return { built: await this.shipOverride(plan, release), sides: { ...sides, override } };
+  }
+
+  private assembleSides(
+    plan: SplicePlan,
+    profile: Profile,
+    { stages, outline, side: tapped }: Tapped,
+    release: Side,
+  ): CheckSides {
+    const reference = referenceSide(plan, stages, profile);
+    return {
+      plan,
+      target: this.target,
+      profile,
+      stages,
+      outline,
+      sideNames: tapped ? ['reference', 'tapped', 'release'] : ['reference', 'release'],
+      sides: tapped ? [reference, tapped, release] : [reference, release],
+    };
   }
 
   private async shipOverride(plan: SplicePlan, override: Override): Promise<Built> {
@@ -142,18 +167,13 @@ export class TargetBuilder {
   }
 }
 
-/** The tapped build is a side only if some stage is compared. */
-async function assembleSides(
-  setting: Omit<CheckSides, 'sideNames' | 'sides'>,
-  tapped: () => Promise<Side>,
-  release: () => Promise<Side>,
-): Promise<CheckSides> {
-  const { plan, stages, profile } = setting;
-  const isTapped = stages.sources.length > 0;
-  const natives = await Promise.all(isTapped ? [tapped(), release()] : [release()]);
-  return {
-    ...setting,
-    sideNames: isTapped ? ['reference', 'tapped', 'release'] : ['reference', 'release'],
-    sides: [referenceSide(plan, stages, profile), ...natives],
-  };
+async function tappedOf(
+  plan: SplicePlan,
+  options: StageOptions,
+  { outline, hasTaps }: Pick<NativeModule, 'outline' | 'hasTaps'>,
+  sideFor: (sources: readonly StageSource[]) => Side | Promise<Side>,
+): Promise<Tapped> {
+  const stages = chooseStages(plan, options, hasTaps);
+  const side = stages.sources.length > 0 ? await sideFor(stages.sources) : undefined;
+  return { stages, outline, side };
 }

@@ -5,8 +5,9 @@ export function inBackground<T>(started: readonly Promise<T>[]): readonly Promis
 }
 
 /** As `Promise.all`, but of several failures it is always the first in the list that is thrown. */
-export async function inOrder<T>(started: readonly Promise<T>[]): Promise<T[]> {
-  const results: T[] = [];
-  for (const promise of inBackground(started)) results.push(await promise);
-  return results;
+export async function inOrder<const T extends readonly Promise<unknown>[]>(
+  started: T,
+): Promise<{ -readonly [Index in keyof T]: Awaited<T[Index]> }> {
+  for (const promise of inBackground(started)) await promise;
+  return Promise.all(started);
 }
