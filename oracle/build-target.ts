@@ -35,8 +35,6 @@ export interface Built {
   readonly kernels?: readonly BuiltKernel[];
 }
 
-type BuiltCut = Built & { readonly release: ReleaseFiles };
-
 export interface BuiltForCheck {
   readonly built: Built;
   readonly sides: CheckSides;
@@ -76,16 +74,16 @@ export class TargetBuilder {
       : this.cutForCheck(plan, profile, options);
   }
 
-  private async buildCut(plan: SplicePlan, native: NativeModule): Promise<BuiltCut> {
+  private async buildCut(plan: SplicePlan, native: NativeModule): Promise<Built> {
     const { target, compiler } = this;
-    const release = await releaseFiles(plan, native);
+    const release = await releaseFiles(native);
     const module =
       compiler && (await buildModule({ plan, target, compiler, bitcode: release.bitcode }));
     const { version } = await requireLlvm();
     const build = {
       bitcode: release.bitcodeName,
       llvm: version,
-      inlined: release.inlined.resources,
+      inlined: release.resources,
       module: module?.report,
     };
     const kernels = [inlinedKernel(plan, build.inlined)];
@@ -111,12 +109,9 @@ export class TargetBuilder {
         tappedSide(plan, tapped, sources, profile),
       );
     };
-    const building = native.then((compiled) => this.buildCut(plan, compiled));
-    const [built, tapped, release] = await inOrder([
-      building,
-      tap(),
-      building.then(({ release: { inlined } }) => releaseSide(plan, target, inlined, profile)),
-    ]);
+    const shipping = native.then((compiled) => this.buildCut(plan, compiled));
+    const linking = native.then((compiled) => releaseSide(plan, compiled, profile));
+    const [built, tapped, release] = await inOrder([shipping, tap(), linking]);
     const sides = this.assembleSides(plan, profile, tapped, release);
     return { built, sides: await withModuleSide(sides, built.module) };
   }

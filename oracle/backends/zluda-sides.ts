@@ -44,7 +44,8 @@ export async function radeonSide(
   };
   if (name === 'reference') return { ...source, variables: {} };
 
-  const { ir } = await compileNative(plan, target, name === 'tapped' ? 'tapped' : 'release');
+  const native = await compileNative(plan, target, name === 'tapped' ? 'tapped' : 'release');
+  const ir = native.ir();
   const marker = `splice_bitcode_${sha256(ir).slice(0, HASH_DIGITS)}`;
   const bitcode = await hookBitcode(ir + markerDefinition(marker));
   // ZLUDA's cache knows the file by its path alone, so the path names the content.

@@ -3,9 +3,8 @@ import { parseProfile, type Profile } from '../../emulator/numerics/profile.js';
 import { readCodeObject } from '../../emulator/rdna/code-object.js';
 import { contains } from '../../splicer/cut/region.js';
 import { applyEdits } from '../../splicer/edits.js';
-import { callableObject, type NativeModule } from '../../splicer/native/build.js';
+import { callableObject, inlinedObject, type NativeModule } from '../../splicer/native/build.js';
 import { argumentWords, resultWords } from '../../splicer/native/call-signature.js';
-import { linkInlined, type InlinedCode } from '../../splicer/native/measure-inlined.js';
 import { probeName, uniformWords } from '../../splicer/native/probe-kernels.js';
 import { NO_OUTLINE } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
@@ -101,11 +100,10 @@ export async function tappedSide(
 /** The spliced PTX that ships, calling the release build in its inlined form. */
 export async function releaseSide(
   plan: SplicePlan,
-  target: Target,
-  inlined: InlinedCode,
+  native: NativeModule,
   profile: Profile,
 ): Promise<Side> {
-  const elf = await linkInlined(inlined, target, plan.recipe.native.source);
+  const { elf, sharedEnd } = await inlinedObject(plan, native);
   const functions = Object.fromEntries(
     plan.cuts.map(({ signature }) => [
       signature.callee,
@@ -113,7 +111,7 @@ export async function releaseSide(
         kernel: probeName(signature.callee),
         uniformWords: uniformWords(signature),
         resultWords: resultWords(signature),
-        sharedEnd: inlined.sharedEnd,
+        sharedEnd,
       },
     ]),
   );

@@ -1,18 +1,30 @@
-import { sha256 } from '../../support/cache.js';
+import { cachedDataAsync, sha256 } from '../../support/cache.js';
 import { badInput } from '../../support/errors.js';
+import { lazy } from '../../support/lazy.js';
+import { requireLlvm } from '../../support/llvm.js';
 import type { Target } from '../../support/target.js';
 import type { SplicePlan } from '../plan.js';
 import { buildCallableObject, type CallableObject } from './callable-object.js';
 import { checkCallee } from './check-callee.js';
 import type { Build } from './compile.js';
-import { measureInlined, type InlinedCode } from './measure-inlined.js';
+import {
+  linkInlined,
+  measureInlined,
+  type InlinedCode,
+  type InlinedResources,
+} from './measure-inlined.js';
 import { nativeFile, nativeIr, nativeKindOf, type NativeIr } from './native-input.js';
 import { hookBitcode, prepareIr } from './prepare-ir.js';
 import type { NativeOutline } from './read-source.js';
 
 /** The native source, compiled and joined with its adapters. */
-export interface NativeModule extends NativeIr {
+export interface NativeModule extends Omit<NativeIr, 'ir'> {
   readonly target: Target;
+  /** Covers all that `ir` and the code that is made of it depend on. */
+  readonly key: string;
+  /** These two are megabytes of text, which a check with cached builds can do without. */
+  readonly ir: () => string;
+  readonly inlined: () => Promise<InlinedCode>;
 }
 
 /** What ships, and what it costs. */
@@ -20,8 +32,11 @@ export interface ReleaseFiles {
   /** ZLUDA's cache knows the file by its path alone, so the name holds a hash of the content. */
   readonly bitcodeName: string;
   readonly bitcode: Uint8Array;
-  readonly inlined: InlinedCode;
+  readonly resources: InlinedResources;
 }
+
+/** The release build, linked so that it can run. */
+export type InlinedObject = Pick<CallableObject, 'elf' | 'sharedEnd'>;
 
 const HASH_DIGITS = 16;
 
@@ -43,22 +58,40 @@ export async function compileNative(
     signature,
     definition: checkCallee(signature, compiled, outline, file),
   }));
-  return { target, ir: prepareIr(compiled, callees), outline, hasTaps, unlinkable };
+  const { host, recipe } = plan;
+  const signatures = plan.cuts.map(({ signature }) => signature);
+  const { version } = await requireLlvm();
+  const key = JSON.stringify([version, sha256(compiled), signatures, host, target]);
+  const ir = lazy(() => prepareIr(compiled, callees));
+  const inlined = lazy(() =>
+    measureInlined({ prepared: ir(), signatures, target, host, source: recipe.native.source }),
+  );
+  return { target, key, ir, inlined, outline, hasTaps, unlinkable };
 }
 
-export async function releaseFiles(plan: SplicePlan, native: NativeModule): Promise<ReleaseFiles> {
-  const signatures = plan.cuts.map(({ signature }) => signature);
-  const { ir: prepared, target } = native;
-  const { source } = plan.recipe.native;
-  const [bitcode, inlined] = await Promise.all([
-    hookBitcode(prepared),
-    measureInlined({ prepared, signatures, target, host: plan.host, source }),
-  ]);
-  return { bitcodeName: `native-${sha256(bitcode).slice(0, HASH_DIGITS)}.bc`, bitcode, inlined };
+export function releaseFiles({ key, ir, inlined }: NativeModule): Promise<ReleaseFiles> {
+  return cachedDataAsync('release', [key], async () => {
+    const [bitcode, { resources }] = await Promise.all([hookBitcode(ir()), inlined()]);
+    return {
+      bitcodeName: `native-${sha256(bitcode).slice(0, HASH_DIGITS)}.bc`,
+      bitcode,
+      resources,
+    };
+  });
+}
+
+export function inlinedObject(plan: SplicePlan, native: NativeModule): Promise<InlinedObject> {
+  return cachedDataAsync('linked', ['inlined', native.key], async () => {
+    const code = await native.inlined();
+    const elf = await linkInlined(code, native.target, plan.recipe.native.source);
+    return { elf, sharedEnd: code.sharedEnd };
+  });
 }
 
 export function callableObject(plan: SplicePlan, native: NativeModule): Promise<CallableObject> {
-  return buildCallableObject(native.ir, native.target, plan.host, plan.recipe.native.source);
+  return cachedDataAsync('linked', ['callable', native.key], () =>
+    buildCallableObject(native.ir(), native.target, plan.host, plan.recipe.native.source),
+  );
 }
 
 /** A stage that is computed at run time is checked when its tap runs. */
