@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { cachedData } from '../../support/cache.js';
 import { badInput, messageOf, SpliceError, type SourceLocation } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
 import { packagePath } from '../../support/package-root.js';
@@ -29,12 +30,17 @@ export function resolveRecipe(definition: unknown, file: string): LoadedRecipe {
 export async function loadRecipeFile(file: string): Promise<LoadedRecipe> {
   readInput(file, MAX_RECIPE_BYTES);
   const { createJiti } = await import('jiti');
+  const translator = createJiti(import.meta.url, { fsCache: false });
   const jiti = createJiti(import.meta.url, {
     // A recipe works outside any project, and always against the splice that runs it.
     alias: { 'ptx-splice': packagePath('dist', 'index.js') },
     fsCache: false,
     // `--watch` must see the file as it is now.
     moduleCache: false,
+    // Loading Babel takes longer than all else before the first block.
+    transform: (request) => ({
+      code: cachedData('recipe', [JSON.stringify(request)], () => translator.transform(request)),
+    }),
   });
   try {
     return resolveRecipe(await jiti.import(path.resolve(file), { default: true }), file);
