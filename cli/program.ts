@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { ExitStatus, messageOf, SpliceError, type Diagnostic } from '../support/errors.js';
 import { packagePath } from '../support/package-root.js';
+import { registerRecipeSteps } from './commands/recipe-steps.js';
 import { formatDiagnostic } from './terminal/diagnostic.js';
 import { printJson } from './terminal/json.js';
 
@@ -17,10 +18,9 @@ const PROGRAM_FLAGS = ['-h', '--help', '-V', '--version'];
 
 type Register = (program: Command) => void;
 
-const recipeSteps = async (): Promise<Register> =>
-  (await import('./commands/recipe-steps.js')).registerRecipeSteps;
+const recipeSteps = async (): Promise<Register> => registerRecipeSteps;
 
-/** In the order of the help. Loading code is most of a short run, so each is loaded on demand. */
+/** In the order of the help. Those that a check does not need are loaded on demand. */
 const COMMANDS = new Map<string, () => Promise<Register>>([
   ['check', recipeSteps],
   ['build', recipeSteps],

@@ -50,12 +50,12 @@ export async function cachedDataAsync<T>(
   return v8.deserialize(await cached(kind, [ownCodeFingerprint(), ...inputs], produce)) as T;
 }
 
-function entryFile(kind: string, inputs: readonly Content[]): string {
+export function entryFile(kind: string, inputs: readonly Content[]): string {
   return path.join(cacheFolder(), kind, sha256(inputs.map(sha256).join()));
 }
 
 /** An entry starts with its own digest, so that a damaged one is made again instead of trusted. */
-function readEntry(file: string): Uint8Array | undefined {
+export function readEntry(file: string): Uint8Array | undefined {
   let entry: Buffer;
   try {
     entry = fs.readFileSync(file);
@@ -68,7 +68,7 @@ function readEntry(file: string): Uint8Array | undefined {
   return content;
 }
 
-function writeEntry(file: string, content: Uint8Array): Uint8Array {
+export function writeEntry(file: string, content: Uint8Array): Uint8Array {
   try {
     writeOutput(file, Buffer.concat([Buffer.from(sha256(content)), content]));
     pruneAfterWriting(file, content.length, MAX_KIND_BYTES);

@@ -5,7 +5,7 @@ import { isBundled, packagePath } from './package-root.js';
 
 /** Under the tests, the folders that cached results draw on. */
 const SOURCE_FOLDERS = ['corpus', 'emulator', 'oracle', 'recipes', 'splicer', 'support'];
-const CODE_FILE = /(\.js|(?<!\.d)\.ts)$/;
+const CODE_FILE = /(\.cjs|(?<!\.d)\.ts)$/;
 
 let fingerprint: string | undefined;
 
@@ -13,8 +13,12 @@ let fingerprint: string | undefined;
 export function ownCodeFingerprint(): string {
   if (fingerprint) return fingerprint;
   const hash = createHash('sha256').update(process.version + process.arch);
-  hash.update(fs.readFileSync(packagePath('dist', 'simd.wasm')));
-  for (const folder of (isBundled ? ['dist'] : SOURCE_FOLDERS).map((name) => packagePath(name))) {
+  // The manifest pins the packages that are not bundled.
+  for (const file of ['package.json', 'dist/simd.wasm'])
+    hash.update(fs.readFileSync(packagePath(file)));
+  for (const folder of (isBundled ? ['dist/chunks'] : SOURCE_FOLDERS).map((name) =>
+    packagePath(name),
+  )) {
     const names = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' });
     for (const name of names.filter((each) => CODE_FILE.test(each)).sort()) {
       hash.update(fs.readFileSync(path.join(folder, name)));

@@ -26,6 +26,13 @@ Examples:
 
 const COSTS_OPTION = ['--costs', "print the tables of the native code's counts"] as const;
 
+let checked = false;
+
+/** Whether this process has taken some check to its verdict. */
+export function hasChecked(): boolean {
+  return checked;
+}
+
 export function registerRecipeSteps(program: Command): void {
   const check = addStep(program, 'check', 'cut, build, and compare both sides bit for bit');
   addOptions(check, ['phase', 'launch', 'seed', 'data', 'numerics', 'backend', 'jobs']);
@@ -89,6 +96,7 @@ async function runStep(step: Step, options: GateOptions): Promise<void> {
   const results = await runRecipes(step, options);
   const status = statusOf(results);
   process.exitCode = status;
+  checked ||= reportsOf(results).some(({ check }) => check);
   await writeReports(results, options);
 
   const errors = results.flatMap(({ name, error }) =>
