@@ -14,7 +14,7 @@ export type KernelCall = readonly [
   a: number,
   b: number,
   c: number,
-  ...record: number[],
+  record?: LastingWords,
 ];
 
 /** Constants, which the JIT can call directly. */
@@ -40,9 +40,11 @@ export function kernelCall(kernel: WarpKernel, d: number, a: number, b = 0, c = 
   return [head(sources, tableIndexOf(kernel)), d, a, b, c];
 }
 
-/** For a kernel with more operands than a call holds. The list keeps the record in the heap. */
-export function recordCall(kernel: RecordKernel, record: Iterable<number>): KernelCall {
-  return [head(CallForm.record, tableIndexOf(kernel)), 0, 0, 0, 0, ...record];
+/** For a kernel with more operands than a call holds. It gets a copy of `record` in the heap. */
+export function recordCall(kernel: RecordKernel, record: ArrayLike<number>): KernelCall {
+  const words = lastingWords(record.length);
+  heapI32.set(record, words.at / 4);
+  return [head(CallForm.record, tableIndexOf(kernel)), words.at, 0, 0, 0, words];
 }
 
 export function arrangeHalvesCall(...args: Parameters<typeof simd.arrangeHalves>): KernelCall {
@@ -83,18 +85,13 @@ export function constantRow(word: number): number {
 export class CallList {
   readonly length: number;
   private readonly words: LastingWords;
+  /** Only to keep them in the heap. */
+  private readonly records: LastingWords[] = [];
 
   constructor(calls: readonly KernelCall[]) {
     this.length = calls.length;
-    this.words = lastingWords(calls.reduce((sum, call) => sum + call.length, 0));
-    let next = this.words.at / 4;
-    let nextRecord = next + CALL_WORDS * calls.length;
-    for (const call of calls) {
-      for (let word = 0; word < CALL_WORDS; word++) heapI32[next + word] = call[word];
-      if (call.length > CALL_WORDS) heapI32[next + 1] = 4 * nextRecord;
-      for (let word = CALL_WORDS; word < call.length; word++) heapI32[nextRecord++] = call[word];
-      next += CALL_WORDS;
-    }
+    this.words = lastingWords(CALL_WORDS * calls.length);
+    calls.forEach((call, index) => this.write(call, this.words.at / 4 + CALL_WORDS * index));
   }
 
   /** The heap offset of the first call. */
@@ -121,5 +118,15 @@ export class CallList {
   ): number {
     const body = this.words.at + 4 * CALL_WORDS * first;
     return repeatCalls(body, this.length - first, base, lanes, rounds, guard, flip);
+  }
+
+  private write(call: KernelCall, at: number): void {
+    heapI32[at] = call[0];
+    heapI32[at + 1] = call[1];
+    heapI32[at + 2] = call[2];
+    heapI32[at + 3] = call[3];
+    heapI32[at + 4] = call[4];
+    const record = call.length > CALL_WORDS ? call[CALL_WORDS] : undefined;
+    if (record && record.chunk !== this.records.at(-1)?.chunk) this.records.push(record);
   }
 }

@@ -135,6 +135,8 @@ type PtxKernel =
   | 'joinLowHalves'
   | 'dotSignedBytes'
   | 'combinePredicates'
+  | 'rowsToMatrix'
+  | 'matrixToRows'
   | 'transposeHalves';
 
 /** `addresses` is the heap offset of a double for each lane, and `offsets` that of a word for each. */
@@ -157,6 +159,9 @@ interface MemoryKernels {
   /** These move the word that lies `skip` bytes past each lane's offset. */
   gatherWords(register: number, offsets: number, lanes: number, skip: number): void;
   scatterWords(register: number, offsets: number, lanes: number, skip: number): void;
+  /** The like for all lanes, and for 1, 2 or 4 bytes of a register, which start at `first` in lane 0. */
+  gatherElements(first: number, offsets: number, bytes: number, skip: number): void;
+  scatterElements(first: number, offsets: number, bytes: number, skip: number): void;
 }
 
 /** Takes its operands from a record. Returns 0 to decline, with nothing changed. */

@@ -82,3 +82,21 @@ export function scatterWords(register: usize, offsets: usize, lanes: i32, skip: 
     store<i32>(load<i32>(offsets + at) + skip, load<i32>(register + at));
   }
 }
+
+function copyElement(to: usize, from: usize, bytes: i32): void {
+  if (bytes === 4) store<i32>(to, load<i32>(from));
+  else if (bytes === 2) store<u16>(to, load<u16>(from));
+  else store<u8>(to, load<u8>(from));
+}
+
+export function gatherElements(first: usize, offsets: usize, bytes: i32, skip: i32): void {
+  for (let at = 0; at < REGISTER_BYTES; at += 4) {
+    copyElement(first + at, load<i32>(offsets + at) + skip, bytes);
+  }
+}
+
+export function scatterElements(first: usize, offsets: usize, bytes: i32, skip: i32): void {
+  for (let at = 0; at < REGISTER_BYTES; at += 4) {
+    copyElement(load<i32>(offsets + at) + skip, first + at, bytes);
+  }
+}

@@ -1,6 +1,6 @@
 /** PTX's moves between the lanes of a whole warp. */
 import { ShuffleField, ShuffleMode } from '../ptx-codes';
-import { commit, REGISTER_BYTES, stage } from './lanes';
+import { commit, REGISTER_BYTES, stage, transpose } from './lanes';
 import { field, registerIn } from './records';
 
 const HALFWAY = memory.data(2 * REGISTER_BYTES, 64);
@@ -49,5 +49,43 @@ export function transposeHalves(d: usize, a: usize): bool {
   riffle(HALFWAY, a);
   riffle(HALFWAY + REGISTER_BYTES, HALFWAY);
   riffle(d, HALFWAY + REGISTER_BYTES);
+  return true;
+}
+
+/** `a` is eight lanes within the first of four registers in a row. Each lane has a row of a matrix. */
+export function rowsToMatrix(d: usize, a: usize): bool {
+  for (let quad = 0; quad < 2; quad++) {
+    const to = d + 64 * quad;
+    const from = a + 16 * quad;
+    transpose(
+      to,
+      to + 16,
+      to + 32,
+      to + 48,
+      v128.load(from),
+      v128.load(from, REGISTER_BYTES),
+      v128.load(from, 2 * REGISTER_BYTES),
+      v128.load(from, 3 * REGISTER_BYTES),
+    );
+  }
+  return true;
+}
+
+/** The reverse of `rowsToMatrix`. */
+export function matrixToRows(d: usize, a: usize): bool {
+  for (let quad = 0; quad < 2; quad++) {
+    const to = d + 16 * quad;
+    const from = a + 64 * quad;
+    transpose(
+      to,
+      to + REGISTER_BYTES,
+      to + 2 * REGISTER_BYTES,
+      to + 3 * REGISTER_BYTES,
+      v128.load(from),
+      v128.load(from, 16),
+      v128.load(from, 32),
+      v128.load(from, 48),
+    );
+  }
   return true;
 }

@@ -24,11 +24,18 @@ export interface Address {
 
 /** Two words that hold the address of the running kernel's parameters. */
 const PARAMETER_BASE = sharedRows(1);
+/** The same for the start of the running frame's private memory. */
+const STACK_BASE = sharedRows(1);
 const ZEROS = registerOf(constantSlot(0n));
 
 export function setParameterBase({ record }: Region): void {
   heapI32[-PARAMETER_BASE] = record[RegionField.baseLow];
   heapI32[1 - PARAMETER_BASE] = record[RegionField.baseHigh];
+}
+
+export function setStackBase(offset: number): void {
+  heapI32[-STACK_BASE] = offset;
+  heapI32[1 - STACK_BASE] = 0;
 }
 
 /** Checks and records an access, and returns each lane's byte offset into the heap. */
@@ -73,13 +80,17 @@ export function decodeAddress(op: Decoder, index: number, space = op.perForm(spa
   };
 }
 
-/** Of a kernel's parameter or of static shared memory, whose places no launch changes. */
+/** Of a kernel's parameter, static shared memory or the stack, whose layouts no launch changes. */
 function fixedAddress(
   op: Decoder,
   symbol: Variable | PtxFunction,
   offset: number,
 ): LaneAddress | undefined {
   if (symbol.kind !== 'variable' || Math.abs(offset) > 2 ** 30) return undefined;
+  const onStack = op.code.stack.offsets.get(symbol);
+  if (onStack !== undefined) {
+    return { row: ZEROS, scalarBase: registerOf(STACK_BASE), offset: onStack + offset };
+  }
   const { parameters, shared } = op.code.entry;
   const place = parameters.offsets.get(symbol) ?? shared.offsets.get(symbol);
   if (place === undefined) return undefined;

@@ -25,12 +25,7 @@ function byLane(valueOf: (lane: number) => number): LaneValues {
 }
 
 function threadIndex(axis: number): LaneValues {
-  return ({ context: { threadPositions } }, low) => {
-    for (let lane = 0; lane < LANES; lane++) {
-      heapI32[low + lane] = lane < threadPositions.length ? threadPositions[lane][axis] : 0;
-    }
-    simd.broadcast(4 * (low + LANES), 0);
-  };
+  return ({ threadIndices }, low) => heapI32.set(threadIndices[axis], low);
 }
 
 function uniformVector(vectorOf: (context: WaveContext) => Dim3): (axis: number) => LaneValues {

@@ -1,9 +1,12 @@
 import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
 import type { Decoder } from '../decode/decoder.js';
-import { ALL_LANES } from '../decode/slots.js';
+import { constantSlot, sharedRows } from '../decode/slots.js';
 import type { Operation } from '../decode/syntax.js';
 import type { LaneFunction } from '../instructions/lanewise.js';
 import { ZLUDA_APPROXIMATIONS } from '../instructions/zluda-approximations.js';
+
+/** As heap offsets. */
+const [SPARE, ONES] = [sharedRows(1), constantSlot(0x3f80_0000n)].map((slot) => -4 * slot);
 
 const KERNELS = new Map<LaneFunction<number> | undefined, WarpKernel>([
   [ZLUDA_APPROXIMATIONS['rcp.approx.ftz.f32'], simd.approximateRcp],
@@ -23,6 +26,9 @@ export function withKernel(
   if (!kernel || !slots || op.code.entry.options.plain) return plain;
   const [d, a] = slots;
   return (warp, lanes) => {
-    if (lanes !== ALL_LANES || !kernel(4 * warp.at(d), 4 * warp.at(a), 0, 0)) plain(warp, lanes);
+    // Idle lanes hold anything, which could make the kernel decline.
+    simd.selectLanes(SPARE, 4 * warp.at(a), ONES, lanes);
+    if (kernel(SPARE, SPARE, 0, 0)) simd.mergeLanes(4 * warp.at(d), SPARE, lanes);
+    else plain(warp, lanes);
   };
 }

@@ -1,12 +1,16 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#data-movement-and-conversion-instructions-non-bulk-copy
-import { heapU32, heapU8 } from '../../numerics/heap.js';
+import { heapU32, heapU8, heapView } from '../../numerics/heap.js';
+import { simd } from '../../numerics/simd-kernels.js';
 import { decodeAddress, memoryOperation, SHARED } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
-import { hasLane, LANES } from '../decode/slots.js';
+import { hasLane, LANES, lowestLane, sharedRows } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import type { Warp } from '../run/warp.js';
 import { forEachValue } from './control.js';
 import { PREFETCH_SIZE, skipCachePolicy } from './memory.js';
+
+/** The heap offset of a spare row. */
+const POISON = -4 * sharedRows(1);
 
 /** How many bytes a lane reads. The rest of its copy is zeros. */
 function sourceSize(op: Decoder, bytes: number): (warp: Warp, lane: number) => number {
@@ -30,34 +34,41 @@ function copy(op: Decoder): Operation {
   const store = memoryOperation(op, 'shared', 'write', bytes);
   const load = memoryOperation(op, 'global', 'read', bytes);
 
-  const read = (warp: Warp, size: number, lanes: number, into: Uint8Array): void => {
+  const read = (warp: Warp, size: number, lanes: number, into: Int32Array): void => {
     if (size > bytes)
       throw warp.fault('out-of-bounds', `reads ${size} bytes for a copy of ${bytes}`);
     if (size === 0) return;
-    const offsets = warp.context.memory.resolve({ ...load, bytes: size }, lanes);
-    for (let lane = 0; lane < LANES; lane++) {
-      if (!hasLane(lanes, lane)) continue;
-      for (let byte = 0; byte < size; byte++)
-        into[lane * bytes + byte] = heapU8[offsets[lane] + byte];
+    const operation = size === bytes ? load : { ...load, bytes: size };
+    const offsets = warp.context.memory.resolve(operation, lanes);
+    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+      const lane = lowestLane(rest);
+      const first = (lane * bytes) >> 2;
+      for (let word = 0; word < size >> 2; word++) {
+        into[first + word] = heapView.getInt32(offsets[lane] + 4 * word, true);
+      }
+      for (let byte = size & ~3; byte < size; byte++) {
+        into[first + (byte >> 2)] |= heapU8[offsets[lane] + byte] << (8 * (byte & 3));
+      }
     }
   };
 
   return (warp, lanes) => {
     const { memory, device } = warp.context;
-    const data = new Uint8Array(LANES * bytes);
+    const words = new Int32Array((LANES * bytes) / 4);
     from.load(warp);
     forEachValue(
       lanes,
       (lane) => sizeOf(warp, lane),
-      (size, group) => read(warp, size, group, data),
+      (size, group) => read(warp, size, group, words),
     );
     to.load(warp);
     const addresses = memory.addresses.slice(0, LANES);
     const offsets = memory.resolve(store, lanes);
-    for (let lane = 0; lane < LANES; lane++) {
-      if (hasLane(lanes, lane)) device.fillWithPoison(offsets[lane], bytes);
+    simd.broadcast(POISON, device.poison);
+    for (let skip = 0; skip < bytes; skip += 4) {
+      simd.scatterWords(POISON, offsets.byteOffset, lanes, skip);
     }
-    warp.copies.begin({ store, addresses, words: new Int32Array(data.buffer) }, lanes);
+    warp.copies.begin({ store, addresses, words }, lanes);
   };
 }
 

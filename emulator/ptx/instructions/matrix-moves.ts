@@ -1,16 +1,26 @@
 /** `ldmatrix`, `stmatrix` and `movmatrix`. Lane 4r + t holds columns 2t and 2t + 1 of row r. */
+import { transferCall } from '../../machine/transfer-calls.js';
+import { constantRow, type KernelCall } from '../../numerics/kernel-calls.js';
 import { heapI32, heapU16 } from '../../numerics/heap.js';
 import { simd } from '../../numerics/simd-kernels.js';
-import { decodeAccess, SHARED } from '../decode/addresses.js';
+import {
+  accessAt,
+  decodeAddress,
+  memoryOperation,
+  SHARED,
+  type Access,
+} from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
-import { callOn, onWholeWarp } from '../decode/shortcut.js';
-import { ALL_LANES, LANES, sharedRows } from '../decode/slots.js';
+import { callOn, onWholeWarp, registerOf } from '../decode/shortcut.js';
+import { ALL_LANES, LANES, rowOf, sharedRows, type Slot } from '../decode/slots.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { wholeWarp } from './collectives.js';
 
 const ROWS = 8;
 const ROW_BYTES = 16;
 const STAGING = sharedRows(1);
+/** In calls, each lane's row of a matrix passes through these four registers. */
+const ROW_WORDS = sharedRows(4);
 
 /** Between two located registers, which must differ. */
 function transpose(to: number, from: number): void {
@@ -31,11 +41,39 @@ function addressingLanes(count: number): number {
   return (ALL_LANES >>> (LANES - count * ROWS)) | 0;
 }
 
+/** Where the rows of one of the matrices start in `ROW_WORDS`. */
+function rowsOfMatrix(matrix: number): Slot {
+  return ROW_WORDS - matrix * ROWS;
+}
+
+interface RowAccess {
+  readonly access: Access;
+  /** The same as a call that also moves the rows, if there can be one. */
+  readonly call: (() => KernelCall) | undefined;
+}
+
+function decodeRowAccess(op: Decoder, kind: 'read' | 'write', count: number): RowAccess {
+  const address = decodeAddress(op, kind === 'read' ? 1 : 0);
+  const operation = memoryOperation(op, address.space, kind, ROW_BYTES);
+  const { inCalls } = address;
+  const rows = [0, 1, 2, 3].map((word) => registerOf(rowOf(ROW_WORDS, word)));
+  const mask = constantRow(addressingLanes(count));
+  return {
+    access: accessAt(address, operation),
+    call: inCalls && (() => transferCall({ operation, address: inCalls, rows, mask })),
+  };
+}
+
 function loadMatrices(op: Decoder): Operation {
   const count = matrixCount(op);
   const registers = op.elements(0, count).map((element) => op.destination(element, 'b32'));
-  const access = decodeAccess(op, 1, 'read', ROW_BYTES);
+  const { access, call } = decodeRowAccess(op, 'read', count);
   const transposes = op.has('trans');
+  const fill = (register: Slot, matrix: number): KernelCall[] => [
+    callOn(simd.rowsToMatrix, register, rowsOfMatrix(matrix)),
+    ...(transposes ? [callOn(simd.transposeHalves, register, register)] : []),
+  ];
+  if (call) op.shortcut = onWholeWarp(() => [call(), ...registers.flatMap(fill)]);
   return wholeWarp(op, (warp) => {
     const rows = access(warp, addressingLanes(count));
     for (let matrix = 0; matrix < count; matrix++) {
@@ -50,9 +88,14 @@ function loadMatrices(op: Decoder): Operation {
 
 function storeMatrices(op: Decoder): Operation {
   const count = matrixCount(op);
-  const access = decodeAccess(op, 0, 'write', ROW_BYTES);
+  const { access, call } = decodeRowAccess(op, 'write', count);
   const registers = op.elements(1, count).map((element) => op.source(element, 'b32'));
   const transposes = op.has('trans');
+  const spread = (register: Slot, matrix: number): KernelCall[] => [
+    ...(transposes ? [callOn(simd.transposeHalves, STAGING, register)] : []),
+    callOn(simd.matrixToRows, rowsOfMatrix(matrix), transposes ? STAGING : register),
+  ];
+  if (call) op.shortcut = onWholeWarp(() => [...registers.flatMap(spread), call()]);
   return wholeWarp(op, (warp) => {
     const rows = access(warp, addressingLanes(count));
     for (let matrix = 0; matrix < count; matrix++) {

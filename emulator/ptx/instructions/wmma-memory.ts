@@ -1,5 +1,6 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#warp-level-matrix-instructions-wmma-ld
-import { heapI32, heapU8 } from '../../numerics/heap.js';
+import { heapI32 } from '../../numerics/heap.js';
+import { simd } from '../../numerics/simd-kernels.js';
 import { decodeAddress, memoryOperation, SHARED } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
 import { ALL_LANES, bitsOf, constantSlot, LANES, type Slot } from '../decode/slots.js';
@@ -53,20 +54,20 @@ function transfer(op: Decoder, operand: WmmaOperand, rows: readonly Slot[]): Ope
   const operation = memoryOperation(op, address.space, loads ? 'read' : 'write', bytes);
 
   const moveElement = (warp: Warp, element: number, offsets: Int32Array): void => {
-    for (let byte = 0; byte < bytes; byte++) {
-      const position = element * bytes + byte;
+    const move = loads ? simd.gatherElements : simd.scatterElements;
+    for (let skip = 0; skip < bytes; skip += 4) {
+      const position = element * bytes + skip;
       const first = 4 * warp.at(rows[position >> 2]) + (position & 3);
-      for (let lane = 0; lane < LANES; lane++) {
-        if (loads) heapU8[first + 4 * lane] = heapU8[offsets[lane] + byte];
-        else heapU8[offsets[lane] + byte] = heapU8[first + 4 * lane];
-      }
+      move(first, offsets.byteOffset, Math.min(bytes, 4), skip);
     }
   };
   return (warp) => {
     const { memory } = warp.context;
     address.load(warp);
-    starts.set(memory.addresses.subarray(0, LANES));
-    strides.set(heapI32.subarray(warp.at(stride), warp.at(stride) + LANES));
+    for (let lane = 0; lane < LANES; lane++) {
+      starts[lane] = memory.addresses[lane];
+      strides[lane] = heapI32[warp.at(stride) + lane];
+    }
     for (let element = 0; element < elements; element++) {
       for (let lane = 0; lane < LANES; lane++) {
         const index = element * LANES + lane;

@@ -3,7 +3,7 @@ import { alignUp } from '../../machine/block.js';
 import type { Callee, Runnable, RunState, Wave } from '../../machine/kernel.js';
 import type { WaveContext } from '../../machine/wave-context.js';
 import { heapI32 } from '../../numerics/heap.js';
-import { setParameterBase } from '../decode/addresses.js';
+import { setParameterBase, setStackBase } from '../decode/addresses.js';
 import type { PredicateSource } from '../decode/decoder.js';
 import { ALL_LANES, LANES, locate, type Slot } from '../decode/slots.js';
 import { AsyncCopies } from './async-copies.js';
@@ -29,6 +29,8 @@ export class Warp implements Wave {
   /** Stands for time, which is not modelled: it only advances when a timer is read. */
   ticks = 0;
   frame: Frame;
+  /** `%tid` along each axis, as the two rows of a 64-bit value. */
+  readonly threadIndices: readonly Int32Array[];
   readonly ordering: Ordering;
   readonly copies: AsyncCopies;
   private path: Path;
@@ -46,6 +48,11 @@ export class Warp implements Wave {
     readonly kernel: PtxKernel,
     readonly context: WaveContext,
   ) {
+    this.threadIndices = [0, 1, 2].map((axis) => {
+      const rows = new Int32Array(2 * LANES);
+      rows.set(context.threadPositions.map((position) => position[axis]));
+      return rows;
+    });
     this.ordering = new Ordering(context, kernel.publications);
     this.copies = new AsyncCopies(context.memory);
     this.frames = new FramePool(context.device);
@@ -206,6 +213,7 @@ export class Warp implements Wave {
     this.path = path;
     this.frame = path.frame;
     this.base = base;
+    setStackBase(path.frame.stackOffset);
     this.limit = this.paths.limitFor(path);
     do {
       if (this.runStretch(path)) continue;

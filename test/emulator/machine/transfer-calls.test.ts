@@ -4,7 +4,6 @@ import { Device, PRIVATE_APERTURE_HIGH } from '../../../emulator/machine/device.
 import { SHARED_APERTURE_HIGH, TransferField, WRITTEN } from '../../../emulator/machine/records.js';
 import { transferCall } from '../../../emulator/machine/transfer-calls.js';
 import { WaveContext } from '../../../emulator/machine/wave-context.js';
-import { CALL_WORDS } from '../../../emulator/numerics/call-codes.js';
 import { heapI32, heapU8 } from '../../../emulator/numerics/heap.js';
 import { CallList } from '../../../emulator/numerics/kernel-calls.js';
 import { Random } from '../../../support/random.js';
@@ -100,7 +99,7 @@ function randomAccesses(random, instructions) {
 
 /** How often the call could do nothing with what it remembered. */
 function firstRunsOf({ list }) {
-  return heapI32[list.words.at / 4 + CALL_WORDS + TransferField.firstRuns];
+  return heapI32[list.records[0].at / 4 + TransferField.firstRuns];
 }
 
 function runPlainly({ memory }, registers, { operation, addresses, rows, signed, lanes }) {

@@ -173,3 +173,23 @@ describe('an image without texels', () => {
     expect(lines).toEqual([3, 3]);
   });
 });
+
+it('finds the first race on a surface, where lanes use two handles', () => {
+  const images = [0, 1].map((allocation) => ({
+    argumentOffset: 8 * allocation,
+    kind: 'surface',
+    image: { allocation, width: 64, height: 1, channels: 1, format: 'u32' },
+  }));
+  // Warp 0 writes texels 0 to 31. Warp 1 reads from 38 down, so its lane 7 is the first to meet one.
+  const body = `and.b32 %r1, %t, 4; setp.eq.u32 %p0, %r1, 0; selp.b64 %d0, %in, %out, %p0;
+    setp.lt.u32 %p1, %t, 32; sub.u32 %r2, 70, %t; selp.b32 %r2, %t, %r2, %p1; shl.b32 %r2, %r2, 2;
+    @%p1 sust.b.2d.b32.trap [%d0, {%r2, 0}], {%t};
+    @!%p1 suld.b.2d.b32.trap {%r0}, [%d0, {%r2, 0}];`;
+  const input = new Int32Array(64);
+  const { findings, words } = runKernel(body, { images, pointers: [], input, threads: 64 });
+  expect(words).toEqual(perThread((t) => (t < 32 && t & 4 ? t : 0), 64));
+  expect(findings).toHaveLength(1);
+  expect(findings[0].message).toContain(
+    'warp 1 reads byte 124 of allocation 1, which warp 0 writes',
+  );
+});

@@ -5,7 +5,7 @@ import { parseTarget } from '../../../support/target.js';
 import { failureOf, runKernel } from './run-kernel.js';
 
 const THREADS = 80;
-const declarations = '.shared .align 16 .b8 tile[64];';
+const declarations = '.shared .align 16 .b8 tile[1024];';
 
 /** The forms that offer their own calls. fast-forms.test.ts covers those in the table. */
 function randomInstruction(random) {
@@ -34,6 +34,9 @@ function randomInstruction(random) {
     `st.shared.u32 [tile+8], ${r()}`,
     `ld.shared.u32 ${r()}, [tile+8]`,
     `ld.param.u32 ${r()}, [out+4]`,
+    `st.local.u32 [own+${4 * random.integer(0, 1)}], ${r()}`,
+    `ld.local.u64 ${d()}, [own]`,
+    `mov.u32 ${r()}, tile+${random.integer(0, 9)}`,
     `activemask.b32 %r9; shfl.sync.${shuffle}.b32 ${r()}|${p()}, ${r()}, ${r()}, ${r()}, %r9`,
   ]);
 }
@@ -48,7 +51,8 @@ function randomBody(random) {
     const skip = random.chance(0.4) ? `@%p3 bra $part${part};` : '';
     return `${skip}\n${lines.join('\n')}\n$part${part}:`;
   });
-  return `mad.wide.u32 %d0, %t, 16, %in; ld.v4.u32 {%r1, %r2, %r3, %r4}, [%d0];
+  return `.local .align 8 .b8 own[8];
+    mad.wide.u32 %d0, %t, 16, %in; ld.v4.u32 {%r1, %r2, %r3, %r4}, [%d0];
     setp.lt.s32 %p1, %r1, 0; setp.lt.s32 %p2, %r2, 0; setp.lt.s32 %p3, %r3, 0;
     ${parts.join('\n')}
     mad.wide.u32 %d0, %t, 64, %out; st.v4.u32 [%d0], {%r1, %r2, %r3, %r4};
@@ -71,6 +75,34 @@ it('gives the bytes, findings and counts of running one definition after the oth
     );
     expect(fast, body).toEqual(plain);
   }
+});
+
+it('moves matrices as the definitions do, with their races and unwritten reads', () => {
+  const random = new Random(3);
+  const codes = new Set();
+  for (let round = 0; round < 12; round++) {
+    const moves = Array.from({ length: 6 }, () => {
+      const count = random.pick([1, 2, 4]);
+      const form = `sync.aligned.m8n8.x${count}${random.pick(['', '.trans'])}.shared.b16`;
+      const registers = `{${Array.from({ length: count }, () => `%r${random.integer(1, 4)}`)}}`;
+      const move = random.pick([
+        `ldmatrix.${form} ${registers}, [%r0]`,
+        `stmatrix.${form} [%r0], ${registers}`,
+      ]);
+      return `mad.lo.u32 %r0, %t, ${random.integer(0, 9)}, %r5; and.b32 %r0, %r0, 63; shl.b32 %r0, %r0, 4;\n${move};`;
+    });
+    const body = `mad.wide.u32 %d0, %t, 16, %in; ld.v4.u32 {%r1, %r2, %r3, %r4}, [%d0];
+      mov.u32 %r5, tile; $again: ${moves.join('\n')}
+      add.u32 %r5, %r5, 1; setp.lt.u32 %p0, %r5, 4; @%p0 bra $again;
+      st.v4.u32 [%d0], {%r1, %r2, %r3, %r4};`;
+    const input = Int32Array.from({ length: 4 * 64 }, () => random.uint32());
+    const [fast, plain] = [false, true].map((plain) =>
+      outcomeOf(body, { threads: 64, input, declarations, options: { plain } }),
+    );
+    expect(fast, body).toEqual(plain);
+    for (const { code } of fast.findings) codes.add(code);
+  }
+  expect(codes.size).toBe(3);
 });
 
 it('flushes the sums of matrix products as the definitions do', () => {
@@ -146,6 +178,19 @@ it('stops a loop at the same instruction, wherever the budget ends', () => {
     );
     expect(fast).toEqual(plain);
   }
+});
+
+it.each([
+  '%r1, %r1, %h1',
+  '%r1, %r1, -%r1',
+  '%r1, %r1, %r1, %r1',
+  '%r1, %r1, %r1.x',
+  '1, %r1, %r1',
+])('refuses add.u32 %s, also after one that it accepted', (operands) => {
+  const body = `add.u32 %r1, %t, %t;\nadd.u32 ${operands};`;
+  const [fast, plain] = [false, true].map((plain) => failureOf(body, { options: { plain } }));
+  expect(fast).toEqual(plain);
+  expect(fast.line).toBe(3);
 });
 
 it('refuses nothing that lies ahead but is never run', () => {
