@@ -4,7 +4,7 @@ import path from 'node:path';
 import { Argument, Command } from 'commander';
 import { requireLlvm } from '../support/llvm.js';
 import { withTemporaryFolder } from '../support/temporary-folder.js';
-import { enc5Rows, firstPhaseRow, growthRows, workersRow } from './speed/checks.js';
+import { enc5Rows, growthRows } from './speed/checks.js';
 import { enc5CountRows, pwinCountRows } from './speed/counts.js';
 import { packedF16Row, ptxGemmRow, wholeProcessRow, wmmaGemmRow } from './speed/emulators.js';
 import { formatRow, TABLE_HEAD, type Benchmark, type Setting } from './speed/figures.js';
@@ -15,8 +15,6 @@ const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   'wmma-gemm': wmmaGemmRow,
   process: wholeProcessRow,
   enc5: enc5Rows,
-  phase: firstPhaseRow,
-  workers: workersRow,
   growth: growthRows,
   'enc5-counts': enc5CountRows,
   'pwin-counts': pwinCountRows,

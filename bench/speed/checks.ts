@@ -1,6 +1,5 @@
 /** Whole checks of enc5, through the command line. */
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { volume } from '../../emulator/machine/launch.js';
 import { writeLaunchFolder } from '../../oracle/launch-folder/write.js';
@@ -11,129 +10,138 @@ import { planKernels } from '../../splicer/plan.js';
 import { kernelRecipes } from '../../splicer/recipe/kernel-recipes.js';
 import { llvmTool, requireLlvm } from '../../support/llvm.js';
 import { parseTarget } from '../../support/target.js';
-import { duration, figure, speedRow, type Benchmark, type Setting } from './figures.js';
-import { timeProcess, timeSplice, type FinishedCommand } from './processes.js';
+import { duration, figure, speedRow, type Benchmark, type Rival, type Setting } from './figures.js';
+import {
+  quickestOfEach,
+  timeProcess,
+  timeSplice,
+  type Finished,
+  type FinishedCommand,
+  type ProcessOptions,
+} from './processes.js';
 
 const RECIPE = 'swin-enc5';
 const TARGET = 'gfx1100';
 const MOST_MEGABYTES = 500;
 const MOST_GROWTH = 11;
+const LEAST_GAIN_OF_TWO = 1.7;
 
 /** In tokens: 5 by 3 windows, and 15 by 10. */
 const SMALL_FIELD = { width: 40, height: 23 };
 const LARGE_FIELD = { width: 120, height: 79 };
 
-let built: Promise<unknown> | undefined;
-let whole: Promise<Record<'fresh' | 'again', FinishedCommand>> | undefined;
+/** The folders of the cache that an edit of the native source leaves valid. The others hold builds. */
+const UNEDITED = ['reference', 'plan', 'stages', 'inputs', 'llvm-version'];
 
 interface CheckOptions {
+  readonly args?: readonly string[];
   readonly cores?: number;
-  readonly keepsReference?: boolean;
+  readonly firstCore?: number;
+  /** What it finds in the cache. */
+  readonly cached?: 'all' | 'builds' | 'all but builds';
 }
 
-/** A check with its builds cached. Anything but a match fails it. */
+let filled: Promise<unknown> | undefined;
+
+/** Each check has a cache of its own, copied from a full one. Anything but a match fails it. */
 async function check(
   { folder }: Setting,
-  args: readonly string[],
-  { cores = 1, keepsReference = false }: CheckOptions = {},
+  { args = [], cores = 1, firstCore, cached = 'builds' }: CheckOptions,
 ): Promise<FinishedCommand> {
-  const env = {
-    SPLICE_CACHE: path.join(folder, 'cache'),
-    SPLICE_LLVM: (await requireLlvm()).folder,
-  };
-  const common = ['--recipe', RECIPE, '--target', TARGET];
-  await (built ??= timeSplice([...common, '--blocks', '1'], {
-    env,
-    cores: os.availableParallelism(),
-  }));
-  if (!keepsReference)
-    fs.rmSync(path.join(env.SPLICE_CACHE, 'reference'), { recursive: true, force: true });
-  return timeSplice([...common, '--jobs', `${cores}`, ...args], { env, cores });
-}
+  const llvm = (await requireLlvm()).folder;
+  const run = (
+    cache: string,
+    more: readonly string[],
+    on: ProcessOptions,
+  ): Promise<FinishedCommand> =>
+    timeSplice(['--recipe', RECIPE, '--target', TARGET, '--zluda', 'none', ...more], {
+      env: { SPLICE_CACHE: cache, SPLICE_LLVM: llvm },
+      ...on,
+    });
+  const full = path.join(folder, 'full-cache');
+  // Each worker keeps its own share of the reference.
+  const fill = (jobs: string): Promise<unknown> => run(full, ['--jobs', jobs], { cores: 2 });
+  await (filled ??= fill('1').then(() => fill('2')));
 
-/** The check that runs the reference, and the next, which finds it cached. */
-function wholeChecks(setting: Setting): NonNullable<typeof whole> {
-  return (whole ??= check(setting, []).then(async (fresh) => {
-    return { fresh, again: await check(setting, [], { keepsReference: true }) };
-  }));
+  const own = fs.mkdtempSync(path.join(folder, 'cache-'));
+  for (const kind of fs.readdirSync(full)) {
+    const isKept = cached === 'all' || UNEDITED.includes(kind) !== (cached === 'builds');
+    if (isKept) fs.cpSync(path.join(full, kind), path.join(own, kind), { recursive: true });
+  }
+  const finished = await run(own, ['--jobs', `${cores}`, ...args], { cores, firstCore });
+  fs.rmSync(own, { recursive: true });
+  return finished;
 }
 
 /** From the preprocessed text, without taps, to machine code. */
-async function compileSeconds({ folder }: Setting): Promise<number> {
+async function compile({ folder }: Setting): Promise<Finished> {
   const [plan] = await planKernels(kernelRecipes(await findRecipe(RECIPE), {}));
   const { options, text } = await preprocess(plan, parseTarget(TARGET), 'release');
   const clang = await llvmTool('clang');
   const output = ['-Xclang', '-emit-obj', '-c', '-o', path.join(folder, 'native.o')];
-  const { seconds } = await timeProcess(
-    [clang, '-x', 'hip', '-nogpuinc', ...options, ...output, '-'],
-    {
-      input: text,
-    },
-  );
-  return seconds;
+  return timeProcess([clang, '-x', 'hip', '-nogpuinc', ...options, ...output, '-'], {
+    input: text,
+  });
 }
 
 export const enc5Rows: Benchmark = async (setting) => {
-  const { fresh, again } = await wholeChecks(setting);
-  const { seconds, peakMegabytes } = fresh;
-  const compile = {
-    name: 'one clang compile of its native body',
-    seconds: await compileSeconds(setting),
-  };
+  const [clang, again, first, firstPhase, shared, edited] = await quickestOfEach([
+    () => compile(setting),
+    () => check(setting, { cached: 'all' }),
+    () => check(setting, {}),
+    () => check(setting, { args: ['--phase', '1'] }),
+    () => check(setting, { cores: 2 }),
+    () => check(setting, { cores: 2, cached: 'all but builds' }),
+  ]);
+  const compiling = { name: 'one clang compile of its native body', seconds: clang.seconds };
+  const firstAs = (name: string): Rival => ({ name, seconds: first.seconds });
   return [
-    speedRow(`enc5 on ${TARGET}, all stages, builds cached`, seconds, compile, 1),
+    speedRow(`enc5 on ${TARGET}, all stages, run again`, again.seconds, compiling, 1),
+    speedRow('The same with nothing but the builds cached', first.seconds, compiling, 1),
     {
       work: 'Peak memory of that check',
-      ours: `${figure(peakMegabytes)} MB`,
+      ours: `${figure(first.peakMegabytes)} MB`,
       goal: `under ${MOST_MEGABYTES} MB`,
-      met: peakMegabytes < MOST_MEGABYTES,
+      met: first.peakMegabytes < MOST_MEGABYTES,
     },
-    speedRow('That check again, with the reference cached too', again.seconds, compile, 1),
-    speedRow('The same', again.seconds, { name: 'with the reference run', seconds }),
+    speedRow('That check with `--phase 1`', firstPhase.seconds, firstAs('all phases')),
+    speedRow('That check with two workers', shared.seconds, firstAs('one'), LEAST_GAIN_OF_TWO),
+    speedRow('enc5 after an edit, with all its compiles, on two cores', edited.seconds),
   ];
 };
 
-export const firstPhaseRow: Benchmark = async (setting) => {
-  const rival = { name: 'all phases', seconds: (await wholeChecks(setting)).fresh.seconds };
-  return [
-    speedRow('enc5 with `--phase 1`', (await check(setting, ['--phase', '1'])).seconds, rival),
-  ];
-};
-
-export const workersRow: Benchmark = async (setting) => {
-  const rival = {
-    name: 'one worker on one core',
-    seconds: (await wholeChecks(setting)).fresh.seconds,
-  };
-  const { seconds } = await check(setting, [], { cores: 2 });
-  return [speedRow('enc5 with two workers on two cores', seconds, rival, 1.7)];
-};
-
-async function checkField(
-  setting: Setting,
+function launchOf(
+  { folder }: Setting,
   field: typeof SMALL_FIELD,
-  cores = 1,
-): Promise<FinishedCommand & { readonly blocks: number }> {
+): { readonly args: string[]; readonly blocks: number } {
   const launch = enc5Launch({ seed: 1, data: 'gentle', ...field });
-  const folder = path.join(setting.folder, `field-${field.width}`);
-  writeLaunchFolder(folder, launch);
-  return {
-    ...(await check(setting, ['--launch', folder], { cores })),
-    blocks: volume(launch.grid),
-  };
+  const written = path.join(folder, `field-${field.width}`);
+  writeLaunchFolder(written, launch);
+  return { args: ['--launch', written], blocks: volume(launch.grid) };
+}
+
+/** Two processes that share nothing show what the machine's second core is worth. */
+async function twoChecksAtOnce(setting: Setting, args: string[]): Promise<Finished> {
+  const both = await Promise.all([0, 1].map((firstCore) => check(setting, { args, firstCore })));
+  return both[0].seconds > both[1].seconds ? both[0] : both[1];
 }
 
 export const growthRows: Benchmark = async (setting) => {
-  const small = await checkField(setting, SMALL_FIELD);
-  const large = await checkField(setting, LARGE_FIELD);
-  const shared = await checkField(setting, LARGE_FIELD, 2);
-  const alone = { name: 'one worker on one core', seconds: large.seconds };
+  const [few, many] = [SMALL_FIELD, LARGE_FIELD].map((field) => launchOf(setting, field));
+  const [small, large, shared, pair] = await quickestOfEach([
+    () => check(setting, { args: few.args }),
+    () => check(setting, { args: many.args }),
+    () => check(setting, { args: many.args, cores: 2 }),
+    () => twoChecksAtOnce(setting, many.args),
+  ]);
   const growth = large.seconds / small.seconds;
+  const alone = { name: 'one', seconds: large.seconds };
+  const inTurn = { name: 'one after the other', seconds: 2 * large.seconds };
   return [
     {
-      work: `enc5 on one launch of ${large.blocks} blocks`,
+      work: `enc5 on one launch of ${many.blocks} blocks`,
       ours: duration(large.seconds),
-      against: `${small.blocks} blocks, ${duration(small.seconds)}`,
+      against: `${few.blocks} blocks, ${duration(small.seconds)}`,
       ratio: `${figure(growth)}x the time`,
       goal: `at most ${MOST_GROWTH}x`,
       met: growth <= MOST_GROWTH,
@@ -141,9 +149,10 @@ export const growthRows: Benchmark = async (setting) => {
     {
       work: 'Peak memory of that check',
       ours: `${figure(large.peakMegabytes)} MB`,
-      against: `${small.blocks} blocks, ${figure(small.peakMegabytes)} MB`,
+      against: `${few.blocks} blocks, ${figure(small.peakMegabytes)} MB`,
       ratio: `${figure(large.peakMegabytes / small.peakMegabytes)}x the memory`,
     },
-    speedRow('That check with two workers on two cores', shared.seconds, alone, 1.7),
+    speedRow('That check with two workers', shared.seconds, alone, LEAST_GAIN_OF_TWO),
+    speedRow('Two such checks at once, a core each', pair.seconds, inTurn),
   ];
 };

@@ -89,16 +89,16 @@ export class Region {
    */
   accessFlags(reused?: Uint8Array): Uint8Array {
     const { size, shadow, cellBits } = this;
-    const flags = reused?.fill(0) ?? new Uint8Array(size);
+    const flags = reused ?? new Uint8Array(size);
     if (!this.hasCellsInHeap) {
-      this.spreadCells(flags, cellBits, FLAGS);
+      this.spreadCells(reused?.fill(0) ?? flags, cellBits, FLAGS);
       return flags;
     }
     for (let start = 0; start < size; start += PIECE_BYTES) {
       const length = Math.min(PIECE_BYTES, size - start);
       const cells = shadow.byteOffset + 4 * (start >> cellBits);
       const any = simd.spreadFlags(PIECE, cells, Math.ceil(length / 2 ** cellBits), cellBits);
-      if (any) flags.set(heapU8.subarray(PIECE, PIECE + length), start);
+      if (any || reused) flags.set(heapU8.subarray(PIECE, PIECE + length), start);
     }
     return flags;
   }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { cachedReference } from '../../oracle/run/reference-cache.js';
 import { SideRunner } from '../../oracle/run/side-runner.js';
 import { check } from '../../recipes/api.js';
 import { sha256 } from '../../support/cache.js';
@@ -50,6 +51,40 @@ it('replays an unchanged reference, against which a wrong port still fails alike
   expect(replayed).toMatchObject({ referenceRan: false, check: { verdict: 'failed' } });
   fs.rmSync(references, { recursive: true });
   expect(await checkTwice(project)).toEqual({ ...replayed, referenceRan: true });
+});
+
+it('gives each block its own values and flags, whether or not the flags repeat', () => {
+  const blocks = [0, 1, 2, 3, 4];
+  const tapsOf = (block: number) => ({
+    bytes: Uint8Array.of(block, 7),
+    flags: Uint8Array.of(1, block === 2 || block === 3 ? 0 : 1),
+  });
+  const taps = tapsOf(0);
+  const recorded = {
+    instructions: 1e6,
+    // As a real one does, it fills the same arrays for every block.
+    runBlock: (block: number) => ['bytes', 'flags'].map((key) => taps[key].set(tapsOf(block)[key])),
+    blockTaps: () => taps,
+    shortfalls: () => new Map(),
+    result: () => ({}),
+    release: () => undefined,
+  };
+  const start = vi.fn(() => recorded as never);
+  for (let pass = 0; pass < 2; pass++) {
+    const runner = cachedReference(
+      { program: { key: 'key' } } as never,
+      {} as never,
+      blocks,
+      start,
+    );
+    for (const block of blocks) {
+      runner.runBlock(block);
+      expect(runner.blockTaps()).toEqual(tapsOf(block));
+    }
+    runner.result(true);
+    runner.release();
+  }
+  expect(start).toHaveBeenCalledOnce();
 });
 
 it('runs it again for other PTX, inputs or arithmetic', async () => {

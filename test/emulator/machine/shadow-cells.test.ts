@@ -48,6 +48,8 @@ it('gives the flags and races of a shadow that is kept byte by byte', () => {
     const flags = first.map((own, byte) => own | second[byte]);
     const races = flags.some((both, byte) => first[byte] && second[byte] && both & WRITTEN);
     expect(Buffer.from(region.accessFlags()).equals(flags)).toBe(true);
+    const reused = new Uint8Array(flags.length).fill(0xff);
+    expect(Buffer.from(region.accessFlags(reused)).equals(flags)).toBe(true);
     expect(block.findings.list().length > 0).toBe(races);
     outcomes.add(races);
     device.arena.release();
