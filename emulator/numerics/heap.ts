@@ -9,7 +9,10 @@ const PAGE_BYTES = 65536;
 const MAIN_BYTES = 2 ** 31 - PAGE_BYTES;
 /** After the main part, so that shadow cells never take the room of a buffer. */
 const ANNEX_BYTES = 2 ** 28;
-const PAGES = (MAIN_BYTES + ANNEX_BYTES) / PAGE_BYTES;
+/** Last comes the memo of WMMAs, which takes room from neither. */
+export const MEMO_OFFSET = MAIN_BYTES + ANNEX_BYTES;
+export const MEMO_BYTES = 2 ** 25;
+const PAGES = (MEMO_OFFSET + MEMO_BYTES) / PAGE_BYTES;
 
 /** The SIMD module keeps its tables and scratch below this offset. */
 const RESERVED_BYTES = 2 ** 20;

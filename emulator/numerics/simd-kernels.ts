@@ -13,6 +13,9 @@ interface MatrixKernels {
   storeWmmaHalves(record: number, base: number): void;
   operandHalvesAgree(operand: number, registers: number, waveSize: number): 0 | 1;
   marksOffset(): number;
+  startWmmaMemo(room: number, bytes: number): void;
+  stopWmmaMemo(): void;
+  recalledWmmas(): number;
 }
 
 interface FusingKernels {

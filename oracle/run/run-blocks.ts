@@ -1,3 +1,4 @@
+import { withWmmaMemo } from '../../emulator/numerics/matrix/wmma-memo.js';
 import { SpliceError } from '../../support/errors.js';
 import { removeEntry } from '../../support/cache-folder.js';
 import { DamagedEntry } from '../../support/record-file.js';
@@ -86,11 +87,16 @@ class BlockRun {
     if (natives.length === 0 || this.lacksRoom()) return;
     const expected = reference.blockTaps();
     const until = this.request.sides[0].linesPastStages && expected;
-    try {
+    const runNatives = (): void => {
       for (const native of natives) {
         this.side++;
         native.runBlock(block, until);
       }
+    };
+    try {
+      // The builds of one kernel multiply the same matrices.
+      if (natives.length > 1) withWmmaMemo(runNatives);
+      else runNatives();
     } finally {
       // Also after a fault in native code, which is often a wrong value's doing.
       const actual = natives[0].blockTaps();

@@ -1,4 +1,5 @@
 /** The part of the SIMD path that `mma` and WMMA share: from loaded tiles to sums. */
+import { isDeepStrictEqual } from 'node:util';
 import { Arena, heapI32 } from '../heap.js';
 import { simd } from '../simd-kernels.js';
 import type { Element } from './elements.js';
@@ -55,6 +56,12 @@ function groupLength(step: StepCode): number {
   return step === StepCode.gfx12Fp8 ? 4 : 2;
 }
 
+function linesPerOrder({ order }: Summation, lines: number): number {
+  const sharesOrder = (run: number): boolean =>
+    ascending(lines).every((line) => isDeepStrictEqual(order(line), order(line - (line % run))));
+  return [lines, 2].find(sharesOrder) ?? 1;
+}
+
 /**
  * The record of a product, but for its operands. `depth` is their k, and `lines` the number of lines
  * of sums. Undefined where the summation has no SIMD version.
@@ -77,6 +84,7 @@ export function productRecord(
   record[ProductField.stepLength] = step === StepCode.integer ? length : summation.stepLength;
   record[ProductField.orders] = storeTable(ks.map((k) => SLOT_BYTES * (k < depth ? k : ZERO_SLOT)));
   record[ProductField.length] = length;
+  record[ProductField.linesPerOrder] = linesPerOrder(summation, lines);
   record[ProductField.addsCLast] = summation.addsCLast ? 1 : 0;
   record[ProductField.depth] = depth;
   record[ProductField.aElement] = factorCode(summation.a, summation);

@@ -31,7 +31,7 @@ export enum StepCode {
 
 /** A tile's line has 16 four-byte entries. */
 export const LINE_BYTES = 64;
-/** A slot holds one k of an operand: a line of values, then a line of their exponents. */
+/** A slot holds one k of an operand: a line of values, then their exponents. */
 export const SLOT_BYTES = 128;
 /** The two slots after the last k stay +0. */
 export const ZERO_SLOT = 32;
@@ -43,6 +43,8 @@ export enum ProductField {
   /** The heap offset of a table with `length` slot offsets for each line. */
   orders,
   length,
+  /** The lines come in runs of this many with one order. */
+  linesPerOrder,
   addsCLast,
   depth,
   aElement,
@@ -53,9 +55,9 @@ export enum ProductField {
   /** For a WMMA: a table of the offset of each row of C or D. */
   rows,
   /** Each operand has room for four registers. A WMMA gives only its first. */
-  d = 11,
-  a = 15,
-  b = 19,
-  c = 23,
-  count = 27,
+  d = 12,
+  a = 16,
+  b = 20,
+  c = 24,
+  count = 28,
 }

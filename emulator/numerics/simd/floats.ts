@@ -1,4 +1,14 @@
 /** Conversions and rounding on four f32 lanes. */
+import {
+  binades,
+  exponentSteps,
+  firstOf,
+  lowerHalves,
+  powersOfTwo,
+  secondOf,
+  signBits,
+  upperHalves,
+} from './halves';
 
 export function magnitude(values: v128): v128 {
   return v128.and(values, i32x4.splat(0x7fffffff));
@@ -102,8 +112,17 @@ function widenFiveBitExponent(words: v128, mantissaBits: i32): v128 {
   return v128.or(v128.or(fieldValue(field, -14), special), signBit(words));
 }
 
-/** These three read the top bits of each word. */
+/** These read the top bits of each word. A NaN loses its payload here. */
 export function widenF16(words: v128): v128 {
+  // With three more ones in front, the top exponent is an f32's, and scaling leaves it alone.
+  const raised = v128.or(alignedField(words, 5, 10), i32x4.splat(7 << 28));
+  const asNormal = f32x4.mul(raised, powerOfTwo(-112));
+  // Exact, so it does not matter whether this fuses.
+  const asSubnormal = f32x4.relaxed_madd(raised, powerOfTwo(-111), f32x4.splat(-1.0 / 16384));
+  return v128.or(i32x4.min_s(asNormal, asSubnormal), signBit(words));
+}
+
+export function widenF16KeepingNans(words: v128): v128 {
   return widenFiveBitExponent(words, 10);
 }
 
@@ -137,8 +156,16 @@ export function narrowToF16(values: v128): v128 {
   return v128.or(narrowField(size, 10, -14), i32x4.shr_u(signBit(values), 16));
 }
 
+/** As `narrowToF16`, with the work on signs and exponents done for both at once. */
 export function narrowToF16Pair(low: v128, high: v128): v128 {
-  return v128.or(narrowToF16(low), i32x4.shl(narrowToF16(high), 16));
+  const halves = upperHalves(low, high);
+  const signs = signBits(halves);
+  const powers = i16x8.min_s(i16x8.max_s(binades(halves), powersOfTwo(-14)), powersOfTwo(17));
+  const biases = v128.or(i16x8.add(powers, exponentSteps(23 - 10)), signs);
+  const steps = lowerHalves(f32x4.add(low, firstOf(biases)), f32x4.add(high, secondOf(biases)));
+  const exponents = i16x8.shl(i16x8.sub(powers, powersOfTwo(-14)), 3);
+  // From 2^17 on the steps mean nothing, but the exponent alone is infinity's.
+  return v128.or(i16x8.min_u(i16x8.add_sat_u(steps, exponents), i16x8.splat(0x7c00)), signs);
 }
 
 /** Into the low byte of each word, saturating. Not for NaNs. */

@@ -1,5 +1,6 @@
 export { mma, storeMma } from './mma-tiles';
-export { marksOffset } from './tiles';
+export { marksOffset } from './marks';
+export { recalledWmmas, startWmmaMemo, stopWmmaMemo } from './wmma-memo';
 export { operandHalvesAgree, storeWmma, storeWmmaHalves, wmma, wmmaOnHalves } from './wmma-tiles';
 export { broadcast, mergeLanes, selectLanes } from './lanes';
 export * from './approximate';

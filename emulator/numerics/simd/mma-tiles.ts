@@ -1,10 +1,12 @@
 /** PTX fragments to tiles and back. A's rows go across, and each of B's columns has a line. */
-import { ElementCode, LINE_BYTES, ProductField } from '../matrix/tile-codes';
+import { ElementCode, LINE_BYTES, ProductField, SLOT_BYTES } from '../matrix/tile-codes';
 import { addProducts } from './chain';
-import { isNan, narrowToF16, widenF16 } from './floats';
-import { transpose } from './lanes';
+import { areInRange, unpackFactors, widthOf } from './factors';
+import { isNan, narrowToF16Pair, widenF16KeepingNans } from './floats';
+import { upperHalves } from './halves';
+import { REGISTER_BYTES, transpose } from './lanes';
 import { field, registerIn } from './records';
-import { ACROSS, DOWN, SUMS, unpackFactors, widthOf } from './tiles';
+import { ACROSS, claimTiles, DOWN, HALF_LINE, SUMS } from './tiles';
 
 const LINES = 8;
 
@@ -29,20 +31,75 @@ function sortByThread(register: usize): void {
   transposeRows(BY_THREAD + 16, 32, register + 64, 16);
 }
 
-/** `block` counts registers along k. */
-function loadFactorsAs(element: ElementCode, register: usize, entries: usize, block: i32): void {
-  const perWord = 32 / widthOf(element);
+/** `to` is where the register's first k goes. Returns what `unpackFactors` does. */
+function loadRegister(element: ElementCode, tile: usize, to: usize, register: usize): v128 {
+  const wordBytes = (32 / widthOf(element)) * SLOT_BYTES;
+  let largest = i16x8.splat(0);
   sortByThread(register);
-  for (let at = 0; at < 128; at += 16) {
-    const firstSlot = (4 * block + (at >> 5)) * perWord;
-    unpackFactors(element, v128.load(at, BY_THREAD), entries + (at & 16), firstSlot);
+  for (let thread = 0; thread < 4; thread++) {
+    const words = BY_THREAD + thread * HALF_LINE;
+    largest = i16x8.max_s(largest, unpackFactors(element, tile, to + thread * wordBytes, words));
   }
+  return largest;
 }
 
-function loadFactors(element: ElementCode, register: usize, entries: usize, block: i32): void {
-  if (element === ElementCode.f16) loadFactorsAs(ElementCode.f16, register, entries, block);
-  else if (element === ElementCode.e4m3) loadFactorsAs(ElementCode.e4m3, register, entries, block);
-  else loadFactorsAs(element, register, entries, block);
+/** A has two registers for each of B's. Returns whether all factors are in range. */
+function loadFactorsAs(element: ElementCode, tile: usize, record: usize, base: usize): bool {
+  const isA = tile === ACROSS;
+  const blockSlots = 128 / widthOf(element);
+  const count = (field(record, ProductField.depth) / blockSlots) * (isA ? 2 : 1);
+  let largest = i16x8.splat(0);
+  for (let index = 0; index < count; index++) {
+    const register = registerIn(record, (isA ? ProductField.a : ProductField.b) + index, base);
+    const block = tile + (isA ? index >> 1 : index) * blockSlots * SLOT_BYTES;
+    const to = isA ? block + (index & 1) * HALF_LINE : block;
+    largest = i16x8.max_s(largest, loadRegister(element, tile, to, register));
+  }
+  return areInRange(largest);
+}
+
+/** The common types have their own copies of the loops, with the branches folded away. */
+function loadFactors(element: ElementCode, tile: usize, record: usize, base: usize): bool {
+  if (element === ElementCode.f16) return loadFactorsAs(ElementCode.f16, tile, record, base);
+  if (element === ElementCode.e4m3) return loadFactorsAs(ElementCode.e4m3, tile, record, base);
+  return loadAnyFactors(element, tile, record, base);
+}
+
+/* out of line */ function loadAnyFactors(
+  element: ElementCode,
+  tile: usize,
+  record: usize,
+  base: usize,
+): bool {
+  return loadFactorsAs(element, tile, record, base);
+}
+
+/** A's registers as they were last unpacked. Most products have the same A as the one before. */
+const LAST_A = memory.data(4 * REGISTER_BYTES, 64);
+let lastAInRange = false;
+
+/** Keeps A, and tells whether its bytes are new. */
+function keepA(record: usize, base: usize): bool {
+  const count =
+    (field(record, ProductField.depth) * widthOf(field(record, ProductField.aElement))) >> 6;
+  let differences = i32x4.splat(0);
+  for (let index = 0, last = LAST_A; index < count; index++, last += REGISTER_BYTES) {
+    const register = registerIn(record, ProductField.a + index, base);
+    /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
+      const words = v128.load(register + at);
+      differences = v128.or(differences, v128.xor(words, v128.load(last + at)));
+      v128.store(last + at, words);
+    }
+  }
+  return v128.any_true(differences);
+}
+
+function loadA(record: usize, base: usize): bool {
+  const isOtherForm = claimTiles(record);
+  if (keepA(record, base) || isOtherForm) {
+    lastAInRange = loadFactors(field(record, ProductField.aElement), ACROSS, record, base);
+  }
+  return lastAInRange;
 }
 
 /** Where the sums of four groups lie, for the vector at `at` of a sorted register. */
@@ -58,8 +115,8 @@ function loadSums(element: ElementCode, register: usize, index: i32): void {
     const words = v128.load(at, BY_THREAD);
     const sums = sumsAt(element, index, at);
     if (element === ElementCode.f16) {
-      v128.store(sums, widenF16(i32x4.shl(words, 16)), SUMS);
-      v128.store(sums, widenF16(words), SUMS + LINE_BYTES);
+      v128.store(sums, widenF16KeepingNans(i32x4.shl(words, 16)), SUMS);
+      v128.store(sums, widenF16KeepingNans(words), SUMS + LINE_BYTES);
     } else {
       v128.store(sums, words, SUMS);
     }
@@ -67,18 +124,19 @@ function loadSums(element: ElementCode, register: usize, index: i32): void {
 }
 
 /** A NaN keeps the top of its payload. */
-function sumsToF16(sums: v128): v128 {
-  const payloads = v128.and(i32x4.shr_u(v128.and(sums, isNan(sums)), 13), i32x4.splat(0x3ff));
-  return v128.or(narrowToF16(sums), payloads);
+function sumsToF16Pair(low: v128, high: v128): v128 {
+  const nans = upperHalves(
+    i32x4.shl(v128.and(low, isNan(low)), 3),
+    i32x4.shl(v128.and(high, isNan(high)), 3),
+  );
+  return v128.or(narrowToF16Pair(low, high), v128.and(nans, i16x8.splat(0x3ff)));
 }
 
 function storeSums(element: ElementCode, register: usize, index: i32): void {
   for (let at = 0; at < 128; at += 16) {
     const sums = SUMS + sumsAt(element, index, at);
     let words = v128.load(sums);
-    if (element === ElementCode.f16) {
-      words = v128.or(sumsToF16(words), i32x4.shl(sumsToF16(v128.load(sums, LINE_BYTES)), 16));
-    }
+    if (element === ElementCode.f16) words = sumsToF16Pair(words, v128.load(sums, LINE_BYTES));
     v128.store(at, words, BY_THREAD);
   }
   transposeRows(register, 16, BY_THREAD, 32);
@@ -98,21 +156,13 @@ export function storeMma(record: usize, base: usize): void {
 
 /** For shapes of 16 rows. Declines if an output is marked; the others then wait for `storeMma`. */
 export function mma(record: usize, base: usize, _lanes: i32): bool {
-  const aElement = field(record, ProductField.aElement);
-  const blocks = (field(record, ProductField.depth) * widthOf(aElement)) >> 7;
-  for (let index = 0; index < 2 * blocks; index++) {
-    const a = registerIn(record, ProductField.a + index, base);
-    loadFactors(aElement, a, ACROSS + 32 * (index & 1), index >> 1);
-  }
-  for (let index = 0; index < blocks; index++) {
-    const b = registerIn(record, ProductField.b + index, base);
-    loadFactors(field(record, ProductField.bElement), b, DOWN, index);
-  }
+  const aInRange = loadA(record, base);
+  const bInRange = loadFactors(field(record, ProductField.bElement), DOWN, record, base);
   const sumElement = field(record, ProductField.sumElement);
   for (let index = 0; index < sumRegisters(sumElement); index++) {
     loadSums(sumElement, registerIn(record, ProductField.c + index, base), index);
   }
-  if (!addProducts(record, LINES)) return false;
+  if (!addProducts(record, LINES, aInRange && bInRange)) return false;
   storeMma(record, base);
   return true;
 }

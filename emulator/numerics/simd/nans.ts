@@ -4,7 +4,8 @@
  */
 import { LINE_BYTES, StepCode } from '../matrix/tile-codes';
 import { isNan, magnitude } from './floats';
-import { ACROSS, DOWN, MARKS, STARTS, SUMS } from './tiles';
+import { MARKS, STARTS } from './marks';
+import { ACROSS, DOWN, SUMS } from './tiles';
 
 const NVIDIA_NAN = 0x7fffffff;
 const RADEON_FACTOR_NAN = 0xffc00a3d;

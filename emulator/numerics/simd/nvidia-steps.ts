@@ -1,13 +1,11 @@
 /**
- * matrix/nvidia-steps.ts and the integer sums, on four outputs at once. `order` to `end` holds the
- * offsets of a step's slots, and `marks` is where these outputs' marks are.
+ * matrix/nvidia-steps.ts and the integer sums. `order` to `end` holds the offsets of a step's
+ * slots, and `marks` is where the outputs' marks are.
  */
-import { LINE_BYTES } from '../matrix/tile-codes';
+import { LINE_BYTES, ProductField, StepCode } from '../matrix/tile-codes';
 import {
-  binade,
   fromF64,
   highToF64,
-  larger,
   lowToF64,
   outsideRange,
   overflowsF16,
@@ -17,70 +15,91 @@ import {
   unitsToF16Precision,
   wideSumToOdd,
 } from './floats';
-import { mark, productAt } from './tiles';
+import { binades, firstOf, lowered, powersOfTwo, secondOf } from './halves';
+import { mark, MARKS } from './marks';
+import { field, pointerIn } from './records';
+import {
+  ACROSS,
+  DOWN,
+  HALF_LINE,
+  exponentAt,
+  exponentsAt,
+  halvesOfSums,
+  SUMS,
+  valueAt,
+  valuesAt,
+} from './tiles';
 
 function listedProduct(entry: usize, across: usize, down: usize): v128 {
   const slot = load<usize>(entry);
-  return productAt(across + slot, down + slot);
+  return f32x4.mul(valuesAt(across + slot, 0), valueAt(down + slot, 0));
 }
 
-function listedUnit(entry: usize, across: usize, down: usize): v128 {
-  return listedProduct(entry, across + LINE_BYTES, down + LINE_BYTES);
-}
-
-function h100Unit(
-  sum: v128,
-  toF16: bool,
-  order: usize,
-  end: usize,
-  across: usize,
-  down: usize,
-): v128 {
-  const leastField = v128.and(f32x4.splat(1.0 / 16384), f32x4.ne(sum, f32x4.splat(0)));
-  const field = toF16 ? larger(binade(sum), leastField) : binade(sum);
-  let unit = f32x4.mul(field, f32x4.splat(1 / f32(1 << 24)));
-  for (let at = order; at < end; at += 8) {
-    const first = listedUnit(at, across, down);
-    unit = larger(unit, larger(first, listedUnit(at + 4, across, down)));
-  }
-  return f32x4.mul(unit, f32x4.splat(0.5));
+/** 2^-24 of the binades of the eight sums at `at`, or 0. An f16's counts as at least 2^-14. */
+function unitsOfSums(toF16: bool, at: usize): v128 {
+  const powers = binades(halvesOfSums(SUMS + at));
+  const least = v128.andnot(powersOfTwo(-14), i16x8.eq(powers, i16x8.splat(0)));
+  return lowered(toF16 ? i16x8.max_s(powers, least) : powers, 24);
 }
 
 function unitsOf(values: v128, scale: v128): v128 {
   return truncated(f32x4.mul(values, scale));
 }
 
-export function h100Step(
-  sum: v128,
-  toF16: bool,
-  order: usize,
-  end: usize,
-  across: usize,
-  down: usize,
-  marks: usize,
-): v128 {
-  const unit = h100Unit(sum, toF16, order, end, across, down);
-  const scale = reciprocal(unit);
-  let units = i32x4.splat(0);
-  for (let at = order; at < end; at += 8) {
-    units = i32x4.add(units, unitsOf(listedProduct(at, across, down), scale));
-    units = i32x4.add(units, unitsOf(listedProduct(at + 4, across, down), scale));
-  }
+/** Adds the products, which are counted in `unit`, to the four sums at `at`. */
+function finishH100Step(toF16: bool, at: usize, products: v128, unit: v128): void {
   // Sixteen products stay below 2^31 units, but may not with the running sum.
-  mark(marks, i32x4.gt_s(i32x4.abs(units), i32x4.splat(15 << 27)));
-  units = i32x4.add(units, unitsOf(sum, scale));
+  let marks = i32x4.gt_s(i32x4.abs(products), i32x4.splat(15 << 27));
+  const units = i32x4.add(products, unitsOf(v128.load(at, SUMS), reciprocal(unit)));
+  const sums = toF16 ? unitsToF16Precision(units, unit) : f32x4.mul(towardZero(units), unit);
+  if (toF16) marks = v128.or(marks, overflowsF16(sums));
+  v128.store(at, sums, SUMS);
+  mark(MARKS + at, marks);
+}
 
-  if (!toF16) return f32x4.mul(towardZero(units), unit);
-  const rounded = unitsToF16Precision(units, unit);
-  mark(marks, overflowsF16(rounded));
-  return rounded;
+/** On a whole line, whose four vectors share each look at the order and at `down`. */
+function h100Step(toF16: bool, line: i32, order: usize, end: usize): void {
+  const start = line * LINE_BYTES;
+  const down = DOWN + 4 * line;
+  let left = unitsOfSums(toF16, start);
+  let right = unitsOfSums(toF16, start + HALF_LINE);
+  for (let at = order; at < end; at += 4) {
+    const slot = load<usize>(at);
+    const exponent = exponentAt(down + slot, 0);
+    left = i16x8.max_s(left, i16x8.add(exponentsAt(ACROSS + slot, 0), exponent));
+    right = i16x8.max_s(right, i16x8.add(exponentsAt(ACROSS + slot + HALF_LINE, 0), exponent));
+  }
+  left = lowered(left, 1);
+  right = lowered(right, 1);
+
+  const scale0 = reciprocal(firstOf(left));
+  const scale1 = reciprocal(secondOf(left));
+  const scale2 = reciprocal(firstOf(right));
+  const scale3 = reciprocal(secondOf(right));
+  let units0 = i32x4.splat(0);
+  let units1 = units0;
+  let units2 = units0;
+  let units3 = units0;
+  for (let at = order; at < end; at += 4) {
+    const slot = load<usize>(at);
+    const across = ACROSS + slot;
+    const factor = valueAt(down + slot, 0);
+    units0 = i32x4.add(units0, unitsOf(f32x4.mul(valuesAt(across, 0), factor), scale0));
+    units1 = i32x4.add(units1, unitsOf(f32x4.mul(valuesAt(across + 16, 0), factor), scale1));
+    units2 = i32x4.add(units2, unitsOf(f32x4.mul(valuesAt(across + 32, 0), factor), scale2));
+    units3 = i32x4.add(units3, unitsOf(f32x4.mul(valuesAt(across + 48, 0), factor), scale3));
+  }
+  finishH100Step(toF16, start, units0, firstOf(left));
+  finishH100Step(toF16, start + 16, units1, secondOf(left));
+  finishH100Step(toF16, start + 32, units2, firstOf(right));
+  finishH100Step(toF16, start + 48, units3, secondOf(right));
 }
 
 /**
  * For factors no wider than f16. Two doubles hold a sum exactly: a coarse one rides on a bias and
  * keeps multiples of 2^-10, a fine one the rest, down to 2^-58.
  */
-export function exactStep(
+function exactStep(
   sum: v128,
   order: usize,
   end: usize,
@@ -112,10 +131,38 @@ export function exactStep(
 }
 
 /** 32 products of bytes add up exactly in an f32. */
-export function integerStep(sum: v128, order: usize, end: usize, across: usize, down: usize): v128 {
+function integerStep(sum: v128, order: usize, end: usize, across: usize, down: usize): v128 {
   let products = f32x4.splat(0);
   for (let at = order; at < end; at += 4) {
     products = f32x4.add(products, listedProduct(at, across, down));
   }
   return i32x4.add(sum, truncated(products));
+}
+
+function stepOnLine(step: StepCode, line: i32, order: usize, end: usize): void {
+  const down = DOWN + 4 * line;
+  for (let entry = 0; entry < LINE_BYTES; entry += 16) {
+    const at = line * LINE_BYTES + entry;
+    const sum = v128.load(at, SUMS);
+    const next =
+      step === StepCode.exact
+        ? exactStep(sum, order, end, ACROSS + entry, down, MARKS + at)
+        : integerStep(sum, order, end, ACROSS + entry, down);
+    v128.store(at, next, SUMS);
+  }
+}
+
+/* out of line */ export function longChain(record: usize, lines: i32): void {
+  const step = field(record, ProductField.step);
+  const length = field(record, ProductField.length);
+  const stepLength = field(record, ProductField.stepLength);
+  const isH100 = step === StepCode.h100 || step === StepCode.h100ToF16;
+  for (let first = 0; first < length; first += stepLength) {
+    for (let line = 0; line < lines; line++) {
+      const order = pointerIn(record, ProductField.orders) + 4 * (line * length + first);
+      const end = order + 4 * stepLength;
+      if (isH100) h100Step(step === StepCode.h100ToF16, line, order, end);
+      else stepOnLine(step, line, order, end);
+    }
+  }
 }

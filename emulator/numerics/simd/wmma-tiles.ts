@@ -1,57 +1,74 @@
 /** WMMA registers to tiles and back. B's columns go across, and each of A's rows has a line. */
-import { ElementCode, LINE_BYTES, ProductField } from '../matrix/tile-codes';
+import { ElementCode, LINE_BYTES, ProductField, SLOT_BYTES } from '../matrix/tile-codes';
 import { addProducts, addProductsToHalves } from './chain';
+import { areInRange, unpackFactors, widthOf } from './factors';
 import { lowHalves, narrowToF16 } from './floats';
 import { field, pointerIn, registerIn } from './records';
-import { ACROSS, DOWN, SUMS, unpackFactors, widthOf } from './tiles';
+import { ACROSS, claimTiles, DOWN, HALF_LINE, SUMS } from './tiles';
+import { differenceOfLines, gatherLines, scatterResult } from './wmma-lines';
+import { recall, remember } from './wmma-memo';
 
 const LINES = 16;
 
-function loadFactorsAs(element: ElementCode, record: usize, operand: usize, tile: usize): void {
-  const perWord = 32 / widthOf(element);
-  const depth = field(record, ProductField.depth);
+/** Returns whether all are in range. */
+function loadFactors(element: ElementCode, record: usize, operand: usize, tile: usize): bool {
+  const wordBytes = (32 / widthOf(element)) * SLOT_BYTES;
+  const end = tile + field(record, ProductField.depth) * SLOT_BYTES;
   let words = pointerIn(record, ProductField.words);
-  for (let slot = 0; slot < depth; slot += perWord, words += 4) {
+  let largest = i16x8.splat(0);
+  for (let slot = tile; slot < end; slot += wordBytes, words += 4) {
     const lanes = operand + load<usize>(words);
-    for (let at = 0; at < LINE_BYTES; at += 16) {
-      unpackFactors(element, v128.load(lanes + at), tile + at, slot);
+    /* unroll 2 */ for (let at = 0; at < LINE_BYTES; at += HALF_LINE) {
+      largest = i16x8.max_s(largest, unpackFactors(element, tile, slot + at, lanes + at));
     }
   }
+  return areInRange(largest);
 }
 
-function loadFactors(element: ElementCode, record: usize, operand: usize, tile: usize): void {
-  if (element === ElementCode.f16) loadFactorsAs(ElementCode.f16, record, operand, tile);
-  else if (element === ElementCode.e4m3) loadFactorsAs(ElementCode.e4m3, record, operand, tile);
-  else loadFactorsAs(element, record, operand, tile);
+function loadBothAs(
+  aElement: ElementCode,
+  bElement: ElementCode,
+  record: usize,
+  base: usize,
+): bool {
+  const a = loadFactors(aElement, record, registerIn(record, ProductField.a, base), DOWN);
+  const b = loadFactors(bElement, record, registerIn(record, ProductField.b, base), ACROSS);
+  return a && b;
 }
 
-function copyLine(to: usize, from: usize): void {
-  v128.store(to, v128.load(from));
-  v128.store(to, v128.load(from, 16), 16);
-  v128.store(to, v128.load(from, 32), 32);
-  v128.store(to, v128.load(from, 48), 48);
+/* out of line */ function loadF16Factors(record: usize, base: usize): bool {
+  return loadBothAs(ElementCode.f16, ElementCode.f16, record, base);
+}
+
+/* out of line */ function loadE4m3Factors(record: usize, base: usize): bool {
+  return loadBothAs(ElementCode.e4m3, ElementCode.e4m3, record, base);
+}
+
+/* out of line */ function loadAnyFactors(record: usize, base: usize): bool {
+  const aElement = field(record, ProductField.aElement);
+  return loadBothAs(aElement, field(record, ProductField.bElement), record, base);
+}
+
+/** The common types have their own copies of the loops, with the branches folded away. */
+function loadBothFactors(record: usize, base: usize): bool {
+  claimTiles(record);
+  const element = field(record, ProductField.aElement);
+  if (element === ElementCode.f16) return loadF16Factors(record, base);
+  const isE4m3 = element === ElementCode.e4m3 && field(record, ProductField.bElement) === element;
+  return isE4m3 ? loadE4m3Factors(record, base) : loadAnyFactors(record, base);
 }
 
 export function storeWmma(record: usize, base: usize): void {
-  const d = registerIn(record, ProductField.d, base);
-  const rows = pointerIn(record, ProductField.rows);
-  for (let row = 0; row < LINES; row++) copyLine(d + field(rows, row), SUMS + row * LINE_BYTES);
-}
-
-function loadBothFactors(record: usize, base: usize): void {
-  const a = registerIn(record, ProductField.a, base);
-  const b = registerIn(record, ProductField.b, base);
-  loadFactors(field(record, ProductField.aElement), record, a, DOWN);
-  loadFactors(field(record, ProductField.bElement), record, b, ACROSS);
+  scatterResult(record, base, SUMS);
 }
 
 /** Declines if an output is marked. The others then wait in the sums for `storeWmma`. */
 export function wmma(record: usize, base: usize, _lanes: i32): bool {
-  loadBothFactors(record, base);
-  const c = registerIn(record, ProductField.c, base);
-  const rows = pointerIn(record, ProductField.rows);
-  for (let row = 0; row < LINES; row++) copyLine(SUMS + row * LINE_BYTES, c + field(rows, row));
-  if (!addProducts(record, LINES)) return false;
+  if (recall(record, base)) return true;
+  const inRange = loadBothFactors(record, base);
+  gatherLines(record, base, ProductField.c, SUMS);
+  if (!addProducts(record, LINES, inRange)) return false;
+  remember(record, base);
   storeWmma(record, base);
   return true;
 }
@@ -75,26 +92,25 @@ export function storeWmmaHalves(record: usize, base: usize): void {
 
 /** As `wmma`, for sums of 16 bits. */
 export function wmmaOnHalves(record: usize, base: usize, _lanes: i32): bool {
-  loadBothFactors(record, base);
+  const inRange = loadBothFactors(record, base);
   const c = registerIn(record, ProductField.c, base);
   const isF16 = field(record, ProductField.sumElement) === ElementCode.f16;
   for (let at = 0; at < LINES * LINE_BYTES; at += 16) {
     const words = v128.load(halvesAt(record, c, at));
     v128.store(at, isF16 ? lowHalves(words) : i32x4.shl(words, 16), SUMS);
   }
-  if (!addProductsToHalves(record, LINES)) return false;
+  if (!addProductsToHalves(record, LINES, inRange)) return false;
   storeWmmaHalves(record, base);
   return true;
 }
 
 export function operandHalvesAgree(operand: usize, registers: i32, waveSize: i32): bool {
   const registerBytes = 4 * waveSize;
+  const end = operand + registers * registerBytes;
   let differences = i32x4.splat(0);
-  for (let index = 0; index < registers; index++) {
-    const register = operand + index * registerBytes;
-    for (let at = LINE_BYTES; at < registerBytes; at += 16) {
-      const first = v128.load(register + (at & (LINE_BYTES - 1)));
-      differences = v128.or(differences, v128.xor(v128.load(register + at), first));
+  for (let group = LINE_BYTES; group < registerBytes; group += LINE_BYTES) {
+    for (let first = operand; first < end; first += registerBytes) {
+      differences = v128.or(differences, differenceOfLines(first, first + group));
     }
   }
   return !v128.any_true(differences);

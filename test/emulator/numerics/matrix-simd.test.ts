@@ -1,12 +1,16 @@
 import { describe, expect, it } from 'vitest';
-import { f16 } from '../../../emulator/numerics/formats.js';
-import { describeMmaForm, MMA_FORMS } from '../../../emulator/numerics/matrix/mma-form.js';
+import { bf16, f16, f32 } from '../../../emulator/numerics/formats.js';
+import {
+  describeMmaForm,
+  MMA_FORMS,
+  type MmaForm,
+} from '../../../emulator/numerics/matrix/mma-form.js';
 import { mmaFor, plainMma } from '../../../emulator/numerics/matrix/mma.js';
 import { plainWmma, wmmaFor } from '../../../emulator/numerics/matrix/wmma.js';
 import { describeProfile } from '../../../emulator/numerics/profile.js';
-import { fillOperand, FLAVOURS } from '../../../scripts/record-matrix-operands.js';
+import { fillOperand, FLAVOURS, type Flavour } from '../../../scripts/record-matrix-operands.js';
 import { Random } from '../../../support/random.js';
-import { defines, PROFILES, WMMA_FORMS } from './forms.js';
+import { defines, PROFILES, radeonProfile, WMMA_FORMS } from './forms.js';
 import { firstDifference, Registers } from './registers.js';
 
 /** Raise it for a long run. */
@@ -74,4 +78,75 @@ it('floors pairs on gfx12 whose sum lies just beside a whole unit', () => {
     wmmaFor(form)(c.offset, a.offset, b.offset, c.offset);
     expect(firstDifference(c.words, plain.words)).toBeUndefined();
   }
+});
+
+it.each(['gfx11', 'gfx12'] as const)(
+  '%s adds factors and sums at the ends of its range',
+  (family) => {
+    const form = { family, waveSize: 32, k: 16, a: 'bf16', b: 'bf16', accumulator: 'f32' } as const;
+    const [a, b, c, plain] = [8, 8, 8, 8].map((count) => new Registers(count));
+    const random = new Random(4);
+    const around = (exponents: number[]) => {
+      const size = random.pick([0, 0, 0, 1, 1 - 2 ** -8]) * 2 ** random.pick(exponents);
+      return random.pick([-1, 1]) * size;
+    };
+    for (let round = 0; round < 12 * ROUNDS; round++) {
+      for (const { words } of [a, b]) {
+        const exponents = random.pick([[30], [-29], [30, -29], [31, -30]]);
+        const factor = () => bf16.encode(around(exponents));
+        words.forEach((_, at) => (words[at] = factor() | (factor() << 16)));
+      }
+      const exponents = random.pick([[64], [-63], [65, -64]]);
+      c.words.forEach((_, at) => (c.words[at] = f32.encode(around(exponents))));
+      plainWmma(form)(plain.offset, a.offset, b.offset, c.offset);
+      wmmaFor(form)(c.offset, a.offset, b.offset, c.offset);
+      expect(firstDifference(c.words, plain.words)).toBeUndefined();
+    }
+  },
+);
+
+describe('an mma after another with the same A', () => {
+  const profile = radeonProfile('zluda', 'gfx1100');
+  const E4M3 = { shape: 'm16n8k32', a: 'e4m3', b: 'e4m3', c: 'f16', d: 'f16' } as const;
+  const F16 = { ...E4M3, shape: 'm16n8k16', a: 'f16', b: 'f16' } as const;
+  const [a, b, c, d, plain, other] = [4, 2, 2, 2, 2, 8].map((count) => new Registers(count));
+
+  function start(flavour: Flavour) {
+    const random = new Random(5);
+    fillOperand(a.words, random, 'e4m3', flavour, false);
+    fillOperand(b.words, random, 'e4m3', 'gentle', false);
+    fillOperand(c.words, random, 'f16', 'gentle', true);
+    expectDefinition(E4M3);
+  }
+
+  function expectDefinition(form: MmaForm) {
+    plainMma(profile, form)(plain.offsets, a.offsets, b.offsets, c.offsets);
+    mmaFor(profile, form)(d.offsets, a.offsets, b.offsets, c.offsets);
+    expect(firstDifference(d.words, plain.words)).toBeUndefined();
+  }
+
+  it.each(['gentle', 'special'] as const)('equals its definition on %s data', (flavour) => {
+    start(flavour);
+    b.words.reverse();
+    expectDefinition(E4M3);
+  });
+
+  it('sees a change in any four words', () => {
+    start('gentle');
+    for (let at = 0; at < a.words.length; at += 4) {
+      a.words[at + (at % 3)] ^= 0x80;
+      expectDefinition(E4M3);
+    }
+  });
+
+  it('reads the bytes by its own form', () => {
+    start('gentle');
+    expectDefinition(F16);
+  });
+
+  it('is not misled by a WMMA between them', () => {
+    start('gentle');
+    wmmaFor(WMMA_FORMS[0])(other.offset, other.offset, other.offset, other.offset);
+    expectDefinition(E4M3);
+  });
 });
