@@ -1,9 +1,4 @@
-import type {
-  Instruction,
-  Operand,
-  RegisterOperand,
-  SymbolOperand,
-} from '../../../corpus/syntax/ast.js';
+import type { Instruction, Operand, SymbolOperand } from '../../../corpus/syntax/ast.js';
 import { locationOf, textOf } from '../../../corpus/syntax/location.js';
 import {
   badInput,
@@ -17,16 +12,8 @@ import type { Warp } from '../run/warp.js';
 import type { Shortcut } from './shortcut.js';
 import type { Form } from './form.js';
 import { literalBits } from './literals.js';
-import {
-  bitsOf,
-  constantSlot,
-  LANES,
-  rowCount,
-  rowOf,
-  sharedRows,
-  SINK,
-  type Slot,
-} from './slots.js';
+import { membersOf, registerSlot } from './register-operands.js';
+import { bitsOf, constantSlot, rowCount, rowOf, sharedRows, SINK, type Slot } from './slots.js';
 import { specialRegister, uniformly, type LaneValues } from './special-registers.js';
 import { placeOf } from './symbols.js';
 import type { Operation } from './syntax.js';
@@ -40,13 +27,8 @@ export interface PredicateSource {
 /** An operand, or its position in the instruction. */
 export type OperandRef = Operand | number;
 
-const ELEMENT_NAMES = ['xr', 'yg', 'zb', 'wa'];
 const MAX_COMPUTED_OPERANDS = 8;
 const COMPUTED_ROWS = sharedRows(2 * MAX_COMPUTED_OPERANDS);
-
-function holds(registerType: string, type: string): boolean {
-  return (registerType === 'pred') === (type === 'pred') && bitsOf(registerType) >= bitsOf(type);
-}
 
 /** Gives a definition the modifiers and operands of one instruction, and refuses all it leaves. */
 export class Decoder {
@@ -186,7 +168,7 @@ export class Decoder {
     const operand = this.operand(reference);
     if (operand.kind === 'integer') return { slot: constantSlot(0n), flip: operand.value ? -1 : 0 };
     if (operand.kind !== 'register') throw this.unmodelledOperand(operand);
-    const slot = this.register({ ...operand, negated: false }, 'pred');
+    const slot = registerSlot(this, { ...operand, negated: false }, 'pred');
     return { slot, flip: operand.negated ? -1 : 0 };
   }
 
@@ -196,15 +178,10 @@ export class Decoder {
     return operand.kind === 'pair' ? [operand.first, operand.second] : [operand, undefined];
   }
 
-  /** The members of `{a, b}` or of a vector register. A scalar is its own only member. */
+  /** As `membersOf`. With a `count`, refuses any other number of them. */
   elements(reference: OperandRef, count?: number): readonly Operand[] {
     const operand = this.operand(reference);
-    let elements: readonly Operand[] = [operand];
-    if (operand.kind === 'vector') elements = operand.elements;
-    else if (operand.kind === 'register' && !operand.element && operand.register.vectorSize > 1) {
-      const names = ELEMENT_NAMES.slice(0, operand.register.vectorSize);
-      elements = names.map(([element]) => ({ ...operand, element }));
-    }
+    const elements = membersOf(operand);
     if (count === undefined || elements.length === count) return elements;
     throw this.malformed(`needs ${count} elements in ${this.textOf(operand)}`);
   }
@@ -260,7 +237,7 @@ export class Decoder {
   private readable(operand: Operand, type: string): Slot {
     switch (operand.kind) {
       case 'register':
-        return this.register(operand, type);
+        return registerSlot(this, operand, type);
       case 'integer':
       case 'float':
         if (bitsOf(type) > 64) break;
@@ -276,23 +253,9 @@ export class Decoder {
   }
 
   private writable(operand: Operand, type: string): Slot {
-    if (operand.kind === 'register') return this.register(operand, type);
+    if (operand.kind === 'register') return registerSlot(this, operand, type);
     if (operand.kind === 'sink') return SINK;
     throw this.unmodelledOperand(operand);
-  }
-
-  private register(operand: RegisterOperand, type: string): Slot {
-    const { register, negated, element } = operand;
-    const isVector = register.vectorSize > 1;
-    const index = element ? ELEMENT_NAMES.findIndex((names) => names.includes(element)) : 0;
-    if (negated || index < 0 || index >= register.vectorSize || isVector !== Boolean(element)) {
-      throw this.unmodelledOperand(operand);
-    }
-    if (register.type !== type && !holds(register.type, type)) {
-      throw this.malformed(`needs a .${type} where ${register.name} is a .${register.type}`);
-    }
-    const slot = this.code.registers.slots[register.id];
-    return index === 0 ? slot : slot + index * rowCount(register.type) * LANES;
   }
 
   private symbol(operand: SymbolOperand, type: string): Slot {

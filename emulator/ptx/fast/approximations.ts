@@ -6,7 +6,9 @@ import type { LaneFunction } from '../instructions/lanewise.js';
 import { ZLUDA_APPROXIMATIONS } from '../instructions/zluda-approximations.js';
 
 /** As heap offsets. */
-const [SPARE, ONES] = [sharedRows(1), constantSlot(0x3f80_0000n)].map((slot) => -4 * slot);
+const SPARE = -4 * sharedRows(1);
+const DIVIDENDS = -4 * sharedRows(1);
+const ONES = -4 * constantSlot(0x3f80_0000n);
 
 const KERNELS = new Map<LaneFunction<number> | undefined, WarpKernel>([
   [ZLUDA_APPROXIMATIONS['rcp.approx.ftz.f32'], simd.approximateRcp],
@@ -30,5 +32,19 @@ export function withKernel(
     simd.selectLanes(SPARE, 4 * warp.at(a), ONES, lanes);
     if (kernel(SPARE, SPARE, 0, 0)) simd.mergeLanes(4 * warp.at(d), SPARE, lanes);
     else plain(warp, lanes);
+  };
+}
+
+/** For `div.approx.f32` where subnormals are kept: a product with the reciprocal. */
+export function withQuotientKernels(op: Decoder, plain: Operation): Operation {
+  const slots = op.scalarSlots();
+  if (!slots || op.code.entry.options.plain) return plain;
+  const [d, a, b] = slots;
+  return (warp, lanes) => {
+    simd.selectLanes(SPARE, 4 * warp.at(b), ONES, lanes);
+    simd.selectLanes(DIVIDENDS, 4 * warp.at(a), ONES, lanes);
+    if (simd.approximateRcp(SPARE, SPARE, 0, 0) && simd.mulF32(SPARE, DIVIDENDS, SPARE, 0)) {
+      simd.mergeLanes(4 * warp.at(d), SPARE, lanes);
+    } else plain(warp, lanes);
   };
 }

@@ -7,7 +7,7 @@ import { cannotRun } from '../../../support/errors.js';
 import { isConstant } from '../decode/constant-operands.js';
 import type { Decoder } from '../decode/decoder.js';
 import { define, type Definition, type Operation } from '../decode/syntax.js';
-import { withKernel } from '../fast/approximations.js';
+import { withKernel, withQuotientKernels } from '../fast/approximations.js';
 import { flushes, isPair, onFloats, type FloatFunction } from './float-modes.js';
 import { alike, onBigints, onWords, packed, type LaneFunction } from './lanewise.js';
 import { ZLUDA_APPROXIMATIONS, ZLUDA_FOLDS, ZLUDA_WHOLE_FOLDS } from './zluda-approximations.js';
@@ -31,7 +31,10 @@ function underZluda(op: Decoder, sources: number): Operation {
   const types = alike(op, sources);
   const folded = foldOf(op, form, sources);
   if (folded) return onWords(op, types, folded);
-  if (!flushes(op, op.type)) return onWords(op, types, isPair(op.type) ? packed(compute) : compute);
+  if (!flushes(op, op.type)) {
+    const keeping = onWords(op, types, isPair(op.type) ? packed(compute) : compute);
+    return form === 'div.approx.f32' ? withQuotientKernels(op, keeping) : keeping;
+  }
   const plain = onWords(op, types, (a, b) => f32.flush(compute(f32.flush(a), f32.flush(b), 0, 0)));
   return withKernel(op, compute, plain);
 }

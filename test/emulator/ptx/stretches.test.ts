@@ -143,6 +143,21 @@ it.each(['rcp', 'rsqrt', 'sqrt', 'ex2'])(
   },
 );
 
+it('gives the quotients of div.approx.f32 as its definition does', () => {
+  const random = new Random(4);
+  const special = [0, 1, 0x807fffff, 0x00800000, 0x7f7fffff, 0x7f800000, 0x7fc00001];
+  const input = Int32Array.from({ length: 2 * 1000 }, (_, at) =>
+    at > 1000 && random.chance(0.1) ? random.pick(special) : random.uint32(),
+  );
+  const profile = parseProfile('zluda', { target: parseTarget('gfx1100') });
+  const body = `mad.wide.u32 %d0, %t, 8, %in; ld.v2.b32 {%r0, %r1}, [%d0];
+    setp.ne.u32 %p0, %t, 7; @%p0 div.approx.f32 %r0, %r0, %r1; st.b32 [%mine], %r0;`;
+  const [fast, plain] = [false, true].map(
+    (plain) => runKernel(body, { threads: 1000, input, options: { profile, plain } }).words,
+  );
+  expect(fast).toEqual(plain);
+});
+
 it('stops at the same instruction when the budget ends inside a stretch', () => {
   const body = `$again: ${'add.u32 %r0, %r0, 1;\n'.repeat(5)} bra $again;`;
   const lines = [20, 21, 22, 23, 24, 25].map((instructionBudget) => {
