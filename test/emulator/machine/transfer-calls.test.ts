@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { Block } from '../../../emulator/machine/block.js';
 import { Device, PRIVATE_APERTURE_HIGH } from '../../../emulator/machine/device.js';
 import { SHARED_APERTURE_HIGH, TransferField, WRITTEN } from '../../../emulator/machine/records.js';
@@ -188,26 +188,49 @@ it('does what resolving, recording cell by cell and moving lane by lane does', (
   expect(seen.size).toBe(3);
 });
 
-it('notices that the shape which it remembers has made way for others', () => {
-  const { device, block, contexts, registers } = openBlock(true);
-  block.start([0, 0, 0]);
-  block.shared.splitCellsAt(1);
-  contexts[0].start();
-  const locations = [];
+/** Starts a block. `storeOf` makes an instruction, which takes a wave and each lane's address. */
+function storesOf(space) {
+  const side = openBlock(true);
+  side.block.start([0, 0, 0]);
+  side.contexts.forEach((context) => context.start());
   const storeOf = (bytes) => {
-    locations.push({ file: 'k' });
-    const [location, rows] = [locations.at(-1), Array(bytes).fill(DATA)];
-    const operation = { space: 'shared', kind: 'write', bytes, alignment: 1, location };
-    const list = new CallList([
-      transferCall({ operation, address: { row: LOW, offset: 0 }, rows }),
-    ]);
-    return { list, lanes: -1 };
+    const operation = { space, kind: 'write', bytes, alignment: 1, location: { file: 'k' } };
+    const [address, rows] = [{ row: LOW, wide: true, offset: 0 }, Array(bytes).fill(DATA)];
+    const list = new CallList([transferCall({ operation, address, rows })]);
+    return (wave, addressOf) => {
+      const access = { operation, list, offset: 0, rows: bytes, lanes: -1, wave, data: [] };
+      return perform(side, { ...access, addresses: LANES.map(addressOf) }, { taken: 0 });
+    };
   };
+  onTestFinished(() => side.device.arena.release());
+  return { ...side, storeOf };
+}
+
+it('notices that the shape which it remembers has made way for others', () => {
+  const { block, storeOf } = storesOf('shared');
+  block.shared.splitCellsAt(1);
   const widest = storeOf(250);
-  runAsCall(contexts[0], registers, widest);
-  for (let bytes = 40; bytes < 200; bytes++) runAsCall(contexts[0], registers, storeOf(bytes));
-  registers.fill(500, LOW / 4, HIGH / 4);
-  runAsCall(contexts[0], registers, widest);
+  widest(0, () => 0);
+  for (let bytes = 40; bytes < 200; bytes++) storeOf(bytes)(0, () => 0);
+  widest(0, () => 500);
   expect(block.shared.accessFlags().lastIndexOf(WRITTEN)).toBe(749);
-  device.arena.release();
+});
+
+it('faults where only the low words of the addresses have the shape', () => {
+  const store = storesOf('global').storeOf(4);
+  for (let run = 0; run < 3; run++) expect(store(0, (lane) => BASE + 4 * lane)).toBeUndefined();
+  const fault = store(0, (lane) => 4 * WORD + ((4 * lane - 16) >>> 0));
+  expect(fault).toContain('lane 4 writes 4 bytes');
+});
+
+it('tells the accesses of a loop that come after a barrier from those before it', () => {
+  const { block, contexts, storeOf } = storesOf('shared');
+  const [first, second] = [storeOf(4), storeOf(4)];
+  for (const address of [0, 4, 8]) first(0, () => address);
+  passBarrier(contexts, 0);
+  first(0, () => 12);
+  second(1, () => 8);
+  expect(block.findings.list()).toEqual([]);
+  second(1, () => 12);
+  expect(block.findings.list()).toMatchObject([{ code: 'race-write-write' }]);
 });
