@@ -1,5 +1,5 @@
 import type { Instruction, Operand, Register, Variable } from '../syntax/ast.js';
-import { callParts, forEachOperand } from '../syntax/operands.js';
+import { callParts, forEachOperand, registersIn } from '../syntax/operands.js';
 import { effectsOf } from './effects.js';
 
 /** What an instruction does to a thread's own state. A register may be listed more than once. */
@@ -18,37 +18,78 @@ export interface Accesses {
 
 const READ_ONLY_OPCODES = new Set('brx nanosleep pmevent stackrestore setmaxnreg'.split(' '));
 const CARRY_READERS = new Set(['addc', 'subc', 'madc']);
+const NONE: readonly never[] = [];
 
+/** Every analysis calls this for every instruction, mostly before V8 has optimised it. */
 export function accessesOf(instruction: Instruction): Accesses {
   const { opcode, modifiers, guard, operands } = instruction;
   const reads = guard ? [guard.register] : [];
   const writes: Register[] = [];
-  const kills: Register[] = [];
-  const slotsRead: Variable[] = [];
-  const slotsWritten: Variable[] = [];
   const destination = destinationOf(instruction);
   // An unknown instruction may read its first operand, write it, or both.
   const { unknown } = effectsOf(instruction);
 
-  for (const operand of operands) {
-    const isDestination = operand === destination;
-    const writesSlot = isDestination || (opcode === 'st' && operand === operands[0]);
-    forEachOperand(operand, (inner) => {
-      if (inner.kind === 'register') {
-        if (!isDestination || unknown) reads.push(inner.register);
-        if (isDestination) writes.push(inner.register);
-        if (isDestination && !guard && !unknown && !inner.element) kills.push(inner.register);
-      } else if (inner.kind === 'symbol' && inner.symbol.kind === 'variable') {
-        if (isCallSlot(inner.symbol)) (writesSlot ? slotsWritten : slotsRead).push(inner.symbol);
-      }
-    });
+  let isPlain = !destination || addRegisters(destination, writes);
+  for (let index = destination && !unknown ? 1 : 0; index < operands.length; index++) {
+    if (!addRegisters(operands[index], reads)) isPlain = false;
   }
-  const readsCarry = CARRY_READERS.has(opcode);
-  const writesCarry = modifiers.includes('cc');
-  return { reads, writes, kills, readsCarry, writesCarry, slotsRead, slotsWritten };
+  const overwritten = guard || unknown ? undefined : destination;
+  const writtenSlots = opcode === 'st' ? operands[0] : destination;
+  return {
+    reads,
+    writes,
+    kills: !overwritten ? NONE : isPlain ? writes : wholeRegistersIn(overwritten),
+    readsCarry: CARRY_READERS.has(opcode),
+    writesCarry: modifiers.includes('cc'),
+    slotsRead: isPlain ? NONE : slotsIn(operands.filter((operand) => operand !== writtenSlots)),
+    slotsWritten: isPlain || !writtenSlots ? NONE : slotsIn([writtenSlots]),
+  };
 }
 
-/** The operand that receives the result: a register, vector, pair, sink or a call's result list. */
+/** Returns whether the operand is sure to name no variable, and no element of a register. */
+function addRegisters(operand: Operand, registers: Register[]): boolean {
+  switch (operand.kind) {
+    case 'register':
+      registers.push(operand.register);
+      return !operand.element;
+    case 'integer':
+    case 'float':
+      return true;
+    case 'address':
+      return !operand.base || addRegisters(operand.base, registers);
+    case 'vector': {
+      const { elements } = operand;
+      let isPlain = true;
+      // eslint-disable-next-line @typescript-eslint/prefer-for-of -- an iterator is slow in cold code
+      for (let index = 0; index < elements.length; index++) {
+        if (!addRegisters(elements[index], registers)) isPlain = false;
+      }
+      return isPlain;
+    }
+    default:
+      for (const { register } of registersIn(operand)) registers.push(register);
+      return false;
+  }
+}
+
+function wholeRegistersIn(operand: Operand): Register[] {
+  return registersIn(operand)
+    .filter(({ element }) => !element)
+    .map(({ register }) => register);
+}
+
+function slotsIn(operands: readonly Operand[]): Variable[] {
+  const slots: Variable[] = [];
+  for (const operand of operands) {
+    forEachOperand(operand, (inner) => {
+      if (inner.kind !== 'symbol' || inner.symbol.kind !== 'variable') return;
+      if (isCallSlot(inner.symbol)) slots.push(inner.symbol);
+    });
+  }
+  return slots;
+}
+
+/** The first operand, if it receives the result: a register, vector, pair, sink or a call's result list. */
 export function destinationOf(instruction: Instruction): Operand | undefined {
   const { opcode, modifiers } = instruction;
   const first = instruction.operands.at(0);

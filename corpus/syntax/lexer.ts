@@ -26,13 +26,26 @@ const QUOTE = 34;
 const PERCENT = 37;
 const STAR = 42;
 const PLUS = 43;
+const COMMA = 44;
 const MINUS = 45;
 const DOT = 46;
 const SLASH = 47;
-const COLON = 58;
+const SEMICOLON = 59;
 const BACKSLASH = 92;
 
 const DECIMAL_UP_TO_EXPONENT = /^[\d.]+e$/i;
+
+/** These are machine code from the start, unlike a loop over characters. */
+const WORD = /(?:%[\w$]|[A-Za-z_$])[\w$]*/y;
+const NAME = /[\w$]+/y;
+const DOTTED_NAMES = /[\w$.]+/y;
+const REST_OF_LINE = /[^\r\n]*/y;
+
+/** If so, the pattern's `lastIndex` is where the match ends. */
+function matchesAt(pattern: RegExp, text: string, offset: number): boolean {
+  pattern.lastIndex = offset;
+  return pattern.test(text);
+}
 
 function isNameCharacter(code: number): boolean {
   return code < 128 && NAME_CHARACTERS[code] === 1;
@@ -97,11 +110,9 @@ export class Lexer {
   widenToMnemonic(): void {
     const { text } = this;
     for (;;) {
-      const code = this.codeAt(this.end);
-      if (code === DOT) this.end = this.endOfName(this.end + 1);
-      else if (code === COLON && text.charCodeAt(this.end + 1) === COLON) {
-        this.end = this.endOfName(this.end + 2);
-      } else return;
+      if (matchesAt(DOTTED_NAMES, text, this.end)) this.end = DOTTED_NAMES.lastIndex;
+      if (!text.startsWith('::', this.end)) return;
+      this.end += 2;
     }
   }
 
@@ -152,20 +163,35 @@ export class Lexer {
     return this.error('ptx-syntax', `expected ${expected} but found '${found}'`);
   }
 
+  /** Most of a parse runs before V8 has optimised it, when every call counts. So this makes few. */
   advance(): void {
-    this.countTokens(1);
-    this.previousEnd = this.end;
+    if (++this.tokens > PTX_LIMITS.tokens) throw this.tooMany('tokens');
+    const { text } = this;
+    let start = this.end;
+    this.previousEnd = start;
     this.previousLine = this.line;
-    const start = this.skipBlanksAndComments(this.end);
-    const code = this.codeAt(start);
+    let code = start < text.length ? text.charCodeAt(start) : -1;
+    if (code <= SPACE || code === SLASH) {
+      start = this.skipBlanksAndComments(start);
+      code = this.codeAt(start);
+    }
     this.start = start;
 
+    if (code === COMMA || code === SEMICOLON) {
+      this.kind = code === COMMA ? ',' : ';';
+      this.end = start + 1;
+    } else if (matchesAt(WORD, text, start)) {
+      this.kind = 'word';
+      this.end = WORD.lastIndex;
+    } else this.readOtherToken(code, start);
+  }
+
+  private readOtherToken(code: number, start: number): void {
     if (start >= this.text.length) this.setToken('end', start);
     else if (isDigit(code) || (code === DOT && isDigit(this.codeAt(start + 1)))) {
       this.setToken('number', this.endOfNumber(start));
-    } else if (isNameCharacter(code)) this.setToken('word', this.endOfName(start + 1));
-    else if ((code === PERCENT || code === DOT) && isNameCharacter(this.codeAt(start + 1))) {
-      this.setToken(code === DOT ? 'dotted' : 'word', this.endOfName(start + 2));
+    } else if (code === DOT && isNameCharacter(this.codeAt(start + 1))) {
+      this.setToken('dotted', this.endOfName(start + 2));
     } else if (code === QUOTE) this.setToken('string', this.endOfString(start));
     else this.readPunctuation(code);
   }
@@ -196,11 +222,13 @@ export class Lexer {
   }
 
   private skipBlanksAndComments(from: number): number {
+    const { text } = this;
     let offset = from;
     for (;;) {
-      const code = this.codeAt(offset);
-      if (code === SPACE || (code >= TAB && code <= CARRIAGE_RETURN)) {
-        if (this.endsLine(code, offset)) this.line++;
+      const code = offset < text.length ? text.charCodeAt(offset) : -1;
+      if (code === SPACE || code === TAB) offset++;
+      else if (code > TAB && code <= CARRIAGE_RETURN) {
+        if (code === LINE_FEED || this.endsLine(code, offset)) this.line++;
         offset++;
       } else if (code !== SLASH) return offset;
       else if (this.codeAt(offset + 1) === SLASH) offset = this.endOfLineComment(offset);
@@ -216,10 +244,8 @@ export class Lexer {
   }
 
   private endOfLineComment(start: number): number {
-    for (let offset = start + 2; ; offset++) {
-      const code = this.codeAt(offset);
-      if (code === LINE_FEED || code === CARRIAGE_RETURN || code < 0) return offset;
-    }
+    matchesAt(REST_OF_LINE, this.text, start);
+    return REST_OF_LINE.lastIndex;
   }
 
   private endOfBlockComment(start: number): number {
@@ -232,10 +258,7 @@ export class Lexer {
   }
 
   private endOfName(from: number): number {
-    const { text } = this;
-    let end = from;
-    while (end < text.length && isNameCharacter(text.charCodeAt(end))) end++;
-    return end;
+    return matchesAt(NAME, this.text, from) ? NAME.lastIndex : from;
   }
 
   private endOfNumber(start: number): number {

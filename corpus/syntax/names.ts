@@ -28,16 +28,11 @@ interface LabelUse {
   readonly frame: Frame;
 }
 
+const ZERO = 48;
 const MAX_INDEX_DIGITS = 15;
 /** Room set aside for one of a body's own ranges, which compilers use out of order. */
 const MAX_RESERVED_MEMBERS = 2 ** 16;
 const MAX_RESERVED_RANGES = 16;
-
-/** -1 for any other character. */
-function digitAt(name: string, offset: number): number {
-  const digit = name.charCodeAt(offset) - 48;
-  return digit >= 0 && digit <= 9 ? digit : -1;
-}
 
 export function isRegister(binding: Binding): binding is Register {
   return 'id' in binding;
@@ -132,16 +127,21 @@ export class Names {
 
   /** A prefix may itself end in digits, so every split of the trailing digits is tried. */
   private rangeMember(frame: Frame, name: string): Register | undefined {
-    let split = name.length;
-    const earliest = Math.max(1, name.length - MAX_INDEX_DIGITS);
-    while (split > earliest && digitAt(name, split - 1) >= 0) split--;
-    for (; split < name.length; split++) {
+    const { length } = name;
+    const earliest = Math.max(1, length - MAX_INDEX_DIGITS);
+    let split = length;
+    let index = 0;
+    let weight = 1;
+    for (; split > earliest; split--, weight *= 10) {
+      const digit = name.charCodeAt(split - 1) - ZERO;
+      if (digit < 0 || digit > 9) break;
+      index += digit * weight;
+    }
+    for (; split < length; split++, weight /= 10, index %= weight) {
       const range = frame.ranges?.get(name.slice(0, split));
-      if (!range || (digitAt(name, split) === 0 && split < name.length - 1)) continue;
-      let index = 0;
-      for (let at = split; at < name.length; at++) index = 10 * index + digitAt(name, at);
-      if (index < range.count)
-        return (range.members[index] ??= this.addRegister(frame, name, range));
+      const hasLeadingZero = name.charCodeAt(split) === ZERO && split < length - 1;
+      if (!range || hasLeadingZero || index >= range.count) continue;
+      return (range.members[index] ??= this.addRegister(frame, name, range));
     }
     return undefined;
   }
