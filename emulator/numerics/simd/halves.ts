@@ -5,7 +5,8 @@
 
 export const EXPONENT_SHIFT = 7;
 
-function joinHalves(low: v128, high: v128): v128 {
+/** The low half of each word of `low`, and the high half of each of `high`. */
+export function joinHalves(low: v128, high: v128): v128 {
   return i16x8.shuffle(low, high, 0, 9, 2, 11, 4, 13, 6, 15);
 }
 

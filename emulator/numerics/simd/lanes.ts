@@ -17,16 +17,23 @@ export function commit(d: usize, nans: v128): bool {
   return true;
 }
 
+/** Bit n of lane n, as lane masks. */
+function lowBits(words: v128): v128 {
+  const bits = i32x4(1, 2, 4, 8);
+  return i32x4.eq(v128.and(words, bits), bits);
+}
+
 /** The low four bits of `mask` as lane masks. */
 export function laneMasks(mask: i32): v128 {
-  const bits = i32x4(1, 2, 4, 8);
-  return i32x4.eq(v128.and(i32x4.splat(mask), bits), bits);
+  return lowBits(i32x4.splat(mask));
 }
 
 export function selectLanes(d: usize, ifSet: usize, ifClear: usize, mask: i32): void {
-  for (let at = 0; at < REGISTER_BYTES; at += 16) {
-    const chosen = laneMasks(mask >> (at >> 2));
-    v128.store(d + at, v128.bitselect(v128.load(ifSet + at), v128.load(ifClear + at), chosen));
+  let words = i32x4.splat(mask);
+  /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    const set = v128.load(ifSet + at);
+    v128.store(d + at, i32x4.relaxed_laneselect(set, v128.load(ifClear + at), lowBits(words)));
+    words = i32x4.shr_u(words, 4);
   }
 }
 
@@ -63,7 +70,7 @@ export function transpose(
 export function isUniform(register: usize): bool {
   const first = v128.load32_splat(register);
   let differences = i32x4.splat(0);
-  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+  /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
     differences = v128.or(differences, v128.xor(v128.load(register + at), first));
   }
   return !v128.any_true(differences);

@@ -27,34 +27,38 @@ function splatByte(value: i32): v128 {
   return i8x16.splat(i8(value));
 }
 
-/** Each selector byte's low three bits pick a byte of its own lane: 0-3 of `low`, 4-7 of `high`. */
-function pickBytes(low: v128, high: v128, selectors: v128): v128 {
-  const laneStarts = i32x4(0, 0x04040404, 0x08080808, 0x0c0c0c0c);
-  const indices = v128.or(v128.and(selectors, splatByte(3)), laneStarts);
-  const fromHigh = i8x16.eq(v128.and(selectors, splatByte(4)), splatByte(4));
-  return v128.bitselect(i8x16.swizzle(high, indices), i8x16.swizzle(low, indices), fromHigh);
-}
+/** Four byte indices. 0x80 gives 0 on every CPU. */
+const ALL_FOUR = 0x03020100;
+const NO_BYTES: i32 = 0x80808080;
 
-function signFill(bytes: v128): v128 {
-  return i8x16.lt_s(bytes, splatByte(0));
+/**
+ * Each selector, below 16, looks up which byte of its own lane to take from `low`, and from `high`.
+ * From 8 on, it takes that byte's sign.
+ */
+function pickBytes(low: v128, high: v128, selectors: v128, inLow: v128, inHigh: v128): v128 {
+  const laneStarts = i32x4(0, 0x04040404, 0x08080808, 0x0c0c0c0c);
+  const bytes = v128.or(
+    i8x16.relaxed_swizzle(low, v128.or(i8x16.relaxed_swizzle(inLow, selectors), laneStarts)),
+    i8x16.relaxed_swizzle(high, v128.or(i8x16.relaxed_swizzle(inHigh, selectors), laneStarts)),
+  );
+  const signs = i8x16.lt_s(bytes, splatByte(0));
+  return i8x16.relaxed_laneselect(signs, bytes, i8x16.gt_s(selectors, splatByte(7)));
 }
 
 function prmt(low: v128, high: v128, nibbles: v128): v128 {
   const half = v128.and(nibbles, i32x4.splat(0xffff));
   const pairs = v128.and(v128.or(half, i32x4.shl(half, 8)), i32x4.splat(0x00ff00ff));
   const selectors = v128.and(v128.or(pairs, i32x4.shl(pairs, 4)), splatByte(15));
-  const bytes = pickBytes(low, high, selectors);
-  return v128.bitselect(signFill(bytes), bytes, i8x16.gt_s(selectors, splatByte(7)));
+  const inLow = i32x4(ALL_FOUR, NO_BYTES, ALL_FOUR, NO_BYTES);
+  return pickBytes(low, high, selectors, inLow, i32x4(NO_BYTES, ALL_FOUR, NO_BYTES, ALL_FOUR));
 }
 
 /** Selectors 8-11 give the signs of the four halves, 12 gives 0, and higher ones give 0xff. */
 function perm(high: v128, low: v128, selectors: v128): v128 {
-  const oddBytes = v128.or(i8x16.add(selectors, selectors), splatByte(1));
-  const wantsSign = i8x16.ge_u(selectors, splatByte(8));
-  const bytes = pickBytes(low, high, v128.bitselect(oddBytes, selectors, wantsSign));
-  const picked = v128.bitselect(signFill(bytes), bytes, wantsSign);
-  const cleared = v128.andnot(picked, i8x16.eq(selectors, splatByte(12)));
-  return v128.or(cleared, i8x16.ge_u(selectors, splatByte(13)));
+  const capped = i8x16.min_u(selectors, splatByte(13));
+  const inLow = i32x4(ALL_FOUR, NO_BYTES, 0x80800301, NO_BYTES);
+  const inHigh = i32x4(NO_BYTES, ALL_FOUR, 0x03018080, NO_BYTES);
+  return v128.or(pickBytes(low, high, capped, inLow, inHigh), i8x16.eq(capped, splatByte(13)));
 }
 
 function compute(operation: Operation, a: usize, b: usize, c: usize): v128 {
