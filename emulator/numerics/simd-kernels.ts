@@ -16,6 +16,7 @@ interface MatrixKernels {
   startWmmaMemo(room: number, bytes: number): void;
   stopWmmaMemo(): void;
   recalledWmmas(): number;
+  takePlainSumCount(): number;
 }
 
 interface FusingKernels {

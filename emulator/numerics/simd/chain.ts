@@ -3,6 +3,7 @@ import { LINE_BYTES, ProductField, StepCode } from '../matrix/tile-codes';
 import { isAnyMarked, markFactors, markStarts, STARTS, sumsAreInRange } from './marks';
 import { settleNans } from './nans';
 import { longChain } from './nvidia-steps';
+import { addPlainly } from './plain-sums';
 import {
   chainOnHalves,
   gfx11Chain,
@@ -62,10 +63,12 @@ function runChain(record: usize, lines: i32): void {
 /** Adds the products to the sums, as a product's record says. */
 export function addProducts(record: usize, lines: i32, factorsInRange: bool): bool {
   // The Radeon steps mark nothing themselves, so on ordinary values they need no marks at all.
-  const isRadeon = field(record, ProductField.step) <= StepCode.gfx12Fp8;
+  const step = field(record, ProductField.step);
+  const isRadeon = step <= StepCode.gfx12Fp8;
   if (!(isRadeon && factorsInRange && sumsAreInRange(lines))) {
     return addWithMarks(record, lines, factorsInRange);
   }
-  runChain(record, lines);
+  // gfx11 takes a unit off each term of the other sign, so it is never exact for long.
+  if (step === StepCode.gfx11 || !addPlainly(record, lines)) runChain(record, lines);
   return true;
 }

@@ -40,7 +40,7 @@ function valueOf(element: ElementCode, words: v128): v128 {
 }
 
 /** What a subnormal's exponent counts as. */
-function leastExponent(element: ElementCode): i32 {
+export function leastExponent(element: ElementCode): i32 {
   if (element === ElementCode.e4m3) return -6;
   return element === ElementCode.f16 || element === ElementCode.e5m2 ? -14 : -127;
 }

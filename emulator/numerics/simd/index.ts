@@ -1,6 +1,7 @@
 export { mma, storeMma } from './mma-tiles';
 export { marksOffset } from './marks';
 export { recalledWmmas, startWmmaMemo, stopWmmaMemo } from './wmma-memo';
+export { takePlainSumCount } from './plain-sums';
 export { operandHalvesAgree, storeWmma, storeWmmaHalves, wmma, wmmaOnHalves } from './wmma-tiles';
 export { broadcast, mergeLanes, selectLanes } from './lanes';
 export * from './approximate';
