@@ -94,6 +94,21 @@ describe('the memo of WMMAs', () => {
     expect(firstDifference(result, accumulate(plainWmma(F16)))).toBeUndefined();
   });
 
+  it('recalls products in any order, among new ones', () => {
+    const runEach = (seeds: number[]) =>
+      seeds.map((seed) => {
+        fill(F16, 'gentle', seed);
+        return multiply(F16);
+      });
+    const later = [1, 2, 4, 3, 9, 5, 6, 6, 8];
+    const expected = runEach(later);
+    const recalled = withWmmaMemo(() => {
+      runEach([1, 2, 3, 4, 5, 6, 7]);
+      expect(runEach(later)).toEqual(expected);
+    });
+    expect(recalled).toBe(7);
+  });
+
   it('forgets everything at its end, even after an error', () => {
     fill(F16, 'gentle');
     const failing = () => {
