@@ -56,7 +56,7 @@ export function outsideRange(values: v128, limit: i32): v128 {
 }
 
 /** What rounding took from `sum`, which is x + y: exact. */
-export function additionError(x: v128, y: v128, sum: v128): v128 {
+function additionError(x: v128, y: v128, sum: v128): v128 {
   const yPart = f32x4.sub(sum, x);
   return f32x4.add(f32x4.sub(x, f32x4.sub(sum, yPart)), f32x4.sub(y, yPart));
 }

@@ -1,4 +1,4 @@
-/** gfx11's step; see radeon-steps.ts. It needs so few entries of `across` that they stay in registers. */
+/** gfx11's step; see radeon-steps.ts. Most of what it needs of `across` stays in registers. */
 import { ElementCode, LINE_BYTES } from '../matrix/tile-codes';
 import { reciprocal, truncated } from './floats';
 import { firstOf, secondOf, signBits } from './halves';
@@ -50,14 +50,11 @@ function addPair(running: ElementCode, sums: usize, unit: v128, first: v128, sec
     onesComplement(f32x4.mul(first, scale)),
     onesComplement(f32x4.mul(second, scale)),
   );
-  storeTotal(
-    running,
-    sums,
-    i32x4.add(products, truncated(f32x4.mul(v128.load(sums), scale))),
-    unit,
-  );
+  const ofSum = truncated(f32x4.mul(v128.load(sums), scale));
+  storeTotal(running, sums, i32x4.add(products, ofSum), unit);
 }
 
+/** a to d are the line's four vectors, and 0 and 1 the pair's slots. */
 function addPairs(
   running: ElementCode,
   first: usize,

@@ -43,11 +43,16 @@ function loadRegister(element: ElementCode, tile: usize, to: usize, register: us
   return largest;
 }
 
-/** A has two registers for each of B's. Returns whether all factors are in range. */
+/** A register holds 128 bits of k, for eight of A's rows or for B's eight columns. */
+function registerCount(element: ElementCode, isA: bool, record: usize): i32 {
+  return (field(record, ProductField.depth) * widthOf(element)) >> (isA ? 6 : 7);
+}
+
+/** Returns whether all factors are in range. */
 function loadFactorsAs(element: ElementCode, tile: usize, record: usize, base: usize): bool {
   const isA = tile === ACROSS;
   const blockSlots = 128 / widthOf(element);
-  const count = (field(record, ProductField.depth) / blockSlots) * (isA ? 2 : 1);
+  const count = registerCount(element, isA, record);
   let largest = i16x8.splat(0);
   for (let index = 0; index < count; index++) {
     const register = registerIn(record, (isA ? ProductField.a : ProductField.b) + index, base);
@@ -58,11 +63,12 @@ function loadFactorsAs(element: ElementCode, tile: usize, record: usize, base: u
   return areInRange(largest);
 }
 
-/** The common types have their own copies of the loops, with the branches folded away. */
-function loadFactors(element: ElementCode, tile: usize, record: usize, base: usize): bool {
-  if (element === ElementCode.f16) return loadFactorsAs(ElementCode.f16, tile, record, base);
-  if (element === ElementCode.e4m3) return loadFactorsAs(ElementCode.e4m3, tile, record, base);
-  return loadAnyFactors(element, tile, record, base);
+/* out of line */ function loadF16Factors(tile: usize, record: usize, base: usize): bool {
+  return loadFactorsAs(ElementCode.f16, tile, record, base);
+}
+
+/* out of line */ function loadE4m3Factors(tile: usize, record: usize, base: usize): bool {
+  return loadFactorsAs(ElementCode.e4m3, tile, record, base);
 }
 
 /* out of line */ function loadAnyFactors(
@@ -74,14 +80,20 @@ function loadFactors(element: ElementCode, tile: usize, record: usize, base: usi
   return loadFactorsAs(element, tile, record, base);
 }
 
+/** The common types have their own copies of the loops, with the branches folded away. */
+function loadFactors(element: ElementCode, tile: usize, record: usize, base: usize): bool {
+  if (element === ElementCode.f16) return loadF16Factors(tile, record, base);
+  if (element === ElementCode.e4m3) return loadE4m3Factors(tile, record, base);
+  return loadAnyFactors(element, tile, record, base);
+}
+
 /** A's registers as they were last unpacked. Most products have the same A as the one before. */
 const LAST_A = memory.data(4 * REGISTER_BYTES, 64);
 let lastAInRange = false;
 
 /** Keeps A, and tells whether its bytes are new. */
 function keepA(record: usize, base: usize): bool {
-  const count =
-    (field(record, ProductField.depth) * widthOf(field(record, ProductField.aElement))) >> 6;
+  const count = registerCount(field(record, ProductField.aElement), true, record);
   let differences = i32x4.splat(0);
   for (let index = 0, last = LAST_A; index < count; index++, last += REGISTER_BYTES) {
     const register = registerIn(record, ProductField.a + index, base);

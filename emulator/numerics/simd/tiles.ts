@@ -16,7 +16,7 @@ export const HALF_LINE = LINE_BYTES / 2;
 
 export const ACROSS = memory.data((ZERO_SLOT + 2) * SLOT_BYTES, 64);
 export const DOWN = memory.data((ZERO_SLOT + 2) * SLOT_BYTES, 64);
-/** Each half line of sums has room for two vectors of a step's units, this far after it. */
+/** A step keeps each half line's units this far after its sums, and more of them twice as far. */
 export const UNITS_OFFSET = MOST_LINES * LINE_BYTES;
 export const SUMS = memory.data(3 * UNITS_OFFSET, 64);
 
