@@ -6,8 +6,10 @@ import v8 from 'node:v8';
  * itself, Node 20's optimiser spends more on that JavaScript than it saves.
  */
 const NODE_20_FLAGS = [
-  '--interrupt-budget=500000',
-  '--max-inlined-bytecode-size-cumulative=300',
+  '--interrupt-budget=300000',
+  '--max-inlined-bytecode-size-cumulative=100',
+  '--no-polymorphic-inlining',
+  '--no-turbo-loop-peeling',
   '--semi-space-growth-factor=16',
   // The kernels ask for it themselves, but a flag that changes later makes the kept bytecode unusable.
   '--experimental-wasm-relaxed-simd',

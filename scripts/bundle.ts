@@ -41,6 +41,7 @@ function licenceOf(folder: string): string {
   return `# ${name}\n\n${fs.readFileSync(path.join(folder, file), 'utf8')}`;
 }
 
+/** A script that is loaded with its bytecode cannot use `import()`. */
 const importsThroughLoader: Plugin = {
   name: 'imports-through-loader',
   renderChunk: (code) =>
