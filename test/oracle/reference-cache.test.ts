@@ -6,6 +6,7 @@ import { cachedReference } from '../../oracle/run/reference-cache.js';
 import { SideRunner } from '../../oracle/run/side-runner.js';
 import { check } from '../../recipes/api.js';
 import { sha256 } from '../../support/cache.js';
+import { requireLlvm } from '../../support/llvm.js';
 import { RecordReader, RecordWriter } from '../../support/record-file.js';
 import { temporaryProject } from '../support/cli.js';
 import { wholeProject } from '../support/whole-project.js';
@@ -13,7 +14,8 @@ import { wholeProject } from '../support/whole-project.js';
 const cache = fs.mkdtempSync(path.join(os.tmpdir(), 'splice-cache-'));
 const references = path.join(cache, 'reference');
 
-beforeEach(() => {
+beforeEach(async () => {
+  vi.stubEnv('SPLICE_LLVM', (await requireLlvm()).folder);
   vi.stubEnv('SPLICE_CACHE', cache);
   fs.rmSync(references, { recursive: true, force: true });
 });
