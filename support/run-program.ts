@@ -1,5 +1,6 @@
 /** Every check starts clang, and loading execa for that would take longer than clang does. */
 import { execFile, type ExecFileException } from 'node:child_process';
+import { onExit } from 'signal-exit';
 
 export interface ToolOptions {
   readonly input?: string | Uint8Array;
@@ -21,12 +22,15 @@ export function runProgram(
 ): Promise<ToolResult> {
   return new Promise((resolve) => {
     const options = { cwd, encoding: 'buffer', maxBuffer: MAX_OUTPUT_BYTES } as const;
-    const { stdin } = execFile(program, args, options, (error, stdout, stderr) => {
+    // An editor that restarts the check on each save signals only splice, not its compiler.
+    const stopWatching = onExit(() => void child.kill());
+    const child = execFile(program, args, options, (error, stdout, stderr) => {
+      stopWatching();
       const cause = error ? describeFailure(error) : '';
       resolve({ failed: error !== null, stdout, stderr: stderr.toString() || cause });
     });
     // A program that fails may leave its input unread, and its status says more than EPIPE.
-    stdin?.on('error', () => undefined).end(input);
+    child.stdin?.on('error', () => undefined).end(input);
   });
 }
 
