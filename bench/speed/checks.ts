@@ -31,7 +31,7 @@ const SMALL_FIELD = { width: 40, height: 23 };
 const LARGE_FIELD = { width: 120, height: 79 };
 
 /** The folders of the cache that an edit of the native source leaves valid. The others hold builds. */
-const UNEDITED = ['reference', 'plan', 'stages', 'inputs', 'llvm-version'];
+const UNEDITED = ['reference', 'plan', 'stages', 'inputs', 'llvm-version', 'bytecode'];
 
 interface CheckOptions {
   readonly args?: readonly string[];
