@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
 /** A folder may import only from the folders after it. */
-const layers = ['cli', 'recipes', 'oracle', 'splicer', 'emulator', 'corpus', 'support'];
+const layers = ['cli', 'recipes', 'oracle', 'splicer', 'emulator', 'corpus', 'ptx', 'support'];
 
 const importDirection = layers.map((layer, index) => {
   const above = [...layers.slice(0, index), 'test', 'bench', 'scripts'];

@@ -1,4 +1,4 @@
-import type { PtxModule, Span } from '../corpus/syntax/ast.js';
+import type { PtxModule, Span } from '../ptx/syntax/ast.js';
 
 /** A semicolon on its own is no statement. */
 const BLANKS_AND_COMMENTS = /[\s;]+|\/\/[^\r\n]*|\/\*[^]*?\*\//g;

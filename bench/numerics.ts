@@ -1,7 +1,11 @@
 /** Times each matrix form's SIMD path against its plain definition: `npx tsx bench/numerics.ts`. */
-import { Arena, heapU32 } from '../emulator/numerics/heap.js';
+import { Arena, heapU32 } from '../emulator/simd/heap.js';
 import type { Element } from '../emulator/numerics/matrix/elements.js';
-import { describeMmaForm, type Mma, type MmaForm } from '../emulator/numerics/matrix/mma-form.js';
+import {
+  describeProductForm,
+  type MmaFunction,
+  type ProductForm,
+} from '../emulator/numerics/matrix/product-form.js';
 import { mmaFor, plainMma } from '../emulator/numerics/matrix/mma.js';
 import type { Wmma, WmmaForm } from '../emulator/numerics/matrix/wmma-form.js';
 import { plainWmma, wmmaFor } from '../emulator/numerics/matrix/wmma.js';
@@ -28,10 +32,10 @@ interface Case {
   readonly plain: () => void;
 }
 
-function mmaCase(profile: Profile, form: MmaForm): Case {
-  const call = (mma: Mma) => () => mma(d, a, b, c);
+function mmaCase(profile: Profile, form: ProductForm): Case {
+  const call = (mma: MmaFunction) => () => mma(d, a, b, c);
   return {
-    name: `${describeMmaForm(form)}, ${describeProfile(profile)}`,
+    name: `${describeProductForm(form)}, ${describeProfile(profile)}`,
     input: form.a,
     accumulator: form.c,
     fast: call(mmaFor(profile, form)),
@@ -71,8 +75,8 @@ function time(run: () => void, calls: number): number {
   return (1000 * best) / calls;
 }
 
-const E4M3: MmaForm = { shape: 'm16n8k32', a: 'e4m3', b: 'e4m3', c: 'f16', d: 'f16' };
-const F16: MmaForm = { shape: 'm16n8k16', a: 'f16', b: 'f16', c: 'f16', d: 'f16' };
+const E4M3: ProductForm = { shape: 'm16n8k32', a: 'e4m3', b: 'e4m3', c: 'f16', d: 'f16' };
+const F16: ProductForm = { shape: 'm16n8k16', a: 'f16', b: 'f16', c: 'f16', d: 'f16' };
 const profiles = [
   ...DEFAULT_TARGETS.map((name) => parseProfile('zluda', { target: parseTarget(name) })),
   parseProfile('sm_90'),

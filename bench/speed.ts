@@ -1,4 +1,4 @@
-/** `npm run bench`: prints the table of docs/speed.md. */
+/** `npm run bench`: prints the table of docs/figures.md. */
 import os from 'node:os';
 import path from 'node:path';
 import { Argument, Command } from 'commander';
@@ -6,6 +6,7 @@ import { requireLlvm } from '../support/llvm.js';
 import { withTemporaryFolder } from '../support/temporary-folder.js';
 import { enc5Rows, growthRows } from './speed/checks.js';
 import { enc5CountRows, pwinCountRows } from './speed/counts.js';
+import { editLoopRows } from './speed/edit-loop.js';
 import { packedF16Row, ptxGemmRow, wholeProcessRow, wmmaGemmRow } from './speed/emulators.js';
 import { formatRow, TABLE_HEAD, type Benchmark, type Setting } from './speed/figures.js';
 
@@ -15,6 +16,7 @@ const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   'wmma-gemm': wmmaGemmRow,
   process: wholeProcessRow,
   enc5: enc5Rows,
+  'edit-loop': editLoopRows,
   growth: growthRows,
   'enc5-counts': enc5CountRows,
   'pwin-counts': pwinCountRows,
@@ -24,6 +26,7 @@ const absolute = (file: string): string => path.resolve(file);
 
 const command = new Command('npm run bench --')
   .addArgument(new Argument('[rows...]', 'all by default').choices(Object.keys(BENCHMARKS)))
+  .option('--baseline <dir>', 'another checkout of splice, built, for edit-loop', absolute)
   .option('--tinygrad <dir>', 'a checkout of tinygrad', absolute)
   .option('--ocelot <file>', "gpuocelot's shared library", absolute)
   .parse();

@@ -1,15 +1,11 @@
 #!/usr/bin/env node
-import type * as Core from '../core.js';
-import { keepBytecode, loadCore } from '../support/load-core.js';
+import { endProcess, guardProcess } from './guard-process.js';
 import { tuneEngine } from './tune-engine.js';
 
-// A reader that stops early, such as `head`, is no error.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-});
-
+const args = process.argv.slice(2);
+guardProcess(args);
+// Loading reserves the emulator's memory, which may fail, so the guard comes first.
+const { runCli } = await import('./program.js');
 tuneEngine();
-const { hasChecked, runCli } = loadCore() as typeof Core;
-await runCli(process.argv.slice(2));
-// Only a check compiles most of what a later one needs.
-if (hasChecked()) keepBytecode();
+await runCli(args);
+await endProcess(Number(process.exitCode ?? 0));

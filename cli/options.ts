@@ -1,6 +1,6 @@
 /** The options that several commands share, so that each has one spelling, parser and help text. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { LineRange } from '../corpus/syntax/ast.js';
+import type { LineRange } from '../ptx/syntax/ast.js';
 import { DEFAULT_INSTRUCTION_BUDGET } from '../emulator/machine/machine.js';
 import { PROFILE_NAMES } from '../emulator/numerics/profile.js';
 import { BACKENDS, type Backend } from '../oracle/backends/backend.js';

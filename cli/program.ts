@@ -1,10 +1,9 @@
 import fs from 'node:fs';
 import { Command, CommanderError } from 'commander';
-import { ExitStatus, messageOf, SpliceError, type Diagnostic } from '../support/errors.js';
+import { ExitStatus } from '../support/errors.js';
 import { packagePath } from '../support/package-root.js';
 import { registerRecipeSteps } from './commands/recipe-steps.js';
-import { formatDiagnostic } from './terminal/diagnostic.js';
-import { printJson } from './terminal/json.js';
+import { reportFailure } from './report-failure.js';
 
 const EPILOGUE = `
 Examples:
@@ -12,7 +11,8 @@ Examples:
   splice --recipe my-port.ts --phase 1-3    check a few phases of your own port
   splice inspect kernel.ptx --lines 40-90   see what a cut would have to carry
 
-Exit status: 0 bit-exact or done, 1 mismatch or kernel fault, 2 bad input, 3 could not run.`;
+Exit status: 0 bit-exact or done, 1 mismatch or kernel fault, 2 bad input, 3 could not run,
+4 inconclusive: nothing differs, but not all was checked.`;
 
 const PROGRAM_FLAGS = ['-h', '--help', '-V', '--version'];
 
@@ -65,19 +65,6 @@ export async function runCli(args: readonly string[]): Promise<void> {
       process.exitCode = error.exitCode === 0 ? ExitStatus.done : ExitStatus.badInput;
       return;
     }
-    const { status, diagnostic } = error instanceof SpliceError ? error : internalError(error);
-    if (args.includes('--json')) printJson({ status, error: diagnostic });
-    console.error(formatDiagnostic(diagnostic, 'error'));
-    process.exitCode = status;
+    process.exitCode = reportFailure(error, args);
   }
-}
-
-/** Node's own status for an uncaught exception is 1, which a gate would read as a mismatch. */
-function internalError(error: unknown): { status: ExitStatus; diagnostic: Diagnostic } {
-  const diagnostic = {
-    code: 'internal-error',
-    message: `a bug in splice: ${messageOf(error)}`,
-    hint: error instanceof Error ? error.stack : undefined,
-  };
-  return { status: ExitStatus.cannotRun, diagnostic };
 }

@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import v8 from 'node:v8';
 
 /**
@@ -11,24 +10,13 @@ const NODE_20_FLAGS = [
   '--no-polymorphic-inlining',
   '--no-turbo-loop-peeling',
   '--semi-space-growth-factor=16',
-  // The kernels ask for it themselves, but a flag that changes later makes the kept bytecode unusable.
-  '--experimental-wasm-relaxed-simd',
 ];
 
-/** Once a flag has changed, Node cannot use the bytecode that it ships for its own modules either. */
-const BUILT_INS = [
-  'child_process',
-  'fs/promises',
-  'timers/promises',
-  'tty',
-  'worker_threads',
-  'zlib',
-];
-
-/** Holds for the whole process, so only the command does this. Later engines have other flags. */
+/**
+ * Holds for the whole process, so only the command does this. Later engines have other flags. Call
+ * it after loading: once a flag has changed, Node must compile its own modules afresh.
+ */
 export function tuneEngine(): void {
   if (!process.versions.node.startsWith('20.')) return;
-  const require = createRequire(import.meta.url);
-  for (const name of BUILT_INS) require(`node:${name}`);
   for (const flag of NODE_20_FLAGS) v8.setFlagsFromString(flag);
 }

@@ -12,8 +12,8 @@ import {
   type IndexedModule,
   type ModuleIndex,
 } from './module-index.js';
-import { decodePtx } from './syntax/read.js';
-import { scanEntryNames } from './syntax/scan-entries.js';
+import { decodePtx } from '../ptx/syntax/read.js';
+import { scanEntryNames } from '../ptx/syntax/scan-entries.js';
 
 /**
  * Writes each PTX module of a library, and an index, into a folder. Nothing there changes until all

@@ -2,7 +2,7 @@ import { badInput, type SpliceError } from '../support/errors.js';
 import { readFatbins, type FatbinContents, type PtxImage } from './fatbin/containers.js';
 import { decompress } from './fatbin/decompress.js';
 import { hostFormatOf, statedLength } from './fatbin/host-file.js';
-import { PTX_LIMITS } from './syntax/limits.js';
+import { PTX_LIMITS } from '../ptx/syntax/limits.js';
 
 /** A module that has been found but not yet read. */
 export interface StoredModule {

@@ -5,11 +5,11 @@ import { demangle, withoutSignature } from './demangle.js';
 import { hashModule, withoutTrailingNuls, type ModuleHashes } from './hashes.js';
 import type { StoredModule } from './library.js';
 import { openCorpus } from './open.js';
-import type { PtxFunction, PtxModule } from './syntax/ast.js';
-import { findEntry, listSome } from './syntax/functions.js';
-import { parsePtx } from './syntax/parse.js';
-import { decodePtx } from './syntax/read.js';
-import { scanEntryNames } from './syntax/scan-entries.js';
+import type { PtxFunction, PtxModule } from '../ptx/syntax/ast.js';
+import { findEntry, listSome } from '../ptx/syntax/functions.js';
+import { parsePtx } from '../ptx/syntax/parse.js';
+import { decodePtx } from '../ptx/syntax/read.js';
+import { scanEntryNames } from '../ptx/syntax/scan-entries.js';
 
 /** An entry, and the module that defines it. */
 export interface EntrySource {

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { badInput } from '../support/errors.js';
-import { fileError, readInput } from '../support/files.js';
 import { hashModule } from './hashes.js';
 import { modulesOfLibrary, type StoredModule } from './library.js';
-import { listSome } from './syntax/functions.js';
-import { PTX_LIMITS } from './syntax/limits.js';
+import { listSome } from '../ptx/syntax/functions.js';
+import { PTX_LIMITS } from '../ptx/syntax/limits.js';
+import { reading, readInput, statsOf } from '../support/files.js';
 
 const PTX_FILE = /\.ptx$/i;
 const HASH_PREFIX = /^[\da-f]{8,64}$/i;
@@ -44,8 +44,7 @@ async function select(modules: readonly StoredModule[], selector: string): Promi
 }
 
 function modulesAt(file: string): StoredModule[] {
-  const stats = attempt(file, () => fs.statSync(file));
-  if (stats.isDirectory()) return modulesOfFolder(file);
+  if (statsOf(file).isDirectory()) return modulesOfFolder(file);
   const name = path.basename(file);
   if (PTX_FILE.test(file)) return [moduleOfFile(file, name)];
   const bytes = readInput(file);
@@ -66,7 +65,7 @@ function modulesOfFolder(folder: string): StoredModule[] {
 /** Hidden names are skipped, and links to folders are not followed, so the walk always ends. */
 function ptxFilesIn(root: string, inside: string): string[] {
   const folder = path.join(root, inside);
-  return attempt(folder, () => fs.readdirSync(folder, { withFileTypes: true })).flatMap((item) => {
+  return reading(folder, () => fs.readdirSync(folder, { withFileTypes: true })).flatMap((item) => {
     const name = path.posix.join(inside, item.name);
     if (item.name.startsWith('.')) return [];
     if (item.isDirectory()) return ptxFilesIn(root, name);
@@ -85,12 +84,4 @@ function checkText(bytes: Buffer, file: string): Buffer {
     location: { file },
     hint: 'Pass the library that it came from, or run `splice corpus extract` on that.',
   });
-}
-
-function attempt<T>(file: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw fileError('read', file, error);
-  }
 }

@@ -1,29 +1,31 @@
 import { chosenPlans, planKernels, type PlanOptions, type SplicePlan } from '../splicer/plan.js';
 import { kernelRecipes, type VariantOptions } from '../splicer/recipe/kernel-recipes.js';
 import type { LoadedRecipe } from '../splicer/recipe/recipe.js';
-import { findZludaCompiler, type ZludaCompiler } from '../splicer/zluda/find-compiler.js';
 import { badInput } from '../support/errors.js';
 import { inBackground } from '../support/promises.js';
 import { DEFAULT_TARGETS, parseTarget, type Target } from '../support/target.js';
 import type { Backend } from './backends/backend.js';
-import { checkOnRadeon, checkRadeonRequest } from './backends/zluda-check.js';
-import { TargetBuilder, type Built, type CheckOptions } from './build-target.js';
-import { checkTarget } from './check/check.js';
+import { checkRadeonRequest, RadeonVenue } from './backends/radeon-venue.js';
+import { checkSequence } from './check/check-sequence.js';
 import { neededKernels, sequencesOf, type InputOptions } from './check/inputs.js';
-import { KernelCheck, type SideDumps } from './check/kernel-check.js';
-import { wasModuleChecked } from './check/module-side.js';
-import type { StageSample } from './check/samples.js';
-import { profileFor } from './check/sides.js';
+import { KernelCheck, type Observations } from './check/kernel-check.js';
+import type { RunOptions } from './check/kernel-runs.js';
+import { buildSides, profileFor, type SideOptions } from './check/sides.js';
 import { checkStageOptions } from './check/stage-choice.js';
+import { emulators } from './check/venue.js';
 import { reportCosts } from './costs/report-costs.js';
 import { describePlan } from './describe-plan.js';
+import { makePorts } from './port/make-ports.js';
+import type { Port, Shipment } from './port/port.js';
 import type { TargetReport } from './report.js';
 import { withRunner, type Runner } from './run/runner.js';
+import { verdictOf } from './verdict.js';
 
-/** Each step includes those before it. */
-export type Step = 'cut' | 'build' | 'check';
+/** How far to take a recipe. Each includes those before it. */
+export type Goal = 'cut' | 'build' | 'check';
 
-export interface RecipeOptions extends PlanOptions, InputOptions, CheckOptions, VariantOptions {
+export interface RecipeOptions
+  extends PlanOptions, InputOptions, SideOptions, RunOptions, VariantOptions {
   readonly targets?: readonly string[];
   readonly jobs?: number;
   /** `zluda` runs a check on a Radeon instead of the emulator. */
@@ -35,10 +37,12 @@ export interface RecipeOptions extends PlanOptions, InputOptions, CheckOptions, 
 }
 
 /** Of one kernel on one target. */
-export interface TargetOutcome extends Built {
-  readonly dumps?: SideDumps;
-  /** Of the first stages that differ. */
-  readonly samples?: readonly StageSample[];
+export interface TargetOutcome
+  extends
+    Pick<Shipment, 'release' | 'module'>,
+    Partial<Pick<Observations, 'dumps' | 'samples' | 'failedDerived'>> {
+  readonly plan: SplicePlan;
+  readonly report: TargetReport;
 }
 
 export interface RecipeOutcome {
@@ -60,108 +64,131 @@ export function targetsOf(recipe: LoadedRecipe, names: readonly string[] | undef
   return [...new Set(names ?? recipe.targets ?? DEFAULT_TARGETS)].map(parseTarget);
 }
 
-/** Cuts, builds and checks, up to `step`. It writes no file, so an error cannot spoil earlier ones. */
+/** Cuts, builds and checks, up to `goal`. It writes no file, so an error cannot spoil earlier ones. */
 export async function applyRecipe(
   recipe: LoadedRecipe,
-  step: Step,
+  goal: Goal,
   options: RecipeOptions = {},
 ): Promise<RecipeOutcome> {
-  if (step === 'check') {
-    // The threads load while this one plans and builds.
-    return withRunner(options.jobs, (runner) => checkRecipe(recipe, runner, options));
-  }
-  const { targets, plans } = await planRecipe(recipe, step, options);
-  if (step === 'cut') {
-    const planned = targets.flatMap((target) =>
+  // The threads of a check load while this one plans and builds.
+  return withRunner(goal === 'check' ? options.jobs : 1, async (runner) => {
+    const planned = await planRecipe(recipe, goal, options);
+    const { plans } = planned;
+    if (goal === 'check') return { plans, targets: await checkAll(planned, runner, options) };
+    if (goal === 'build') return { plans, targets: await buildAll(planned, options) };
+    const targets = planned.targets.flatMap((target) =>
       plans.map((plan) => ({ plan, report: describePlan(plan, target) })),
     );
-    return { plans, targets: planned };
-  }
-  const compiler = compilerFor(recipe, options);
-  options.onProgress?.('building');
-  const outcomes: TargetOutcome[] = [];
-  for (const building of buildAll(plans, targets, compiler, (builder, plan) =>
-    builder.build(plan),
-  )) {
-    for (const built of await building) {
-      outcomes.push(built);
-      options.onTarget?.(built.report);
-    }
-  }
-  return { plans, targets: outcomes };
+    return { plans, targets };
+  });
 }
 
 async function planRecipe(
   recipe: LoadedRecipe,
-  step: Step,
+  goal: Goal,
   options: RecipeOptions,
 ): Promise<Planned> {
   const targets = targetsOf(recipe, options.targets);
-  const kernels = neededKernels(kernelRecipes(recipe, options), options, step === 'check');
+  const kernels = neededKernels(kernelRecipes(recipe, options), options, goal === 'check');
   const allPlans = await planKernels(kernels, options);
   const plans = chosenPlans(allPlans, options.entry);
   options.onPlans?.(plans);
   return { targets, allPlans, plans };
 }
 
-function compilerFor(recipe: LoadedRecipe, options: RecipeOptions): ZludaCompiler | undefined {
-  return 'kernels' in recipe ? undefined : findZludaCompiler(options.zluda);
-}
-
-async function checkRecipe(
-  recipe: LoadedRecipe,
-  runner: Runner,
-  options: RecipeOptions,
-): Promise<RecipeOutcome> {
-  const { targets, allPlans, plans } = await planRecipe(recipe, 'check', options);
-  const compiler = compilerFor(recipe, options);
-  // All that can be wrong with the request shows before the first compile.
-  for (const target of targets) profileFor(plans[0], target, options.numerics);
-  const onRadeon = options.backend === 'zluda';
-  if (onRadeon) checkRadeonRequest(targets.length, options.numerics);
-  checkStageOptions(plans, options);
-  const sequences = sequencesOf(allPlans, plans, options);
-
-  const builds = buildAll(plans, targets, compiler, (builder, plan) =>
-    builder.buildForCheck(plan, options),
-  );
+async function buildAll(planned: Planned, options: RecipeOptions): Promise<TargetOutcome[]> {
+  options.onProgress?.('building');
   const outcomes: TargetOutcome[] = [];
-  for (const [index, building] of builds.entries()) {
-    options.onProgress?.(`${targets[index].name}: building`);
-    const kernels = await building;
-    const setting = { target: targets[index], runner, options };
-    const checks = onRadeon
-      ? await checkOnRadeon(kernels, sequences, setting)
-      : await checkTarget(
-          kernels.map(({ sides }) => new KernelCheck(sides, runner, options)),
-          sequences,
-          setting,
-        );
-    for (const [kernel, { built }] of kernels.entries()) {
-      const { report: check, dumps, samples, counted } = checks[kernel];
-      const moduleChecked = built.module && wasModuleChecked(built.plan, check);
-      const costs =
-        built.kernels && reportCosts(built.plan.recipe, targets[index], built.kernels, counted);
-      const report = { ...built.report, costs, check: { ...check, moduleChecked } };
-      outcomes.push({ ...built, report, dumps, samples });
-      options.onTarget?.(report);
+  for (const { target, building } of startBuilds(planned, options, (port) => port.ship())) {
+    for (const { port, built } of await building) {
+      outcomes.push(outcomeOf(port.plan, target, built, options));
     }
   }
-  return { plans, targets: outcomes };
+  return outcomes;
+}
+
+/** The steps of a check. */
+async function checkAll(
+  planned: Planned,
+  runner: Runner,
+  options: RecipeOptions,
+): Promise<TargetOutcome[]> {
+  const { allPlans, plans } = planned;
+  // 1. All that can be wrong with the request shows before the first compile.
+  checkRequest(planned, options);
+  // A card cannot run a few blocks of a launch, and a variant's tolerance is for the user's data.
+  const derives = options.derive !== false && options.backend !== 'zluda' && !options.variant;
+  const sequences = sequencesOf(allPlans, plans, options, derives);
+
+  // 2. Later targets are built while the first one runs.
+  const builds = startBuilds(planned, options, (port, target) => buildSides(port, target, options));
+  const outcomes: TargetOutcome[] = [];
+  for (const { target, building } of builds) {
+    options.onProgress?.(`${target.name}: building`);
+    const shipments: Shipment[] = [];
+    const checks: KernelCheck[] = [];
+    for (const { port, built: kernel } of await building) {
+      const shipment = await port.ship();
+      const venue =
+        options.backend === 'zluda'
+          ? await RadeonVenue.open(kernel, sequences, shipment.module?.bytes)
+          : emulators(kernel, runner);
+      shipments.push(shipment);
+      checks.push(new KernelCheck(kernel, venue, options));
+    }
+
+    // 3. Every side runs the recipe's launches, and is compared with the reference.
+    for (const sequence of sequences) {
+      await checkSequence(checks, sequence, { target, runner, options });
+    }
+
+    // 4. So do launches that are derived from those, to exercise what they leave out.
+    if (derives) for (const check of checks) await check.checkDerived();
+
+    // 5. What was seen becomes a verdict for each kernel.
+    for (const [index, check] of checks.entries()) {
+      const seen = check.observations(sequences, shipments[index].module !== undefined);
+      outcomes.push(outcomeOf(plans[index], target, shipments[index], options, seen));
+    }
+  }
+  return outcomes;
+}
+
+function checkRequest({ targets, plans }: Planned, options: RecipeOptions): void {
+  for (const target of targets) profileFor(plans[0], target, options.numerics);
+  if (options.backend === 'zluda') checkRadeonRequest(targets.length, options.numerics);
+  checkStageOptions(plans, options);
 }
 
 /** The targets are built side by side, and each one's kernels in turn. */
-function buildAll<T>(
-  plans: readonly SplicePlan[],
-  targets: readonly Target[],
-  compiler: ZludaCompiler | undefined,
-  build: (builder: TargetBuilder, plan: SplicePlan) => Promise<T>,
-): readonly Promise<T[]>[] {
-  const buildTarget = async (target: Target): Promise<T[]> => {
-    const builder = new TargetBuilder(target, compiler);
-    const results: T[] = [];
-    for (const plan of plans) results.push(await build(builder, plan));
+function startBuilds<T>(
+  { targets, plans }: Planned,
+  { zluda }: RecipeOptions,
+  build: (port: Port, target: Target) => Promise<T>,
+): { target: Target; building: Promise<{ port: Port; built: T }[]> }[] {
+  const buildTarget = async (target: Target): Promise<{ port: Port; built: T }[]> => {
+    const results = [];
+    for (const port of makePorts(plans, target, zluda)) {
+      results.push({ port, built: await build(port, target) });
+    }
     return results;
   };
-  return inBackground(targets.map(buildTarget));
+  const builds = inBackground(targets.map(buildTarget));
+  return targets.map((target, index) => ({ target, building: builds[index] }));
+}
+
+function outcomeOf(
+  plan: SplicePlan,
+  target: Target,
+  { build, kernels, release, module }: Shipment,
+  { onTarget }: RecipeOptions,
+  seen?: Observations,
+): TargetOutcome {
+  const costs = reportCosts(plan.recipe, target, kernels, seen?.executed);
+  const built = { ...describePlan(plan, target), build, costs };
+  const check = seen && { verdict: verdictOf({ ...built, check: seen.check }).word, ...seen.check };
+  const report = { ...built, check };
+  onTarget?.(report);
+  const { dumps, samples, failedDerived } = seen ?? {};
+  return { plan, report, release, module, dumps, samples, failedDerived };
 }

@@ -7,7 +7,7 @@ import { REPORT_FORMAT, REPORT_VERSION, type CutReport, type TargetReport } from
 /** The part of a report that is known once the cut is. */
 export function describePlan(plan: SplicePlan, target: Target): TargetReport {
   const { recipe, source } = plan;
-  const { replacement, variant } = recipe;
+  const { override, variant } = recipe;
   return {
     format: REPORT_FORMAT,
     version: REPORT_VERSION,
@@ -17,11 +17,11 @@ export function describePlan(plan: SplicePlan, target: Target): TargetReport {
     entry: source.entryName,
     phases: { total: plan.phaseCount, cut: plan.phases },
     cuts: plan.cuts.map(describeCut),
-    replacement: replacement && {
-      waveSize: replacement.waveSize,
-      workgroupMode: replacement.workgroupMode,
-      blockOrder: replacement.blockOrder,
-      kernelCount: replacement.kernelCount,
+    replacement: override && {
+      waveSize: override.waveSize,
+      workgroupMode: override.workgroupMode,
+      blockOrder: override.blockOrder,
+      kernelCount: override.kernelCount,
     },
     variant: variant && { name: variant.name, tolerance: variant.tolerance },
     denormals: plan.host.denormals,

@@ -1,5 +1,4 @@
-import { parsePtx } from '../corpus/syntax/parse.js';
-import { describeProfile } from '../emulator/numerics/profile.js';
+import { parsePtx } from '../ptx/syntax/parse.js';
 import { chosenPlans, planKernels, type PlanOptions, type SplicePlan } from '../splicer/plan.js';
 import { kernelRecipes, type VariantOptions } from '../splicer/recipe/kernel-recipes.js';
 import type { LoadedRecipe } from '../splicer/recipe/recipe.js';
@@ -8,25 +7,18 @@ import type { Target } from '../support/target.js';
 import { targetsOf } from './apply-recipe.js';
 import type { Backend } from './backends/backend.js';
 import { stagesOnCard } from './backends/card-stages.js';
-import { checkRadeonRequest } from './backends/zluda-check.js';
-import { ZludaRunner } from './backends/zluda-runner.js';
-import { TargetBuilder } from './build-target.js';
-import type { CheckSides, RunOptions } from './check/check.js';
+import { checkRadeonRequest, RadeonVenue } from './backends/radeon-venue.js';
 import { dumpOf } from './check/dump-of.js';
 import { applyWaivers, inOriginalLines, rejectedTapProblem } from './check/findings.js';
-import {
-  inputAt,
-  neededKernels,
-  sequencesOf,
-  type Input,
-  type InputOptions,
-} from './check/inputs.js';
-import { KernelRuns, runOriginal } from './check/kernel-runs.js';
-import { referenceAlone, tappedReferencePtx } from './check/sides.js';
+import { neededKernels, sequencesOf, type Input, type InputOptions } from './check/inputs.js';
+import { KernelRuns, runOriginal, type RunOptions } from './check/kernel-runs.js';
+import { buildSides, referenceAlone, tappedReferencePtx, type KernelSides } from './check/sides.js';
 import { chooseStages, type StageOptions } from './check/stage-choice.js';
+import { emulators } from './check/venue.js';
 import type { Dump } from './dumps/dump-folder.js';
+import { makePorts } from './port/make-ports.js';
 import { withRunner, type Runner } from './run/runner.js';
-import { ModuleStates, SequenceBuffers, type ModuleState } from './run/sequence-memory.js';
+import { runSequence } from './run/sequence.js';
 
 export interface DumpOptions
   extends
@@ -64,20 +56,21 @@ export async function dumpSide(recipe: LoadedRecipe, options: DumpOptions): Prom
     throw badInput('bad-option', 'a dump is of one kernel: name it with --entry');
 
   return withRunner(options.jobs, async (runner) => {
-    const { input, variables } = await firstLaunchOf(plan, plans, target, runner, options);
+    const input = await firstLaunchOf(plan, plans, target, runner, options);
     if (backend === 'cuda') return { dump: await dumpOnCard(plan, input, options), problems: [] };
 
-    const built = await sidesToDump(plan, target, options);
-    const radeon = backend === 'zluda' ? await ZludaRunner.create(built) : undefined;
-    const runs = new KernelRuns(built, radeon ?? runner, { ...options, dumps: true });
-    const { sides, stop } = await runs.run(built.sides, input, variables);
+    const kernel = await sidesToDump(plan, target, options);
+    const venue =
+      backend === 'zluda' ? await RadeonVenue.open(kernel, []) : emulators(kernel, runner);
+    const runs = new KernelRuns(kernel, venue, { ...options, dumps: true });
+    const { sides, stop } = await runs.run(input);
     if (stop) throw new SpliceError(stop.status, inOriginalLines(plan, stop.diagnostic));
 
     const { findings, rejectedTap, stages: blocks } = sides[sides.length - 1];
     const problems: Diagnostic[] = applyWaivers(plan, findings, sides[0].findings).failing;
-    if (rejectedTap) problems.push(rejectedTapProblem(built, rejectedTap));
-    const origin = { side, numerics: radeon?.card ?? describeProfile(built.profile) };
-    return { dump: dumpOf(built, input, origin, blocks), problems };
+    if (rejectedTap) problems.push(rejectedTapProblem(kernel, rejectedTap));
+    const origin = { side, numerics: venue.numerics() };
+    return { dump: dumpOf(kernel.stages, input, origin, blocks), problems };
   });
 }
 
@@ -85,7 +78,7 @@ async function dumpOnCard(plan: SplicePlan, input: Input, options: DumpOptions):
   const stages = chooseStages(plan, options);
   const tapped = parsePtx(tappedReferencePtx(plan, stages.sources), plan.source.file);
   const { card, blocks } = await stagesOnCard(tapped, stages, input.launch);
-  return dumpOf({ plan, stages }, input, { side: 'reference', numerics: card.name }, blocks);
+  return dumpOf(stages, input, { side: 'reference', numerics: card.name }, blocks);
 }
 
 /** The reference always runs, since only it can tell how many instances a stage has. */
@@ -93,13 +86,13 @@ async function sidesToDump(
   plan: SplicePlan,
   target: Target,
   options: DumpOptions,
-): Promise<CheckSides> {
+): Promise<KernelSides> {
   const stages = chooseStages(plan, options);
   if (options.side === 'reference') return referenceAlone(plan, target, stages, options.numerics);
   const names = stages.compared.map(({ name }) => name);
-  const builder = new TargetBuilder(target, undefined);
-  const { sides } = await builder.buildForCheck(plan, { ...options, stages: names });
-  return { ...sides, sides: sides.sides.slice(0, 2), sideNames: sides.sideNames.slice(0, 2) };
+  const [port] = makePorts([plan], target, 'none');
+  const kernel = await buildSides(port, target, { ...options, stages: names });
+  return { ...kernel, sides: kernel.sides.filter(({ tapped }) => tapped) };
 }
 
 /** The launches before it run on the emulator, as the original's. */
@@ -109,17 +102,13 @@ async function firstLaunchOf(
   target: Target,
   runner: Runner,
   options: DumpOptions,
-): Promise<{ input: Input; variables: ModuleState }> {
+): Promise<Input> {
   const data = options.data ?? plan.recipe.dataSets[0];
   const [sequence] = sequencesOf(plans, [plan], { ...options, data });
-  const [buffers, modules] = [new SequenceBuffers(), new ModuleStates()];
-  for (let index = 0; ; index++) {
-    const { launch, plan: launched } = sequence.steps[index];
-    const input = inputAt(sequence, index, buffers);
-    const variables = modules.of(launched.source.hashes);
-    if (launched === plan) return { input, variables };
-    const result = await runOriginal(launched, input, variables, { target, runner, options });
-    buffers.keep(result, launch);
-    variables.keep(result, launch);
-  }
+  let [latest] = sequence;
+  await runSequence(sequence, async (input) => {
+    latest = input;
+    return input.plan === plan ? undefined : runOriginal(input, { target, runner, options });
+  });
+  return latest;
 }

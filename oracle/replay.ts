@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import { findEntryModule } from '../corpus/lookup.js';
 import type { Finding } from '../emulator/machine/findings.js';
 import type { Launch } from '../emulator/machine/launch.js';
-import { DEFAULT_POISON } from '../emulator/machine/machine.js';
 import { describeProfile, parseProfile } from '../emulator/numerics/profile.js';
 import { readCodeObject } from '../emulator/rdna/code-object.js';
 import { ElfFile } from '../emulator/rdna/object/elf.js';
@@ -12,10 +11,10 @@ import { badInput, SpliceError } from '../support/errors.js';
 import { readInput } from '../support/files.js';
 import { parseTarget } from '../support/target.js';
 import type { Backend } from './backends/backend.js';
-import { runLaunchOnCard } from './backends/cuda-driver.js';
-import type { RunOptions } from './check/check.js';
-import { sampleBlocks } from './check/sample-blocks.js';
-import type { ProgramSpec } from './run/program-spec.js';
+import { runOnCard, withCard } from './backends/cuda-driver.js';
+import type { RunOptions } from './check/kernel-runs.js';
+import { sampleBlocks } from './run/sample-blocks.js';
+import { gfxSpec, type ProgramSpec } from './run/program-spec.js';
 import { withRunner } from './run/runner.js';
 
 export interface ReplayOptions extends RunOptions {
@@ -56,16 +55,22 @@ export async function replay(
       });
     }
     const { module } = await findEntryModule(path, launch.kernel);
-    const { allocations, card } = await runLaunchOnCard(module, launch);
     const unknown = { findings: [], approximations: [], instructions: undefined };
-    return { numerics: card.name, allocations, ...unknown };
+    return withCard((card) => {
+      const allocations = runOnCard(card, card.loadModule(module), launch);
+      return { numerics: card.description.name, allocations, ...unknown };
+    });
   }
 
   const program = codeObject
-    ? await gfxSpec(codeObject, path, launch)
+    ? gfxSpec(
+        await readCodeObject(codeObject, path),
+        `${sha256(codeObject)} ${path}`,
+        launch.kernel,
+      )
     : await ptxSpec(path, launch, options);
   const request = {
-    sides: [{ program, poison: DEFAULT_POISON, tapped: false }],
+    sides: [{ name: 'reference', program, tapped: false }] as const,
     launch,
     blocks: sampleBlocks(launch.grid),
     taps: layOutTaps([], [], () => 0),
@@ -93,11 +98,6 @@ function codeObjectAt(path: string): Uint8Array | undefined {
   if (!fs.statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
   const bytes = readInput(path);
   return new ElfFile(bytes).isAmdGpu ? bytes : undefined;
-}
-
-async function gfxSpec(bytes: Uint8Array, file: string, { kernel }: Launch): Promise<ProgramSpec> {
-  const object = await readCodeObject(bytes, file);
-  return { kind: 'gfx', key: `${sha256(bytes)} ${file} ${kernel}`, object, entry: kernel };
 }
 
 async function ptxSpec(path: string, launch: Launch, options: ReplayOptions): Promise<ProgramSpec> {

@@ -1,19 +1,21 @@
 /** The content of `report.json` and of `--json`. Later versions only add fields. */
-import type { LineRange } from '../corpus/syntax/ast.js';
+import type { LineRange } from '../ptx/syntax/ast.js';
 import type { Finding } from '../emulator/machine/findings.js';
 import type { Dim3 } from '../emulator/machine/launch.js';
-import type { DenormalModes } from '../splicer/cut/denormal-modes.js';
+import type { DenormalModes } from '../ptx/zluda/denormal-modes.js';
 import type { ExitName } from '../splicer/native/call-signature.js';
-import type { InlinedResources } from '../splicer/native/measure-inlined.js';
+import type { InlinedResources } from '../splicer/native/inlined-object.js';
 import type { ModuleReport } from '../splicer/zluda/build-module.js';
 import type { Tolerance } from '../splicer/recipe/variants.js';
-import type { DataSet, Replacement } from '../splicer/recipe/recipe.js';
+import type { DataSet, OverrideSettings } from '../splicer/recipe/recipe.js';
 import type { Diagnostic, SourceLocation } from '../support/errors.js';
 import type { BufferComparison } from './compare/buffer-comparison.js';
 import type { Cause } from './compare/diagnose.js';
 import type { Measurement } from './compare/distance.js';
 import type { StageComparison } from './compare/stage-comparison.js';
 import type { CostReport } from './costs/cost-report.js';
+import type { CoverageReport } from './coverage/coverage-report.js';
+import type { VerdictWord } from './verdict.js';
 
 export const REPORT_FILE = 'report.json';
 export const REPORT_FORMAT = 'splice-report';
@@ -53,6 +55,8 @@ export interface RunReport {
   readonly seed?: number;
   /** Its place in its sequence, from 1, if that has several launches. */
   readonly launchNumber?: number;
+  /** For a derived launch: the launch that it came from, and what was changed. */
+  readonly derived?: string;
   readonly grid: Dim3;
   readonly block: Dim3;
   /** Fewer than the grid has if they were sampled. */
@@ -71,13 +75,22 @@ export interface RunReport {
   readonly tailRun: boolean;
 }
 
+export interface DerivedReport extends Pick<RunReport, 'grid' | 'block' | 'blocksRun'> {
+  readonly title: string;
+}
+
 export interface CheckReport {
-  /** A variant that does not fail is `measured`, or `within-tolerance` if it was given one. */
-  readonly verdict: 'bit-exact' | 'failed' | 'measured' | 'within-tolerance';
+  readonly verdict: VerdictWord;
   /** The arithmetic that the PTX ran under, such as `zluda on gfx1100`. */
   readonly numerics: string;
-  /** What the verdict leaves out. Empty if it is complete. */
+  /** What the user chose to leave out. */
   readonly partial: readonly string[];
+  /** What went unchecked without the user's choosing. Any makes the verdict inconclusive. */
+  readonly gaps: readonly Diagnostic[];
+  /** Absent if no launch was derived, as after a failure on the user's own. */
+  readonly coverage?: CoverageReport;
+  /** The derived launches that passed. One that failed is the last of `runs`. */
+  readonly derived?: readonly DerivedReport[];
   /** Whether module.hsaco was a side of every run. Absent if none was built. */
   readonly moduleChecked?: boolean;
   /** Up to the first that failed. */
@@ -97,10 +110,12 @@ export interface CutReport {
 }
 
 export interface BuildReport {
-  /** Empty for a kernel that is replaced whole. */
+  /** Empty for an override. */
   readonly bitcode: string;
   readonly llvm: string;
   readonly inlined: InlinedResources;
+  /** What clang said of the release build. Older reports lack it. */
+  readonly warnings?: readonly Diagnostic[];
   /** module.hsaco. That of a cut needs a ZLUDA compiler. */
   readonly module?: ModuleReport;
 }
@@ -120,8 +135,8 @@ export interface TargetReport {
   readonly entry: string;
   readonly phases: { readonly total: number; readonly cut: readonly number[] };
   readonly cuts: readonly CutReport[];
-  /** Present if the kernel is replaced whole. */
-  readonly replacement?: Omit<Replacement, 'stageNames'>;
+  /** Present if the kernel is overridden. */
+  readonly replacement?: Omit<OverrideSettings, 'stageNames'>;
   readonly variant?: { readonly name: string; readonly tolerance?: Tolerance };
   /** The modes that the callee inherits. */
   readonly denormals: DenormalModes;

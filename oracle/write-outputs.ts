@@ -2,33 +2,42 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CUT_HEADER_NAME } from '../splicer/native/cut-header.js';
 import { nativePath } from '../splicer/native/native-input.js';
+import { SPLICED_FILE } from '../splicer/plan.js';
 import { MODULE_FILE } from '../splicer/zluda/job.js';
 import { badInput } from '../support/errors.js';
 import { readInput, removeIfEmpty, writeOutput } from '../support/files.js';
 import { parseTarget } from '../support/target.js';
 import type { RecipeOutcome, TargetOutcome } from './apply-recipe.js';
-import { SPLICED_FILE } from './check/sides.js';
 import { removeDumpFolder, writeDumpFolder } from './dumps/dump-folder.js';
-import { hasSeveralKernels, REPORT_FILE } from './report.js';
+import { writeDerivedLaunch, DERIVED_FILE } from './launch-folder/derived-launch.js';
+import { hasSeveralKernels, REPORT_FILE, type TargetReport } from './report.js';
+import { UNFINISHED_FILE } from './unfinished.js';
+
+export const FAILED_LAUNCH_FOLDER = 'failed-launch';
 
 const BITCODE_NAME = /^native-[0-9a-f]{16}\.bc$/;
+
+export function homeOf(folder: string, report: TargetReport): string {
+  return path.join(folder, hasSeveralKernels(report) ? report.entry : '', report.target);
+}
 
 /**
  * Writes `<folder>/<target>/`, or `<folder>/<entry>/<target>/` for a recipe of several kernels. The
  * report comes last, so it never names a file that is not there.
  */
 export function writeOutputs(folder: string, { targets }: RecipeOutcome): void {
-  const homeOf = ({ report }: TargetOutcome): string =>
-    path.join(folder, hasSeveralKernels(report) ? report.entry : '', report.target);
   for (const outcome of targets) {
-    refuseToOverwrite(outcome.plan.source.file, path.join(homeOf(outcome), SPLICED_FILE));
+    refuseToOverwrite(
+      outcome.plan.source.file,
+      path.join(homeOf(folder, outcome.report), SPLICED_FILE),
+    );
   }
 
   for (const outcome of targets) {
-    const { plan, report, release, module } = outcome;
-    const home = homeOf(outcome);
+    const { plan, release, module } = outcome;
+    const home = homeOf(folder, outcome.report);
     const keepsCalls = holds(path.join(home, SPLICED_FILE), plan.splicedPtx);
-    if (report.replacement) fs.rmSync(path.join(home, SPLICED_FILE), { force: true });
+    if (plan.edits.length === 0) fs.rmSync(path.join(home, SPLICED_FILE), { force: true });
     else writeOutput(path.join(home, SPLICED_FILE), plan.splicedPtx);
     writeOutput(path.join(home, CUT_HEADER_NAME), plan.header);
     if (release) writeOutput(path.join(home, release.bitcodeName), release.bitcode);
@@ -36,10 +45,22 @@ export function writeOutputs(folder: string, { targets }: RecipeOutcome): void {
     if (module) writeOutput(path.join(home, MODULE_FILE), module.bytes);
     else removeOutput(path.join(home, MODULE_FILE), outcome);
     writeDumps(path.join(home, 'dumps'), outcome);
-    writeOutput(path.join(home, REPORT_FILE), `${JSON.stringify(report, undefined, 2)}\n`);
+    writeFailedLaunch(path.join(home, FAILED_LAUNCH_FOLDER), outcome);
+    writeOutput(path.join(home, REPORT_FILE), portableReport(outcome));
+    fs.rmSync(path.join(home, UNFINISHED_FILE), { force: true });
     // Bitcode that was built for other calls would link without complaint.
     if (release || !keepsCalls) removeOtherBitcode(home, outcome);
   }
+}
+
+/** A report may be published with its files, so it names none of the user's folders. */
+function portableReport({ plan, report }: TargetOutcome): string {
+  const withoutFolders = (key: string, value: unknown): unknown => {
+    if (key !== 'file' || typeof value !== 'string' || !path.isAbsolute(value)) return value;
+    const relative = path.relative(path.dirname(plan.recipe.native.source), value);
+    return relative.startsWith('..') ? path.basename(value) : relative;
+  };
+  return `${JSON.stringify(report, withoutFolders, 2)}\n`;
 }
 
 function isSameFile(first: string, second: string): boolean {
@@ -71,6 +92,14 @@ function writeDumps(folder: string, { report, dumps }: TargetOutcome): void {
     else if (report.check) removeDumpFolder(path.join(folder, side));
   }
   removeIfEmpty(folder);
+}
+
+/** An earlier one stays while it is being replayed, and goes once derived launches have run again. */
+function writeFailedLaunch(folder: string, { report, failedDerived }: TargetOutcome): void {
+  if (report.check?.derived && fs.existsSync(path.join(folder, DERIVED_FILE))) {
+    fs.rmSync(folder, { recursive: true });
+  }
+  if (failedDerived) writeDerivedLaunch(folder, failedDerived);
 }
 
 function removeOtherBitcode(folder: string, outcome: TargetOutcome): void {

@@ -1,9 +1,12 @@
 import path from 'node:path';
-import { applyRecipe, type RecipeOptions, type Step } from '../oracle/apply-recipe.js';
+import { applyRecipe, type RecipeOptions, type Goal } from '../oracle/apply-recipe.js';
 import type { TargetReport } from '../oracle/report.js';
+import { markUnfinished } from '../oracle/unfinished.js';
+import { verdictOf, worstStatus } from '../oracle/verdict.js';
 import { writeOutputs } from '../oracle/write-outputs.js';
 import { resolveRecipe } from '../splicer/recipe/load.js';
 import type { AnyRecipeDefinition } from '../splicer/recipe/recipe.js';
+import type { ExitStatus } from '../support/errors.js';
 import { findRecipe, RECIPE_GROUPS } from './bundled.js';
 
 /** A bundled name, the path of a recipe file, or a definition. */
@@ -21,6 +24,7 @@ type PublicOption =
   | 'stages'
   | 'buffersOnly'
   | 'blocks'
+  | 'derive'
   | 'numerics'
   | 'maxInstructions'
   | 'jobs'
@@ -34,36 +38,39 @@ export interface SpliceOptions extends Pick<RecipeOptions, PublicOption> {
 }
 
 export interface SpliceResult {
-  /** Where kernels are replaced whole, this is the module as it was. */
+  /** Where kernels are overridden, this is the module as it was. */
   readonly splicedPtx: string;
   /** One for each target and kernel. */
   readonly reports: readonly TargetReport[];
 }
 
 export interface CheckResult extends SpliceResult {
-  /** On every target. A report's `check.partial` says what the options left out. */
+  /** The exit status that the command would give: 0, 1, or 4 for inconclusive. */
+  readonly status: ExitStatus;
+  /** On every target, and not inconclusive. `check.partial` says what the user chose to leave out. */
   readonly bitExact: boolean;
   /** No budget of the recipe fails the gate. A report's `costs` has each of them. */
   readonly withinBudgets: boolean;
 }
 
-async function run(step: Step, like: RecipeLike, options: SpliceOptions): Promise<SpliceResult> {
+async function run(goal: Goal, like: RecipeLike, options: SpliceOptions): Promise<SpliceResult> {
   const group = typeof like === 'string' ? RECIPE_GROUPS.get(like) : undefined;
-  if (!group) return runOne(step, like, options);
+  if (!group) return runOne(goal, like, options);
   const results: SpliceResult[] = [];
   for (const name of group) {
     const out = options.out && path.join(options.out, name);
-    results.push(await runOne(step, name, { ...options, out }));
+    results.push(await runOne(goal, name, { ...options, out }));
   }
   return { ...results[0], reports: results.flatMap(({ reports }) => reports) };
 }
 
-async function runOne(step: Step, like: RecipeLike, options: SpliceOptions): Promise<SpliceResult> {
+async function runOne(goal: Goal, like: RecipeLike, options: SpliceOptions): Promise<SpliceResult> {
+  if (options.out !== undefined) markUnfinished(options.out, options);
   const recipe =
     typeof like === 'string'
       ? await findRecipe(like)
       : resolveRecipe(like, path.resolve(options.folder ?? '.', '(recipe)'));
-  const outcome = await applyRecipe(recipe, step, options);
+  const outcome = await applyRecipe(recipe, goal, options);
   if (options.out !== undefined) writeOutputs(options.out, outcome);
   const reports = outcome.targets.map(({ report }) => report);
   return { splicedPtx: outcome.plans[0].splicedPtx, reports };
@@ -80,7 +87,9 @@ export function build(recipe: RecipeLike, options: SpliceOptions = {}): Promise<
 /** A mismatch is a result. If there can be no verdict, this throws a `SpliceError`. */
 export async function check(recipe: RecipeLike, options: SpliceOptions = {}): Promise<CheckResult> {
   const result = await run('check', recipe, options);
-  const bitExact = result.reports.every((report) => report.check?.verdict === 'bit-exact');
-  const withinBudgets = result.reports.every(({ costs }) => costs?.problems.length === 0);
-  return { ...result, bitExact, withinBudgets };
+  const verdicts = result.reports.map((report) => verdictOf(report));
+  const bitExact = verdicts.every(({ word }) => word === 'bit-exact');
+  const withinBudgets = verdicts.every((verdict) => verdict.withinBudgets);
+  const status = worstStatus(verdicts.map((verdict) => verdict.status));
+  return { ...result, status, bitExact, withinBudgets };
 }

@@ -6,11 +6,11 @@ import { suggestion } from '../support/suggest.js';
 import { ds4Hc } from './ds4-hc/recipe.js';
 import { gemmaDecode } from './gemma-decode/recipe.js';
 import { pwinLayers, pwinUnet } from './pwin/recipes.js';
-import { budgetedEnc5 } from './swin-enc5/recipe.js';
+import { swinEnc5 } from './swin-enc5/recipe.js';
 import { wmmaGemm } from './wmma-gemm.js';
 
 export const BUNDLED_RECIPES: readonly AnyRecipeDefinition[] = [
-  budgetedEnc5,
+  swinEnc5,
   ...pwinLayers,
   pwinUnet,
   wmmaGemm,

@@ -1,4 +1,4 @@
-/** Compiles the SIMD kernels to dist/simd.wasm. That is slow, so the result is cached by content. */
+/** Compiles the SIMD routines to dist/simd.wasm. That is slow, so the result is cached by content. */
 import fs from 'node:fs';
 import path from 'node:path';
 import { execaNode } from 'execa';
@@ -6,14 +6,14 @@ import { cached } from '../support/cache.js';
 import { writeOutput } from '../support/files.js';
 import { packagePath } from '../support/package-root.js';
 
-const SOURCES = packagePath('emulator', 'numerics', 'simd');
-/** The files outside that folder which the kernels import. */
+const SOURCES = packagePath('emulator', 'simd', 'wasm');
+/** The files outside that folder which the routines import. */
 const SHARED_SOURCES = [
-  'numerics/matrix/tile-codes.ts',
-  'numerics/call-codes.ts',
-  'numerics/ptx-codes.ts',
+  'numerics/matrix/disturbance-constants.ts',
+  'simd/tile-codes.ts',
+  'simd/call-codes.ts',
+  'simd/ptx-codes.ts',
   'machine/records.ts',
-  'rdna/link-record.ts',
   'rdna/memory/buffer-record.ts',
 ].map((file) => packagePath('emulator', file));
 const OUTPUT = packagePath('dist', 'simd.wasm');
@@ -31,7 +31,10 @@ async function compile(): Promise<Uint8Array> {
   return fs.readFileSync(OUTPUT);
 }
 
-const files = fs.readdirSync(SOURCES).map((name) => path.join(SOURCES, name));
+const files = fs
+  .readdirSync(SOURCES, { recursive: true, withFileTypes: true })
+  .filter((entry) => entry.isFile())
+  .map((entry) => path.join(entry.parentPath, entry.name));
 const inputs = [COMPILER_MANIFEST, ...SHARED_SOURCES, ...files.sort()].map((file) =>
   fs.readFileSync(file),
 );

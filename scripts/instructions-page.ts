@@ -1,7 +1,7 @@
 import { format } from 'prettier';
 import { SUPPORTED_SPECIAL_REGISTERS } from '../emulator/ptx/decode/special-registers.js';
-import { supportedPtxInstructions } from '../emulator/ptx/instructions/table.js';
 import { supportedGfxInstructions } from '../emulator/rdna/opcodes/index.js';
+import { FAMILIES } from '../ptx/instruction/table.js';
 import { packagePath } from '../support/package-root.js';
 
 export const INSTRUCTIONS_FILE = packagePath('docs', 'instructions.md');
@@ -11,12 +11,12 @@ const LINE_WIDTH = 100;
 const INTRODUCTION = `# Instructions
 
 What the emulators execute. \`npm run docs\` writes this page from their tables. Anything else stops a
-run by name; [emulator.md](emulator.md) says what is left out.`;
+run by name; [emulators.md](emulators.md) says what is left out.`;
 
 const PTX_NOTATION = `## PTX
 
 Braces hold what is optional, and bars part alternatives. A line may allow more than ptxas does. Which
-matrix and approximate forms run also depends on the [profile](numerics.md).`;
+matrix and approximate forms run also depends on the [profile](emulators.md#numerics).`;
 
 const GFX_NOTATION = `## gfx11 and gfx12
 
@@ -39,7 +39,8 @@ function section(title: string, lines: readonly string[]): string {
 }
 
 function ptxSections(): string[] {
-  const families = supportedPtxInstructions.map(({ family, forms }) => {
+  const families = Object.entries(FAMILIES).map(([family, entries]) => {
+    const forms = Object.values(entries).flatMap(({ syntax }) => syntax);
     const lines = forms.flatMap((form) => wrap(form.split(/(?=\{)|(?<!\{)(?=\.)/), '', '    '));
     return section(family, lines);
   });

@@ -3,6 +3,13 @@
  * processor named; optimisation levels and wave sizes take turns from batch to batch.
  *
  *   npx tsx scripts/random-programs.ts --count 2000
+ *
+ * With LLVM 22.1.8 and `--batch 20`, 14 of those programs give other bytes than on the host. In ten
+ * the fault can be read in the machine code, and for four tinygrad's emulator gives the same wrong
+ * value as ours. LLVM goes wrong in these ways, beside four that the generator avoids and names:
+ * - On gfx11, a uniform 16-bit value can be lost on its way into a vector or across a branch.
+ * - Inserting into a vector of two 64-bit values at a uniform index can change both or neither.
+ * - An f16 -0 inserted into a vector can become +0, and one path of a `switch` lost a constant.
  */
 import fs from 'node:fs';
 import { parseArgs } from 'node:util';

@@ -1,7 +1,7 @@
-/** What a recording of the `mma` forms holds, and how its inputs are made again to replay it. */
-import { Arena, heapU32 } from '../emulator/numerics/heap.js';
+/** What a recording of the `mma` forms holds, and how its inputs are made again to compare with it. */
+import { Arena, heapU32 } from '../emulator/simd/heap.js';
 import { widthOf, type Element } from '../emulator/numerics/matrix/elements.js';
-import type { Mma, MmaForm } from '../emulator/numerics/matrix/mma-form.js';
+import type { MmaFunction, ProductForm } from '../emulator/numerics/matrix/product-form.js';
 import { MMA_COLUMNS, shapeOf } from '../emulator/numerics/matrix/mma-fragments.js';
 import { ascending } from '../emulator/numerics/matrix/summation.js';
 import { sha256 } from '../support/cache.js';
@@ -24,8 +24,8 @@ export const LANES = 32;
 
 export type RegisterCounts = Readonly<Record<'a' | 'b' | 'c' | 'd', number>>;
 
-export function registerCounts(form: MmaForm): RegisterCounts {
-  const { rows, depth } = shapeOf(form);
+export function registerCounts(form: ProductForm): RegisterCounts {
+  const { m: rows, k: depth } = shapeOf(form);
   const products = form.shape === 'm8n8k4' && form.a === 'f16' ? 4 : 1;
   const count = (elements: number, type: Element | 'f64'): number =>
     (products * elements * (type === 'f64' ? 64 : widthOf(type))) / (32 * LANES);
@@ -38,7 +38,7 @@ export function registerCounts(form: MmaForm): RegisterCounts {
 }
 
 /** Warp after warp: A's registers, then B's, then C's. More warps only add to the end. */
-export function caseInputs(form: MmaForm, flavour: Flavour, warps: number): Uint32Array {
+export function caseInputs(form: ProductForm, flavour: Flavour, warps: number): Uint32Array {
   const counts = registerCounts(form);
   const random = new Random(FLAVOURS.indexOf(flavour));
   const inputs = new Uint32Array(warps * (counts.a + counts.b + counts.c) * LANES);
@@ -52,7 +52,11 @@ export function caseInputs(form: MmaForm, flavour: Flavour, warps: number): Uint
 }
 
 /** Warp after warp, D's registers. */
-export function emulatedResults(mma: Mma, form: MmaForm, inputs: Uint32Array): Uint32Array {
+export function emulatedResults(
+  mma: MmaFunction,
+  form: ProductForm,
+  inputs: Uint32Array,
+): Uint32Array {
   const counts = registerCounts(form);
   const inputWords = (counts.a + counts.b + counts.c) * LANES;
   const resultWords = counts.d * LANES;
@@ -72,7 +76,7 @@ export function emulatedResults(mma: Mma, form: MmaForm, inputs: Uint32Array): U
   return results;
 }
 
-export function digestOf(form: MmaForm, results: Uint32Array): string {
+export function digestOf(form: ProductForm, results: Uint32Array): string {
   const bytes = 4 * RECORDED_WARPS * registerCounts(form).d * LANES;
   return sha256(new Uint8Array(results.buffer, results.byteOffset, bytes)).slice(0, 10);
 }

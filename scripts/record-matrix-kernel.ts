@@ -1,13 +1,13 @@
 /** Runs one `mma` form on a card, a warp to a block. */
-import { parsePtx } from '../corpus/syntax/parse.js';
-import { describeMmaForm, type MmaForm } from '../emulator/numerics/matrix/mma-form.js';
+import { parsePtx } from '../ptx/syntax/parse.js';
+import { describeProductForm, type ProductForm } from '../emulator/numerics/matrix/product-form.js';
 import { ascending } from '../emulator/numerics/matrix/summation.js';
 import type { Card } from '../oracle/backends/cuda-driver.js';
 import { LANES, registerCounts } from './record-matrix-cases.js';
 
 const REGISTER_BYTES = 4 * LANES;
 
-function kernelText(form: MmaForm): string {
+function kernelText(form: ProductForm): string {
   const counts = registerCounts(form);
   const inputs = counts.a + counts.b + counts.c;
   const wide = form.a === 'f64';
@@ -43,7 +43,7 @@ function kernelText(form: MmaForm): string {
     ...pointer('results', counts.d),
     ...ascending(inputs).map((n) => `ld.b32 %r${n}, [%inputs+${n * REGISTER_BYTES}];`),
     ...pairs(0, inputs).map((n) => `mov.b64 %f${n}, {%r${n}, %r${n + 1}};`),
-    `${describeMmaForm(form).replace('mma', 'mma.sync.aligned')} ${operands.join(', ')};`,
+    `${describeProductForm(form).replace('mma', 'mma.sync.aligned')} ${operands.join(', ')};`,
     ...pairs(inputs, counts.d).map((n) => `mov.b64 {%r${n}, %r${n + 1}}, %f${n};`),
     ...ascending(counts.d).map((n) => `st.b32 [%results+${n * REGISTER_BYTES}], %r${inputs + n};`),
     'ret;',
@@ -52,8 +52,8 @@ function kernelText(form: MmaForm): string {
 }
 
 /** The returned function is the card's counterpart of `emulatedResults`. */
-export function loadOnCard(card: Card, form: MmaForm): (inputs: Uint32Array) => Uint32Array {
-  const module = card.loadModule(parsePtx(kernelText(form), describeMmaForm(form)));
+export function loadOnCard(card: Card, form: ProductForm): (inputs: Uint32Array) => Uint32Array {
+  const module = card.loadModule(parsePtx(kernelText(form), describeProductForm(form)));
   const { a, b, c, d } = registerCounts(form);
   return (inputs) => {
     const warps = inputs.length / ((a + b + c) * LANES);

@@ -1,4 +1,10 @@
-/** Seeded operands for the matrix forms: for recordings, tests and the benchmark alike. */
+/**
+ * Seeded operands for the matrix forms: for recordings, tests and the benchmark alike.
+ *
+ * There are eight kinds: Gaussian, wide exponents, heavy cancellation, mostly signed zeros,
+ * subnormal results, overflow, infinities and NaNs, and sums that fill the adder. After a change
+ * here, test/fixtures/mma-h100.json must be recorded again.
+ */
 import { f64, type NarrowFormat } from '../emulator/numerics/formats.js';
 import {
   formatOf,

@@ -1,11 +1,15 @@
 /**
  * Runs every `mma` form on an sm_90 card, counts the result words in which the `sm_90` profile
- * differs, and writes the recording that the tests replay. Exits with 1 if any differs.
+ * differs, and writes the recording that the tests compare with. Exits with 1 if any differs.
  *
  *   npx tsx scripts/record-matrix.ts [--warps N] [--out FILE]
  */
 import { parseArgs } from 'node:util';
-import { describeMmaForm, MMA_FORMS, type MmaForm } from '../emulator/numerics/matrix/mma-form.js';
+import {
+  describeProductForm,
+  PRODUCT_FORMS,
+  type ProductForm,
+} from '../emulator/numerics/matrix/product-form.js';
 import { mmaFor } from '../emulator/numerics/matrix/mma.js';
 import { Card } from '../oracle/backends/cuda-driver.js';
 import { badInput, cannotRun, ExitStatus, SpliceError } from '../support/errors.js';
@@ -31,7 +35,7 @@ interface FormOutcome {
   readonly differing: number;
 }
 
-function recordForm(card: Card, form: MmaForm, warps: number): FormOutcome {
+function recordForm(card: Card, form: ProductForm, warps: number): FormOutcome {
   const runOnCard = loadOnCard(card, form);
   const digests: string[] = [];
   let words = 0;
@@ -44,7 +48,7 @@ function recordForm(card: Card, form: MmaForm, warps: number): FormOutcome {
     words += measured.length;
     differing += measured.filter((word, index) => word !== emulated[index]).length;
   }
-  const name = describeMmaForm(form);
+  const name = describeProductForm(form);
   console.log(`${name}: ${differing} of ${words} words differ`);
   return { name, digests: digests.join(' '), words, differing };
 }
@@ -58,7 +62,7 @@ async function main(): Promise<ExitStatus> {
   const card = await Card.open();
   const { name, architecture, cudaVersion } = card.description;
   if (architecture !== 'sm_90') throw cannotRun('no-card', `${name} is no sm_90 card`);
-  const outcomes = MMA_FORMS.map((form) => recordForm(card, form, warps));
+  const outcomes = PRODUCT_FORMS.map((form) => recordForm(card, form, warps));
   card.close();
 
   const recording: MatrixRecording = {

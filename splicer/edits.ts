@@ -1,4 +1,4 @@
-import type { Span } from '../corpus/syntax/ast.js';
+import type { Span } from '../ptx/syntax/ast.js';
 
 /** Replaces a span of a text. An empty span inserts. */
 export interface TextEdit extends Span {

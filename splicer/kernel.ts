@@ -1,5 +1,5 @@
-import { findPhases, phasesFromLines, type Phase } from '../corpus/analysis/phases.js';
-import type { LineRange, PtxFunction, PtxModule } from '../corpus/syntax/ast.js';
+import { findPhases, phasesFromLines, type Phase } from '../ptx/analysis/phases.js';
+import type { LineRange, PtxFunction, PtxModule } from '../ptx/syntax/ast.js';
 import { badInput } from '../support/errors.js';
 import type { Recipe } from './recipe/recipe.js';
 
@@ -72,5 +72,5 @@ function placeTiles(
     return { ...chain, row, column };
   });
   const shape = { ...phase.shape, m: tileRows * phase.form.m, n: tileColumns * phase.form.n };
-  return { ...phase, chains, tileRows, tileColumns, shape };
+  return { ...phase, chains, shape };
 }

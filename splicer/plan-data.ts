@@ -1,15 +1,15 @@
 /** What a recipe makes of a kernel, as plain data that can be cached. */
-import type { Phase } from '../corpus/analysis/phases.js';
-import type { Instruction, LineRange } from '../corpus/syntax/ast.js';
+import type { Phase } from '../ptx/analysis/phases.js';
+import type { Instruction, LineRange } from '../ptx/syntax/ast.js';
 import { reachOf } from '../emulator/ptx/layout/reach.js';
 import { staticSharedBytes } from '../emulator/ptx/program.js';
 import { badInput } from '../support/errors.js';
 import { cutEdits } from './cut/cut-edits.js';
 import { planCuts, type Cut, type CutAt } from './cut/cut.js';
-import { chooseModes, type ModeChoice } from './cut/denormal-modes.js';
+import { chooseModes, needsF32Subnormals, type ModeChoice } from '../ptx/zluda/denormal-modes.js';
 import { checkGuards } from './cut/guards.js';
-import { assumptionsAboutModes, switchesModeMidway } from './cut/mode-assumptions.js';
-import { contains, holdsPhase } from './cut/region.js';
+import { contains, holdsPhase, type Region } from './cut/region.js';
+import { assumptionsAboutModes, switchesModeMidway } from '../ptx/zluda/mode-assumptions.js';
 import { summariseCut, type CutSummary } from './cut/summary.js';
 import type { TextEdit } from './edits.js';
 import { blockLimit, lineRange, linesOfPhases, type PtxKernel } from './kernel.js';
@@ -21,7 +21,12 @@ import type { CutRequest, Recipe } from './recipe/recipe.js';
 import { stageNamesOf } from './recipe/stage-names.js';
 import { setUpSitesOf, type SetUpSites } from './taps/tap-ptx.js';
 
+/** Statements `first` to `last` of the entry. */
+export type NativeRange = Pick<Region, 'first' | 'last'>;
+
 export interface PlanData {
+  /** What native code takes over: each cut, or all of a kernel that is overridden. */
+  readonly nativeRanges: readonly NativeRange[];
   readonly cuts: readonly CutSummary[];
   /** The numbers of the phases that native code takes over. */
   readonly phases: readonly number[];
@@ -38,7 +43,7 @@ export interface PlanData {
   readonly host: HostKernel;
   /** What a check has to assume of the floating-point modes that ZLUDA sets. */
   readonly modeAssumptions: readonly string[];
-  /** The original's variables that a replacement of the whole kernel cannot see. */
+  /** The original's variables that an override cannot see. */
   readonly unsharedVariables: readonly string[];
 }
 
@@ -62,34 +67,35 @@ export function computePlan(
   });
   const cuts = planCuts(kernel, requests);
   const instructions = reachableInstructions(kernel);
-  const { modes, pins, mixed } = denormalModes(instructions, cuts, recipe);
+  const takeOver = recipe.override ? overrideOf : cutsOf;
+  const { modeChoice, ...takenOver } = takeOver(kernel, cuts, instructions, recipe);
+  const { nativeRanges } = takenOver;
   const isNative = (phase: Phase): boolean =>
-    recipe.replacement !== undefined || cuts.some(({ region }) => holdsPhase(region, phase));
+    nativeRanges.some((range) => holdsPhase(range, phase));
   const isSplit = (phase: Phase): boolean =>
     !isNative(phase) &&
     phase.mmas.some(({ statement }) =>
-      cuts.some(({ region }) => contains(region, statement.index)),
+      nativeRanges.some((range) => contains(range, statement.index)),
     );
   return {
+    ...takenOver,
     cuts: cuts.map(summariseCut),
     phases: kernel.phases.filter(isNative).map(({ number }) => number),
     splitPhases: kernel.phases.filter(isSplit).map(({ number }) => number),
     phaseCount: kernel.phases.length,
     statementCount: entry.statements.length,
     parameters: parameterPlaces(entry),
-    edits: recipe.replacement ? [] : cutEdits(module, cuts, pins),
     tapSetUp: setUpSitesOf(kernel),
     header: cutHeader(
       cuts.map(({ signature }) => signature),
       stageNamesOf(recipe),
     ),
     host: {
-      denormals: modes,
+      denormals: modeChoice.modes,
       maxThreads: blockLimit(entry) ?? recipe.zluda.implicitMaxBlock,
       sharedBytes: staticSharedBytes(module, entry.name),
     },
-    modeAssumptions: assumptionsAboutModes(instructions, mixed),
-    unsharedVariables: recipe.replacement ? unsharedVariables(module, entry) : [],
+    modeAssumptions: assumptionsAboutModes(instructions, modeChoice.mixed),
   };
 }
 
@@ -109,28 +115,51 @@ export function rangeOf(
   });
 }
 
-function reachableInstructions({ module, entry }: PtxKernel): Instruction[] {
-  return [...reachOf(module, entry).functions]
+function reachableInstructions({ entry }: PtxKernel): Instruction[] {
+  return [...reachOf(entry).functions]
     .flatMap(({ statements }) => statements)
     .filter((statement) => statement.kind === 'instruction');
 }
 
-function denormalModes(
-  instructions: readonly Instruction[],
+/** The part of a plan in which cuts and overrides differ. */
+interface TakenOver extends Pick<PlanData, 'nativeRanges' | 'edits' | 'unsharedVariables'> {
+  readonly modeChoice: ModeChoice;
+}
+
+function cutsOf(
+  { module }: PtxKernel,
   cuts: readonly Cut[],
-  recipe: Recipe,
-): ModeChoice {
+  instructions: readonly Instruction[],
+  { zluda: { ignoreDenormal } }: Recipe,
+): TakenOver {
   const removed = new Set(cuts.flatMap(({ region }) => region.instructions));
   const remaining = instructions.filter((instruction) => !removed.has(instruction));
-  const choice = chooseModes([...removed], remaining, recipe.zluda.ignoreDenormal);
-  if (!recipe.replacement) {
-    const switches = !recipe.zluda.ignoreDenormal && remaining.some(switchesModeMidway);
-    return switches
-      ? { ...choice, mixed: [...new Set([...choice.mixed, 'f32'] as const)] }
-      : choice;
-  }
-  if (!choice.mixed.includes('f32')) return choice;
+  const choice = chooseModes([...removed], remaining, ignoreDenormal);
+  const switches = !ignoreDenormal && remaining.some(switchesModeMidway);
+  const mixed = switches ? [...new Set([...choice.mixed, 'f32'] as const)] : choice.mixed;
+  return {
+    nativeRanges: cuts.map(({ region: { first, last } }) => ({ first, last })),
+    edits: cutEdits(module, cuts, choice.pins),
+    unsharedVariables: [],
+    modeChoice: { ...choice, mixed },
+  };
+}
+
+function overrideOf(
+  { module, entry }: PtxKernel,
+  _cuts: readonly Cut[],
+  instructions: readonly Instruction[],
+  { zluda: { ignoreDenormal } }: Recipe,
+): TakenOver {
+  const choice = chooseModes([], instructions, ignoreDenormal);
   // A kernel of its own has one known mode, and can flush by hand where the original does.
+  const keepsSubnormals = choice.mixed.includes('f32') && instructions.some(needsF32Subnormals);
+  const f32 = keepsSubnormals ? 'preserve' : choice.modes.f32;
   const mixed = choice.mixed.filter((floats) => floats !== 'f32');
-  return { ...choice, modes: { ...choice.modes, f32: 'preserve' }, mixed };
+  return {
+    nativeRanges: [{ first: 0, last: entry.statements.length - 1 }],
+    edits: [],
+    unsharedVariables: unsharedVariables(module, entry),
+    modeChoice: { ...choice, modes: { ...choice.modes, f32 }, mixed },
+  };
 }

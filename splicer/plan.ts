@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { types } from 'node:util';
 import { findEntrySource, parseEntry, type EntrySource } from '../corpus/lookup.js';
-import type { LineRange } from '../corpus/syntax/ast.js';
-import { decodePtx } from '../corpus/syntax/read.js';
-import { scanEntryNames } from '../corpus/syntax/scan-entries.js';
+import type { LineRange } from '../ptx/syntax/ast.js';
+import { decodePtx } from '../ptx/syntax/read.js';
+import { scanEntryNames } from '../ptx/syntax/scan-entries.js';
 import { cachedData } from '../support/cache.js';
 import { badInput } from '../support/errors.js';
 import { readInput } from '../support/files.js';
@@ -15,6 +15,8 @@ import { computePlan, type PlanData } from './plan-data.js';
 import type { Recipe } from './recipe/recipe.js';
 import { findStages } from './taps/select-stages.js';
 import type { StageSource } from './taps/stages.js';
+
+export const SPLICED_FILE = 'spliced.ptx';
 
 export interface PlanOptions {
   /** A PTX file, folder or library, in place of the recipe's own module. */
@@ -82,7 +84,7 @@ function planOn(source: RecipeModule, requested: Recipe, { lines }: PlanOptions)
   const inputs = [keyOf({ file, entryName, isStandIn, hashes, recipe, lines })];
   const data = cachedData('plan', inputs, () => computePlan(kernel(), recipe, isStandIn, lines));
   const knownStages = lazy(() =>
-    cachedData('stages', inputs, () => findStages(kernel(), recipe, data.phases)),
+    cachedData('plan', ['stages', ...inputs], () => findStages(kernel(), recipe, data)),
   );
   const splicedPtx = applyEdits(source.text, data.edits);
   return { ...data, recipe, source, splicedPtx, knownStages, kernel };

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 /** A SHA-256, perhaps with a temporary suffix. The user chooses the cache, and may keep more there. */
-const ENTRY_NAME = /^[0-9a-f]{64}(\.[0-9a-f-]{36}|\.\d+)?$/;
+const ENTRY_NAME = /^[0-9a-f]{64}(\.[0-9a-f-]{36})?$/;
 
 /** A smaller entry counts as this much, which also limits how many there are. */
 const LEAST_ENTRY_BYTES = 2 ** 16;

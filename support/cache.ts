@@ -7,7 +7,7 @@ import { markUsed, pruneAfterWriting } from './cache-folder.js';
 import { writeOutput } from './files.js';
 import { ownCodeFingerprint } from './own-code.js';
 
-type Content = string | Uint8Array;
+export type Content = string | Uint8Array;
 
 /** For each kind of entry. */
 export const MAX_KIND_BYTES = 2 ** 28;
@@ -20,6 +20,17 @@ export function cacheFolder(): string {
 
 export function sha256(content: Content): string {
   return createHash('sha256').update(content).digest('hex');
+}
+
+/** Of plain data, which may hold maps and large arrays of bytes. */
+export function digestOf(data: unknown): string {
+  return sha256(JSON.stringify(withDigests(data)));
+}
+
+function withDigests(value: unknown): unknown {
+  if (value instanceof Uint8Array) return sha256(value);
+  if (value instanceof Map || Array.isArray(value)) return [...value].map(withDigests);
+  return typeof value === 'object' && value ? withDigests(Object.entries(value)) : value;
 }
 
 /**
@@ -50,12 +61,12 @@ export async function cachedDataAsync<T>(
   return v8.deserialize(await cached(kind, [ownCodeFingerprint(), ...inputs], produce)) as T;
 }
 
-export function entryFile(kind: string, inputs: readonly Content[]): string {
+function entryFile(kind: string, inputs: readonly Content[]): string {
   return path.join(cacheFolder(), kind, sha256(inputs.map(sha256).join()));
 }
 
 /** An entry starts with its own digest, so that a damaged one is made again instead of trusted. */
-export function readEntry(file: string): Uint8Array | undefined {
+function readEntry(file: string): Uint8Array | undefined {
   let entry: Buffer;
   try {
     entry = fs.readFileSync(file);
@@ -68,7 +79,7 @@ export function readEntry(file: string): Uint8Array | undefined {
   return content;
 }
 
-export function writeEntry(file: string, content: Uint8Array): Uint8Array {
+function writeEntry(file: string, content: Uint8Array): Uint8Array {
   try {
     writeOutput(file, Buffer.concat([Buffer.from(sha256(content)), content]));
     pruneAfterWriting(file, content.length, MAX_KIND_BYTES);

@@ -13,6 +13,8 @@ export const ExitStatus = {
   failed: 1,
   badInput: 2,
   cannotRun: 3,
+  /** Nothing differs, but something went unchecked that the user did not choose. */
+  inconclusive: 4,
 } as const;
 export type ExitStatus = (typeof ExitStatus)[keyof typeof ExitStatus];
 
@@ -58,6 +60,21 @@ export function kernelFault(
   details?: DiagnosticDetails,
 ): SpliceError {
   return new SpliceError(ExitStatus.failed, { code, message, ...details });
+}
+
+/** What V8 says when it cannot have the memory that it asks for. */
+const NO_MEMORY = /allocation failed|could not allocate|unable to grow|out of memory/i;
+
+/** Anything that splice did not expect means that it could not run, and is never a verdict. */
+export function asSpliceError(error: unknown): SpliceError {
+  if (error instanceof SpliceError) return error;
+  const message = messageOf(error);
+  if (NO_MEMORY.test(message)) return cannotRun('out-of-memory', `out of memory: ${message}`);
+  if (error instanceof Error && 'syscall' in error) return cannotRun('system-error', message);
+  const stack = process.env.SPLICE_DEBUG && error instanceof Error ? error.stack : undefined;
+  return cannotRun('internal-error', `an unexpected error: ${message}`, {
+    hint: stack ?? 'It is a bug in splice or in a recipe. SPLICE_DEBUG=1 shows where it arose.',
+  });
 }
 
 export function formatLocation({ file, line, column }: SourceLocation): string {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { cacheFolder } from './cache.js';
-import { askVersion, recallVersion } from './clang-version.js';
-import { cannotRun } from './errors.js';
-import { runProgram, type ToolOptions, type ToolResult } from './run-program.js';
+import { cannotRun, type SpliceError } from './errors.js';
+import { keepingInterrupts } from './interrupts.js';
+import { throwIfMachineFailed } from './programs.js';
 
 /** ZLUDA's own LLVM is at this major, and cannot load bitcode from a later one. */
 export const LLVM_MAJOR = 22;
@@ -13,9 +13,24 @@ export type LlvmTool = (typeof TOOLS)[number];
 
 export interface Llvm {
   readonly folder: string;
-  /** The first line of `clang --version`; part of every cache key. */
+  /** The first line of `clang --version`. */
   readonly version: string;
 }
+
+export interface ToolOptions {
+  readonly input?: string | Uint8Array;
+  readonly cwd?: string;
+  /** In place of splice's own environment. */
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+export interface ToolResult {
+  readonly failed: boolean;
+  readonly stdout: Buffer;
+  readonly stderr: string;
+}
+
+const MAX_OUTPUT_BYTES = 2 ** 30;
 
 /** Where `splice setup` puts conda-forge's LLVM. */
 export function managedLlvmPrefix(): string {
@@ -49,11 +64,19 @@ function candidateFolders(): string[] {
   ];
 }
 
+/** Empty if this clang does not run. */
+async function askVersion(clang: string): Promise<string> {
+  const { execa } = await import('execa');
+  const options = { stdin: 'ignore', reject: false } as const;
+  const { stdout = '' } = await keepingInterrupts(() => execa(clang, ['--version'], options));
+  return stdout.split('\n')[0];
+}
+
 /** Looks afresh on every call; `requireLlvm` remembers. */
-export async function findLlvm(versionOf = askVersion): Promise<Llvm | undefined> {
+export async function findLlvm(): Promise<Llvm | undefined> {
   for (const folder of new Set(candidateFolders())) {
     if (!TOOLS.every((tool) => fs.existsSync(executable(folder, tool)))) continue;
-    const version = await versionOf(executable(folder, 'clang'));
+    const version = await askVersion(executable(folder, 'clang'));
     if (version.includes(`clang version ${LLVM_MAJOR}.`)) return { folder, version };
   }
   return undefined;
@@ -62,7 +85,7 @@ export async function findLlvm(versionOf = askVersion): Promise<Llvm | undefined
 let search: Promise<Llvm | undefined> | undefined;
 
 export async function requireLlvm(): Promise<Llvm> {
-  const llvm = await (search ??= findLlvm(recallVersion));
+  const llvm = await (search ??= findLlvm());
   if (llvm) return llvm;
   const setting = process.env.SPLICE_LLVM;
   const where = setting ? `in SPLICE_LLVM (${setting})` : 'on this machine';
@@ -79,9 +102,30 @@ export async function llvmTool(tool: LlvmTool): Promise<string> {
 export async function tryLlvm(
   tool: LlvmTool,
   args: readonly string[],
-  options: ToolOptions = {},
+  { input = '', cwd, env }: ToolOptions = {},
 ): Promise<ToolResult> {
-  return runProgram(await llvmTool(tool), args, options);
+  const program = await llvmTool(tool);
+  // Worker threads load this file too, and run no tool.
+  const { execa } = await import('execa');
+  const result = await keepingInterrupts(() =>
+    execa(program, args, {
+      input,
+      cwd,
+      env,
+      extendEnv: env === undefined,
+      encoding: 'buffer',
+      stripFinalNewline: false,
+      maxBuffer: MAX_OUTPUT_BYTES,
+      reject: false,
+    }),
+  );
+  const stderr = new TextDecoder().decode(result.stderr) || (result.shortMessage ?? '');
+  throwIfMachineFailed(tool, result, stderr);
+  return { failed: result.failed, stdout: Buffer.from(result.stdout), stderr };
+}
+
+export function toolFailed(tool: LlvmTool, stderr: string): SpliceError {
+  return cannotRun('tool-failed', `${tool} failed:\n${stderr.trim()}`);
 }
 
 /** Returns the tool's standard output. */
@@ -91,6 +135,6 @@ export async function runLlvm(
   options: ToolOptions = {},
 ): Promise<Buffer> {
   const { failed, stdout, stderr } = await tryLlvm(tool, args, options);
-  if (failed) throw cannotRun('tool-failed', `${tool} failed:\n${stderr.trim()}`);
+  if (failed) throw toolFailed(tool, stderr);
   return stdout;
 }

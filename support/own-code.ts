@@ -4,8 +4,8 @@ import path from 'node:path';
 import { isBundled, packagePath } from './package-root.js';
 
 /** Under the tests, the folders that cached results draw on. */
-const SOURCE_FOLDERS = ['corpus', 'emulator', 'oracle', 'recipes', 'splicer', 'support'];
-const CODE_FILE = /(\.cjs|(?<!\.d)\.ts)$/;
+const SOURCE_FOLDERS = ['corpus', 'emulator', 'oracle', 'ptx', 'recipes', 'splicer', 'support'];
+const CODE_FILE = isBundled ? /\.js$/ : /\.ts$/;
 
 let fingerprint: string | undefined;
 
@@ -16,9 +16,7 @@ export function ownCodeFingerprint(): string {
   // The manifest pins the packages that are not bundled.
   for (const file of ['package.json', 'dist/simd.wasm'])
     hash.update(fs.readFileSync(packagePath(file)));
-  for (const folder of (isBundled ? ['dist/chunks'] : SOURCE_FOLDERS).map((name) =>
-    packagePath(name),
-  )) {
+  for (const folder of (isBundled ? ['dist'] : SOURCE_FOLDERS).map((name) => packagePath(name))) {
     const names = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' });
     for (const name of names.filter((each) => CODE_FILE.test(each)).sort()) {
       hash.update(fs.readFileSync(path.join(folder, name)));

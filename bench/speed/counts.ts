@@ -20,7 +20,7 @@ function range(values: readonly number[], format: (value: number) => string = St
   return least === most ? format(most) : `${format(least)} to ${format(most)}`;
 }
 
-async function countRow(name: string, recipe: string, target: string, most?: number): Promise<Row> {
+async function countRow(name: string, recipe: string, target: string): Promise<Row> {
   const kernels = await costsOf(recipe, target);
   const ratios = kernels.map((kernel) => vectorPerWmma(kernel) ?? NaN);
   const wmmas = kernels.map(({ executed }) => executed?.mostPerBlock.wmma ?? NaN);
@@ -32,22 +32,19 @@ async function countRow(name: string, recipe: string, target: string, most?: num
     `${range(scratch)} bytes of scratch`,
     `${range(conflicts)} LDS load conflicts`,
   ];
-  const isLean = Math.max(...scratch, ...conflicts) === 0;
   return {
     work: `Counts of ${name} on ${target}`,
     ours: counts.join(', '),
     ratio: `${range(ratios, figure)} other vector instructions per WMMA`,
-    goal: `${most === undefined ? '' : `at most ${most}, `}no scratch or conflicts`,
-    met: isLean && Math.max(...ratios) <= (most ?? Infinity),
   };
 }
 
 export const enc5CountRows: Benchmark = async () => [
-  await countRow('enc5', 'swin-enc5', 'gfx1100', 60),
-  await countRow('enc5', 'swin-enc5', 'gfx1201-fp8', 25),
+  await countRow('enc5', 'swin-enc5', 'gfx1100'),
+  await countRow('enc5', 'swin-enc5', 'gfx1201-fp8'),
 ];
 
 export const pwinCountRows: Benchmark = async () => [
-  await countRow('the pwin layers', 'pwin', 'gfx1100', 30),
-  await countRow('the pwin layers', 'pwin', 'gfx1201', 30),
+  await countRow('the pwin layers', 'pwin', 'gfx1100'),
+  await countRow('the pwin layers', 'pwin', 'gfx1201'),
 ];

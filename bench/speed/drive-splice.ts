@@ -1,7 +1,7 @@
 /** Runs the launches of a job in one process, and times each. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import type { Program } from '../../emulator/machine/kernel.js';
 import { runLaunch } from '../../emulator/machine/machine.js';
 import { parseProfile } from '../../emulator/numerics/profile.js';

@@ -106,7 +106,6 @@ async function warmRow(
   work: string,
   prepared: Prepared,
   peer: Peer,
-  least: number,
 ): Promise<Row[]> {
   const command = [
     process.execPath,
@@ -117,23 +116,23 @@ async function warmRow(
   ];
   const { seconds, instructions = 0 } = await drive('splice', command, prepared);
   const best = Math.min(...seconds);
-  const row = speedRow(work, best, await timePeer(setting, peer, prepared), least);
+  const row = speedRow(work, best, await timePeer(setting, peer, prepared));
   return [{ ...row, ours: `${row.ours} (${figure(instructions / best / 1e6)} M instructions/s)` }];
 }
 
 export const ptxGemmRow: Benchmark = (setting) => {
   const prepared = prepare(setting, source('gemm.ptx'), ptxGemm, WARM_LAUNCHES);
-  return warmRow(setting, 'PTX f32 GEMM 256³, warm', prepared, 'ocelot', 5);
+  return warmRow(setting, 'PTX f32 GEMM 256³, warm', prepared, 'ocelot');
 };
 
 export const packedF16Row: Benchmark = async (setting) => {
   const prepared = prepare(setting, await compileKernels(setting), packedF16, WARM_LAUNCHES);
-  return warmRow(setting, 'gfx1100 packed-f16 kernel, warm', prepared, 'tinygrad', 10);
+  return warmRow(setting, 'gfx1100 packed-f16 kernel, warm', prepared, 'tinygrad');
 };
 
 export const wmmaGemmRow: Benchmark = async (setting) => {
   const prepared = prepare(setting, await compileKernels(setting), wmmaGemm, WARM_LAUNCHES);
-  return warmRow(setting, 'gfx1100 WMMA GEMM 256³, warm', prepared, 'tinygrad', 2);
+  return warmRow(setting, 'gfx1100 WMMA GEMM 256³, warm', prepared, 'tinygrad');
 };
 
 export const wholeProcessRow: Benchmark = async (setting) => {
@@ -145,5 +144,5 @@ export const wholeProcessRow: Benchmark = async (setting) => {
   const { seconds } = await timeSplice(args, { env });
   takeResult('splice', workloads[0], path.join(out, allocationFile(OUTPUT)));
   const rival = await timePeer(setting, 'tinygrad', prepared);
-  return [speedRow('The WMMA GEMM as a whole process, nothing cached', seconds, rival, 10)];
+  return [speedRow('The WMMA GEMM as a whole process, nothing cached', seconds, rival)];
 };

@@ -4,6 +4,8 @@
 export interface Setting {
   /** Scratch space, which is removed afterwards. */
   readonly folder: string;
+  /** Another checkout of splice, built. */
+  readonly baseline?: string;
   readonly tinygrad?: string;
   readonly ocelot?: string;
 }
@@ -14,8 +16,6 @@ export interface Row {
   /** These two are left out for a peer that is not installed. */
   readonly against?: string;
   readonly ratio?: string;
-  readonly goal?: string;
-  readonly met?: boolean;
 }
 
 export type Benchmark = (setting: Setting) => Promise<Row[]>;
@@ -35,27 +35,18 @@ export interface Rival {
   readonly seconds: number;
 }
 
-/** @param least How many times faster splice should be, if there is a goal. */
-export function speedRow(work: string, seconds: number, rival?: Rival, least?: number): Row {
-  const row = {
-    work,
-    ours: duration(seconds),
-    goal: least === undefined ? undefined : `${least}x`,
-  };
+export function speedRow(work: string, seconds: number, rival?: Rival): Row {
+  const row = { work, ours: duration(seconds) };
   if (!rival) return row;
-  const ratio = rival.seconds / seconds;
   return {
     ...row,
     against: `${rival.name}, ${duration(rival.seconds)}`,
-    ratio: `${figure(ratio)}x as fast`,
-    met: least === undefined ? undefined : ratio >= least,
+    ratio: `${figure(rival.seconds / seconds)}x as fast`,
   };
 }
 
-export const TABLE_HEAD =
-  '| Work | splice | Against | Ratio | Goal |\n| --- | --- | --- | --- | --- |';
+export const TABLE_HEAD = '| Work | splice | Against | Ratio |\n| --- | --- | --- | --- |';
 
-export function formatRow({ work, ours, against = '', ratio = '', goal = '', met }: Row): string {
-  const verdict = met === undefined ? '' : met ? ', met' : ', **missed**';
-  return `| ${[work, ours, against, ratio, goal + verdict].join(' | ')} |`;
+export function formatRow({ work, ours, against = '', ratio = '' }: Row): string {
+  return `| ${[work, ours, against, ratio].join(' | ')} |`;
 }

@@ -1,4 +1,6 @@
 /** Times other processes, each held to the cores that its row allows. */
+import fs from 'node:fs';
+import path from 'node:path';
 import { execa } from 'execa';
 import { packagePath } from '../../support/package-root.js';
 
@@ -32,14 +34,17 @@ export async function timeProcess(
 const ROUNDS = 3;
 
 /** Runs them in turn, a few times over, so that a slow spell of the machine does not fall on one alone. */
-export async function quickestOfEach<const Results extends readonly Finished[]>(runs: {
-  readonly [Index in keyof Results]: () => Promise<Results[Index]>;
-}): Promise<Results> {
+export async function quickestOfEach<const Results extends readonly Finished[]>(
+  runs: {
+    readonly [Index in keyof Results]: () => Promise<Results[Index]>;
+  },
+  costOf: (finished: Results[number]) => number = ({ seconds }) => seconds,
+): Promise<Results> {
   const quickest: Finished[] = [];
   for (let round = 0; round < ROUNDS; round++) {
     for (const [index, run] of runs.entries()) {
       const finished = await run();
-      if (round === 0 || finished.seconds < quickest[index].seconds) quickest[index] = finished;
+      if (round === 0 || costOf(finished) < costOf(quickest[index])) quickest[index] = finished;
     }
   }
   return quickest as readonly Finished[] as Results;
@@ -49,16 +54,33 @@ export async function quickestOfEach<const Results extends readonly Finished[]>(
 const PRINT_PEAK = `data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
 
 export interface FinishedCommand extends Finished {
+  /** With that of the tools that it ran. It includes any process that ended beside it. */
+  readonly cpuSeconds: number;
   readonly peakMegabytes: number;
+}
+
+const CLOCK_TICKS_PER_SECOND = 100;
+
+/** Of all child processes that have ended: the fields cutime and cstime of proc_pid_stat(5). */
+function childrenCpuSeconds(): number {
+  const [user, system] = fs.readFileSync('/proc/self/stat', 'utf8').split(' ').slice(15, 17);
+  return (Number(user) + Number(system)) / CLOCK_TICKS_PER_SECOND;
 }
 
 /** Runs the built command. */
 export async function timeSplice(
   args: readonly string[],
-  options: ProcessOptions,
+  { checkout = packagePath(), ...options }: ProcessOptions & { readonly checkout?: string },
 ): Promise<FinishedCommand> {
-  const command = [process.execPath, '--import', PRINT_PEAK, packagePath('dist', 'cli', 'main.js')];
+  const command = [
+    process.execPath,
+    '--import',
+    PRINT_PEAK,
+    path.join(checkout, 'dist/cli/main.js'),
+  ];
+  const cpuBefore = childrenCpuSeconds();
   const finished = await timeProcess([...command, ...args], options);
   const kibibytes = Number(finished.stderr.split('\n').at(-1));
-  return { ...finished, peakMegabytes: (1024 * kibibytes) / 1e6 };
+  const cpuSeconds = childrenCpuSeconds() - cpuBefore;
+  return { ...finished, cpuSeconds, peakMegabytes: (1024 * kibibytes) / 1e6 };
 }

@@ -9,7 +9,7 @@ import {
   type PortRange,
   type Scaffolded,
 } from '../../splicer/scaffold/scaffold.js';
-import type { LineRange } from '../../corpus/syntax/ast.js';
+import type { LineRange } from '../../ptx/syntax/ast.js';
 import { badInput } from '../../support/errors.js';
 import { addOptions, parseLines, type SharedOptions } from '../options.js';
 import { shortPath } from '../terminal/diagnostic.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { findEntryModule } from '../../corpus/lookup.js';
 import { reportEntry } from '../../corpus/report/entry-report.js';
-import type { LineRange } from '../../corpus/syntax/ast.js';
+import type { LineRange } from '../../ptx/syntax/ast.js';
 import { analyseKernel, formatLines } from '../../splicer/kernel.js';
 import { ExitStatus, SpliceError } from '../../support/errors.js';
 import { formatEntry, formatHeading } from '../inspect/format-entry.js';

@@ -1,17 +1,17 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { Step } from '../../oracle/apply-recipe.js';
+import type { Goal } from '../../oracle/apply-recipe.js';
 import { badInput } from '../../support/errors.js';
 import { writeOutput } from '../../support/files.js';
 import { githubAnnotations } from '../gate/annotations.js';
 import { reportsOf, statusOf, type RecipeResult } from '../gate/result.js';
-import { runRecipes, type StepOptions } from '../gate/run-recipes.js';
+import { runRecipes, type GoalOptions } from '../gate/run-recipes.js';
 import type { Shard } from '../gate/select.js';
 import { runOnEverySave } from '../gate/watch.js';
 import { reportPage } from '../html/page.js';
 import { addOptions, integerParser } from '../options.js';
 import { printJson } from '../terminal/json.js';
 
-interface GateOptions extends StepOptions {
+interface GateOptions extends GoalOptions {
   readonly junit?: string;
   readonly report?: string;
   readonly watch?: boolean;
@@ -26,15 +26,8 @@ Examples:
 
 const COSTS_OPTION = ['--costs', "print the tables of the native code's counts"] as const;
 
-let checked = false;
-
-/** Whether this process has taken some check to its verdict. */
-export function hasChecked(): boolean {
-  return checked;
-}
-
 export function registerRecipeSteps(program: Command): void {
-  const check = addStep(program, 'check', 'cut, build, and compare both sides bit for bit');
+  const check = addGoal(program, 'check', 'cut, build, and compare both sides bit for bit');
   addOptions(check, ['phase', 'launch', 'seed', 'data', 'numerics', 'backend', 'jobs']);
   const blocks = new Option(
     '--blocks <n>',
@@ -44,6 +37,8 @@ export function registerRecipeSteps(program: Command): void {
     .addOption(blocks.argParser(integerParser(1, 2 ** 31)).conflicts('dumps'))
     .option('--dumps', "also write both sides' stages under --out")
     .option('--buffers-only', 'compare no stage; the verdict is partial')
+    .option('--no-derive', 'run only the given launches; the verdict is partial')
+    .option('--coverage', 'list the derived launches, and the edge cases that none of them met')
     .option(...COSTS_OPTION)
     .option('--shard <i/n>', 'only part i of n of the recipes and targets', parseShard)
     .option('--report <file>', 'write an HTML page that shows each mismatch')
@@ -51,13 +46,13 @@ export function registerRecipeSteps(program: Command): void {
     .option('--watch', 'check again after every save')
     .addHelpText('after', CHECK_EXAMPLES);
   const description = 'cut, and compile to bitcode and, with ZLUDA, module.hsaco';
-  addOptions(addStep(program, 'build', description), ['zluda']).option(...COSTS_OPTION);
-  addStep(program, 'cut', "replace the recipe's ranges by calls");
+  addOptions(addGoal(program, 'build', description), ['zluda']).option(...COSTS_OPTION);
+  addGoal(program, 'cut', "replace the recipe's ranges by calls");
 }
 
-function addStep(program: Command, step: Step, description: string): Command {
+function addGoal(program: Command, goal: Goal, description: string): Command {
   const command = program
-    .command(step)
+    .command(goal)
     .description(description)
     .option('--recipe <names...>', 'bundled recipes, .ts files, or folders that hold them')
     .option('--bundled', 'every bundled recipe');
@@ -66,8 +61,8 @@ function addStep(program: Command, step: Step, description: string): Command {
     .option('--diff', 'print the edit as a unified diff')
     .action(async (options: GateOptions) => {
       checkUsage(options);
-      if (options.watch) await runOnEverySave((onFile) => runStep(step, { ...options, onFile }));
-      else await runStep(step, options);
+      if (options.watch) await runOnEverySave((onFile) => runGoal(goal, { ...options, onFile }));
+      else await runGoal(goal, options);
     });
 }
 
@@ -92,12 +87,12 @@ function checkUsage(options: GateOptions): void {
   }
 }
 
-async function runStep(step: Step, options: GateOptions): Promise<void> {
-  const results = await runRecipes(step, options);
+async function runGoal(goal: Goal, options: GateOptions): Promise<void> {
+  const results = await runRecipes(goal, options);
   const status = statusOf(results);
-  process.exitCode = status;
-  checked ||= reportsOf(results).some(({ check }) => check);
   await writeReports(results, options);
+  // After the last wait, when no timer of a recipe's can change it any more.
+  process.exitCode = status;
 
   const errors = results.flatMap(({ name, error }) =>
     error ? { recipe: name, ...error.diagnostic } : [],

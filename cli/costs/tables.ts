@@ -1,12 +1,13 @@
 /** A target's counts as tables, which the terminal and the HTML page both show. */
-import { FIGURES, INSTRUCTION_CLASSES, type Figure } from '../../emulator/rdna/costs/classes.js';
+import { FIGURES, type Figure } from '../../emulator/rdna/costs/figures.js';
 import type { Occupancy } from '../../emulator/rdna/costs/occupancy.js';
+import { INSTRUCTION_CLASSES } from '../../emulator/rdna/effects.js';
 import type {
   ConflictSite,
   CostReport,
   ExecutedCosts,
   KernelCosts,
-  PhaseCounts,
+  PhaseCosts,
 } from '../../oracle/costs/cost-report.js';
 import { shortPath } from '../terminal/diagnostic.js';
 import { counted } from '../terminal/layout.js';
@@ -96,7 +97,7 @@ function executedTables(name: string, executed: ExecutedCosts, sampled: boolean)
 
 function phaseTable(
   name: string,
-  phases: readonly PhaseCounts[],
+  phases: readonly PhaseCosts[],
   { total }: ExecutedCosts,
 ): CostTable {
   const used = INSTRUCTION_CLASSES.filter((each) => total[each] > 0);

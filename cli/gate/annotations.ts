@@ -1,8 +1,9 @@
 // https://docs.github.com/actions/reference/workflow-commands-for-github-actions
 import { reportTitle } from '../../oracle/report.js';
+import { verdictOf } from '../../oracle/verdict.js';
 import type { Diagnostic } from '../../support/errors.js';
 import { shortPath } from '../terminal/diagnostic.js';
-import { problemsOf, reportsOf, type RecipeResult } from './result.js';
+import { reportsOf, type RecipeResult } from './result.js';
 
 function escapeMessage(text: string): string {
   return text.replace(/[%\r\n]/g, encodeURIComponent);
@@ -30,16 +31,12 @@ export function githubAnnotations(results: readonly RecipeResult[]): string[] {
     const omissions = (report.check?.partial ?? []).map((omission) =>
       annotation('warning', title, { code: 'partial', message: `partial verdict: ${omission}` }),
     );
-    if (report.check?.verdict === 'measured') {
-      const message = `variant ${report.variant?.name} was measured, and held to no tolerance`;
-      omissions.push(annotation('warning', title, { code: 'measured', message }));
-    }
     if (report.costs?.notMeasured) {
       const message = `some budgets were not measured: ${report.costs.notMeasured}`;
       omissions.push(annotation('warning', title, { code: 'budget-not-measured', message }));
     }
     return [
-      ...problemsOf(report).map((problem) => annotation('error', title, problem)),
+      ...verdictOf(report).problems.map((problem) => annotation('error', title, problem)),
       ...omissions,
     ];
   });

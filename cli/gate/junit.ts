@@ -1,8 +1,10 @@
 import { XMLBuilder } from 'fast-xml-parser';
 import { reportTitle, type TargetReport } from '../../oracle/report.js';
+import { verdictOf } from '../../oracle/verdict.js';
 import { headline, type Diagnostic } from '../../support/errors.js';
 import { summarizeCosts } from '../costs/text.js';
-import { problemsOf, type RecipeResult } from './result.js';
+import { summarizeCoverage } from '../terminal/coverage.js';
+import { type RecipeResult } from './result.js';
 
 type Element = Record<string, unknown>;
 
@@ -24,12 +26,13 @@ function problemElement(problems: readonly Diagnostic[]): Element {
 
 function targetCase(report: TargetReport): Element {
   const { recipe, module, variant, check, costs } = report;
-  const problems = problemsOf(report);
+  const problems = verdictOf(report).problems;
   const facts = [
     `module ${module.name}, sha256 ${module.sha256}`,
     `numerics: ${check?.numerics}`,
     ...(variant ? [`variant ${variant.name}: ${check?.verdict}, not bit-exact`] : []),
     ...(check?.partial.map((omission) => `partial: ${omission}`) ?? []),
+    ...(check ? summarizeCoverage(check) : []),
     ...(costs ? [`counts: ${summarizeCosts(costs)}`] : []),
   ];
   return {

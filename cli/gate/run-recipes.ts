@@ -3,27 +3,30 @@ import {
   applyRecipe,
   targetsOf,
   type RecipeOutcome,
-  type Step,
+  type Goal,
 } from '../../oracle/apply-recipe.js';
-import { SPLICED_FILE } from '../../oracle/check/sides.js';
-import { writeOutputs } from '../../oracle/write-outputs.js';
+import { hasSeveralKernels } from '../../oracle/report.js';
+import { markUnfinished } from '../../oracle/unfinished.js';
+import { FAILED_LAUNCH_FOLDER, homeOf, writeOutputs } from '../../oracle/write-outputs.js';
 import { BUNDLED_RECIPES, findRecipe } from '../../recipes/bundled.js';
 import { nativeFile } from '../../splicer/native/native-input.js';
-import type { SplicePlan } from '../../splicer/plan.js';
+import { SPLICED_FILE, type SplicePlan } from '../../splicer/plan.js';
 import type { LoadedRecipe } from '../../splicer/recipe/recipe.js';
 import { unifiedDiff } from '../../splicer/unified-diff.js';
 import { isZludaTurnedOff } from '../../splicer/zluda/find-compiler.js';
-import { badInput, SpliceError } from '../../support/errors.js';
+import { asSpliceError, badInput } from '../../support/errors.js';
+import { formatCommand } from '../../support/install.js';
 import { formatCostTables } from '../costs/text.js';
 import type { SharedOptions } from '../options.js';
-import { formatDiagnostic } from '../terminal/diagnostic.js';
+import { formatCoverageTables } from '../terminal/coverage.js';
+import { formatDiagnostic, indent } from '../terminal/diagnostic.js';
 import { SKIPPED_MODULE_LINE } from '../terminal/module-lines.js';
 import { withProgress } from '../terminal/progress.js';
 import { formatInputs, formatPlans, formatTarget } from '../terminal/verdict.js';
 import type { RecipeResult } from './result.js';
 import { dealer, expandRecipe, type Shard } from './select.js';
 
-export interface StepOptions extends Omit<SharedOptions, 'recipe'> {
+export interface GoalOptions extends Omit<SharedOptions, 'recipe'> {
   readonly recipe?: readonly string[];
   readonly bundled?: boolean;
   readonly shard?: Shard;
@@ -31,13 +34,15 @@ export interface StepOptions extends Omit<SharedOptions, 'recipe'> {
   readonly out?: string;
   readonly diff?: boolean;
   readonly costs?: boolean;
+  readonly coverage?: boolean;
+  readonly derive?: boolean;
   readonly dumps?: boolean;
   readonly buffersOnly?: boolean;
   readonly onFile?: (file: string) => void;
 }
 
 /** One recipe's error does not keep the others from their verdicts. */
-export async function runRecipes(step: Step, options: StepOptions): Promise<RecipeResult[]> {
+export async function runRecipes(goal: Goal, options: GoalOptions): Promise<RecipeResult[]> {
   const bundled = options.bundled ? BUNDLED_RECIPES.map(({ name }) => name) : [];
   const asked = options.recipe ?? [];
   const names = [...new Set([...bundled, ...asked.flatMap(expandRecipe)])];
@@ -50,19 +55,25 @@ export async function runRecipes(step: Step, options: StepOptions): Promise<Reci
   for (const name of names) {
     options.onFile?.(name);
     try {
-      const recipe = await findRecipe(name);
+      const recipe = await findRecipe(name).catch((error: unknown) => {
+        // Without its name, any build of a recipe that has not run may be this one's.
+        const scope = { targets: options.target, except: [...files.keys()] };
+        if (options.out !== undefined) markUnfinished(options.out, scope);
+        throw error;
+      });
       claimName(recipe, files);
       const target = deal(targetsOf(recipe, options.target)).map((dealt) => dealt.name);
       if (target.length === 0) continue;
       if (results.length > 0 && !options.json) console.log();
       const out =
         isSingle || options.out === undefined ? options.out : path.join(options.out, recipe.name);
+      if (out !== undefined) markUnfinished(out, { targets: target, entry: options.entry });
       results.push({
         name: recipe.name,
-        outcome: await runRecipe(recipe, step, { ...options, target, out }),
+        outcome: await runRecipe(recipe, goal, { ...options, target, out }),
       });
-    } catch (error) {
-      if (!(error instanceof SpliceError)) throw error;
+    } catch (thrown) {
+      const error = asSpliceError(thrown);
       console.error(formatDiagnostic(error.diagnostic, 'error'));
       results.push({ name, error });
     }
@@ -81,8 +92,8 @@ function claimName({ name, file }: LoadedRecipe, files: Map<string, string>): vo
 
 async function runRecipe(
   recipe: LoadedRecipe,
-  step: Step,
-  options: StepOptions,
+  goal: Goal,
+  options: GoalOptions,
 ): Promise<RecipeOutcome> {
   const { includes } = recipe.native;
   const inputs = [
@@ -93,12 +104,12 @@ async function runRecipe(
   for (const file of inputs) options.onFile?.(file);
 
   // After `cut`, the diff alone is printed, so that it can be piped to `patch`.
-  const isQuiet = options.json || (options.diff && step === 'cut');
+  const isQuiet = options.json || (options.diff && goal === 'cut');
   const outcome = await withProgress((progress) => {
     const print = (lines: readonly string[]): void => {
       if (!isQuiet) progress.print(lines);
     };
-    return applyRecipe(recipe, step, {
+    return applyRecipe(recipe, goal, {
       ...options,
       targets: options.target,
       stages: options.phase,
@@ -108,16 +119,22 @@ async function runRecipe(
         print(formatPlans(plans));
       },
       onTarget: (report) =>
-        print([...formatTarget(report), ...(options.costs ? formatCostTables(report) : [])]),
+        print([
+          ...formatTarget(report),
+          ...(options.coverage && report.check
+            ? formatCoverageTables(report.check).map(indent)
+            : []),
+          ...(options.costs ? formatCostTables(report) : []),
+        ]),
     });
   });
   if (options.out !== undefined) writeOutputs(options.out, outcome);
-  if (!isQuiet) for (const line of closingLines(outcome, step, options)) console.log(line);
+  if (!isQuiet) for (const line of closingLines(outcome, goal, options)) console.log(line);
   return outcome;
 }
 
-function diffOf({ recipe, edits, source }: SplicePlan): string {
-  if (recipe.replacement)
+function diffOf({ edits, source }: SplicePlan): string {
+  if (edits.length === 0)
     throw badInput(
       'bad-option',
       '--diff has nothing to show: a whole kernel is replaced, and the PTX stays as it is',
@@ -125,11 +142,29 @@ function diffOf({ recipe, edits, source }: SplicePlan): string {
   return unifiedDiff(source.text, edits, { before: source.name, after: SPLICED_FILE });
 }
 
-function closingLines({ targets }: RecipeOutcome, step: Step, options: StepOptions): string[] {
+function closingLines({ targets }: RecipeOutcome, goal: Goal, options: GoalOptions): string[] {
   const reports = targets.map(({ report }) => report);
-  const declarations = step === 'cut' ? reports[0].cuts.map((cut) => cut.declaration) : [];
-  const wantsModule = step !== 'cut' && !isZludaTurnedOff(options.zluda);
+  const declarations = goal === 'cut' ? reports[0].cuts.map((cut) => cut.declaration) : [];
+  const wantsModule = goal !== 'cut' && !isZludaTurnedOff(options.zluda);
   const skipped = wantsModule && !reports[0].build?.module ? [SKIPPED_MODULE_LINE] : [];
   const written = options.out === undefined ? [] : [`wrote   ${options.out}`];
-  return [...declarations, ...formatInputs(reports), ...skipped, ...written];
+  return [
+    ...declarations,
+    ...formatInputs(reports),
+    ...skipped,
+    ...written,
+    ...replayLines(targets, options.out),
+  ];
+}
+
+function replayLines(targets: RecipeOutcome['targets'], out: string | undefined): string[] {
+  const failed = targets.filter(({ failedDerived }) => failedDerived);
+  if (failed.length === 0) return [];
+  if (out === undefined)
+    return ['With --out, the derived launch that failed is written as a launch folder.'];
+  return failed.map(({ report }) => {
+    const folder = path.join(homeOf(out, report), FAILED_LAUNCH_FOLDER);
+    const entry = hasSeveralKernels(report) ? ` --entry ${report.entry}` : '';
+    return `replay  with --target ${report.target}${entry} --launch ${formatCommand([folder])}`;
+  });
 }

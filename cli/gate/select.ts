@@ -2,11 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { BUNDLED_RECIPES, RECIPE_GROUPS } from '../../recipes/bundled.js';
 import { badInput } from '../../support/errors.js';
+import { reading } from '../../support/files.js';
 
 const RECIPE_FILE = /(^|\.)recipe\.[cm]?[jt]s$/;
 const MAX_FOLDER_DEPTH = 8;
-/** Command lines rely on this one name being the bundled recipe wherever they run. */
-const RESERVED_NAME = 'swin-enc5';
 
 /** Part `index` of `count`, counted from 1. */
 export interface Shard {
@@ -20,7 +19,7 @@ export interface Shard {
  */
 export function expandRecipe(name: string): readonly string[] {
   const isFolder = fs.statSync(name, { throwIfNoEntry: false })?.isDirectory();
-  const files = isFolder && name !== RESERVED_NAME ? recipeFilesIn(name, MAX_FOLDER_DEPTH) : [];
+  const files = isFolder ? recipeFilesIn(name, MAX_FOLDER_DEPTH, new Set()) : [];
   if (files.length > 0) return files;
   const group = RECIPE_GROUPS.get(name);
   if (group) return group;
@@ -30,15 +29,25 @@ export function expandRecipe(name: string): readonly string[] {
   });
 }
 
-/** Sorted by code point, so that every machine of a CI matrix deals the shards alike. */
-function recipeFilesIn(folder: string, depth: number): string[] {
-  const entries = fs.readdirSync(folder, { withFileTypes: true });
-  entries.sort((first, second) => (first.name < second.name ? -1 : 1));
-  return entries.flatMap((entry) => {
-    const file = path.join(folder, entry.name);
-    if (!entry.isDirectory()) return RECIPE_FILE.test(entry.name) ? file : [];
-    if (entry.name === 'node_modules' || entry.name.startsWith('.')) return [];
-    if (depth > 0) return recipeFilesIn(file, depth - 1);
+/**
+ * Sorted by code point, so that every machine of a CI matrix deals the shards alike. Links are
+ * followed, and `seen` keeps a folder that several paths lead to from being read again.
+ */
+function recipeFilesIn(folder: string, depth: number, seen: Set<string>): string[] {
+  const realFolder = reading(folder, () => fs.realpathSync(folder));
+  if (seen.has(realFolder)) return [];
+  seen.add(realFolder);
+  const names = reading(folder, () => fs.readdirSync(folder)).sort();
+  return names.flatMap((name) => {
+    if (name === 'node_modules') return [];
+    const file = path.join(folder, name);
+    const isHidden = name.startsWith('.');
+    if (isHidden && !fs.existsSync(file)) return [];
+    // A link that leads nowhere is an error: it may have stood for a folder of recipes.
+    const isFolder = reading(file, () => fs.statSync(file)).isDirectory();
+    if (!isFolder) return RECIPE_FILE.test(name) ? file : [];
+    if (isHidden) return [];
+    if (depth > 0) return recipeFilesIn(file, depth - 1, seen);
     // Passing over it in silence could leave a recipe ungated.
     throw badInput('unknown-recipe', `folders are nested more than ${MAX_FOLDER_DEPTH} deep`, {
       location: { file },

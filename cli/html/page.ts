@@ -7,12 +7,14 @@ import {
   type StageReport,
   type TargetReport,
 } from '../../oracle/report.js';
+import { verdictOf } from '../../oracle/verdict.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { headline, type Diagnostic } from '../../support/errors.js';
 import { costsSection } from '../costs/html.js';
-import { problemsOf, type RecipeResult } from '../gate/result.js';
+import { type RecipeResult } from '../gate/result.js';
 import { shortPath } from '../terminal/diagnostic.js';
 import { MEASURED_COLUMNS, measuredRows } from '../terminal/measurements.js';
+import { coverageSections } from './coverage.js';
 import { sourcesOf } from './excerpts.js';
 import { heatMaps, LEGEND } from './heat-map.js';
 import { markup, type Markup } from './markup.js';
@@ -56,7 +58,7 @@ function recipeSection({ plans, targets }: RecipeOutcome): Markup {
   const modules = new Set(plans.map(({ source }) => source.hashes.sha256));
   return markup`${[...modules].map((sha256) => moduleLine(plans, sha256))}
 <table>${targets.map(({ report }) => targetRow(report))}</table>
-${targets.map(failureSection)}`;
+${targets.map(failureSection)}${coverageSections(targets)}`;
 }
 
 function targetRow(report: TargetReport): Markup {
@@ -67,10 +69,12 @@ function targetRow(report: TargetReport): Markup {
   const passed = variant
     ? markup`<b>${check.verdict}</b> as variant ${variant.name}, not bit-exact`
     : markup`<b class="passed">bit-exact</b>`;
+  const unfailed = check.verdict === 'inconclusive' ? markup`<b>inconclusive</b>` : passed;
+  const input = run.derived ? `a launch derived from ${run.derived}` : describeInput(run);
   const verdict =
     check.verdict === 'failed'
-      ? markup`<b class="failed">failed</b> on ${describeInput(run)}`
-      : markup`${passed}${partial}`;
+      ? markup`<b class="failed">failed</b> on ${input}`
+      : markup`${unfailed}${partial}`;
   const stages = variant
     ? measurements(check)
     : markup`<div class="stages">${run.stages.map(stageChip)}</div>`;
@@ -95,7 +99,7 @@ function stageChip(stage: StageReport): Markup {
 }
 
 function failureSection({ plan, report, samples = [] }: TargetOutcome): Markup {
-  const problems = problemsOf(report);
+  const problems = verdictOf(report).problems;
   if (problems.length === 0) return markup``;
   const stages = samples.map(
     (sample, index) => markup`<details ${index === 0 ? 'open' : ''}>

@@ -33,4 +33,6 @@ figure { margin: 0; } figcaption { font-size: 12px; }
 .sources { display: grid; gap: 1rem; margin-top: 1rem; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); }
 .sources figure { min-width: 0; } .sources pre { max-height: 28rem; overflow: auto; }
 mark { background: #f5d76e60; color: inherit; }
+.coverage pre { max-height: 36rem; overflow: auto; } .coverage i { opacity: 0.7; }
+mark.unreached { background: #d9363660; } mark.one-way { background: #f0923c80; } mark.unmet { background: #f5d76e40; }
 `;

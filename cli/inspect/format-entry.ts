@@ -1,8 +1,8 @@
-import type { ParameterUse } from '../../corpus/analysis/parameter-fields.js';
+import type { ParameterUse } from '../../ptx/analysis/parameter-fields.js';
 import { withoutSignature } from '../../corpus/demangle.js';
 import type { EntryReport, Named, PhaseReport } from '../../corpus/report/entry-report.js';
 import type { InstructionMix } from '../../corpus/report/instruction-mix.js';
-import { listSome } from '../../corpus/syntax/functions.js';
+import { listSome } from '../../ptx/syntax/functions.js';
 import { formatLines } from '../../splicer/kernel.js';
 import { counted, labelled, runsOf, shortMnemonic, table } from '../terminal/layout.js';
 

@@ -1,4 +1,4 @@
-import { listSome } from '../../corpus/syntax/functions.js';
+import { listSome } from '../../ptx/syntax/functions.js';
 import { formatLines } from '../../splicer/kernel.js';
 import { counted, labelled, runsOf } from '../terminal/layout.js';
 import type { CrossingRegister, CuttableRange, ExitReport } from './range-report.js';

@@ -1,9 +1,9 @@
-import { effectsOf } from '../../corpus/analysis/effects.js';
-import { findLoops, loopsAround } from '../../corpus/analysis/loops.js';
-import type { Phase } from '../../corpus/analysis/phases.js';
+import { effectsOf } from '../../ptx/instruction/effects.js';
+import { findLoops, loopsAround } from '../../ptx/analysis/loops.js';
+import type { Phase } from '../../ptx/analysis/phases.js';
 import { linesOf } from '../../corpus/report/entry-report.js';
 import { classOf } from '../../corpus/report/instruction-mix.js';
-import type { Instruction, LineRange, Operand, Register } from '../../corpus/syntax/ast.js';
+import type { Instruction, LineRange, Operand, Register } from '../../ptx/syntax/ast.js';
 import { findCrossing, type Crossing } from '../../splicer/cut/crossing.js';
 import { contains, findRegion, type Exit, type Region } from '../../splicer/cut/region.js';
 import type { PtxKernel } from '../../splicer/kernel.js';

@@ -20,11 +20,16 @@ function quote({ text }: SourceLocation): string[] {
   return text ? [colors.dim(`| ${text.trim()}`)] : [];
 }
 
-export function formatDiagnostic(diagnostic: Diagnostic, severity?: 'error'): string {
+const SEVERITY_COLORS = { error: 'red', warning: 'yellow' } as const;
+
+export function formatDiagnostic(
+  diagnostic: Diagnostic,
+  severity?: keyof typeof SEVERITY_COLORS,
+): string {
   const { location, message, related = [], hint } = diagnostic;
   const [summary, ...explanation] = message.split('\n');
   const heading = [
-    ...(severity ? [colors.red(colors.bold(severity))] : []),
+    ...(severity ? [colors[SEVERITY_COLORS[severity]](colors.bold(severity))] : []),
     ...(location ? [place(location)] : []),
     summary,
   ];

@@ -1,6 +1,7 @@
 /** A recipe's reports as text. */
 import { findingKey } from '../../emulator/machine/findings.js';
 import { describeInput } from '../../oracle/check/inputs.js';
+import { DISTURBED } from '../../oracle/derive/derivation.js';
 import { describeCut } from '../../oracle/describe-plan.js';
 import {
   hasSeveralKernels,
@@ -9,10 +10,12 @@ import {
   type RunReport,
   type TargetReport,
 } from '../../oracle/report.js';
+import { verdictOf } from '../../oracle/verdict.js';
 import { formatLines } from '../../splicer/kernel.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { MODULE_FILE } from '../../splicer/zluda/job.js';
 import { summarizeCosts } from '../costs/text.js';
+import { summarizeCoverage } from './coverage.js';
 import { counted, runsOf } from './layout.js';
 import { colors } from './colors.js';
 import { formatDiagnostic, formatProblems, indent } from './diagnostic.js';
@@ -23,12 +26,12 @@ const TARGET_WIDTH = 'gfx1201-fp8'.length;
 const HASH_DIGITS = 12;
 
 export function formatPlans(plans: readonly SplicePlan[]): string[] {
-  const [{ recipe }] = plans;
+  const [{ recipe, cuts }] = plans;
   const variant = recipe.variant ? `, variant ${recipe.variant.name}` : '';
   return [
     `recipe  ${recipe.name}${variant}`,
     ...new Set(plans.map(describeModule)),
-    ...(recipe.replacement ? [describeWholeKernels(plans)] : describeCuts(plans[0])),
+    ...(cuts.length > 0 ? describeCuts(plans[0]) : [describeOverrides(plans)]),
     '',
   ];
 }
@@ -38,7 +41,7 @@ function describeModule({ source }: SplicePlan): string {
   return `module  ${source.name} (${kind}sha256 ${source.hashes.sha256.slice(0, HASH_DIGITS)})`;
 }
 
-function describeWholeKernels(plans: readonly SplicePlan[]): string {
+function describeOverrides(plans: readonly SplicePlan[]): string {
   const what = plans.length > 1 ? `${plans.length} kernels` : plans[0].source.entryName;
   return `native  ${what}, replaced whole`;
 }
@@ -54,13 +57,14 @@ function describeCuts({ cuts, phases, phaseCount }: SplicePlan): string[] {
 }
 
 export function formatTarget(report: TargetReport): string[] {
-  const { target, build, check, costs } = report;
+  const { target, build, check, costs, variant } = report;
   const kernel = hasSeveralKernels(report) ? `  ${report.entry}` : '';
   const label = colors.bold(target.padEnd(TARGET_WIDTH) + kernel);
   const budgetProblems = costs?.problems.map((problem) => formatDiagnostic(problem)) ?? [];
   const overBudget = budgetProblems.length > 0 ? `; ${colors.red('BUDGET NOT MET')}` : '';
   const details = [
     ...budgetProblems,
+    ...(build?.warnings ?? []).map((warning) => formatDiagnostic(warning, 'warning')),
     ...(build ? [colors.dim(describeBuild(build)), ...formatModule(report)] : []),
     ...(costs ? [colors.dim(`counts: ${summarizeCosts(costs)}`)] : []),
   ];
@@ -74,12 +78,21 @@ export function formatTarget(report: TargetReport): string[] {
     formatDiagnostic({ ...finding, hint: `waived: ${finding.reason}` }),
   );
   const lines = [
-    ...formatProblems(run.problems),
+    ...formatProblems(verdictOf({ check, variant }).problems),
+    ...(run.derived && check.derived ? [derivedAdvice(run.derived)] : []),
     ...waivers,
     ...formatMeasurements(check),
+    ...summarizeCoverage(check).map((line) => colors.dim(line)),
     ...details,
   ];
   return [`${label}  ${describeVerdict(check, run)}${overBudget}`, ...lines.map(indent)];
+}
+
+function derivedAdvice(title: string): string {
+  const advice = title.includes(DISTURBED)
+    ? "Only the runs with disturbed WMMAs differ. If the port is right for a reason that they cannot see, add accept: { 'disturbed-wmma': 'the reason' } to the recipe."
+    : "If your program never gives the kernel such an input, limit it in the recipe: `parameters` for a scalar or a buffer's contents, `fixed` for the grid or block.";
+  return `derived from ${title}\n${advice}`;
 }
 
 function describeBuild({ bitcode, inlined }: BuildReport): string {
@@ -94,10 +107,14 @@ function describeVerdict(check: CheckReport, run: RunReport): string {
   if (verdict === 'failed') {
     const isCounted = run.stages.length > 0 && !run.stages[0].measured;
     const identical = isCounted ? `, ${countIdentical([run])} identical` : '';
-    const where = `on ${describeInput(run)}${identical} (numerics: ${numerics})`;
+    const where = `on ${run.derived ? 'a derived launch' : describeInput(run)}${identical} (numerics: ${numerics})`;
     return `${colors.red('FAILED')} ${where}`;
   }
   const omissions = partial.length > 0 ? `, partial (${partial.join('; ')})` : '';
+  if (verdict === 'inconclusive') {
+    const word = colors.yellow(`INCONCLUSIVE${omissions}`);
+    return `${word}: nothing differs, but not all was checked (numerics: ${numerics})`;
+  }
   if (verdict !== 'bit-exact') {
     const word = verdict === 'measured' ? 'measured' : 'within its tolerance';
     return `${colors.yellow(`${word}, not bit-exact${omissions}`)} (numerics: ${numerics})`;
@@ -125,7 +142,7 @@ function countIdentical(runs: readonly RunReport[]): string {
 
 /** What ran, said once for all targets. */
 export function formatInputs(reports: readonly TargetReport[]): string[] {
-  const runs = reports.flatMap(({ check }) => check?.runs ?? []);
+  const runs = reports.flatMap(({ check }) => check?.runs ?? []).filter(({ derived }) => !derived);
   const lines = runs.map(({ data, seed, launchNumber, grid, block }) => {
     const ofSequence = runs.filter((run) => run.data === data && run.seed === seed);
     const launches = new Set(ofSequence.map((run) => run.launchNumber)).size;

@@ -1,6 +1,33 @@
-// The stand-ins of ds4-hc: mixing between residual streams, in f32. See docs/ds4-hc.md.
+// The stand-ins of ds4-hc: mixing between residual streams, in f32. A token has four streams of
+// `width` values, and 24 mixing values: pre[4], post[4] and matrix[4][4].
 //
-// Unless a kernel says otherwise, x counts the values of a stream and the block's y is the token.
+// - hc_split computes the mixing values. Its grid is tokens / 64, in blocks of 64 threads. It
+//   multiplies each logit by the scale of its group and adds its own bias. `pre` is then the
+//   sigmoid plus epsilon, and `post` twice the sigmoid. Each row of the matrix becomes its softmax
+//   plus epsilon, and each column is divided by its sum. Each further Sinkhorn iteration divides
+//   the rows by their sums, and then the columns. Those sums start from epsilon.
+// - hc_weighted_sum gives out[d] = the sum over h of residual[h][d] * pre[h]. Its grid is (width /
+//   256, tokens).
+// - hc_expand_KIND gives out[to][d] = block[d] * post[to] + the sum over `from` of matrix[from][to]
+//   * residual[from][d], for any count of streams and any strides between tokens. Its grid is
+//   (width / 256, tokens, streams). KIND is the block's type: f32, f16, or a sum of two arrays,
+//   f32_f32 or f32_f16.
+// - hc_expand4_KIND does the same for four streams in one thread, on a grid of (width / 256,
+//   tokens).
+// - hc_fused runs the split on thread 0, a barrier and the weighted sum, with a block for each
+//   token.
+// - hc_fused_norm then also gives out[d] * rsqrt(mean(out^2) + epsilon) * weights[d].
+//
+// All but hc_split have blocks of 256 threads, and the grids' quotients round up. Unless a kernel
+// says otherwise, x counts the values of a stream and the block's y is the token.
+//
+// Sums run from the lowest index up, except for the norm's tree, and no product is fused with a
+// sum. Divisions are correctly rounded. The sigmoid, the exponential and the norm use ex2, rcp and
+// rsqrt in their .approx.ftz forms.
+//
+// The stages are `gate`, `softmax` and `balanced` in the split, `weighted` in the weighted sum,
+// `expanded` in an expand, and `own_squares`, `folded_squares`, `square_sum` and `inverse_rms` in
+// the norm.
 #include "include/approximate.cuh"
 #include "include/half.cuh"
 #include "include/named.cuh"

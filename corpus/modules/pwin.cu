@@ -1,8 +1,48 @@
 // An open stand-in for the eleven padded-window layers of an upscaler's U-Net: our own code, with
-// the originals' entry names, parameter block and weight layout. docs/pwin.md describes the layers.
-// `npm run regenerate` makes pwin.ptx from this file.
+// the originals' entry names, 176-byte parameter block and weight layout, as countervolts/d4r
+// published them. `npm run regenerate` makes pwin.ptx from this file.
 //
-// A block of (32, 1, 4) threads handles one 8x8 window of f16 tokens, and a warp 16 of them.
+// A block of (32, 1, 4) threads handles one 8x8 window of f16 tokens, mirrored at the field's
+// edges, and a warp 16 of them. It normalises them, runs attention heads of width 32 over the
+// window, and then an MLP four times as wide as the tokens. The entry is dltss_pwin_NAME_layer.
+// Level L has the frame's extents divided by 2^L.
+//
+//   layer level heads attention      channels in             C    channels out     weight bytes
+//   enc0  0     2     position-only  16, embedded            32   32, 64 merged    67,264
+//   enc1  1     2     position-only  64                      64   64, 64 merged    148,608
+//   enc2  2     2     learned        64                      64   64, 96 merged    165,056
+//   enc3  3     4     learned        96                      96   96, 128 merged   378,624
+//   enc4  4     4     learned        128                     128  128, 160 merged  625,024
+//   dec5  5     8     learned        160                     160  160              805,376
+//   dec4  4     4     learned        160 expanded, 128 skip  128  128              592,896
+//   dec3  3     4     learned        128 expanded, 96 skip   96   96               379,136
+//   dec2  2     2     learned        96 expanded, 64 skip    64   64               165,376
+//   dec1  1     2     learned        64 expanded, 64 skip    64   64               148,992
+//   dec0  0     2     position-only  64 expanded, 32 skip    32   40, by a head    69,472
+//
+// A merge makes one token of the level below from each 2x2 patch, and an expansion does the
+// reverse. Position-only attention is a stored table, with no queries, keys or softmax.
+//
+// Every product is a chain of wmma.mma m16n16k16 with f16 accumulators, the one wmma that ZLUDA
+// accepts. A layer numbers the phases that it has from 1, in the order below. T is a tile of 16
+// tokens. The rows of expand and merge are the window's 16 patches.
+//
+//   phase    in layers  M x N x K          instance     accumulator starts from
+//   embed    enc0       16 x 32 x 16       T            bias
+//   expand   dec4-dec0  16 x 16 x inputs   column tile  bias
+//   qkv      all        16 x 96 x C        4 head + T   zero; position-only has V's 32 alone
+//   scores   learned    16 x 64 x 32       4 head + T   the head's table
+//   mix      all        16 x 32 x 64       4 head + T   zero
+//   project  all        16 x C x 32        4 head + T   bias (+ input in enc0, dec0), chained
+//   up       all        16 x 32 x C        4 chunk + T  bias
+//   down     all        16 x C x 32        4 chunk + T  residual + bias, then chained
+//   merge    encoders   16 x 16 x 4C       column tile  bias
+//   head     dec0       16 x 48 x 32       T            bias
+//
+// The layers use rcp, rsqrt and ex2 as .approx.ftz.f32, between f16 values. Over all 65,536 inputs,
+// an H100's rounded results differ from the `sm_90` profile only for ex2 of 0x11c5, 0x9bf2 and
+// 0xa86d, and no score leads to those. That is why the card and the emulator agree in every stage:
+// in 70 million values for seeds 1 to 3 and both data sets, and in every tensor of the U-Net.
 
 #include "pwin/attention.cuh"
 #include "pwin/mlp.cuh"

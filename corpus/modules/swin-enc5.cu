@@ -1,8 +1,32 @@
 // An open stand-in for the Swin encoder layer "enc5": our own code, with the original's entry name,
-// parameter block and 61 phases. docs/swin-enc5.md describes the layer.
-// `npm run regenerate` makes swin-enc5.ptx from this file.
+// 144-byte parameter block, memory layouts and order of mma, as countervolts/d4r published them.
+// Line numbers, register numbers and the shared array's symbol differ from the original's.
 //
-// A block of (32, 1, 8) threads handles one 8x8 window of tokens with 160 channels.
+// swin-enc5.ptx is what nvcc 13.0.88 makes of this file for sm_89. Never edit it: run `npm run
+// regenerate`, and then move the recipe's `standInLines`.
+//
+// A block of (32, 1, 8) threads handles one 8x8 window of tokens with 160 e4m3 channels:
+// 1. It normalises the window's 64 tokens and the 32 along its sides, mirrored at the image's
+//    edges.
+// 2. Eight attention heads of width 32 run over those 96 keys, one head a warp. Warps 4-7 then
+//    exit.
+// 3. Warps 0-3, with 16 tokens each, project the heads onto the residual, normalise again, run a
+//    160-640-160 MLP in 20 branches, and store the output tokens.
+// 4. A last product gives each token nine logits, which weight a 3x3 filter over an RGBA f16 image.
+//
+// All 1306 matrix instructions are mma.m16n8k32 with e4m3 operands and f16 accumulators. As in the
+// original, the range from the first to the last holds two barriers, the exit of warps 4-7 and the
+// stores of the output tokens.
+//
+//   phases      role                          M x N x K  mma  accumulator starts from
+//   1, 3..9     queries and keys (shared)     96x32x32   24   zero, then chained
+//   2, 4..10    values                        96x32x32   24   zero, then chained
+//   11          scores                        64x96x32   48   a bias for each query and key
+//   12          softmax times values ("PV")   64x32x96   48   zero
+//   13-20       projection, head by head      16x160x32  20   input + bias, then chained
+//   21, 23..59  MLP up                        16x32x160  20   the branch's bias
+//   22, 24..60  MLP down                      16x160x32  20   phase 20 + bias, then chained
+//   61          filter head                   16x16x160  10   bias
 
 #include "swin-enc5/attention.cuh"
 #include "swin-enc5/filter.cuh"

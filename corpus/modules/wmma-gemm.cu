@@ -1,6 +1,16 @@
-// The stand-in of wmma-gemm: C = A B in f16, with f16 accumulators. See docs/wmma-gemm.md.
+// The stand-in of wmma-gemm: wmma_gemm(a, b, c, m, n, k) gives C = A B in f16, with f16
+// accumulators.
 //
-// Block (x, y) computes rows from 128 x and columns from 64 y. Its four warps take a quarter each.
+//   A is m x k, with element (row, column) at row * k + column
+//   B is k x n, with it at column * k + row
+//   C is m x n, with it at column * m + row
+//
+// m and n are free, and k is a positive multiple of 32. A and B are 16-byte aligned, and each is
+// smaller than 4 GiB when rounded up to whole blocks.
+//
+// Block (x, y) computes 128 rows from 128 x and 64 columns from 64 y. Its four warps take a quarter
+// each. cp.async fetches one slice of 32 k ahead, and the loop has a phase for each 16 k of a
+// slice.
 #include "include/device.cuh"
 
 constexpr int BLOCK_ROWS = 128, BLOCK_COLUMNS = 64, BLOCK_DEPTH = 32;

@@ -1,19 +1,20 @@
-import { findFeeds, type Feed } from '../analysis/feeds.js';
-import { findLoops, loopsAround } from '../analysis/loops.js';
-import type { MatrixShape, Mma, MmaForm } from '../analysis/mma.js';
-import { findParameterUse, type ParameterUse } from '../analysis/parameter-fields.js';
-import { findPhases } from '../analysis/phases.js';
+import { findFeeds, type Feed } from '../../ptx/analysis/feeds.js';
+import { findLoops, loopsAround } from '../../ptx/analysis/loops.js';
+import type { Mma, MmaForm } from '../../ptx/instruction/mma.js';
+import { findParameterUse, type ParameterUse } from '../../ptx/analysis/parameter-fields.js';
+import { findPhases } from '../../ptx/analysis/phases.js';
+import type { MatrixShape } from '../../ptx/instruction/modifiers.js';
 import {
   portabilityOf,
   portVerdictOf,
   type Portability,
   type PortVerdict,
-} from '../analysis/portability.js';
-import { referencesOf } from '../analysis/references.js';
+} from '../../ptx/zluda/matrix-forms.js';
+import { referencesOf } from '../../ptx/analysis/references.js';
 import { demangle } from '../demangle.js';
 import type { ModuleHashes } from '../hashes.js';
 import type { EntryModule } from '../lookup.js';
-import type { LineRange, PtxFunction } from '../syntax/ast.js';
+import type { LineRange, PtxFunction } from '../../ptx/syntax/ast.js';
 import { instructionMix, type InstructionMix } from './instruction-mix.js';
 
 export interface Named {

@@ -1,6 +1,7 @@
-import { effectsOf } from '../analysis/effects.js';
-import { mmaOf } from '../analysis/mma.js';
-import type { Instruction, Statement } from '../syntax/ast.js';
+import { isCopy } from '../../ptx/instruction/accesses.js';
+import { effectsOf } from '../../ptx/instruction/effects.js';
+import { mmaOf } from '../../ptx/instruction/mma.js';
+import type { Instruction, Statement } from '../../ptx/syntax/ast.js';
 
 /** Counts by class, such as `global load`, `barrier` or `arithmetic`, commonest first. */
 export type InstructionMix = Readonly<Record<string, number>>;
@@ -27,5 +28,5 @@ export function classOf(instruction: Instruction): string {
   if (writes.length > 0) return `${writes[0]} store`;
   if (crossLane) return 'cross-lane';
   if (instruction.opcode === 'fence' || instruction.opcode === 'membar') return 'fence';
-  return instruction.opcode === 'mov' ? 'mov' : 'arithmetic';
+  return isCopy(instruction) ? 'mov' : 'arithmetic';
 }

@@ -1,16 +1,16 @@
 import { SpliceError, type Diagnostic } from '../../support/errors.js';
-import { findLoops, loopsAround } from '../analysis/loops.js';
-import { mmaOf, multiplyAddsOf } from '../analysis/mma.js';
-import { portabilityOf, type Portability } from '../analysis/portability.js';
+import { findLoops, loopsAround } from '../../ptx/analysis/loops.js';
+import { mmaOf } from '../../ptx/instruction/mma.js';
+import { portabilityOf, type Portability } from '../../ptx/zluda/matrix-forms.js';
 import { demangle } from '../demangle.js';
 import { hashModule, type ModuleHashes } from '../hashes.js';
 import type { StoredModule } from '../library.js';
 import { openCorpus } from '../open.js';
-import type { LineRange, PtxFunction } from '../syntax/ast.js';
-import { entriesOf } from '../syntax/functions.js';
-import { parsePtx } from '../syntax/parse.js';
-import { decodePtx } from '../syntax/read.js';
-import { detach } from '../syntax/scan-entries.js';
+import type { LineRange, PtxFunction } from '../../ptx/syntax/ast.js';
+import { entriesOf } from '../../ptx/syntax/functions.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
+import { decodePtx } from '../../ptx/syntax/read.js';
+import { detach } from '../../ptx/syntax/scan-entries.js';
 import { formsOf, linesOf, type Named } from './entry-report.js';
 
 export interface ListedModule extends ModuleHashes {
@@ -92,7 +92,7 @@ function listEntry(entry: PtxFunction, module: string): ListedEntry {
     ...linesOf(entry),
     mma: mmas.length,
     mmaInLoops: looped.length,
-    multiplyAdds: mmas.reduce((sum, { form }) => sum + multiplyAddsOf(form), 0),
+    multiplyAdds: mmas.reduce((sum, { form }) => sum + form.m * form.n * form.k, 0),
     instructions: forms.map(({ mnemonic }) => mnemonic),
     portability: portabilityOf(forms) ?? null,
   };

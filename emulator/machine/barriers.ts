@@ -1,4 +1,7 @@
-/** For each wave, the latest of its stretches between barriers that is known to be over. */
+/**
+ * Barriers cut each wave's run into intervals, numbered from 1. A clock holds, for each wave, the
+ * latest interval that is known to be over.
+ */
 export type VectorClock = Int32Array;
 
 export function mergeClock(into: VectorClock, from: VectorClock): void {

@@ -38,13 +38,7 @@ export class Block {
       writable: true,
     });
     this.barriers = new Barriers(this.waveCount);
-    this.races = new RaceDetector(
-      device.arena,
-      this.waveCount,
-      this.findings,
-      () => [this.shared, ...device.regions],
-      () => this.describe(),
-    );
+    this.races = new RaceDetector(this);
   }
 
   start(position: Dim3): void {
@@ -53,6 +47,10 @@ export class Block {
     this.shared.forgetAccesses();
     this.barriers.reset();
     this.races.startBlock();
+  }
+
+  regions(): Region[] {
+    return [this.shared, ...this.device.regions];
   }
 
   describe(): string {

@@ -1,4 +1,4 @@
-import { Arena, heapI32 } from '../numerics/heap.js';
+import { Arena, heapI32 } from '../simd/heap.js';
 import type { ImageArgument, Launch } from './launch.js';
 import { RegionField } from './records.js';
 import { Region } from './region.js';
@@ -27,7 +27,10 @@ export class Device {
   /** In the order of their creation, which is the same wherever the launch is loaded. */
   readonly regions: Region[] = [];
   readonly variables: { name: string; region: Region; offset: number }[] = [];
-  /** One word: the record of the first region in use. SIMD kernels look only through these. */
+  /**
+   * One word, the head of a linked list of the regions that have been accessed. SIMD routines
+   * search only this list, and decline an address that is in none of them.
+   */
   readonly firstInUse = this.arena.words(1);
   private readonly inUse = new Set<Region>();
   private lastFound: Region;
@@ -55,15 +58,18 @@ export class Device {
 
   /** Zeroed memory at an address of the device's choosing, aligned to 2^32. */
   addRegion(label: string, size: number, writable: boolean): Region {
-    let base = OWN_REGIONS_BASE + this.regions.length * OWN_REGION_SPACING;
-    // A recipe may put an allocation at any address.
-    const isInTheWay = (other: Region): boolean =>
-      other.base < base + OWN_REGION_SPACING && base < other.base + Math.max(other.size, 1);
-    while (this.regions.some(isInTheWay)) base += OWN_REGION_SPACING;
+    const base = this.freeBase(OWN_REGIONS_BASE + this.regions.length * OWN_REGION_SPACING);
     const region = new Region(this.arena, { label, base, size, writable });
     region.bytes.fill(0);
     this.regions.push(region);
     return region;
+  }
+
+  /** From `lowest` up, the first base with nothing near it: a recipe may put an allocation anywhere. */
+  freeBase(lowest: number): number {
+    const isInTheWay = ({ base, size }: Region): boolean =>
+      base < lowest + OWN_REGION_SPACING && lowest < base + Math.max(size, 1);
+    return this.regions.some(isInTheWay) ? this.freeBase(lowest + OWN_REGION_SPACING) : lowest;
   }
 
   /** Makes a module's variable known to the host, as `cuModuleGetGlobal` would. */

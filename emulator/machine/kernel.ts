@@ -60,7 +60,10 @@ export interface LoadedFunction {
   readonly sharedEnd: number;
   /** The stack that one call needs, per lane. */
   readonly privateBytes: number;
-  /** Code that was compiled as a kernel has its frame at offset 0, so the caller's starts here. */
+  /**
+   * Set for a callee that was compiled as a kernel. Its frame must start at offset 0 of private
+   * memory, so the caller's frame starts after this many bytes.
+   */
   readonly fixedPrivateBytes?: number;
   createCallee(context: WaveContext): Callee;
 }

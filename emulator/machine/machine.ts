@@ -11,7 +11,7 @@ export const DEFAULT_POISON = 0xdeadbeef;
 
 /** A wave runs until it waits, or for this many instructions, so a spinning one lets others on. */
 const TIME_SLICE = 50_000;
-/** Where a block may end early, so that no wave runs far past the point at which it can. */
+/** The slice for a block that may be stopped early, so that no wave runs far past that point. */
 const SHORT_SLICE = 500;
 
 export interface MachineOptions {

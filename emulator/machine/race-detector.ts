@@ -1,7 +1,7 @@
-import { heapI32, type Arena } from '../numerics/heap.js';
-import { simd } from '../numerics/simd-kernels.js';
+import { heapI32 } from '../simd/heap.js';
+import { simd } from '../simd/routines.js';
 import type { VectorClock } from './barriers.js';
-import type { Findings } from './findings.js';
+import type { Block } from './block.js';
 import {
   ATOMIC,
   DetectorField,
@@ -12,7 +12,6 @@ import {
   READ,
   WRITTEN,
 } from './records.js';
-import type { Region } from './region.js';
 import { locationOfSite } from './sites.js';
 
 /** Volatile and scoped loads and stores count as atomic; `atomic` itself reads and writes. */
@@ -31,11 +30,12 @@ export function writes(kind: AccessKind): boolean {
 }
 
 const FIRST_CAPACITY = 2 ** 12;
-const RENUMBER_AT = 2 ** 27;
+const RENUMBER_AT = 2 ** (30 - FLAG_BITS);
 
 /**
  * Finds accesses by two waves of a block that no barrier orders, whatever order they ran in here.
- * numerics/simd/histories.ts has the rules. This keeps their state, and words what they find.
+ * The rules are in simd/wasm/memory/histories.ts. This class owns their memory and writes the
+ * findings.
  */
 export class RaceDetector {
   readonly record: Int32Array;
@@ -43,21 +43,19 @@ export class RaceDetector {
   /** Pairs of sites whose race is among the findings. */
   private readonly reported = new Set<string>();
 
-  constructor(
-    private readonly arena: Arena,
-    waveCount: number,
-    private readonly findings: Findings,
-    private readonly allRegions: () => readonly Region[],
-    private readonly describeBlock: () => string,
-  ) {
-    this.latest = arena.words(waveCount);
+  constructor(private readonly block: Block) {
+    const { arena } = block.device;
+    this.latest = arena.words(block.waveCount);
     this.record = arena.words(DetectorField.count);
     this.record[DetectorField.latest] = this.latest.byteOffset;
     this.record[DetectorField.firstNumber] = 1;
     this.record[DetectorField.firstOfBlock] = 1;
   }
 
-  /** Drops all histories once every one of `clocks` has them behind it. */
+  /**
+   * Drops all histories if each of the live waves' `clocks` shows that a barrier separates it from
+   * every recorded access. None of those can then race with a later one.
+   */
   forgetIfSeenBy(clocks: readonly VectorClock[]): void {
     const { latest } = this;
     for (const clock of clocks) {
@@ -72,7 +70,8 @@ export class RaceDetector {
   }
 
   growHistories(): void {
-    const { arena, record } = this;
+    const { record } = this;
+    const { arena } = this.block.device;
     const entryBytes = 4 * EntryField.count;
     const capacity = Math.max(2 * record[DetectorField.capacity], FIRST_CAPACITY);
     const from = record[DetectorField.entries];
@@ -91,12 +90,12 @@ export class RaceDetector {
     if (this.reported.has(pair)) return;
     this.reported.add(pair);
 
-    const region = this.allRegions().find(({ record }) => record.byteOffset === regionAt);
+    const region = this.block.regions().find(({ record }) => record.byteOffset === regionAt);
     const deed = ({ wave, writes }: Entry): string => `warp ${wave} ${writes ? 'writes' : 'reads'}`;
-    this.findings.add({
+    this.block.findings.add({
       code,
       message:
-        `race in ${this.describeBlock()}: ${deed(later)} byte ${byte} of ` +
+        `race in ${this.block.describe()}: ${deed(later)} byte ${byte} of ` +
         `${region?.label}, which ${deed(earlier)} with no barrier between them`,
       location: locationOfSite(later.site),
       related: [locationOfSite(earlier.site)],
@@ -112,10 +111,13 @@ export class RaceDetector {
     if (record[DetectorField.firstNumber] >= RENUMBER_AT) this.renumber();
   }
 
-  /** Of the old numbers, all that still matters is whether this block gave them. */
+  /**
+   * Starts the numbers of histories again before they overflow. All histories have just been
+   * dropped, so a cell only needs to keep whether this block touched it (1) or not (0).
+   */
   private renumber(): void {
     const { record } = this;
-    for (const { shadow } of this.allRegions()) {
+    for (const { shadow } of this.block.regions()) {
       shadow.forEach((cell, index) => {
         const number = cell >> FLAG_BITS < record[DetectorField.firstOfBlock] ? 0 : 1;
         shadow[index] = (number << FLAG_BITS) | (cell & FLAGS);

@@ -4,10 +4,12 @@
 export const WRITTEN = 1;
 export const READ = 2;
 export const SEVERAL_BLOCKS = 4;
-export const FLAG_BITS = 3;
-export const FLAGS = WRITTEN | READ | SEVERAL_BLOCKS;
+/** By an atomic operation that reads and writes. */
+export const UPDATED = 8;
+export const FLAG_BITS = 4;
+export const FLAGS = WRITTEN | READ | SEVERAL_BLOCKS | UPDATED;
 
-/** A kind of access is the flags that it leaves in a cell, and perhaps this. */
+/** An access's kind is `READ`, `WRITTEN` or both, and for an atomic access this bit too. */
 export const ATOMIC = 4;
 export const KIND_BITS = 3;
 
@@ -38,7 +40,7 @@ export enum RegionField {
 
 export enum WaveField {
   index,
-  /** Tells the wave's `Block`, and so its regions, from all others that the thread has had. */
+  /** The number of the wave's `Block`, which is unique within the thread. */
   block,
   clock,
   detector,
@@ -70,7 +72,7 @@ export enum EntryField {
   /** In a history's first entry. */
   length,
   site,
-  /** The wave, above the kind. */
+  /** The wave's index, shifted left by `KIND_BITS`, with the access's kind in the low bits. */
   actor,
   /** The wave's own clock at the time. */
   time,
@@ -97,7 +99,10 @@ export enum TransferField {
   /** A value of one or two bytes has these bits of its register, from `shift` up. */
   registerMask,
   shift,
-  /** From here to `firstRuns` is what an earlier run has left. It holds within this `block`. */
+  /**
+   * The fields from here to `firstRuns` are left by an earlier run of the instruction, to speed up
+   * the next. They are valid only while the running wave's block has this number.
+   */
   block,
   region,
   /** The address at which the instruction sees the start of the region. */
@@ -105,11 +110,16 @@ export enum TransferField {
   originHigh,
   shape,
   shapeNumber,
-  /** With any of these in its distance from the origin, a lane is misaligned or splits a cell. */
+  /**
+   * If a lane's distance from the origin has one of these bits, it is misaligned or splits a cell.
+   */
   strayBits,
-  /** How often all that was of no use. */
+  /** How often the fields above did not apply, so that each lane had to be checked. */
   firstRuns,
-  /** In this turn and at this time, the instruction made `nextCell` of `cell`. */
+  /**
+   * The instruction last turned `cell` into `nextCell`, at this `turn` (see histories.ts) and
+   * `time`.
+   */
   turn,
   turnHigh,
   time,

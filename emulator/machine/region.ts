@@ -1,8 +1,8 @@
-import { Arena, heapMemory, heapU8 } from '../numerics/heap.js';
-import { simd } from '../numerics/simd-kernels.js';
+import { Arena, heapMemory, heapU8 } from '../simd/heap.js';
+import { simd } from '../simd/routines.js';
 import { FLAGS, RegionField, WRITTEN } from './records.js';
 
-export { READ, SEVERAL_BLOCKS, WRITTEN } from './records.js';
+export { READ, SEVERAL_BLOCKS, UPDATED, WRITTEN } from './records.js';
 
 const WIDEST_CELL_BITS = 4;
 const NO_CELLS = new Int32Array(0);
@@ -27,11 +27,13 @@ export class Region {
   readonly writable: boolean;
   readonly heapOffset: number;
   readonly bytes: Uint8Array;
-  /** The region as SIMD kernels see it. */
+  /** The region as SIMD routines see it. */
   readonly record: Int32Array;
   /** Empty until the first access, and in a read-only region, where nothing can race. */
   shadow: Int32Array = NO_CELLS;
-  /** A cell covers `2 ** cellBits` bytes: as many as every access so far has covered together. */
+  /**
+   * A cell covers `2 ** cellBits` bytes. Cells are split once an access covers only a part of one.
+   */
   cellBits = WIDEST_CELL_BITS;
 
   constructor(
@@ -52,7 +54,10 @@ export class Region {
     this.record[RegionField.writable] = Number(writable);
   }
 
-  /** False also where the heap had no room for the cells, so that SIMD kernels cannot reach them. */
+  /**
+   * False before the first access, and if the heap had no room for the cells. SIMD routines can
+   * reach them only in the heap.
+   */
   get hasCellsInHeap(): boolean {
     return this.record[RegionField.cells] !== 0;
   }
@@ -61,7 +66,7 @@ export class Region {
     return address >= this.base && address + size <= this.base + this.size;
   }
 
-  /** Splits the cells until each multiple of the lowest set bit of `boundaries` starts one. */
+  /** Makes the cells no larger than the lowest set bit of `boundaries`. */
   splitCellsAt(boundaries: number): void {
     const all = boundaries | (1 << this.cellBits);
     const cellBits = 31 - Math.clz32(all & -all);
@@ -83,7 +88,7 @@ export class Region {
   }
 
   /**
-   * For each byte, whether the kernel has `WRITTEN` and `READ` it, and from `SEVERAL_BLOCKS`.
+   * For each byte, whether the kernel has `WRITTEN`, `READ` or `UPDATED` it, and from `SEVERAL_BLOCKS`.
    *
    * @param reused An earlier result, to be overwritten: fresh pages cost more than filling them.
    */

@@ -1,5 +1,5 @@
-import { constantRow, recordCall, type KernelCall } from '../numerics/kernel-calls.js';
-import { simd, type RecordKernel } from '../numerics/simd-kernels.js';
+import { constantRow, recordCall, type RoutineCall } from '../simd/routine-calls.js';
+import { simd, type RecordRoutine } from '../simd/routines.js';
 import { KIND_CODES, writes } from './race-detector.js';
 import { SpaceCode, TransferField } from './records.js';
 import { siteOf } from './sites.js';
@@ -8,7 +8,10 @@ import type { MemoryOperation } from './wave-memory.js';
 const ROW_BYTES = 128;
 const BLANK_RECORD = Array.from({ length: TransferField.firstRow }, () => 0);
 
-/** Registers are given as in any call. With neither `wide` nor `scalarBase`, the sum wraps at 32 bits. */
+/**
+ * Registers are offsets, as `RoutineCall` explains. With neither `wide` nor `scalarBase`, the
+ * address wraps at 32 bits.
+ */
 export interface LaneAddress {
   readonly row: number;
   /** The upper words are in `highRow`, which by default follows `row`. */
@@ -22,7 +25,7 @@ export interface LaneAddress {
 
 /** A load or a store by up to 32 lanes. */
 export interface LaneTransfer {
-  /** Whoever keeps the call must keep this too. */
+  /** The call holds only the number of its location, so keep this alive as long as the call. */
   readonly operation: MemoryOperation;
   readonly address: LaneAddress;
   /** These share a lane's bytes equally: one, two or four each. */
@@ -42,7 +45,7 @@ export interface LaneTransfer {
  * Does all that `WaveMemory.resolve` and a move would, for the wave that is running. It declines,
  * with nothing changed, wherever there is more to do: a fault, a second region, a first use.
  */
-export function transferCall(transfer: LaneTransfer): KernelCall {
+export function transferCall(transfer: LaneTransfer): RoutineCall {
   const { operation, address, rows, half, mask } = transfer;
   const { row, wide, scalarBase, offset } = address;
   const zeros = constantRow(0);
@@ -68,10 +71,10 @@ export function transferCall(transfer: LaneTransfer): KernelCall {
   record[TransferField.registerMask] = half ? 0xffff << shift : -1;
   record[TransferField.shift] = shift;
   record[TransferField.rowCount] = rows.length;
-  return recordCall(kernelFor(operation, rows.length), record);
+  return recordCall(routineFor(operation, rows.length), record);
 }
 
-function kernelFor({ kind, bytes }: MemoryOperation, rows: number): RecordKernel {
+function routineFor({ kind, bytes }: MemoryOperation, rows: number): RecordRoutine {
   if (writes(kind) || bytes !== 4 * rows || rows > 2) return simd.transfer;
   return rows === 1 ? simd.loadWord : simd.loadTwoWords;
 }

@@ -1,6 +1,6 @@
-import { kernelFault, type SourceLocation, type SpliceError } from '../../support/errors.js';
-import { heapMemory } from '../numerics/heap.js';
-import { setMachineHost, simd, type MachineHost } from '../numerics/simd-kernels.js';
+import { kernelFault, SpliceError, type SourceLocation } from '../../support/errors.js';
+import { heapMemory } from '../simd/heap.js';
+import { setMachineHost, simd, type MachineHost } from '../simd/routines.js';
 import type { VectorClock } from './barriers.js';
 import { alignUp, type Block } from './block.js';
 import { KIND_CODES, writes, type AccessKind } from './race-detector.js';
@@ -29,6 +29,26 @@ export interface MemoryOperation {
   readonly location: SourceLocation;
 }
 
+/** Told of an access once it is checked. `heapOffsets` has an entry for each of `lanes`. */
+export type AccessListener = (
+  operation: MemoryOperation,
+  region: Region,
+  heapOffsets: Int32Array,
+  lanes: number,
+) => void;
+
+/** An access outside all memory, with the region that it most likely belongs to. */
+export class OutOfBounds extends SpliceError {
+  /** @param end Where the access ends, from the region's start. */
+  constructor(
+    fault: SpliceError,
+    readonly region: Region,
+    readonly end: number,
+  ) {
+    super(fault.status, fault.diagnostic);
+  }
+}
+
 const MOST_LANES = 64;
 const WORD = 2 ** 32;
 const SHARED_APERTURE = SHARED_APERTURE_HIGH * WORD;
@@ -41,9 +61,11 @@ const PRIVATE_APERTURE = PRIVATE_APERTURE_HIGH * WORD;
 export class WaveMemory implements MachineHost {
   /** Set these before `resolve`. A 64-bit address is `high * 2 ** 32 + low`, both unsigned. */
   readonly addresses: Float64Array;
-  /** Where `addresses` and the result of `resolve` are in the heap, for SIMD kernels. */
+  /** Where `addresses` and the result of `resolve` are in the heap, for SIMD routines. */
   readonly addressesAt: number;
   readonly offsetsAt: number;
+  /** Hears only the accesses that pass through `resolve`, and of those the first 32 lanes. */
+  listener: AccessListener | undefined;
   private readonly heapOffsets: Int32Array;
   private readonly privateBytes: number;
   private readonly privateStride: number;
@@ -76,7 +98,7 @@ export class WaveMemory implements MachineHost {
     this.recordAt = record.byteOffset;
   }
 
-  /** Makes this the wave that SIMD kernels access memory for. */
+  /** Makes this the wave that SIMD routines access memory for. */
   enter(): void {
     if (setMachineHost(this)) simd.enterWave(this.recordAt);
   }
@@ -132,6 +154,7 @@ export class WaveMemory implements MachineHost {
       const region = this.regionOf(operation, space, lane, address - aperture);
       const placed = this.place(operation, region, region.base + aperture, rest, firstLane);
       if (region.writable) this.record(operation, region, placed, firstLane);
+      if (firstLane === 0) this.listener?.(operation, region, this.heapOffsets, placed);
       rest &= ~placed;
     }
   }
@@ -233,7 +256,8 @@ export class WaveMemory implements MachineHost {
     const where = near
       ? `at offset ${address - near.base} of ${near.label}, which has ${near.size} bytes`
       : `at 0x${address.toString(16)}, which is in no allocation`;
-    return this.fault('out-of-bounds', operation, lane, where);
+    const fault = this.fault('out-of-bounds', operation, lane, where);
+    return near ? new OutOfBounds(fault, near, address + operation.bytes - near.base) : fault;
   }
 
   private misaligned(operation: MemoryOperation, lane: number, address: number): SpliceError {

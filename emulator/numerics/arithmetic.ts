@@ -11,7 +11,7 @@ import { f64, type FloatFormat } from './formats.js';
 import { convertNan, nanResult, type NanRule } from './nans.js';
 import { sumToOdd, type Rounding } from './rounding.js';
 
-function isOrdinary(value: number): boolean {
+export function isOrdinary(value: number): boolean {
   return value !== 0 && Number.isFinite(value);
 }
 
@@ -74,21 +74,23 @@ export function sub<Bits>(
   return nanResult(format, rule, a, rule === 'amd' ? format.negate(b) : b);
 }
 
-export function mul<Bits>(
-  format: FloatFormat<Bits>,
-  a: Bits,
-  b: Bits,
-  rounding: Rounding,
-  rule: NanRule,
-): Bits {
-  const x = format.decode(a);
-  const y = format.decode(b);
-  let result = x * y;
-  if (needsDyadic(format, rounding) && isOrdinary(x) && isOrdinary(y)) {
-    result = roundDyadic(dyadicProduct(toDyadic(x), toDyadic(y)), f64, rounding);
-  }
-  return Number.isNaN(result) ? nanResult(format, rule, a, b) : format.encode(result, rounding);
+/** @param exactly The same as `onDoubles`, for the roundings that a double's own cannot give. */
+function scaling(
+  onDoubles: (x: number, y: number) => number,
+  exactly: typeof dyadicProduct,
+): typeof add {
+  return (format, a, b, rounding, rule) => {
+    const x = format.decode(a);
+    const y = format.decode(b);
+    let result = onDoubles(x, y);
+    if (needsDyadic(format, rounding) && isOrdinary(x) && isOrdinary(y)) {
+      result = roundDyadic(exactly(toDyadic(x), toDyadic(y)), f64, rounding);
+    }
+    return Number.isNaN(result) ? nanResult(format, rule, a, b) : format.encode(result, rounding);
+  };
 }
+
+export const mul = scaling((x, y) => x * y, dyadicProduct);
 
 export function fma<Bits>(
   format: FloatFormat<Bits>,

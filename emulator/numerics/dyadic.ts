@@ -1,3 +1,4 @@
+import { bitLength } from './bits.js';
 import type { FloatFormat } from './formats.js';
 import {
   exponentOf,
@@ -53,10 +54,6 @@ export function dyadicRoot({ significand, exponent }: Dyadic): Dyadic {
   while (root * root > square) root = (root + square / root) / 2n;
   const remainder = root * root === square ? 0n : 1n;
   return { significand: 2n * root + remainder, exponent: (exponent - shift) / 2 - 1 };
-}
-
-function bitLength(magnitude: bigint): number {
-  return magnitude.toString(2).length;
 }
 
 /** The value that `format` rounds the number to. Zero gives +0. */

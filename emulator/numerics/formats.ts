@@ -121,26 +121,9 @@ export class NarrowFormat implements FloatFormat {
     return this.encode(Math.min(Math.max(value, -this.largestValue), this.largestValue), rounding);
   }
 
-  /** `encodeFinite` of each value, in integer arithmetic. For formats of up to 16 bits. */
+  /** `encodeFinite` of each value. For formats of up to 16 bits. */
   encodeAllFinite(values: Float32Array): Uint16Array {
-    const { mantissaBits, largestFinite, canonicalNan } = this;
-    const signBit = 1 << (this.width - 1);
-    const leastExponent = this.minExponent + 127;
-    const words = new Int32Array(values.buffer, values.byteOffset, values.length);
-    const encoded = new Uint16Array(values.length);
-    for (let index = 0; index < words.length; index++) {
-      const magnitude = words[index] & 0x7fffffff;
-      const exponent = magnitude >> 23 || 1;
-      const significand = magnitude - ((exponent - 1) << 23);
-      const binade = exponent > leastExponent ? exponent - leastExponent : 0;
-      // From 25 dropped bits on, the result is zero.
-      const dropped = Math.min(23 - mantissaBits + leastExponent + binade - exponent, 25);
-      const tieToEven = (1 << (dropped - 1)) - 1 + ((significand >> dropped) & 1);
-      const rounded = (binade << mantissaBits) + ((significand + tieToEven) >> dropped);
-      const bits = ((words[index] >> 31) & signBit) | Math.min(rounded, largestFinite);
-      encoded[index] = magnitude > 0x7f800000 ? canonicalNan : bits;
-    }
-    return encoded;
+    return new Uint16Array(values.length).map((_, index) => this.encodeFinite(values[index]));
   }
 
   isNan(bits: number): boolean {

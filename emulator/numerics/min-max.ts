@@ -25,29 +25,24 @@ function chooseWithNan<Bits>(
   return format.encode(format.decode(format.isNan(a) ? b : a));
 }
 
-/** -0 is less than +0. */
-export function min<Bits>(
+type Ordering = <Bits>(
   format: FloatFormat<Bits>,
   a: Bits,
   b: Bits,
   rule: NanRule,
-  winning: WinningNans = 'none',
-): Bits {
-  const least = Math.min(format.decode(a), format.decode(b));
-  return Number.isNaN(least) ? chooseWithNan(format, a, b, rule, winning) : format.encode(least);
+  winning?: WinningNans,
+) => Bits;
+
+function ordering(choose: (x: number, y: number) => number): Ordering {
+  return (format, a, b, rule, winning = 'none') => {
+    const value = choose(format.decode(a), format.decode(b));
+    return Number.isNaN(value) ? chooseWithNan(format, a, b, rule, winning) : format.encode(value);
+  };
 }
 
-/** +0 is greater than -0. */
-export function max<Bits>(
-  format: FloatFormat<Bits>,
-  a: Bits,
-  b: Bits,
-  rule: NanRule,
-  winning: WinningNans = 'none',
-): Bits {
-  const most = Math.max(format.decode(a), format.decode(b));
-  return Number.isNaN(most) ? chooseWithNan(format, a, b, rule, winning) : format.encode(most);
-}
+/** In both, -0 is less than +0. */
+export const min = ordering(Math.min);
+export const max = ordering(Math.max);
 
 /** Clamps to [+0, 1] and sends NaN to +0: PTX's `.sat` and AMD's `clamp`. */
 export function saturate<Bits>(format: FloatFormat<Bits>, bits: Bits): Bits {

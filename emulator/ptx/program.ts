@@ -1,11 +1,11 @@
-import type { PtxModule } from '../../corpus/syntax/ast.js';
-import { findEntry } from '../../corpus/syntax/functions.js';
+import type { PtxModule } from '../../ptx/syntax/ast.js';
+import { findEntry } from '../../ptx/syntax/functions.js';
 import { cannotRun } from '../../support/errors.js';
 import type { Program } from '../machine/kernel.js';
 import { layOutShared } from './layout/memory.js';
 import { reachOf } from './layout/reach.js';
 import { EntryCode, type PtxOptions } from './run/entry-code.js';
-import { PtxKernel } from './run/kernel.js';
+import { LoadedEntry } from './run/kernel.js';
 
 export type { PtxOptions };
 
@@ -16,10 +16,10 @@ export function ptxProgram(module: PtxModule, entryName: string, options: PtxOpt
     });
   }
   const entry = new EntryCode(module, findEntry(module, entryName), options);
-  return { load: (device) => new PtxKernel(entry, device) };
+  return { load: (device) => new LoadedEntry(entry, device) };
 }
 
 /** The kernel's own. A callee's shared memory lies after it, and dynamic shared memory after that. */
 export function staticSharedBytes(module: PtxModule, entryName: string): number {
-  return layOutShared(reachOf(module, findEntry(module, entryName))).bytes;
+  return layOutShared(reachOf(findEntry(module, entryName))).bytes;
 }

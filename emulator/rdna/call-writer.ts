@@ -1,25 +1,21 @@
-import { kernelCall, withRegisters, type KernelCall } from '../numerics/kernel-calls.js';
-import { simd, type WarpKernel } from '../numerics/simd-kernels.js';
+import { routineCall, withRegisters, type RoutineCall } from '../simd/routine-calls.js';
+import { simd, type WarpRoutine } from '../simd/routines.js';
 import { renamed, type Renaming } from './object/forms.js';
 import type { WaveSize } from './object/listing.js';
-import type { CounterEvent } from './outstanding.js';
-import { rowOf, spreadPlace, vectorPlace, type Place } from './places.js';
+import { rowOf, vectorPlace, type Place } from './places.js';
 import { ROW_LANES, Sgpr, sgprOffset } from './registers.js';
-import type { Step } from './step.js';
+import type { Action } from './action.js';
 
-const DECLINE = kernelCall(simd.decline, 0, 0);
+const DECLINE = routineCall(simd.decline, 0, 0);
 
-/** Collects the kernel calls of a stretch. */
+/** Collects the routine calls of a stretch. */
 export class CallWriter {
   readonly rows: number;
-  readonly calls: KernelCall[] = [];
-  /** For each call, the step that does its work if it declines. A renamed call has none. */
-  readonly fallbacks: (Step | undefined)[] = [];
+  readonly calls: RoutineCall[] = [];
+  /** For each call, the action that does its work if it declines. A renamed call has none. */
+  readonly fallbacks: (Action | undefined)[] = [];
   /** For a call whose fallback does the work of later calls too, the call to go on with. */
   readonly resumptions = new Map<number, number>();
-  readonly events: CounterEvent[] = [];
-  /** The scalar registers whose spread rows are up to date. */
-  private readonly spread = new Set<number>();
   private renaming: Renaming | undefined;
 
   /** @param allActive If false, the calls must be right for any EXEC. */
@@ -30,43 +26,39 @@ export class CallWriter {
     this.rows = waveSize / ROW_LANES;
   }
 
-  add(step: Step): void {
-    if (step.write) step.write(this);
-    else this.plainly(step);
+  add(action: Action): void {
+    if (action.write) action.write(this);
+    else this.plainly(action);
   }
 
-  /** Adds the calls of another instruction's step, on this one's registers. */
-  addRenamed(step: Step, renaming: Renaming | undefined): void {
+  /** Adds the calls of another instruction's action, on this one's registers. */
+  addRenamed(action: Action, renaming: Renaming | undefined): void {
     this.renaming = renaming;
-    this.add(step);
+    this.add(action);
     this.renaming = undefined;
   }
 
-  /** Leaves WebAssembly for a step. */
-  plainly(step: Step): void {
-    this.call(DECLINE, step);
+  /** Leaves WebAssembly for an action. */
+  plainly(action: Action): void {
+    this.call(DECLINE, action);
   }
 
-  call(call: KernelCall, fallback?: Step): void {
+  call(call: RoutineCall, fallback?: Action): void {
     this.calls.push(this.renaming ? withRegisters(call, this.rename) : call);
     this.fallbacks.push(this.renaming ? undefined : fallback);
   }
 
   /** The calls that `write` adds run if `guard` does not decline, and else `fallback` does. */
-  guarded(guard: KernelCall, fallback: Step, write: () => void): void {
+  guarded(guard: RoutineCall, fallback: Action, write: () => void): void {
     const index = this.calls.length;
     this.call(guard, fallback);
     write();
     this.resumptions.set(index, this.calls.length);
   }
 
-  /** For a kernel that never declines. */
-  kernel(kernel: WarpKernel, d: Place, a: Place, b?: Place, c?: Place): void {
-    this.call(kernelCall(kernel, d, a, b, c));
-  }
-
-  count(event: CounterEvent): void {
-    this.events.push(event);
+  /** For a routine that never declines. */
+  routine(routine: WarpRoutine, d: Place, a: Place, b?: Place, c?: Place): void {
+    this.call(routineCall(routine, d, a, b, c));
   }
 
   vector(register: number, row: number): Place {
@@ -84,19 +76,8 @@ export class CallWriter {
   /** Copies the active lanes of one row. */
   merge(to: number, from: number, row: number): void {
     const [d, source] = [this.vector(to, row), this.vector(from, row)];
-    if (this.allActive) this.kernel(simd.copy32, d, source);
-    else this.kernel(simd.selectByMask, d, d, source, this.scalar(Sgpr.exec + row));
-  }
-
-  spreadScalar(register: number): void {
-    if (this.spread.has(register)) return;
-    this.kernel(simd.broadcastWord, spreadPlace(this.waveSize, register), this.scalar(register));
-    // EXEC and SCC change without being named.
-    if (register < Sgpr.exec) this.spread.add(register);
-  }
-
-  scalarChanged(register: number): void {
-    this.spread.delete(register);
+    if (this.allActive) this.routine(simd.copy32, d, source);
+    else this.routine(simd.selectByMask, d, d, source, this.scalar(Sgpr.exec + row));
   }
 
   /** A place may lie within its register. Constants and scalars are in none that is renamed. */

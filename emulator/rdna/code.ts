@@ -1,21 +1,19 @@
 import { badInput, SpliceError, type SourceLocation } from '../../support/errors.js';
-import type { GfxFamily } from '../../support/target.js';
+import { remembered } from '../../support/lazy.js';
 import type { CodeObject } from './code-object.js';
-import type { Watcher } from './costs/observer.js';
+import type { InstructionHook } from './costs/observer.js';
 import { borrow, decode, type Borrowed, type Decoded } from './decode.js';
 import { FloatMode } from './float-mode.js';
 import type { Site } from './instruction.js';
-import { Links } from './links.js';
-import { indexAt, wordsAt, type Listing, type WaveSize } from './object/listing.js';
-import { Stretch } from './stretch.js';
+import { indexAt, type Listing, type WaveSize } from './object/listing.js';
+import { GfxStretch } from './stretch.js';
 
 /** The instructions of an object under one value of MODE, each decoded when it is first reached. */
 export class ModeCode {
   readonly waveSize: WaveSize;
-  readonly links: Links;
   private readonly decoded: (Decoded | undefined)[];
   /** Two for each instruction: the one for any EXEC, and the one for all lanes. */
-  private readonly stretches: (Stretch | undefined)[];
+  private readonly stretches: (GfxStretch | undefined)[];
 
   constructor(
     private readonly code: Code,
@@ -23,9 +21,8 @@ export class ModeCode {
   ) {
     const { length } = code.listing.texts;
     this.waveSize = code.waveSize;
-    this.links = new Links(code.waveSize);
     this.decoded = new Array<Decoded | undefined>(length).fill(undefined);
-    this.stretches = new Array<Stretch | undefined>(2 * length).fill(undefined);
+    this.stretches = new Array<GfxStretch | undefined>(2 * length).fill(undefined);
   }
 
   /** Undefined past the end of the code. */
@@ -34,7 +31,10 @@ export class ModeCode {
     return (this.decoded[index] ??= this.code.decode(index, this.mode));
   }
 
-  /** As `decodedAt`, for writing calls. Undefined also if the instruction is not modelled. */
+  /**
+   * As `decodedAt`, but faster, since instructions of one form share a decoding. It serves only to
+   * write calls. Undefined also if the instruction is not modelled.
+   */
   borrowedAt(index: number): Borrowed | undefined {
     if (index >= this.decoded.length) return undefined;
     const { firsts, registers } = this.code.listing.forms;
@@ -42,45 +42,22 @@ export class ModeCode {
     const to = registers[index];
     try {
       const decoded = this.decodedAt(firsts[index]);
-      return decoded && from !== to ? borrow(decoded, { from, to }) : decoded;
+      return decoded && borrow(decoded, from === to ? undefined : { from, to });
     } catch (error) {
-      // That must stop the run only once it is reached, and name the right place.
+      // The run must stop only if it reaches the instruction. `decodedAt` then throws with its place.
       if (error instanceof SpliceError) return undefined;
       throw error;
     }
   }
 
-  stretchAt(index: number, allActive: boolean): Stretch | undefined {
+  stretchAt(index: number, allActive: boolean): GfxStretch | undefined {
     const slot = 2 * index + Number(allActive);
     const known = this.stretches[slot];
     if (known) return known;
-    const first = this.borrowedAt(index) ?? this.decodedAt(index);
-    return first && (this.stretches[slot] = new Stretch(this, index, first, allActive));
-  }
-}
-
-/** Most instructions never need their location, so it is made on demand. */
-class ListedSite implements Site {
-  readonly family: GfxFamily;
-  readonly waveSize: WaveSize;
-
-  constructor(
-    private readonly code: Code,
-    private readonly index: number,
-    readonly mode: FloatMode,
-    readonly address: number,
-    readonly words: readonly number[],
-  ) {
-    this.family = code.object.family;
-    this.waveSize = code.waveSize;
-  }
-
-  get location(): SourceLocation {
-    return this.code.location(this.index);
-  }
-
-  following(count: number): readonly string[] {
-    return this.code.listing.texts.slice(this.index + 1, this.index + 1 + count);
+    if (index >= this.decoded.length) return undefined;
+    // If the instruction is not modelled, `decodedAt` throws with its place.
+    const first = this.borrowedAt(index) ?? borrow(this.decodedAt(index) as Decoded);
+    return (this.stretches[slot] = new GfxStretch(this, index, first, allActive));
   }
 }
 
@@ -90,7 +67,7 @@ const known = new WeakMap<Listing, Code>();
 export class Code {
   private readonly modes = new Map<number, ModeCode>();
   private readonly locations = new Map<number, SourceLocation>();
-  private watcher: Watcher | undefined;
+  private hook: InstructionHook | undefined;
 
   private constructor(
     readonly object: CodeObject,
@@ -104,24 +81,18 @@ export class Code {
       const location = { file: object.file };
       throw badInput('bad-code-object', `the code is not wave${waveSize}`, { location });
     }
-    const code = known.get(listing) ?? new Code(object, waveSize, listing);
-    known.set(listing, code);
-    return code;
+    return remembered(known, listing, () => new Code(object, waveSize, listing));
   }
 
   under(modeBits: number): ModeCode {
-    let code = this.modes.get(modeBits);
-    if (!code) {
-      code = new ModeCode(this, new FloatMode(modeBits, this.object.family));
-      this.modes.set(modeBits, code);
-    }
-    return code;
+    const make = (): ModeCode => new ModeCode(this, new FloatMode(modeBits, this.object.family));
+    return remembered(this.modes, modeBits, make);
   }
 
-  /** Holds from each wave's next `reset` on, since the instructions are decoded anew. */
-  watchWith(watcher: Watcher): void {
-    if (this.watcher !== watcher) this.modes.clear();
-    this.watcher = watcher;
+  /** A new hook has the instructions decoded anew. A wave sees it from its next `reset` on. */
+  setHook(hook: InstructionHook): void {
+    if (this.hook !== hook) this.modes.clear();
+    this.hook = hook;
   }
 
   indexAt(address: number): number | undefined {
@@ -140,22 +111,26 @@ export class Code {
   }
 
   decode(index: number, mode: FloatMode): Decoded {
-    const { addresses, texts } = this.listing;
-    const words = wordsAt(this.listing, index);
-    const site = new ListedSite(this, index, mode, addresses[index], words);
-    return decode(texts[index], site, this.watcher?.(texts[index], index, site));
+    const { addresses, encodings, texts } = this.listing;
+    const site: Site = {
+      family: this.object.family,
+      waveSize: this.waveSize,
+      mode,
+      address: addresses[index],
+      words: encodings[index],
+      location: this.location(index),
+      following: (count) => texts.slice(index + 1, index + 1 + count),
+    };
+    return decode(texts[index], site, (effects) => this.hook?.(effects, index, site));
   }
 
   /** The source line if the object has line tables, else the place as a linker would name it. */
   location(index: number): SourceLocation {
-    let location = this.locations.get(index);
-    if (!location) {
-      const { addresses, texts, sourceIndexes, sourceLines } = this.listing;
-      const source = sourceLines[sourceIndexes[index]] ?? { file: this.place(addresses[index]) };
-      location = { ...source, text: texts[index] };
-      this.locations.set(index, location);
-    }
-    return location;
+    return remembered(this.locations, index, () => {
+      const { addresses, texts, sourceLines } = this.listing;
+      const source = sourceLines[index] ?? { file: this.place(addresses[index]) };
+      return { ...source, text: texts[index] };
+    });
   }
 
   private place(address: number): string {

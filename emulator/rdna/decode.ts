@@ -1,92 +1,116 @@
 import { cannotRun } from '../../support/errors.js';
-import { arrangeStep, UNCHANGED } from './alu/rows.js';
-import { Instruction, type Branch, type Site } from './instruction.js';
+import { arrangeAction, UNCHANGED } from './alu/rows.js';
+import type { GfxEffects } from './effects.js';
+import { Instruction, mnemonicOf, type Site } from './instruction.js';
 import { renamed, type Renaming } from './object/forms.js';
-import { compilerFor } from './opcodes/index.js';
-import { isRegister, registersOf, sgpr } from './operands.js';
-import { slotsOf } from './outstanding.js';
+import type { Opcode } from './opcode.js';
+import { opcodeFor } from './opcodes/index.js';
+import { counterEvents, neededSlots, type CounterEvent } from './outstanding.js';
 import { vectorPlace } from './places.js';
 import { Sgpr, Vgpr } from './registers.js';
-import { sequence, type ControlStep, type Step } from './step.js';
+import { sequence, type ControlAction, type Action } from './action.js';
 
+/** An instruction's effects and its action. */
 export interface Decoded {
-  readonly step: ControlStep & Pick<Step, 'write'>;
-  /** The registers that no load may still be about to write. */
-  readonly slots: readonly number[];
-  readonly writtenScalars: readonly number[];
-  readonly writesExec: boolean;
-  /** What it does is the same whichever lanes are active, but for EXEC as an operand. */
-  readonly isScalar: boolean;
+  readonly effects: GfxEffects;
+  readonly action: ControlAction & Pick<Action, 'write'>;
   readonly runsLast: boolean;
-  readonly branch: Branch | undefined;
+  /** The registers that no load may still be about to write. This and `events` follow from `effects`. */
+  readonly slots: readonly number[];
+  readonly events: readonly CounterEvent[];
 }
 
-/** With a `renaming`, the step is another instruction's: it can write calls, but must not run. */
-export interface Borrowed extends Decoded {
-  readonly renaming?: Renaming;
+/**
+ * An instruction that uses the decoding of the first one of its form. With a `renaming`, their vector
+ * registers differ. The lender's action can then write routine calls, but it must not run.
+ */
+export interface Borrowed extends Pick<Decoded, 'slots' | 'events'> {
+  readonly lender: Decoded;
+  readonly renaming: Renaming | undefined;
 }
 
-export function borrow(decoded: Decoded, renaming: Renaming): Borrowed {
-  const { step, writtenScalars, writesExec, isScalar, runsLast, branch } = decoded;
-  const slots = decoded.slots.map((slot) => Sgpr.count + renamed(renaming, slot - Sgpr.count));
-  return { step, slots, writtenScalars, writesExec, isScalar, runsLast, branch, renaming };
+export function borrow(lender: Decoded, renaming?: Renaming): Borrowed {
+  const slots = renaming
+    ? lender.slots.map((slot) => Sgpr.count + renamed(renaming, slot - Sgpr.count))
+    : lender.slots;
+  return { lender, renaming, slots, events: lender.events };
 }
 
 const DUAL_SEPARATOR = ' :: ';
 
-const halfOf = (text: string): string => text.replace('v_dual_', 'v_');
+/** What compiling gives. */
+type Compiled = Pick<Decoded, 'effects' | 'runsLast' | 'slots'> & { readonly action: Action };
 
-/** @param before Runs first. It is given for memory instructions and WMMAs only. */
-export function decode(text: string, site: Site, before?: Step): Decoded {
+/** Undefined if the instruction is not modelled. A dual instruction gives that of its first half. */
+export function opcodeOf(text: string): Opcode | undefined {
+  return opcodeFor(mnemonicOf(text.split(' ', 1)[0]));
+}
+
+/** @param actionBefore May give an action to run first. */
+export function decode(
+  text: string,
+  site: Site,
+  actionBefore?: (effects: GfxEffects) => Action | undefined,
+): Decoded {
   if (text.startsWith('.') || text.includes('/*')) {
     const message = `llvm-objdump finds no valid ${site.family} instruction here`;
     throw cannotRun('unsupported-instruction', message, { location: site.location });
   }
-  const dualAt = text.indexOf(DUAL_SEPARATOR);
-  const first = new Instruction(dualAt < 0 ? text : halfOf(text.slice(0, dualAt)), site);
-  const second =
-    dualAt >= 0 && new Instruction(halfOf(text.slice(dualAt + DUAL_SEPARATOR.length)), site);
-  // Compiling replaces some operands.
-  const named = second ? first.operands.concat(second.operands) : first.operands.slice();
-  const own = second ? compileDual(first, second) : compile(first);
-  const step = before ? sequence([before, own]) : own;
-  const slots: number[] = [];
-  for (let position = Number(first.loadsIntoFirstOperand); position < named.length; position++) {
-    const operand = named[position];
-    if (isRegister(operand)) slotsOf(operand, slots);
-    else for (const register of registersOf(operand)) slotsOf(register, slots);
-  }
-  const { writtenScalars, runsLast, branch } = first;
+  const { effects, action, runsLast, slots } = text.includes(DUAL_SEPARATOR)
+    ? compileDual(text, site)
+    : compile(new Instruction(text, site));
+  const before = actionBefore?.(effects);
   return {
-    step: step as Decoded['step'],
-    slots,
-    writtenScalars,
-    writesExec: writtenScalars.includes(Sgpr.exec) || writtenScalars.includes(Sgpr.exec + 1),
-    isScalar: text.startsWith('s_'),
+    effects,
+    action: (before ? precededBy(before, action, runsLast) : action) as Decoded['action'],
     runsLast,
-    branch,
+    slots,
+    events: counterEvents(effects, site.location),
   };
 }
 
-function compile(instruction: Instruction): Step {
-  const compiler = compilerFor(instruction.mnemonic);
-  if (!compiler) throw instruction.unsupported();
-  const step = compiler(instruction);
+function precededBy(before: Action, action: Action, runsLast: boolean): Action {
+  if (!runsLast) return sequence([before, action]);
+  // Unlike a sequence, this passes on the state that the action may end the wave's turn with.
+  return (wave) => {
+    before(wave);
+    return action(wave);
+  };
+}
+
+function compile(instruction: Instruction): Compiled {
+  const opcode = opcodeFor(instruction.mnemonic);
+  if (!opcode) throw instruction.unsupported();
+  const action = opcode.compile(instruction);
   instruction.requireAllTaken();
-  return step;
+  const effects = instruction.effects(opcode);
+  return { effects, action, runsLast: instruction.runsLast, slots: neededSlots(effects) };
 }
 
 /** Both halves of a dual-issue instruction read their sources before either writes. */
-function compileDual(first: Instruction, second: Instruction): Step {
-  for (const { mnemonic, operands } of [first, second]) {
-    if (mnemonic === 'v_cndmask_b32') operands.push(sgpr(Sgpr.vcc));
+function compileDual(text: string, site: Site): Compiled {
+  const [first, second] = text.split(DUAL_SEPARATOR).map((half) => new Instruction(half, site));
+  for (const half of [first, second]) {
+    if (half.mnemonic === 'v_cndmask_b32')
+      half.operands.push(half.alsoReads(half.laneMask(Sgpr.vcc)));
   }
   const overwritten = first.vgpr(0).index;
-  const steps: Step[] = [];
+  const actions: Action[] = [];
   second.operands.forEach((operand, position) => {
     if (operand.type !== 'vgpr' || operand.index !== overwritten) return;
     second.operands[position] = { ...operand, index: Vgpr.moved };
-    steps[0] = arrangeStep(Vgpr.moved, vectorPlace(first.site.waveSize, overwritten), UNCHANGED);
+    actions[0] = arrangeAction(Vgpr.moved, vectorPlace(site.waveSize, overwritten), UNCHANGED);
   });
-  return sequence([...steps, compile(first), compile(second)]);
+  const [x, y] = [compile(first), compile(second)];
+  return {
+    effects: {
+      ...x.effects,
+      mnemonic: first.mnemonic + DUAL_SEPARATOR + second.mnemonic,
+      reads: x.effects.reads.concat(y.effects.reads),
+      writes: x.effects.writes.concat(y.effects.writes),
+    },
+    action: sequence([...actions, x.action, y.action]),
+    runsLast: false,
+    slots: x.slots.concat(y.slots),
+  };
 }

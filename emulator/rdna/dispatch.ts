@@ -1,9 +1,8 @@
 /** What the runtime and the hardware tell a wave about its launch. */
-import type { GfxFamily } from '../../support/target.js';
 import { PRIVATE_APERTURE_HIGH, SHARED_APERTURE_HIGH, type Device } from '../machine/device.js';
 import type { Launch } from '../machine/launch.js';
 import type { Region } from '../machine/region.js';
-import { heapI32 } from '../numerics/heap.js';
+import { heapI32 } from '../simd/heap.js';
 import type { KernelArgument } from './object/kernels.js';
 import { Sgpr } from './registers.js';
 import type { GfxWave } from './wave.js';
@@ -88,8 +87,8 @@ export function setThreadIds(wave: GfxWave, register: number, axes: number): voi
 }
 
 /** gfx12 keeps the workgroup's ids and the wave's number in trap temporaries. */
-export function setArchitectedIds({ sgprs, context }: GfxWave, family: GfxFamily): void {
-  if (family !== 'gfx12') return;
+export function setArchitectedIds({ sgprs, context, code }: GfxWave): void {
+  if (code.object.family !== 'gfx12') return;
   const [x, y, z] = context.blockPosition;
   sgprs[Sgpr.ttmp + 7] = y | (z << 16);
   sgprs[Sgpr.ttmp + 8] = context.index << 25;

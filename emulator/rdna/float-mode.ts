@@ -1,6 +1,6 @@
 import type { GfxFamily } from '../../support/target.js';
 import type { Rounding } from '../numerics/rounding.js';
-import { bitField } from './bits.js';
+import { bitField } from '../numerics/bits.js';
 
 const ROUNDINGS: readonly Rounding[] = ['nearest-even', 'up', 'down', 'zero'];
 

@@ -2,8 +2,7 @@
 import { badInput } from '../../support/errors.js';
 import { alignUp } from '../machine/block.js';
 import type { Callee, ExternalCall, ExternalFunction } from '../machine/kernel.js';
-import type { MemoryOperation } from '../machine/wave-memory.js';
-import { heapI32 } from '../numerics/heap.js';
+import { heapI32 } from '../simd/heap.js';
 import type { CodeObject } from './code-object.js';
 import { Code } from './code.js';
 import {
@@ -16,6 +15,7 @@ import {
 } from './dispatch.js';
 import { DX10_CLAMP, ModeField } from './float-mode.js';
 import { loadObject } from './object/loader.js';
+import { ROW_LANES } from './registers.js';
 import { GfxWave } from './wave.js';
 
 type Denormals = 'flush' | 'preserve';
@@ -30,7 +30,6 @@ export interface GfxFunctionOptions {
   readonly denormals: { readonly f32: Denormals; readonly f16AndF64: Denormals };
 }
 
-const LANES = 32;
 /** v0 to v30 take arguments, and further ones lie at the stack pointer. */
 const ARGUMENT_REGISTERS = 31;
 const THREAD_IDS_REGISTER = 31;
@@ -82,7 +81,7 @@ export function gfxFunction(
     const location = { file: object.file };
     throw badInput('undefined-symbol', `there is no function named '${symbol}'`, { location });
   }
-  const code = Code.of(object, LANES);
+  const code = Code.of(object, ROW_LANES);
   const index = code.entryAt(found.address, symbol);
   const { argumentWords, resultWords, sharedEnd } = options;
   const frame = frameOf(options);
@@ -137,11 +136,11 @@ function enter(wave: GfxWave, entry: Entry, frame: Frame, call: ExternalCall): v
   wave.setAddress(CallSgpr.return, RETURN_ADDRESS);
   wave.sgprs[CallSgpr.stack] = stackPointer;
   wave.sgprs.set(wave.context.blockPosition, CallSgpr.blockIds);
-  setArchitectedIds(wave, wave.code.object.family);
+  setArchitectedIds(wave);
   setThreadIds(wave, THREAD_IDS_REGISTER, 3);
 
   if (frame.resultInMemory) heapI32.fill(call.stackOffset, wave.wordOf(0), wave.wordOf(1));
-  const inRegisters = call.argumentWords.subarray(0, LANES * registerArguments);
+  const inRegisters = call.argumentWords.subarray(0, ROW_LANES * registerArguments);
   heapI32.set(inRegisters, wave.wordOf(Number(frame.resultInMemory)));
   forEachStackWord(wave, call.lanes, stackPointer, stackArguments, (heapWord, index) => {
     heapI32[heapWord] = call.argumentWords[inRegisters.length + index];
@@ -167,18 +166,24 @@ function forEachStackWord(
   visit: (heapWord: number, index: number) => void,
 ): void {
   if (words === 0) return;
+  forEachLaneStack(wave, lanes, offset, 4 * words, (lane, first) => {
+    for (let word = 0; word < words; word++) visit(first + word, ROW_LANES * word + lane);
+  });
+}
+
+/** Checks `bytes` at `offset` of each lane's private memory, and visits their index in `heapI32`. */
+export function forEachLaneStack(
+  wave: GfxWave,
+  lanes: number,
+  offset: number,
+  bytes: number,
+  visit: (lane: number, firstWord: number) => void,
+): void {
   const { memory } = wave.context;
-  const operation: MemoryOperation = {
-    space: 'private',
-    kind: 'write',
-    bytes: 4 * words,
-    alignment: 4,
-    location: wave.location(),
-  };
+  const location = wave.location();
+  const operation = { space: 'private', kind: 'write', bytes, alignment: 4, location } as const;
   memory.addresses.fill(offset);
   const offsets = memory.resolve(operation, lanes);
-  for (let lane = 0; lane < LANES; lane++) {
-    if (((lanes >>> lane) & 1) === 0) continue;
-    for (let word = 0; word < words; word++) visit(offsets[lane] / 4 + word, LANES * word + lane);
-  }
+  for (let lane = 0; lane < ROW_LANES; lane++)
+    if ((lanes >>> lane) & 1) visit(lane, offsets[lane] / 4);
 }

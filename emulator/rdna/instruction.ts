@@ -1,13 +1,11 @@
 import { cannotRun, type SourceLocation, type SpliceError } from '../../support/errors.js';
 import type { GfxFamily } from '../../support/target.js';
+import type { Address, GfxEffects, RegisterUse, Wait, WaitCounter } from './effects.js';
 import type { FloatMode } from './float-mode.js';
 import type { WaveSize } from './object/listing.js';
-import { parseOperand, type Operand, type RegisterOperand } from './operands.js';
-import { Sgpr } from './registers.js';
-import type { ControlStep, Step } from './step.js';
-
-export type Compiler = (instruction: Instruction) => Step | ControlStep;
-export type OpcodeTable = Readonly<Record<string, Compiler>>;
+import { isPerLane, type Opcode } from './opcode.js';
+import { parseOperand, registersOf, sgpr, type Operand, type RegisterOperand } from './operands.js';
+import { ROW_LANES, Sgpr } from './registers.js';
 
 /** All that decoding depends on, apart from the text. */
 export interface Site {
@@ -22,30 +20,40 @@ export interface Site {
   following(count: number): readonly string[];
 }
 
-/** A jump to a fixed place, by whether a lane mask or SCC has any bit set. */
-export interface Branch {
-  readonly register: number;
-  readonly jumpsIfAny: boolean;
-}
-
 /** Runs of anything but spaces and commas, except inside brackets. */
 const TOKEN = /(?:[^\s,([]+|\([^)]*\)+|\[(?:[^[\]]|\[[^\]]*\])*\])+,?/g;
 const KEYED = /^\w+:/;
 const ENCODING_SUFFIX = /(?:_e32|_e64)?(?:_dpp)?$/;
 
-/** One instruction while it is compiled. A modifier that its compiler does not take stops the run. */
+/** Without the suffix that names the encoding, and for half of a dual instruction without `dual_`. */
+export function mnemonicOf(spelling: string): string {
+  return spelling.replace(ENCODING_SUFFIX, '').replace('v_dual_', 'v_');
+}
+
+/**
+ * One instruction while it is compiled. Its compiler says which operands are destinations, and
+ * notes the implicit ones. Every other register in the text counts as read. A modifier that the
+ * compiler does not take stops the run.
+ */
 export class Instruction {
-  /** Without the suffix that names the encoding. */
   readonly mnemonic: string;
+  /** DPP and dual issue put one of the emulator's own registers in the place of a source. */
   readonly operands: Operand[] = [];
-  /** Unlike its other operands, a load's destination may still await an earlier load. */
-  loadsIntoFirstOperand = false;
-  /** Its step may jump, wait for other waves or change the mode, so it must end a stretch. */
+  /** Its action may jump, wait for other waves or change the mode, so it must end a stretch. */
   runsLast = false;
-  /** Set if that is all that its step does. */
-  branch: Branch | undefined;
-  /** Each scalar register that it writes, SCC apart. */
-  readonly writtenScalars: number[] = [];
+  /** For an instruction on a vector unit that runs whichever lanes are active. */
+  ignoresExec = false;
+  /** The compiler sets these, which `GfxEffects` explains. */
+  isTranscendental = false;
+  isIndexed = false;
+  counters: readonly WaitCounter[] = [];
+  waits: readonly Wait[] = [];
+  address: Address | undefined;
+  private readonly named: readonly Operand[];
+  /** By position. */
+  private readonly destinations: (RegisterUse | undefined)[] = [];
+  private readonly implicitReads: RegisterUse[] = [];
+  private readonly implicitWrites: RegisterUse[] = [];
   /** Those not yet taken, as `name` or `name:value`. */
   private readonly modifiers: string[] = [];
 
@@ -54,7 +62,7 @@ export class Instruction {
     readonly site: Site,
   ) {
     const tokens = text.match(TOKEN) ?? [text];
-    this.mnemonic = tokens[0].replace(ENCODING_SUFFIX, '');
+    this.mnemonic = mnemonicOf(tokens[0]);
 
     let inOperands = true;
     for (let index = 1; index < tokens.length; index++) {
@@ -67,6 +75,7 @@ export class Instruction {
       }
       inOperands &&= continues;
     }
+    this.named = this.operands.slice();
   }
 
   get usesDpp(): boolean {
@@ -119,12 +128,59 @@ export class Instruction {
     return this.plainRegister(position, 'sgpr');
   }
 
+  /** `part` says how much of the operand is written, if that is not all. */
+  vectorDestination(part?: WrittenPart, position = 0): RegisterUse {
+    return (this.destinations[position] = useOf(this.vgpr(position), position, part));
+  }
+
   /** The index to write for a scalar destination. */
   scalarDestination(position: number): number {
-    const { index, count } = this.sgpr(position);
-    if (index === Sgpr.zeros) return Sgpr.sink;
-    for (let word = 0; word < count; word++) this.writtenScalars.push(index + word);
-    return index;
+    const use = (this.destinations[position] = useOf(this.sgpr(position), position));
+    return isNull(use) ? Sgpr.sink : use.index;
+  }
+
+  /** For a source that the text leaves out, or names only as a destination. */
+  alsoReads(register: RegisterOperand): RegisterOperand {
+    addUse(this.implicitReads, register);
+    return register;
+  }
+
+  alsoWrites(register: RegisterOperand): void {
+    addUse(this.implicitWrites, register);
+  }
+
+  /** VCC or EXEC, in as many words as the wave needs. */
+  laneMask(first: number): RegisterOperand {
+    return sgpr(first, this.site.waveSize / ROW_LANES);
+  }
+
+  /** Call it once the opcode's compiler has run. */
+  effects(opcode: Opcode): GfxEffects {
+    const reads: RegisterUse[] = [];
+    const writes: RegisterUse[] = [];
+    this.named.forEach((operand, position) => {
+      const destination = this.destinations[position];
+      if (!destination) {
+        for (const register of registersOf(operand)) addUse(reads, register, position);
+      } else if (!isNull(destination)) writes.push(destination);
+    });
+    reads.push(...this.implicitReads);
+    writes.push(...this.implicitWrites);
+    if (isPerLane(opcode.class) && !this.ignoresExec) addUse(reads, this.laneMask(Sgpr.exec));
+    const { mnemonic, isTranscendental, isIndexed, counters, waits, address } = this;
+    const { access } = opcode;
+    return {
+      mnemonic,
+      class: opcode.class,
+      isTranscendental,
+      reads,
+      writes,
+      isIndexed,
+      counters,
+      waits,
+      access,
+      address,
+    };
   }
 
   unsupported(part?: string): SpliceError {
@@ -135,7 +191,6 @@ export class Instruction {
   }
 
   private indexOf(name: string): number {
-    if (this.modifiers.length === 0) return -1;
     return this.modifiers.findIndex(
       (token) => token.startsWith(name) && (token[name.length] ?? ':') === ':',
     );
@@ -148,20 +203,17 @@ export class Instruction {
   }
 }
 
-export function runningLast(compile: Compiler): Compiler {
-  return (instruction) => {
-    instruction.runsLast = true;
-    return compile(instruction);
-  };
+type WrittenPart = Partial<Pick<RegisterUse, 'count' | 'half'>>;
+
+function useOf(register: RegisterOperand, position?: number, part?: WrittenPart): RegisterUse {
+  const { type, index, count } = register;
+  return { type, index, count: part?.count ?? count, position, half: part?.half };
 }
 
-/** A table with one entry for each of another's, under a name and with a value derived from it. */
-export function derive<From, To>(
-  table: Readonly<Record<string, From>>,
-  convert: (entry: From, name: string) => To,
-  rename: (name: string) => string = (name) => name,
-): Record<string, To> {
-  return Object.fromEntries(
-    Object.entries(table).map(([name, entry]) => [rename(name), convert(entry, name)]),
-  );
+function isNull({ type, index }: RegisterUse): boolean {
+  return type === 'sgpr' && index === Sgpr.zeros;
+}
+
+function addUse(uses: RegisterUse[], register: RegisterOperand, position?: number): void {
+  if (!isNull(register)) uses.push(useOf(register, position));
 }

@@ -33,9 +33,12 @@ export function sgpr(index: number, count = 1): RegisterOperand {
   return { type: 'sgpr', index, count };
 }
 
-export function vgpr(index: number, count = 1): RegisterOperand {
-  return { type: 'vgpr', index, count };
+export function vgpr(index: number): RegisterOperand {
+  return { type: 'vgpr', index, count: 1 };
 }
+
+export const SCC = sgpr(Sgpr.scc);
+export const M0 = sgpr(Sgpr.m0);
 
 const NAMED = new Map<string, Operand>([
   ['vcc', sgpr(Sgpr.vcc, 2)],
@@ -44,7 +47,7 @@ const NAMED = new Map<string, Operand>([
   ['exec', sgpr(Sgpr.exec, 2)],
   ['exec_lo', sgpr(Sgpr.exec)],
   ['exec_hi', sgpr(Sgpr.exec + 1)],
-  ['m0', sgpr(Sgpr.m0)],
+  ['m0', M0],
   ['null', sgpr(Sgpr.zeros, 2)],
   ['src_scc', { type: 'scc', text: 'src_scc' }],
   ['src_shared_base', { type: 'aperture', value: SHARED_APERTURE_HIGH }],
@@ -56,19 +59,7 @@ const NEGATED = /^(?:neg\((.*)\)|-(\D.*))$/;
 const ABSOLUTE = /^\|(.*)\|$/;
 const LITERAL = /^(?:lit\()?(-?)(0x[0-9a-f]+)\)?$/;
 
-const MAX_REMEMBERED = 2 ** 16;
-const parsed = new Map<string, Operand>();
-
 export function parseOperand(text: string): Operand {
-  let operand = parsed.get(text);
-  if (!operand) {
-    if (parsed.size === MAX_REMEMBERED) parsed.clear();
-    parsed.set(text, (operand = parseAfresh(text)));
-  }
-  return operand;
-}
-
-function parseAfresh(text: string): Operand {
   const register = REGISTER.exec(text);
   if (register) {
     const [, file, single, half, first = single, last = single] = register;
@@ -102,6 +93,7 @@ export function isOff(operand: Operand): boolean {
 /** The registers of an operand, which for an image address can be a list such as `[v4, v8]`. */
 export function registersOf(operand: Operand): RegisterOperand[] {
   if (isRegister(operand)) return [operand];
+  if (operand.type === 'scc') return [SCC];
   if (operand.type !== 'name' || !operand.text.startsWith('[')) return [];
   return operand.text.slice(1, -1).split(', ').map(parseOperand).filter(isRegister);
 }

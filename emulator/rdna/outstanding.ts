@@ -1,9 +1,9 @@
 import type { SourceLocation } from '../../support/errors.js';
-import type { RegisterOperand } from './operands.js';
-import { Sgpr, Vgpr } from './registers.js';
+import type { GfxEffects, RegisterUse, Wait, WaitCounter } from './effects.js';
+import { Sgpr } from './registers.js';
 
-/** gfx11's `vmcnt` counts loads and samples together, and its `lgkmcnt` covers `lds` and `scalar`. */
-export type Counter = 'load' | 'sample' | 'lds' | 'scalar';
+/** No register waits for a store, so the store counter is not followed. */
+type Followed = Exclude<WaitCounter, 'store'>;
 
 let issuesMade = 0;
 
@@ -13,44 +13,71 @@ export class Issue {
 
   /** @param slots The registers that it will write, as `slotsOf` numbers them. */
   constructor(
-    readonly counter: Counter,
+    readonly counter: Followed,
     readonly location: SourceLocation,
     readonly slots: readonly number[],
     readonly storesToLds: boolean,
   ) {}
 }
 
-export interface Wait {
-  readonly counter: Counter;
-  readonly remaining: number;
-}
-
-export type CounterEvent = Issue | Wait;
+export type CounterEvent = Issue | (Wait & { readonly counter: Followed });
 
 /** The hardware holds a wave back rather than let a counter pass this. */
 const COUNTER_LIMIT = 63;
 
-const SLOTS = Sgpr.count + Vgpr.count;
-
-/** Numbers scalar and vector registers in one range. */
-export function slotsOf({ type, index, count }: RegisterOperand, slots: number[] = []): number[] {
-  const first = type === 'vgpr' ? Sgpr.count + index : index;
-  for (let slot = first; slot < first + count; slot++) slots.push(slot);
+/** Slots number scalar and vector registers in one range. */
+function slotsOf(uses: readonly RegisterUse[]): number[] {
+  const slots: number[] = [];
+  for (const { type, index, count } of uses) {
+    const first = type === 'vgpr' ? Sgpr.count + index : index;
+    for (let slot = first; slot < first + count; slot++) slots.push(slot);
+  }
   return slots;
 }
 
-type Queues = Readonly<Record<Counter, readonly Issue[]>>;
+/** The slots that a load keeps busy. Code may use the other half of a `d16` one's meanwhile. */
+export function loadedSlots(writes: readonly RegisterUse[]): number[] {
+  return slotsOf(writes.filter(({ half }) => !half));
+}
 
 /**
- * The accesses that a wave has not waited for. Here each takes effect at once, so this is what
- * tells code that waits from code that is right by luck. It never changes, so what a stretch of
- * code makes of it can be remembered.
+ * The slots that no load may still be about to write when the instruction starts: those of the
+ * registers in its text. A load's own destination is exempt, since loads may overwrite each other.
+ */
+export function neededSlots({ reads, writes, counters }: GfxEffects): number[] {
+  const uses = counters.length > 0 ? reads : writes.concat(reads);
+  return slotsOf(uses.filter(({ position }) => position !== undefined));
+}
+
+/** What the instruction does to the counters, as far as that is known before it runs. */
+export function counterEvents(
+  { counters, waits, writes, access }: GfxEffects,
+  location: SourceLocation,
+): CounterEvent[] {
+  const events: CounterEvent[] = [];
+  for (const { counter, remaining } of waits) {
+    if (counter !== 'store') events.push({ counter, remaining });
+  }
+  for (const counter of counters) {
+    // Only its addresses tell what a flat access does in LDS, so its action adds that issue.
+    if (counter === 'store' || (counter === 'lds' && access?.path === 'flat')) continue;
+    const storesToLds = access?.path === 'lds' && access.kind !== 'load';
+    events.push(new Issue(counter, location, loadedSlots(writes), storesToLds));
+  }
+  return events;
+}
+
+type Queues = Readonly<Record<Followed, readonly Issue[]>>;
+
+/**
+ * The accesses that a wave has not waited for. In the emulator every access takes effect at once, so
+ * code that lacks a wait would still give the right values; this is how the lack is found. An
+ * instance never changes, so a stretch can remember which state follows from which.
  */
 export class Outstanding {
   static readonly NONE = new Outstanding({ load: [], sample: [], lds: [], scalar: [] });
 
-  /** One bit for each slot. */
-  private awaited: number[] | undefined;
+  private awaited: ReadonlySet<number> | undefined;
   private knownKey: string | undefined;
 
   private constructor(private readonly queues: Queues) {}
@@ -60,6 +87,10 @@ export class Outstanding {
     return (this.knownKey ??= this.issues()
       .map(({ id }) => id)
       .join());
+  }
+
+  afterAll(events: readonly CounterEvent[]): Outstanding {
+    return events.reduce<Outstanding>((state, event) => state.after(event), this);
   }
 
   after(event: CounterEvent): Outstanding {
@@ -74,8 +105,8 @@ export class Outstanding {
 
   /** Whether a load is still to write the register. */
   awaits(slot: number): boolean {
-    this.awaited ??= this.slotSet();
-    return ((this.awaited[slot >> 5] >> slot) & 1) === 1;
+    this.awaited ??= new Set(this.issues().flatMap(({ slots }) => slots));
+    return this.awaited.has(slot);
   }
 
   ldsStore(): Issue | undefined {
@@ -91,19 +122,7 @@ export class Outstanding {
     return load.concat(sample, lds, scalar);
   }
 
-  private with(counter: Counter, queue: readonly Issue[]): Outstanding {
-    const queues = { ...this.queues };
-    queues[counter] = queue;
-    const { load, sample, lds, scalar } = queues;
-    const isEmpty = load.length + sample.length + lds.length + scalar.length === 0;
-    return isEmpty ? Outstanding.NONE : new Outstanding(queues);
-  }
-
-  private slotSet(): number[] {
-    const set = new Array<number>(Math.ceil(SLOTS / 32)).fill(0);
-    for (const { slots } of this.issues()) {
-      for (const slot of slots) set[slot >> 5] |= 1 << slot;
-    }
-    return set;
+  private with(counter: Followed, queue: readonly Issue[]): Outstanding {
+    return new Outstanding({ ...this.queues, [counter]: queue });
   }
 }

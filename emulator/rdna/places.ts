@@ -1,10 +1,11 @@
-/** Where an operand's lanes are, in the form that kernel calls take. */
-import { Arena, heapI32 } from '../numerics/heap.js';
+/** Where an operand's lanes are, in the form that routine calls take. */
+import { remembered } from '../../support/lazy.js';
+import { Arena, heapI32 } from '../simd/heap.js';
 import { ROW_BYTES, Sgpr, sgprOffset } from './registers.js';
 
 /**
- * A byte offset from a wave's v0 or, if negative, minus the heap offset of a constant. Two bytes
- * into a register, its high halves read as low ones.
+ * A byte offset from a wave's v0 or, if negative, minus the heap offset of a constant. Adding
+ * `HIGH_HALF_BYTES` to a register's place makes its high halves read as low ones.
  */
 export type Place = number;
 
@@ -37,12 +38,9 @@ const tables = new Map<string, Place>();
 
 /** Constant words, which stay for the life of the thread. */
 export function constantTable(words: readonly number[]): Place {
-  const key = words.join();
-  let place = tables.get(key);
-  if (place === undefined) {
-    place = -arena.allocate(4 * words.length);
-    heapI32.set(words, -place / 4);
-    tables.set(key, place);
-  }
-  return place;
+  return remembered(tables, words.join(), () => {
+    const at = arena.allocate(4 * words.length);
+    heapI32.set(words, at / 4);
+    return -at;
+  });
 }

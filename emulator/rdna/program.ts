@@ -15,8 +15,6 @@ import type { GfxKernel, UserValue } from './object/kernels.js';
 import { loadObject } from './object/loader.js';
 import { GfxWave } from './wave.js';
 
-export { gfxFunction, type GfxFunctionOptions } from './function.js';
-
 /** Added for recursion and indirect calls, whose depth the compiler cannot know. */
 const DYNAMIC_STACK_BYTES = 16384;
 /** Compilers merge and widen argument loads, counting on a padded block. */
@@ -58,11 +56,7 @@ function loadKernel(
   const loadAddress = loadObject(object, device);
   const privateBytes = stackBytesOf(kernel);
   const argumentAddress = addArguments(kernel, device);
-  const userValues: Partial<Record<UserValue, number>> = {
-    dispatchPointer: addDispatchPacket(device, { sharedBytes, privateBytes, argumentAddress }),
-    argumentPointer: argumentAddress,
-    privateSegmentSize: privateBytes,
-  };
+  const initialise = registerInitialiser(kernel, device, argumentAddress, privateBytes);
 
   return {
     waveSize,
@@ -77,9 +71,7 @@ function loadKernel(
         location: () => wave.location(),
         start() {
           wave.reset(entry, firstLanes(threads), firstLanes(threads - 32));
-          setInitialSgprs(wave, kernel, userValues);
-          setThreadIds(wave, 0, kernel.threadIdAxes);
-          setArchitectedIds(wave, object.family);
+          initialise(wave);
         },
       };
     },
@@ -124,7 +116,27 @@ function addArguments(kernel: GfxKernel, device: Device): number {
   return region.base;
 }
 
-export function setInitialSgprs(
+/** Gives a function that fills the registers which the kernel's descriptor asks for. */
+export function registerInitialiser(
+  kernel: GfxKernel,
+  device: Device,
+  argumentAddress: number,
+  privateBytes: number,
+): (wave: GfxWave) => void {
+  const { sharedBytes } = kernel;
+  const userValues = {
+    dispatchPointer: addDispatchPacket(device, { sharedBytes, privateBytes, argumentAddress }),
+    argumentPointer: argumentAddress,
+    privateSegmentSize: privateBytes,
+  };
+  return (wave) => {
+    setInitialSgprs(wave, kernel, userValues);
+    setThreadIds(wave, 0, kernel.threadIdAxes);
+    setArchitectedIds(wave);
+  };
+}
+
+function setInitialSgprs(
   wave: GfxWave,
   kernel: GfxKernel,
   userValues: Partial<Record<UserValue, number>>,

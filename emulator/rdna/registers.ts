@@ -28,7 +28,7 @@ export const Vgpr = {
   sources: 257,
   /** Two. */
   result: 263,
-  /** Two: all lanes of a SIMD kernel's result, of which EXEC then picks some. */
+  /** Two. A SIMD routine computes all lanes into these, and the active ones are then copied out. */
   unmasked: 265,
   /** A source after DPP, or one that the other half of a dual instruction overwrites. */
   moved: 267,

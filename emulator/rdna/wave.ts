@@ -2,16 +2,16 @@ import { kernelFault, type SourceLocation, type SpliceError } from '../../suppor
 import type { BarrierRound } from '../machine/barriers.js';
 import type { Runnable, RunState } from '../machine/kernel.js';
 import type { WaveContext } from '../machine/wave-context.js';
-import { heapI32 } from '../numerics/heap.js';
+import { heapI32 } from '../simd/heap.js';
 import type { Code, ModeCode } from './code.js';
 import { observerFor, type WaveObserver } from './costs/observer.js';
-import type { Decoded } from './decode.js';
+import type { Borrowed, Decoded } from './decode.js';
 import type { FloatMode } from './float-mode.js';
 import type { WaveSize } from './object/listing.js';
 import { Outstanding } from './outstanding.js';
 import { waveBytes } from './places.js';
 import { ROW_LANES, Sgpr, sgprOffset, Vgpr } from './registers.js';
-import type { Stretch } from './stretch.js';
+import type { GfxStretch } from './stretch.js';
 
 const WORD = 2 ** 32;
 
@@ -30,11 +30,9 @@ export class GfxWave implements Runnable {
   /** On gfx12, the barrier that the wave has signalled and not yet waited for. */
   signalled: BarrierRound | undefined;
   observer: WaveObserver | undefined;
-  /** The heap offset at which the link that ran last keeps the one that runs next, or 0. */
-  openEnd = 0;
   private current: ModeCode;
   /** The stretch that `pc` is in the middle of. */
-  private unfinished: Stretch | undefined;
+  private unfinished: GfxStretch | undefined;
 
   /** @param returnAddress A jump to it finishes the run, as it ends a called function. */
   constructor(
@@ -92,19 +90,18 @@ export class GfxWave implements Runnable {
     this.signalled = undefined;
     this.outstanding = Outstanding.NONE;
     this.unfinished = undefined;
-    this.openEnd = 0;
   }
 
   run(): RunState {
     while (this.context.fuel > 0) {
-      const state = this.runsPlainly ? this.runPlainStep() : this.runStretch();
+      const state = this.runsPlainly ? this.runPlainAction() : this.runStretch();
       if (state === 'finished') this.observer?.finished(this.pc);
       if (state !== undefined) return state;
     }
     return 'yielded';
   }
 
-  /** For a step, during which `pc` is already past its instruction. */
+  /** For an action, during which `pc` is already past its instruction. */
   jumpTo(index: number): void {
     this.observer?.jumped?.(this.pc, index);
     this.pc = index;
@@ -153,33 +150,39 @@ export class GfxWave implements Runnable {
     throw this.fault('bad-jump', 'runs past the end of the code', this.location());
   }
 
-  private runPlainStep(): RunState | undefined {
+  private runPlainAction(): RunState | undefined {
     const next = this.current.decodedAt(this.pc) ?? this.pastTheEnd();
     this.begin(next);
-    return next.step(this);
+    return next.action(this);
   }
 
   private runStretch(): RunState | undefined {
     if (this.unfinished) return this.runOneOf(this.unfinished);
     const stretch = this.current.stretchAt(this.pc, this.allActive) ?? this.pastTheEnd();
-    const link = stretch.linkAfter(this.outstanding);
-    if (!link || stretch.length > this.context.fuel) return this.runOneOf(stretch);
-    return this.current.links.follow(this, link);
+    const outstanding = stretch.outstandingAfter(this.outstanding);
+    if (!outstanding || stretch.length > this.context.fuel) return this.runOneOf(stretch);
+    this.outstanding = outstanding;
+    this.context.fuel -= stretch.length;
+    this.pc += stretch.length;
+    return stretch.run(this, 0, stretch.length);
   }
 
-  /** For where the slice ends, or a register used too early must be reported in its turn. */
-  private runOneOf(stretch: Stretch): RunState | undefined {
-    this.openEnd = 0;
+  /**
+   * Runs a single instruction. That is needed where the time slice ends inside the stretch, and to
+   * report a missing wait at the right instruction.
+   */
+  private runOneOf(stretch: GfxStretch): RunState | undefined {
     const position = this.pc - stretch.start;
     this.unfinished = position + 1 < stretch.length ? stretch : undefined;
     this.begin(stretch.instructions[position]);
-    return stretch.runOne(this, position);
+    return stretch.run(this, position, position + 1);
   }
 
-  private begin({ slots }: Decoded): void {
+  private begin({ slots, events }: Decoded | Borrowed): void {
     for (const slot of slots) {
       if (this.outstanding.awaits(slot)) this.reportEarlyUse(slot);
     }
+    this.outstanding = this.outstanding.afterAll(events);
     this.context.fuel--;
     this.pc++;
   }

@@ -1,5 +1,5 @@
-// Mixing between residual streams, in place of corpus/modules/ds4-hc.cu. docs/ds4-hc.md has the
-// formulas and the launch shapes.
+// Mixing between residual streams, in place of corpus/modules/ds4-hc.cu. That file has the formulas
+// and the launch shapes.
 #include "mixing.h"
 #include <splice/half.h>
 #include <splice/override.h>

@@ -1,4 +1,14 @@
-// C = A B in f16, in place of corpus/modules/wmma-gemm.cu. docs/wmma-gemm.md has the layouts.
+// C = A B in f16, in place of corpus/modules/wmma-gemm.cu, which gives the layouts.
+//
+// 128-bit buffer loads fetch one slice ahead into registers, and their range check handles ragged
+// edges with no branch. An operand takes two 128-bit loads from LDS on gfx11. It takes one on
+// gfx12, where k gets ZLUDA's order on its way into LDS. Each line of LDS is padded by 8 halves to
+// avoid bank conflicts, and the 30,720 bytes of LDS limit a SIMD to four waves.
+//
+// Each WMMA has f32 results that are rounded to f16, and those conversions are 16 of the vector
+// instructions per WMMA. The f16-output variant avoids them with v_wmma_f16_16x16x16_f16. That
+// instruction rounds to f16 after each dot step, where ZLUDA rounds after all 16 k, so the variant
+// cannot be bit-exact.
 #include "panels.h"
 #include <splice/override.h>
 #include <splice/tap.h>

@@ -1,4 +1,5 @@
-// One decode step of a Gemma 4 decoder in wave64. docs/gemma-decode.md describes the kernels.
+// One decode step of a Gemma 4 decoder in wave64, in place of corpus/modules/gemma-decode.cu. That
+// file describes the kernels.
 #include "argmax.h"
 #include "attention.h"
 #include "matrix.h"

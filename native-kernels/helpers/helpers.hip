@@ -1,4 +1,4 @@
-// Stand-ins for PTX instructions that a ZLUDA compiler refuses. splicer/zluda/helper-forms.ts says
+// Substitutes for PTX instructions that a ZLUDA compiler refuses. ptx/zluda/helper-forms.ts says
 // which instruction calls which, and in what order its operands come. Words that select a variant
 // are constants at every call, so only that variant is left after inlining.
 #include "conversions.h"

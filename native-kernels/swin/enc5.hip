@@ -2,6 +2,15 @@
 //
 // In phases 1-12 each of the eight waves is one attention head. From phase 13 on, waves 0-3 each
 // own 16 tokens, and waves 4-7 have retired.
+//
+// corpus/modules/swin-enc5.cu lists the phases. Here they are four loops: five k steps (1-10), four
+// query tiles (11-12), eight heads (13-20) and twenty MLP branches (21-60). The body takes the
+// original's two barriers, but the first after phase 10 instead of 12, so that a wave can park its
+// queries where its output will go.
+//
+// Each PTX mma costs one WMMA, and eight vector instructions to widen C and round the result.
+// Without the FP8 WMMA, the four waves of the MLP each decode a quarter of a branch's weights into
+// LDS (shared-operands.h). That costs two barriers for each branch and 4 KiB of the body's own LDS.
 #include "enc5-memory.h"
 #include "row-math.h"
 #include "splice_cut.h"

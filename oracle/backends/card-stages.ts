@@ -1,4 +1,4 @@
-import type { PtxModule } from '../../corpus/syntax/ast.js';
+import type { PtxModule } from '../../ptx/syntax/ast.js';
 import { volume, type Launch } from '../../emulator/machine/launch.js';
 import { WRITTEN } from '../../emulator/machine/region.js';
 import {
@@ -13,7 +13,7 @@ import { cannotRun } from '../../support/errors.js';
 import type { Values } from '../compare/tally.js';
 import { splitBlocks, trimBlocks } from '../run/grid-taps.js';
 import { withRoomForTaps, type StageSet } from '../run/with-room.js';
-import { Card, replayLaunch, type CardDescription, type CardModule } from './cuda-driver.js';
+import { Card, runOnCard, withCard, type CardDescription, type CardModule } from './cuda-driver.js';
 
 /** For all blocks together, which a card runs at once. */
 const MAX_CARD_TAP_BYTES = 2 ** 31 - 1;
@@ -37,13 +37,12 @@ export interface CardStages {
 }
 
 /** Runs tapped PTX on a card, and returns its stages. */
-export async function stagesOnCard(
+export function stagesOnCard(
   tapped: PtxModule,
   stages: StageSet,
   launch: Launch,
 ): Promise<CardStages> {
-  const card = await Card.open();
-  try {
+  return withCard(async (card) => {
     const module = card.loadModule(tapped);
     const { blocks } = await withRoomForTaps(stages, launch, (layout) => {
       const { values, shortfalls } = runWithTaps(card, module, launch, layout);
@@ -53,9 +52,7 @@ export async function stagesOnCard(
       });
     });
     return { card: card.description, blocks };
-  } finally {
-    card.close();
-  }
+  });
 }
 
 /** A card does not say what was written, but only a written byte loses both of two fills. */
@@ -92,7 +89,7 @@ function runTapped(
   table.upload(encoded);
   module.setVariable(TAP_TABLE_VARIABLE, new Uint8Array(BigUint64Array.of(table.address).buffer));
 
-  const allocations = replayLaunch(card, module, launch);
+  const allocations = runOnCard(card, module, launch);
   const report = table.download();
   const run = {
     values: values.download(),

@@ -1,7 +1,7 @@
 /** CUDA arrays, textures and surfaces. The byte offsets are those of cuda.h on a 64-bit host. */
 import { DEFAULT_SAMPLER } from '../../emulator/machine/images/sampling.js';
-import type { AddressMode, Image, TexelFormat } from '../../emulator/machine/launch.js';
-import { imageBytes, rowBytes } from '../launch-folder/format.js';
+import type { AddressMode, Image } from '../../emulator/machine/launch.js';
+import { arrayFormatOf, imageBytes, rowBytes } from '../launch-folder/format.js';
 import type { DriverLibrary, Handle } from './cuda-driver-library.js';
 
 const ARRAY_DESCRIPTOR = { size: 40, width: 0, height: 8, format: 24, channels: 28, flags: 32 };
@@ -24,24 +24,6 @@ const ADDRESS_MODES: Readonly<Record<AddressMode, number>> = {
   border: 3,
 };
 
-/** A normalised format has three numbers in a row: for one, two and four channels. */
-const ARRAY_FORMATS: Readonly<Record<TexelFormat, number>> = {
-  u8: 1,
-  unorm8: 0xc0,
-  u16: 2,
-  u32: 3,
-  s8: 8,
-  snorm8: 0xc6,
-  s16: 9,
-  s32: 10,
-  f16: 16,
-  f32: 32,
-};
-
-function arrayFormatOf({ format, channels }: Image): number {
-  return ARRAY_FORMATS[format] + (format.endsWith('norm8') ? Math.log2(channels) : 0);
-}
-
 export class CardImage {
   private readonly array: Handle;
   private readonly textures: Handle[] = [];
@@ -54,7 +36,7 @@ export class CardImage {
     const descriptor = Buffer.alloc(ARRAY_DESCRIPTOR.size);
     descriptor.writeUInt32LE(image.width, ARRAY_DESCRIPTOR.width);
     descriptor.writeUInt32LE(image.height, ARRAY_DESCRIPTOR.height);
-    descriptor.writeUInt32LE(arrayFormatOf(image), ARRAY_DESCRIPTOR.format);
+    descriptor.writeUInt32LE(arrayFormatOf(image.format, image.channels), ARRAY_DESCRIPTOR.format);
     descriptor.writeUInt32LE(image.channels, ARRAY_DESCRIPTOR.channels);
     descriptor.writeUInt32LE(ALLOW_SURFACES, ARRAY_DESCRIPTOR.flags);
     this.array = driver.create('cuArray3DCreate_v2', descriptor);

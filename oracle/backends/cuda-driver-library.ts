@@ -1,6 +1,7 @@
 /** The CUDA driver API as NVIDIA's library and ZLUDA's both export it. */
 import type { LibraryHandle } from 'koffi';
 import { cannotRun, kernelFault, messageOf, type SpliceError } from '../../support/errors.js';
+import { remembered } from '../../support/lazy.js';
 
 export const NVIDIA_DRIVER_LIBRARY = process.platform === 'win32' ? 'nvcuda.dll' : 'libcuda.so.1';
 
@@ -76,7 +77,7 @@ export class DriverLibrary {
 
   /** Returns the `CUresult`. */
   attempt(name: DriverFunction, ...args: Argument[]): number {
-    return this.binding(name)(...args);
+    return remembered(this.bindings, name, () => this.bind(name))(...args);
   }
 
   call(name: DriverFunction, ...args: Argument[]): void {
@@ -122,12 +123,6 @@ export class DriverLibrary {
           hint: '--backend cpu names the instruction and the thread.',
         })
       : cannotRun('driver-failed', `${name} failed: ${this.describe(status)}`);
-  }
-
-  private binding(name: DriverFunction): Binding {
-    const binding = this.bindings.get(name) ?? this.bind(name);
-    this.bindings.set(name, binding);
-    return binding;
   }
 
   private bind(name: DriverFunction): Binding {

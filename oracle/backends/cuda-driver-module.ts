@@ -1,6 +1,7 @@
-import type { PtxModule } from '../../corpus/syntax/ast.js';
-import { findEntry } from '../../corpus/syntax/functions.js';
+import type { PtxModule } from '../../ptx/syntax/ast.js';
+import { findEntry } from '../../ptx/syntax/functions.js';
 import type { Launch } from '../../emulator/machine/launch.js';
+import { pack } from '../../ptx/analysis/packing.js';
 import { badInput, cannotRun, type SpliceError } from '../../support/errors.js';
 import { textOfCString, type DriverLibrary, type Handle } from './cuda-driver-library.js';
 
@@ -63,14 +64,9 @@ export class CardModule {
 
   private parameterOffsets(kernel: string, available: number): number[] {
     const entry = findEntry(this.source, kernel);
-    let end = 0;
-    const offsets = entry.parameters.map(({ alignment, size }) => {
-      const offset = Math.ceil(end / alignment) * alignment;
-      end = offset + size;
-      return offset;
-    });
-    if (end <= available) return offsets;
-    const message = `${kernel} takes ${end} bytes of parameters, but the launch has ${available}`;
+    const { offsets, bytes } = pack(entry.parameters);
+    if (bytes <= available) return [...offsets.values()];
+    const message = `${kernel} takes ${bytes} bytes of parameters, but the launch has ${available}`;
     throw badInput('arguments-too-short', message, {
       location: { file: this.source.file, line: entry.firstLine },
     });

@@ -1,4 +1,4 @@
-import type { PtxModule } from '../../corpus/syntax/ast.js';
+import type { PtxModule } from '../../ptx/syntax/ast.js';
 import type { Image } from '../../emulator/machine/launch.js';
 import { cannotRun } from '../../support/errors.js';
 import { CardImage } from './cuda-driver-image.js';

@@ -1,6 +1,5 @@
 /** Runs launches on a card through the CUDA driver API. */
 import { isDeepStrictEqual } from 'node:util';
-import type { PtxModule } from '../../corpus/syntax/ast.js';
 import type { Image, Launch } from '../../emulator/machine/launch.js';
 import { cannotRun } from '../../support/errors.js';
 import { CardImage } from './cuda-driver-image.js';
@@ -9,28 +8,21 @@ import { Card, CardBuffer, type CardDescription } from './cuda-driver-session.js
 
 export { Card, type CardBuffer, type CardDescription, type CardModule };
 
-export interface CardResult {
-  /** Each allocation as it stands after the launch. */
-  readonly allocations: Uint8Array[];
-  readonly card: CardDescription;
-}
-
-export async function runLaunchOnCard(
-  module: PtxModule,
-  launch: Launch,
-  options: { readonly library?: string } = {},
-): Promise<CardResult> {
-  const card = await Card.open(options.library);
+/** Opens a card for the time that `use` takes. */
+export async function withCard<T>(
+  use: (card: Card) => T | Promise<T>,
+  library?: string,
+): Promise<T> {
+  const card = await Card.open(library);
   try {
-    const allocations = replayLaunch(card, card.loadModule(module), launch);
-    return { allocations, card: card.description };
+    return await use(card);
   } finally {
     card.close();
   }
 }
 
 /** Uploads the launch, runs it and returns its allocations. It leaves nothing on the card. */
-export function replayLaunch(card: Card, module: CardModule, launch: Launch): Uint8Array[] {
+export function runOnCard(card: Card, module: CardModule, launch: Launch): Uint8Array[] {
   const images = imagesByAllocation(launch);
   const memories: (CardBuffer | CardImage)[] = [];
   try {

@@ -3,12 +3,12 @@
  * from the environment, and reports overrides only on standard error.
  */
 import { getOneMessage, sendMessage } from 'execa';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import type { Launch } from '../../emulator/machine/launch.js';
 import type { TapLayout } from '../../splicer/taps/tap-table.js';
 import { cannotRun, SpliceError, type Diagnostic, type ExitStatus } from '../../support/errors.js';
 import { runWithTaps, type CardTaps } from './card-stages.js';
-import { Card, replayLaunch, type CardModule } from './cuda-driver.js';
+import { Card, runOnCard, withCard, type CardModule } from './cuda-driver.js';
 
 export interface RadeonTask {
   readonly library: string;
@@ -29,22 +29,17 @@ export interface RadeonRun {
 export type RadeonReply =
   RadeonRun | { readonly status: ExitStatus; readonly diagnostic: Diagnostic };
 
-async function run(task: RadeonTask): Promise<RadeonRun> {
-  const card = await Card.open(task.library);
-  try {
-    const { name } = card.description;
-    if (!name.includes('ZLUDA')) {
-      throw cannotRun('not-zluda', `this library is not ZLUDA's: its card is "${name}"`, {
-        location: { file: task.library },
-      });
-    }
-    const module = load(card, task);
-    const taps = task.taps && runWithTaps(card, module, task.launch, task.taps);
-    const allocations = taps?.allocations ?? replayLaunch(card, module, task.launch);
-    return { card: name, allocations, taps };
-  } finally {
-    card.close();
+function run(card: Card, task: RadeonTask): RadeonRun {
+  const { name } = card.description;
+  if (!name.includes('ZLUDA')) {
+    throw cannotRun('not-zluda', `this library is not ZLUDA's: its card is "${name}"`, {
+      location: { file: task.library },
+    });
   }
+  const module = load(card, task);
+  const taps = task.taps && runWithTaps(card, module, task.launch, task.taps);
+  const allocations = taps?.allocations ?? runOnCard(card, module, task.launch);
+  return { card: name, allocations, taps };
 }
 
 function load(card: Card, { text, file, marker, library }: RadeonTask): CardModule {
@@ -65,7 +60,7 @@ function load(card: Card, { text, file, marker, library }: RadeonTask): CardModu
 
 async function reply(task: RadeonTask): Promise<RadeonReply> {
   try {
-    return await run(task);
+    return await withCard((card) => run(card, task), task.library);
   } catch (error) {
     if (!(error instanceof SpliceError)) throw error;
     return { status: error.status, diagnostic: error.diagnostic };

@@ -1,12 +1,9 @@
 /** How each side of a check gets into ZLUDA. */
 import path from 'node:path';
-import { findEntry } from '../../corpus/syntax/functions.js';
-import { parsePtx } from '../../corpus/syntax/parse.js';
-import { applyEdits } from '../../splicer/edits.js';
 import { compileNative } from '../../splicer/native/build.js';
 import { hookBitcode } from '../../splicer/native/prepare-ir.js';
 import type { SplicePlan } from '../../splicer/plan.js';
-import { dropOtherFunctions, splitDeclarations } from '../../splicer/zluda/kernel-text.js';
+import { kernelAlone } from '../../splicer/zluda/kernel-text.js';
 import {
   EXTRA_BITCODE_VARIABLE,
   OVERRIDE_FOLDER_VARIABLE,
@@ -15,7 +12,6 @@ import {
 import { cacheFolder, sha256 } from '../../support/cache.js';
 import { writeOutput } from '../../support/files.js';
 import type { Target } from '../../support/target.js';
-import type { SideName } from '../report.js';
 import type { Side } from '../run/request.js';
 
 export interface RadeonSide {
@@ -33,8 +29,7 @@ const HASH_DIGITS = 16;
 export async function radeonSide(
   plan: SplicePlan,
   target: Target,
-  name: SideName,
-  { program }: Side,
+  { name, program }: Side,
   codeObject: Uint8Array | undefined,
 ): Promise<RadeonSide> {
   if (program.kind === 'gfx') return overrideSide(plan, codeObject ?? new Uint8Array());
@@ -62,13 +57,6 @@ function overrideSide({ source }: SplicePlan, bytes: Uint8Array): RadeonSide {
   writeOutput(override, bytes);
   const text = kernelAlone(source.text, file, entryName);
   return { file, text, variables: { [OVERRIDE_FOLDER_VARIABLE]: folder }, override };
-}
-
-function kernelAlone(text: string, file: string, entryName: string): string {
-  const module = parsePtx(text, file);
-  const entry = findEntry(module, entryName);
-  const edits = [...dropOtherFunctions(module, entry), ...splitDeclarations(module, entry)];
-  return applyEdits(text, edits);
 }
 
 function markerDefinition(marker: string): string {

@@ -1,12 +1,12 @@
 /** Blocks run in order here and side by side on a card, where bytes that two of them use are raced for. */
-import { SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
+import { READ, SEVERAL_BLOCKS, UPDATED, WRITTEN } from '../../emulator/machine/region.js';
 import type { Diagnostic } from '../../support/errors.js';
-import { formatCount } from '../compare/describe.js';
+import { withCommas } from '../../support/number-text.js';
 import type { MemoryValues, SideResult } from '../run/request.js';
+import { touchedRanges } from '../run/touched-pages.js';
 
 const CONTESTED = SEVERAL_BLOCKS | WRITTEN;
 
-/** Bytes that the original's blocks contest too, as with atomics, are not the port's doing. */
 export function racesBetweenBlocks(
   reference: SideResult,
   native: SideResult,
@@ -32,22 +32,31 @@ function flagsOfVariables(reference: SideResult, native: SideResult, region: num
   return flags;
 }
 
+/** Bytes that the original's blocks contest too are not the port's doing, unless it lost an atomic. */
+function isNewRace(native: number, original: number): boolean {
+  if ((native & CONTESTED) !== CONTESTED) return false;
+  const lostAtomic = (original & UPDATED) !== 0 && (native & (READ | UPDATED)) === READ;
+  return lostAtomic || (original & CONTESTED) !== CONTESTED;
+}
+
 function raceIn(
   { label, flags }: MemoryValues,
   original: MemoryValues['flags'],
 ): Diagnostic | undefined {
   let first: number | undefined;
   let count = 0;
-  for (let index = 0; index < flags.length; index++) {
-    if ((flags[index] & CONTESTED) !== CONTESTED) continue;
-    if ((original[index] & CONTESTED) === CONTESTED) continue;
-    first ??= index;
-    count++;
+  for (const [start, end] of touchedRanges(flags)) {
+    for (let index = start; index < end; index++) {
+      if (!isNewRace(flags[index], original[index])) continue;
+      first ??= index;
+      count++;
+    }
   }
   if (first === undefined) return undefined;
   const message =
-    `race between blocks: ${formatCount(count)} bytes of ${label} are written by one block ` +
+    `race between blocks: ${withCommas(count)} bytes of ${label} are written by one block ` +
     `and used by another, unlike in the original\nfirst at byte ${first}`;
-  const hint = "Look for an access past the block's own part, or scratch memory that all share.";
+  const hint =
+    "Look for an access past the block's own part, shared scratch memory or a lost atomic.";
   return { code: 'race-between-blocks', message, hint };
 }

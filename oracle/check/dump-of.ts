@@ -3,11 +3,11 @@ import { assembleDumps } from '../dumps/stage-dump.js';
 import type { GridStages } from '../run/grid-taps.js';
 import { warpsPerBlock } from '../run/with-room.js';
 import type { Input } from './inputs.js';
-import type { Judging } from './judge.js';
+import type { StageChoice } from './stage-choice.js';
 
 export function dumpOf(
-  { plan, stages }: Pick<Judging, 'plan' | 'stages'>,
-  { data, seed, launch }: Input,
+  stages: StageChoice,
+  { plan, data, seed, launch }: Input,
   origin: { readonly side: 'reference' | 'native'; readonly numerics: string },
   blocks: GridStages,
 ): Dump {

@@ -2,13 +2,12 @@ import { findingKey, Findings, type Finding } from '../../emulator/machine/findi
 import { lineBeforeEdits } from '../../splicer/edits.js';
 import { describeCutPhases } from '../../splicer/native/build.js';
 import { tapOnLine } from '../../splicer/native/read-source.js';
-import type { SplicePlan } from '../../splicer/plan.js';
+import { SPLICED_FILE, type SplicePlan } from '../../splicer/plan.js';
 import { stageTitle } from '../compare/describe.js';
 import { describeSlot, type RejectedTap } from '../../splicer/taps/tap-table.js';
 import { badInput, type Diagnostic, type SourceLocation } from '../../support/errors.js';
 import type { WaivedFinding } from '../report.js';
-import type { Judging } from './judge.js';
-import { SPLICED_FILE } from './sides.js';
+import type { KernelSides } from './sides.js';
 
 /** Points positions in the spliced PTX back at the original's lines, where they came from there. */
 export function inOriginalLines<T extends Diagnostic>(plan: SplicePlan, diagnostic: T): T {
@@ -57,7 +56,7 @@ export function applyWaivers(
 
 /** Throws if the tap names no stage, which is bad input. A key outside its stage is a mismatch. */
 export function rejectedTapProblem(
-  { plan, outline, stages }: Judging,
+  { plan, outline, stages, sides }: KernelSides,
   { slot, line, instance, row, column }: RejectedTap,
 ): Diagnostic {
   const location = tapOnLine(outline, line) ?? { file: plan.recipe.native.source, line };
@@ -73,7 +72,10 @@ export function rejectedTapProblem(
     `${stageTitle(stage.name)}, whose instances are ${stage.rows} x ${stage.columns} ${stage.elementType}`;
   const hint = [
     "An instance is visit * warps + warp, as in the PTX. Check the value's size too.",
-    ...(plan.recipe.replacement
+    ...(plan.cuts.length > 0
+      ? ["In a cut, tap a call's visits in order, as instance_of_visit(instance, visit)."]
+      : []),
+    ...(sides.some(({ launching }) => launching)
       ? ["of_block needs blockOrder 'own', and one of the original's blocks."]
       : []),
   ].join('\n');

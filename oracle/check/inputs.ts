@@ -8,9 +8,10 @@ import type {
   SequenceBuilder,
 } from '../../splicer/recipe/recipe.js';
 import { badInput, SpliceError } from '../../support/errors.js';
+import { readDerivedSettings, type DerivedSettings } from '../launch-folder/derived-launch.js';
 import { readLaunchFolder } from '../launch-folder/read.js';
-import type { SequenceBuffers } from '../run/sequence-memory.js';
-import { sampleBlocks } from './sample-blocks.js';
+import type { SequencedLaunch } from '../run/sequence.js';
+import { sampleBlocks } from '../run/sample-blocks.js';
 import { validateSequence } from './validate-launch.js';
 
 export const DEFAULT_SEED = 1;
@@ -30,34 +31,23 @@ interface Origin {
   /** `captured` for a launch folder. */
   readonly data: DataSet | 'captured';
   readonly seed?: number;
-}
-
-interface Step {
-  readonly launch: Launch;
-  readonly plan: SplicePlan;
-  /** The numbers of the blocks to run, in order. */
-  readonly blocks: readonly number[];
-}
-
-/** Launches that run in order. Most hold one. */
-export interface Sequence extends Origin {
-  readonly steps: readonly Step[];
-}
-
-/** One launch, with its buffers as those before it left them. */
-export interface Input extends Origin, Omit<Step, 'plan'> {
   /** Counted from 1, if the sequence has several. */
   readonly launchNumber?: number;
 }
 
-export function inputAt(sequence: Sequence, index: number, buffers: SequenceBuffers): Input {
-  const { data, seed, steps } = sequence;
-  const { launch, blocks } = steps[index];
-  const launchNumber = steps.length > 1 ? index + 1 : undefined;
-  return { data, seed, launchNumber, launch: buffers.restore(launch), blocks };
+/** One launch that a check runs. */
+export interface Input extends Origin, SequencedLaunch {
+  readonly plan: SplicePlan;
+  /** Set if splice made it from one of the user's launches. */
+  readonly derived?: DerivedSettings;
+  /** The numbers of the blocks to run, in order. */
+  readonly blocks: readonly number[];
 }
 
-export function describeInput({ data, seed, launchNumber }: Omit<Input, keyof Step>): string {
+/** Launches that run in order. Most sequences hold one. */
+export type Sequence = readonly Input[];
+
+export function describeInput({ data, seed, launchNumber }: Origin): string {
   if (data === 'captured') return 'the captured launch';
   return `${data} data, seed ${seed}${launchNumber ? `, launch ${launchNumber}` : ''}`;
 }
@@ -72,11 +62,15 @@ export function neededKernels(
   return chosen && !(runs && typeof launch === 'function') ? [chosen] : recipes;
 }
 
-/** @param checked The plans that need a launch in each sequence. */
+/**
+ * @param checked The plans that need a launch in each sequence.
+ * @param derives Whether further launches will be derived from these.
+ */
 export function sequencesOf(
   plans: readonly SplicePlan[],
   checked: readonly SplicePlan[],
   options: InputOptions,
+  derives = true,
 ): Sequence[] {
   const [{ recipe, source: module }] = plans;
   const source = options.launch ?? recipe.launch;
@@ -86,32 +80,41 @@ export function sequencesOf(
       hint: 'Add one, or pass --launch with a launch folder.',
     });
   }
-  const stepsOf = (launches: readonly Launch[], file: string, seed?: number): Step[] => {
-    const steps = launches.map((launch) => ({
-      launch,
-      plan: planOf(plans, launch, file),
-      blocks: sampleBlocks(launch.grid, options.blocks, seed),
-    }));
+  const sequenceOf = (launches: readonly Launch[], file: string, origin: Origin): Sequence => {
+    const inputs = launches.map((launch, index) => {
+      const plan = planOf(plans, launch, file);
+      return {
+        ...origin,
+        launchNumber: launches.length > 1 ? index + 1 : undefined,
+        launch,
+        plan,
+        moduleHash: plan.source.hashes.sha256,
+        blocks: sampleBlocks(launch.grid, options.blocks, origin.seed),
+      };
+    });
     checkAllLaunched(checked, launches, file);
-    return steps;
+    return inputs;
   };
   if (typeof source === 'string') {
-    return [{ data: 'captured', steps: stepsOf([readLaunchFolder(source)], source) }];
+    const [input] = sequenceOf([readLaunchFolder(source)], source, { data: 'captured' });
+    return [[{ ...input, ...readDerivedSettings(source, input.launch) }]];
   }
   if (options.data !== undefined && typeof options.data !== 'string') {
     const message = "`data` must name one set, such as 'harsh'; leave it out to run them all";
     throw badInput('bad-option', message);
   }
-  if (options.data && !recipe.dataSets.includes(options.data)) {
-    const message = `the recipe makes no ${options.data} data, only ${recipe.dataSets.join(' and ')}`;
+  const allSets = [...new Set([...recipe.dataSets, ...recipe.fallbackDataSets])];
+  if (options.data && !allSets.includes(options.data)) {
+    const message = `the recipe makes no ${options.data} data, only ${allSets.join(' and ')}`;
     throw badInput('bad-option', message, { location: { file: recipe.file } });
   }
+  const usualSets = derives ? recipe.dataSets : allSets;
   const seeds = [options.seed ?? DEFAULT_SEED].flat();
   if (seeds.length === 0) throw badInput('bad-option', 'the list of seeds is empty');
   return seeds.flatMap((seed) =>
-    (options.data ? [options.data] : recipe.dataSets).map((data) => {
+    (options.data ? [options.data] : usualSets).map((data) => {
       const launches = build(source, { data, seed, isStandIn: module.isStandIn }, recipe.file);
-      return { data, seed, steps: stepsOf(launches, recipe.file, seed) };
+      return sequenceOf(launches, recipe.file, { data, seed });
     }),
   );
 }

@@ -1,6 +1,5 @@
 import type { Finding } from '../../emulator/machine/findings.js';
-import { tapOnLine, type NativeOutline } from '../../splicer/native/read-source.js';
-import type { SplicePlan } from '../../splicer/plan.js';
+import { tapOnLine } from '../../splicer/native/read-source.js';
 import { ExitStatus, SpliceError, type Diagnostic } from '../../support/errors.js';
 import {
   compareBuffer,
@@ -9,6 +8,7 @@ import {
 } from '../compare/buffer-comparison.js';
 import { diagnose } from '../compare/diagnose.js';
 import { measurementOf } from '../compare/distance.js';
+import { memoryName, withReferenceNans } from '../compare/nans.js';
 import { mismatchesIn, sliceValues, type Tally, type Values } from '../compare/tally.js';
 import type { BufferReport, RunReport, SideName, StageReport } from '../report.js';
 import type { RunResult, SideResult, Stop } from '../run/request.js';
@@ -22,15 +22,7 @@ import {
 import { racesBetweenBlocks } from './block-races.js';
 import type { Input } from './inputs.js';
 import { bufferProblems, stageProblems, toleranceProblems } from './problems.js';
-import type { StageChoice } from './stage-choice.js';
-
-export interface Judging {
-  readonly plan: SplicePlan;
-  readonly stages: StageChoice;
-  /** Of the run's sides, in order. The reference is first. */
-  readonly sideNames: readonly SideName[];
-  readonly outline: NativeOutline;
-}
+import type { KernelSides } from './sides.js';
 
 const SIDE_TITLES: Readonly<Record<SideName, string>> = {
   reference: 'the original',
@@ -40,27 +32,28 @@ const SIDE_TITLES: Readonly<Record<SideName, string>> = {
 };
 
 /** Decides what a run shows. It passed only if the report has no problem. */
-export function judgeRun(judging: Judging, input: Input, result: RunResult): RunReport {
-  const { plan, sideNames } = judging;
+export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): RunReport {
+  const { plan } = kernel;
+  const sideNames = kernel.sides.map(({ name }) => name);
   const { data, seed, launchNumber, launch } = input;
   const { sides, stop } = result;
   const { variant } = plan.recipe;
   // A variant's values may differ, but it must write the same ones.
   const counts = ({ referenceOnly, nativeOnly }: Tally): boolean =>
     !variant || referenceOnly + nativeOnly > 0;
-  const faults = stop ? [faultOf(judging, stop)] : [];
-  const compared = stageReports(judging, input, result);
+  const faults = stop ? [faultOf(kernel, stop)] : [];
+  const compared = stageReports(kernel, input, result);
   const stages = stop ? [] : compared;
   const describe = (reports: readonly StageReport[]): Diagnostic[] =>
     stageProblems(reports, launch, plan.source.file);
   // Of a run that a fault cut short, only values that both sides wrote mean anything.
   const beforeFault =
     stop && !variant ? describe(compared.filter(({ different }) => different > 0)) : [];
-  const isWhole = !stop && !judging.stages.stopsEarly;
-  const buffers = isWhole ? bufferReports(judging, input, result) : [];
-  const { failing, waived } = judgeFindings(judging, result);
+  const ranToEnd = !stop && !kernel.stages.stopsEarly;
+  const buffers = ranToEnd ? bufferReports(kernel, input, result) : [];
+  const { failing, waived } = judgeFindings(kernel, result);
   const rejectedTaps = sides.flatMap(({ rejectedTap }) =>
-    rejectedTap ? rejectedTapProblem(judging, rejectedTap) : [],
+    rejectedTap ? rejectedTapProblem(kernel, rejectedTap) : [],
   );
   const problems = [
     ...beforeFault,
@@ -72,8 +65,8 @@ export function judgeRun(judging: Judging, input: Input, result: RunResult): Run
     ...(variant?.tolerance ? toleranceProblems(stages, buffers, variant.tolerance) : []),
   ];
   const tailRun = sides.every(({ tailSkippedAt }) => !tailSkippedAt);
-  if (isWhole && problems.length === 0) {
-    const release = ownVariables(plan, sides[sideNames.indexOf('release')]);
+  if (ranToEnd && problems.length === 0) {
+    const release = sides[sideNames.indexOf('release')];
     problems.push(...racesBetweenBlocks(sides[0], release, launch.allocations.length));
   }
 
@@ -81,6 +74,7 @@ export function judgeRun(judging: Judging, input: Input, result: RunResult): Run
     data,
     seed,
     launchNumber,
+    derived: input.derived?.title,
     grid: launch.grid,
     block: launch.block,
     blocksRun: input.blocks.length,
@@ -100,12 +94,16 @@ export function judgeRun(judging: Judging, input: Input, result: RunResult): Run
  * module.hsaco has no lines to match a waiver with. It repeats the code of the other sides, so a
  * kind of finding that was waived there is taken to be the same finding, and listed as such.
  */
-function judgeFindings({ plan, sideNames }: Judging, { sides }: RunResult): JudgedFindings {
+function judgeFindings(kernel: KernelSides, { sides }: RunResult): JudgedFindings {
   const findingsOf = (isModule: boolean): Finding[] =>
     sides.flatMap(({ findings }, side) =>
-      (sideNames[side] === 'module') === isModule ? findings : [],
+      (kernel.sides[side].name === 'module') === isModule ? findings : [],
     );
-  const { failing, waived } = applyWaivers(plan, findingsOf(false), sides.at(0)?.findings ?? []);
+  const { failing, waived } = applyWaivers(
+    kernel.plan,
+    findingsOf(false),
+    sides.at(0)?.findings ?? [],
+  );
   const explained = new Set([...failing, ...waived].map(({ code }) => code));
   const inModule = findingsOf(true);
   const inModuleOnly = inModule.filter(({ code }) => !explained.has(code));
@@ -118,25 +116,25 @@ function judgeFindings({ plan, sideNames }: Judging, { sides }: RunResult): Judg
 }
 
 /** A fault in the kernel is a verdict. Any other stop means that there is none. */
-function faultOf({ plan, sideNames }: Judging, { side, status, diagnostic }: Stop): Diagnostic {
+function faultOf({ plan, sides }: KernelSides, { side, status, diagnostic }: Stop): Diagnostic {
   const located = inOriginalLines(plan, diagnostic);
   if (status !== ExitStatus.failed) throw new SpliceError(status, located);
-  return { ...located, message: `in ${SIDE_TITLES[sideNames[side]]}: ${located.message}` };
+  return { ...located, message: `in ${SIDE_TITLES[sides[side].name]}: ${located.message}` };
 }
 
 function stageReports(
-  { stages, sideNames, outline }: Judging,
+  { stages, outline }: KernelSides,
   input: Input,
   { comparisons, sides }: RunResult,
 ): StageReport[] {
   const { launch, blocks } = input;
   const ran = { grid: launch.grid, blocks, warpsPerBlock: warpsPerBlock(launch) };
-  const tapLines = sides.find((_, side) => sideNames[side] === 'tapped')?.tapLines;
+  const tapLines = sides.at(1)?.tapLines;
   return stages.compared.map((stage, place) => {
     const { evidence, distance, ...comparison } = comparisons[place];
-    const { equal, different, nativeOnly } = comparison;
+    const { equal, different, nativeOnly, referenceOnly: untapped } = comparison;
     const identical = mismatchesIn(comparison) === 0 && comparison.informative;
-    const coverage = { ...ran, equal, tapped: equal + different + nativeOnly };
+    const coverage = { ...ran, equal, untapped, tapped: equal + different + nativeOnly };
     const causes = evidence && diagnose(stage, evidence, coverage);
     const tap = evidence && tapOnLine(outline, tapLines?.get(stage.name));
     const measured = distance && measurementOf(distance);
@@ -153,39 +151,45 @@ function stageReports(
 }
 
 function bufferReports(
-  { plan, sideNames }: Judging,
-  { launch }: Input,
+  { plan, sides }: KernelSides,
+  { launch, derived }: Input,
   run: RunResult,
 ): BufferReport[] {
   const [reference] = run.sides;
   const { variant } = plan.recipe;
-  const compare = (expected: Values, actual: Values, type?: string): BufferComparison => {
+  const compare = (
+    name: string,
+    expected: Values,
+    native: Values,
+    type?: string,
+  ): BufferComparison => {
+    const actual = withReferenceNans(expected, native, derived?.nanTypes.memory[name]);
     const comparison = compareBuffer(expected, actual);
     if (!variant) return comparison;
     const measured = measureBuffer(expected, actual, comparison, type ?? variant.outputType);
     return { ...comparison, measured };
   };
-  return sideNames.flatMap((build, side) => {
+  return sides.flatMap(({ name: build }, side) => {
     if (build === 'reference') return [];
-    const native = ownVariables(plan, run.sides[side]);
+    const native = run.sides[side];
     const allocations = launch.allocations.map(({ name, elementType }, allocation) => ({
       allocation,
       name,
       build,
-      ...compare(reference.memory[allocation], native.memory[allocation], elementType),
+      ...compare(
+        memoryName(allocation),
+        reference.memory[allocation],
+        native.memory[allocation],
+        elementType,
+      ),
     }));
     const variables = reference.variables.map(({ name, region }) => {
       const expected = reference.memory[region];
       const actual = variableOf(native, name, expected.bytes.length);
-      return { name, build, ...compare(expected, actual) };
+      return { name, build, ...compare(memoryName(name), expected, actual) };
     });
     return [...allocations, ...variables];
   });
-}
-
-/** A whole-kernel replacement shares no variable with the module, whatever it calls its own. */
-function ownVariables({ recipe }: SplicePlan, native: SideResult): SideResult {
-  return recipe.replacement ? { ...native, variables: [] } : native;
 }
 
 /** A variable that only the cut-out code named is not even loaded, and so was never written. */

@@ -1,42 +1,56 @@
-import { describeProfile } from '../../emulator/numerics/profile.js';
 import { volume } from '../../emulator/machine/launch.js';
 import { addExecutions, type Executions } from '../../emulator/rdna/costs/execution.js';
-import type { Counted } from '../costs/report-costs.js';
+import type { ExecutedCode } from '../costs/report-costs.js';
+import type { Derived } from '../derive/derive.js';
 import type { Dump } from '../dumps/dump-folder.js';
-import { unseenLaterLaunches } from '../override/later-launches.js';
-import type { CheckReport, RunReport } from '../report.js';
+import type { DerivedRun } from '../launch-folder/derived-launch.js';
+import type { CheckReport, DerivedReport, RunReport } from '../report.js';
+import { runsBlockByBlock } from '../run/launch-sides.js';
 import { machineCodeOf } from '../run/program-spec.js';
-import type { LaunchHistory, RunResult, SideResult } from '../run/request.js';
-import type { Runner } from '../run/runner.js';
-import type { ModuleState } from '../run/sequence-memory.js';
-import type { CheckSides, RunOptions } from './check.js';
+import type { LaunchHistory, RunResult, Side, SideResult } from '../run/request.js';
+import { sampleBlocks } from '../run/sample-blocks.js';
+import { deriveFor, inputsOf } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
+import { applyAcceptances, gapsOfCoverage, gapsOfRuns } from './gaps.js';
+import { HarshData } from './harsh-data.js';
 import type { Input, Sequence } from './inputs.js';
 import { judgeRun } from './judge.js';
-import { KernelRuns } from './kernel-runs.js';
-import { sidesThatCanRun } from './module-side.js';
+import { KernelRuns, type RunOptions } from './kernel-runs.js';
 import { omissionsOf } from './omissions.js';
-import { sampleBlocks } from './sample-blocks.js';
 import { samplesOf, type StageSample } from './samples.js';
+import type { KernelSides } from './sides.js';
 import { Exercise } from './vacuous.js';
+import type { Venue } from './venue.js';
 
 export interface SideDumps {
   readonly reference: Dump;
   readonly native: Dump;
 }
 
-export interface KernelVerdict {
-  readonly report: CheckReport;
+/** All that the check of one kernel saw. The verdict is made from it. */
+export interface Observations {
+  readonly check: Omit<CheckReport, 'verdict'>;
   /** Of the first launch that failed, else of the first. */
   readonly dumps: SideDumps | undefined;
+  /** Of the first stages that differ. */
   readonly samples: readonly StageSample[];
-  readonly counted?: Counted;
+  readonly executed: ExecutedCode | undefined;
+  readonly failedDerived: DerivedRun | undefined;
 }
+
+/** Launches beyond this many are checked, but no others are derived from them. */
+const MAX_GIVEN = 256;
 
 /** The check of one kernel on one target. It ends at the first launch that fails. */
 export class KernelCheck {
   private readonly reports: RunReport[] = [];
   private readonly histories: LaunchHistory[] = [];
+  private readonly given: Input[] = [];
+  private readonly harshData = new HarshData();
+  private readonly derivedReports: DerivedReport[] = [];
+  private derived: Derived | undefined;
+  private lacksDerived = false;
+  private failedDerived: DerivedRun | undefined;
   private dumps: SideDumps | undefined;
   private samples: StageSample[] = [];
   private executions: Executions = new Map();
@@ -44,12 +58,12 @@ export class KernelCheck {
   private exercise: Exercise;
 
   constructor(
-    readonly built: CheckSides,
-    private readonly runner: Pick<Runner, 'run'>,
+    readonly kernel: KernelSides,
+    private readonly venue: Venue,
     private readonly options: RunOptions,
   ) {
-    this.runs = new KernelRuns(built, runner, options);
-    this.exercise = new Exercise(built);
+    this.runs = new KernelRuns(kernel, venue, options);
+    this.exercise = new Exercise(kernel);
   }
 
   get hasFailed(): boolean {
@@ -57,25 +71,24 @@ export class KernelCheck {
   }
 
   startSequence(): void {
-    this.runs = new KernelRuns(this.built, this.runner, this.options);
-    this.exercise = new Exercise(this.built);
+    this.runs = new KernelRuns(this.kernel, this.venue, this.options);
+    this.exercise = new Exercise(this.kernel);
   }
 
   /** Returns the reference's result, unless it was cut short. */
-  async checkLaunch(requested: Input, variables: ModuleState): Promise<SideResult | undefined> {
+  async checkLaunch(requested: Input): Promise<SideResult | undefined> {
+    const { stages } = this.kernel;
     const input = this.withBlocksToRun(requested);
-    const runnable = sidesThatCanRun(this.built, input.launch);
-    const result = await this.runs.run(runnable.sides, input, variables);
-    const report = judgeRun(runnable, input, result);
-    this.reports.push(report);
-    if (this.options.dumps && (this.hasFailed || !this.dumps)) {
-      this.dumps = this.bothDumps(input, result);
-    }
-    this.samples = samplesOf(this.built.stages.compared, result.comparisons, input.launch, report);
+    const sides = this.sidesThatCanRun(input);
+    const result = await this.runs.run(input, sides);
+    const report = judgeRun({ ...this.kernel, sides }, input, result);
+    this.record(input, result, report);
+    if (!result.stop && !stages.stopsEarly) this.harshData.add(input, result.sides[0], this.given);
+    if (this.given.length < MAX_GIVEN) this.given.push(input);
     if (result.stop) return undefined;
     this.exercise.addStages(report);
-    if (this.built.stages.stopsEarly) return undefined;
-    const release = result.sides[runnable.sideNames.indexOf('release')];
+    if (stages.stopsEarly) return undefined;
+    const release = result.sides[sides.findIndex(({ name }) => name === 'release')];
     this.exercise.addOutputs(report, result.sides[0], release);
     if (release.history) this.histories.push(release.history);
     this.executions = addExecutions(this.executions, release.executions);
@@ -85,46 +98,114 @@ export class KernelCheck {
   /** One launch may leave a stage idle, but not all launches of a sequence. */
   endSequence(): void {
     const last = this.reports.at(-1);
-    if (!last || this.hasFailed) return;
+    if (!last || this.hasFailed || last.derived) return;
     this.reports.splice(-1, 1, { ...last, problems: this.exercise.problems() });
   }
 
-  verdict(sequences: readonly Sequence[]): KernelVerdict {
-    const { built, reports, dumps, samples } = this;
-    const report: CheckReport = {
-      verdict: this.hasFailed ? 'failed' : passingVerdict(built),
-      numerics: describeProfile(built.profile),
-      partial: [...omissionsOf(built, sequences, reports), ...unseenLaterLaunches(this.histories)],
-      runs: reports,
-    };
-    return { report, dumps, samples, counted: this.counted() };
+  /** Runs the launches that are derived from the given ones, if those have all passed. */
+  async checkDerived(): Promise<void> {
+    const { kernel, venue, options, given } = this;
+    if (this.hasFailed || given[0].derived) return;
+    options.onProgress?.(`${kernel.target.name}: deriving launches`);
+    this.derived = deriveFor(kernel, given, options.maxInstructions);
+    this.lacksDerived = !this.derived;
+    if (!this.derived) return;
+
+    for (const input of inputsOf(this.derived, given)) {
+      const sides = this.sidesThatCanRun(input);
+      const result = await new KernelRuns(kernel, venue, options).run(input, sides);
+      const report = judgeRun({ ...kernel, sides }, input, result);
+      if (report.problems.length > 0) {
+        this.failedDerived = input;
+        return this.record(input, result, report);
+      }
+      const { grid, block, blocksRun } = report;
+      this.derivedReports.push({ title: input.derived.title, grid, block, blocksRun });
+    }
   }
 
-  private counted(): Counted | undefined {
-    const { built, executions, reports } = this;
-    const object = machineCodeOf(built.sides[built.sideNames.indexOf('release')].program);
-    const sampled = reports.some(({ blocksRun, grid }) => blocksRun < volume(grid));
+  /** @param hasModule Whether a module.hsaco was built. */
+  observations(sequences: readonly Sequence[], hasModule: boolean): Observations {
+    const { venue, reports, derived, dumps, samples, failedDerived } = this;
+    const check = {
+      numerics: venue.numerics(),
+      ...this.leftOut(sequences),
+      coverage: this.hasFailed ? undefined : derived?.coverage,
+      derived: derived && this.derivedReports,
+      runs: reports,
+      moduleChecked: hasModule ? this.ranModule() : undefined,
+    };
+    return { check, dumps, samples, executed: this.executedCode(), failedDerived };
+  }
+
+  private record(input: Input, result: RunResult, report: RunReport): void {
+    const { stages } = this.kernel;
+    this.reports.push(report);
+    if (this.options.dumps && (this.hasFailed || !this.dumps)) {
+      this.dumps = this.bothDumps(input, result);
+    }
+    this.samples = samplesOf(stages.compared, result.comparisons, input.launch, report);
+  }
+
+  private leftOut(sequences: readonly Sequence[]): Pick<CheckReport, 'partial' | 'gaps'> {
+    const { kernel, derived, venue, options } = this;
+    const given = this.failedDerived ? this.reports.slice(0, -1) : this.reports;
+    const ofCoverage = derived && gapsOfCoverage(kernel, derived);
+    const { partial, gaps } = applyAcceptances(kernel.plan, [
+      ...gapsOfRuns(kernel, given, this.histories),
+      ...this.harshData.gaps(),
+      ...(ofCoverage?.gaps ?? []),
+    ]);
+    return {
+      partial: [
+        ...omissionsOf(kernel, sequences, given),
+        ...venue.omissions,
+        ...(options.derive === false || this.lacksDerived ? ['no derived launches'] : []),
+        ...(ofCoverage?.partial ?? []),
+        ...partial,
+      ],
+      gaps: this.hasFailed ? [] : gaps,
+    };
+  }
+
+  /** Whether the code object that ships had its buffers compared in every run. */
+  private ranModule(): boolean {
+    const module = this.kernel.sides.findLast(({ program }) => program.kind === 'gfx');
+    return this.reports.every(({ buffers }) => buffers.some(({ build }) => build === module?.name));
+  }
+
+  private executedCode(): ExecutedCode | undefined {
+    const { kernel, executions, reports } = this;
+    const release = kernel.sides.find(({ name }) => name === 'release');
+    const object = release && machineCodeOf(release.program);
+    const sampled = reports.some(
+      ({ derived, blocksRun, grid }) => !derived && blocksRun < volume(grid),
+    );
     return object && { object, executions, sampled };
   }
 
-  /** Nothing says which native blocks do the work of a sample. */
+  /** Where native blocks share out the work anew, none of them stands for a sampled block. */
   private withBlocksToRun(input: Input): Input {
-    if (this.built.override?.runsBlockByBlock !== false) return input;
+    if (runsBlockByBlock(this.kernel.sides)) return input;
     return { ...input, blocks: sampleBlocks(input.launch.grid) };
+  }
+
+  private sidesThatCanRun({ launch }: Input): readonly Side[] {
+    const { sides, stages } = this.kernel;
+    // Builds without taps have only their buffers to show.
+    if (stages.stopsEarly) return sides.filter(({ tapped }) => tapped);
+    // Machine code cannot end a warp at an image without texels, as the PTX sides do.
+    const lacksTexels = launch.images.some(({ image }) => !image);
+    return lacksTexels ? sides.filter(({ name }) => name !== 'module') : sides;
   }
 
   private bothDumps(input: Input, { sides }: RunResult): SideDumps | undefined {
     if (sides.length === 0) return undefined;
-    const numerics = describeProfile(this.built.profile);
+    const numerics = this.venue.numerics();
+    const { stages } = this.kernel;
     return {
-      reference: dumpOf(this.built, input, { side: 'reference', numerics }, sides[0].stages),
-      native: dumpOf(this.built, input, { side: 'native', numerics }, sides[1].stages),
+      reference: dumpOf(stages, input, { side: 'reference', numerics }, sides[0].stages),
+      native: dumpOf(stages, input, { side: 'native', numerics }, sides[1].stages),
     };
   }
-}
-
-function passingVerdict({ plan }: CheckSides): CheckReport['verdict'] {
-  const { variant } = plan.recipe;
-  if (!variant) return 'bit-exact';
-  return variant.tolerance ? 'within-tolerance' : 'measured';
 }

@@ -1,56 +1,67 @@
-import type { SplicePlan } from '../../splicer/plan.js';
-import { SpliceError } from '../../support/errors.js';
 import type { Target } from '../../support/target.js';
-import { OverrideRunner } from '../override/override-runner.js';
-import { checkLdsFits } from '../override/override-sides.js';
-import { PrepKeys } from '../override/prep-keys.js';
+import { SpliceError } from '../../support/errors.js';
+import { PrepKeys } from '../run/prep-keys.js';
 import type { RunResult, Side, SideResult } from '../run/request.js';
 import type { BlockProgress, Runner } from '../run/runner.js';
-import { ModuleState } from '../run/sequence-memory.js';
+import { variablesAfter, type RegionContents } from '../run/sequence.js';
 import { withRoomForTaps } from '../run/with-room.js';
-import type { CheckSides, RunOptions } from './check.js';
 import { describeInput, type Input } from './inputs.js';
-import { referenceAlone } from './sides.js';
+import { referenceAlone, type KernelSides, type SideOptions } from './sides.js';
 import { NO_STAGES } from './stage-choice.js';
+import { emulators, type Venue } from './venue.js';
+
+export interface RunOptions extends Pick<SideOptions, 'numerics'> {
+  /** Warp instructions per block. */
+  readonly maxInstructions?: number;
+  /** False runs only the given launches, and measures no coverage. The verdict is then partial. */
+  readonly derive?: boolean;
+  /** Keeps both sides' stages. */
+  readonly dumps?: boolean;
+  /** Called with a short line whenever the work moves on. */
+  readonly onProgress?: (activity: string) => void;
+}
 
 /** What a native side remembers from one launch of a sequence to the next. */
 class NativeState {
-  private readonly variables = new ModuleState();
+  private variables: RegionContents | undefined;
   private readonly prepKeys: PrepKeys | undefined;
 
-  constructor({ override }: Side) {
-    this.prepKeys = override?.words.prep && new PrepKeys(override.words.prep);
+  constructor({ launching }: Side) {
+    this.prepKeys = launching?.words.prep && new PrepKeys(launching.words.prep);
   }
 
   restore(side: Side, { launch }: Input): Side {
-    const restored = this.variables.restore(side);
-    if (!side.override || !this.prepKeys) return restored;
-    const skipsPrep = !this.prepKeys.needsPrep(launch);
-    return { ...restored, override: { ...side.override, skipsPrep } };
+    return {
+      ...side,
+      memory: this.variables,
+      skipsPrep: this.prepKeys?.needsPrep(launch) === false,
+    };
   }
 
   keep(result: SideResult, { launch }: Input): void {
-    this.variables.keep(result, launch);
+    this.variables = variablesAfter(this.variables, result, launch);
     this.prepKeys?.noteLaunch(launch);
   }
 }
 
 /** Runs the launches of one kernel within one sequence. */
 export class KernelRuns {
-  private readonly states = new Map<Side, NativeState>();
+  private readonly states: readonly NativeState[];
 
   constructor(
-    private readonly built: CheckSides,
-    private readonly runner: Pick<Runner, 'run'>,
+    private readonly kernel: KernelSides,
+    private readonly venue: Venue,
     private readonly options: RunOptions,
-  ) {}
+  ) {
+    this.states = kernel.sides.slice(1).map((side) => new NativeState(side));
+  }
 
-  /** @param variables Those of the original module, which all its kernels share. */
-  async run(sides: readonly Side[], input: Input, variables: ModuleState): Promise<RunResult> {
-    const { plan, target, stages, override } = this.built;
-    const { launch, blocks } = input;
+  /** @param sides The first of the kernel's sides, or all. */
+  async run(input: Input, sides = this.kernel.sides): Promise<RunResult> {
+    const { plan, target, stages } = this.kernel;
+    const { launch, blocks, variables, derived } = input;
     const { onProgress, maxInstructions, dumps = false } = this.options;
-    const activity = `${target.name}: running ${describeInput(input)}`;
+    const activity = `${target.name}: running ${derived ? 'derived launches' : describeInput(input)}`;
     const onBlock: BlockProgress = (done, total) =>
       onProgress?.(`${activity} (${done} of ${total} blocks)`);
     onProgress?.(activity);
@@ -58,53 +69,39 @@ export class KernelRuns {
     const [reference, ...natives] = sides;
     const request = {
       sides: [
-        variables.restore(reference),
-        ...natives.map((side) => this.stateOf(side).restore(side, input)),
+        { ...reference, memory: variables },
+        ...natives.map((side, index) => this.states[index].restore(side, input)),
       ],
       launch,
       blocks,
+      disturbance: derived?.disturbance,
+      nanTypes: derived?.nanTypes.stages,
       keepStages: dumps,
       measures: plan.recipe.variant !== undefined,
       instructionBudget: maxInstructions,
     };
-    if (override) checkLdsFits(override.release, launch);
-    const runner = override
-      ? new OverrideRunner(this.runner, override.runsBlockByBlock)
-      : this.runner;
     const result = await withRoomForTaps(stages, launch, (taps) =>
-      runner.run({ ...request, taps }, onBlock),
+      this.venue.run({ ...request, taps }, onBlock),
     );
     if (result.stop) return result;
-    natives.forEach((side, index) => this.stateOf(side).keep(result.sides[index + 1], input));
+    result.sides.slice(1).forEach((native, index) => this.states[index].keep(native, input));
     return result;
-  }
-
-  private stateOf(side: Side): NativeState {
-    const state = this.states.get(side) ?? new NativeState(side);
-    this.states.set(side, state);
-    return state;
   }
 }
 
 export interface RunSetting {
   readonly target: Target;
-  readonly runner: Pick<Runner, 'run'>;
+  readonly runner: Runner;
   readonly options: RunOptions;
 }
 
 /** For a launch that is not checked, but whose results later ones read. */
 export async function runOriginal(
-  plan: SplicePlan,
   input: Input,
-  variables: ModuleState,
   { target, runner, options }: RunSetting,
 ): Promise<SideResult> {
-  const alone = referenceAlone(plan, target, NO_STAGES, options.numerics);
-  const { sides, stop } = await new KernelRuns(alone, runner, options).run(
-    alone.sides,
-    input,
-    variables,
-  );
+  const alone = referenceAlone(input.plan, target, NO_STAGES, options.numerics);
+  const { sides, stop } = await new KernelRuns(alone, emulators(alone, runner), options).run(input);
   if (stop) throw new SpliceError(stop.status, stop.diagnostic);
   return sides[0];
 }

@@ -1,27 +1,35 @@
+/** The programs that a check runs on the same inputs. */
 import { parseEntry } from '../../corpus/lookup.js';
 import { parseProfile, type Profile } from '../../emulator/numerics/profile.js';
-import { readCodeObject } from '../../emulator/rdna/code-object.js';
-import { contains } from '../../splicer/cut/region.js';
 import { applyEdits } from '../../splicer/edits.js';
-import { callableObject, inlinedObject, type NativeModule } from '../../splicer/native/build.js';
-import { argumentWords, resultWords } from '../../splicer/native/call-signature.js';
-import { probeName, uniformWords } from '../../splicer/native/probe-kernels.js';
-import { NO_OUTLINE } from '../../splicer/native/read-source.js';
+import { NO_OUTLINE, type NativeOutline } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { linesPastStages } from '../../splicer/taps/past-stages.js';
-import type { Place, StageSource } from '../../splicer/taps/stages.js';
+import type { StageSource } from '../../splicer/taps/stages.js';
 import { tapEdits } from '../../splicer/taps/tap-ptx.js';
-import { sha256 } from '../../support/cache.js';
+import { inOrder } from '../../support/promises.js';
 import type { Target } from '../../support/target.js';
-import { ptxSpec, type PtxSpec } from '../run/program-spec.js';
+import type { Port } from '../port/port.js';
+import { ptxSpec } from '../run/program-spec.js';
 import type { Side } from '../run/request.js';
-import type { CheckSides } from './check.js';
-import type { StageChoice } from './stage-choice.js';
+import { chooseStages, wantsStages, type StageChoice, type StageOptions } from './stage-choice.js';
 
-export const SPLICED_FILE = 'spliced.ptx';
+/** One kernel's programs for one target, ready to run. */
+export interface KernelSides {
+  readonly plan: SplicePlan;
+  readonly target: Target;
+  readonly profile: Profile;
+  readonly stages: StageChoice;
+  /** Where the native source taps. */
+  readonly outline: NativeOutline;
+  /** The reference is first. The tapped build follows it, if any stage is compared. */
+  readonly sides: readonly Side[];
+}
 
-/** They differ, so that two sides that both read what nothing wrote do not agree on it. */
-export const POISON = { reference: 0xdeadbeef, native: 0x5ca1ab1e };
+export interface SideOptions extends StageOptions {
+  /** The profile that the PTX runs under. The default is the recipe's. */
+  readonly numerics?: string;
+}
 
 export function profileFor(plan: SplicePlan, target: Target, numerics?: string): Profile {
   return parseProfile(numerics ?? plan.recipe.numerics, {
@@ -35,99 +43,43 @@ export function tappedReferencePtx(plan: SplicePlan, stages: readonly StageSourc
   return applyEdits(plan.source.text, tapEdits(plan.tapSetUp, stages));
 }
 
-export function referenceSide(
-  plan: SplicePlan,
-  { sources, stopsEarly }: StageChoice,
-  profile: Profile,
-): Side {
-  const text = tappedReferencePtx(plan, sources);
-  const { source, statementCount } = plan;
-  const program = ptxSpec({ file: source.file, text, entry: source.entryName, profile });
-  return {
-    program,
-    poison: POISON.reference,
-    tapped: sources.length > 0,
-    isReference: true,
-    statementCount,
-    linesPastStages: stopsEarly ? linesPastStages(parseEntry(source).entry, sources) : undefined,
-  };
-}
-
 export function referenceAlone(
   plan: SplicePlan,
   target: Target,
   stages: StageChoice,
   numerics: string | undefined,
-): CheckSides {
+): KernelSides {
+  const { source, statementCount } = plan;
+  const { sources, stopsEarly } = stages;
   const profile = profileFor(plan, target, numerics);
-  const sides = [referenceSide(plan, stages, profile)];
-  return { plan, target, profile, stages, outline: NO_OUTLINE, sideNames: ['reference'], sides };
+  const text = tappedReferencePtx(plan, sources);
+  const reference: Side = {
+    name: 'reference',
+    program: ptxSpec({ file: source.file, text, entry: source.entryName, profile }),
+    tapped: sources.length > 0,
+    isCached: true,
+    statementCount,
+    linesPastStages: stopsEarly ? linesPastStages(parseEntry(source).entry, sources) : undefined,
+  };
+  return { plan, target, profile, stages, outline: NO_OUTLINE, sides: [reference] };
 }
 
-/** The spliced PTX with taps, calling the tapped build out of line. */
-export async function tappedSide(
-  plan: SplicePlan,
-  native: NativeModule,
-  stages: readonly StageSource[],
-  profile: Profile,
-): Promise<Side> {
-  const { elf, sharedEnd, privateBytes } = await callableObject(plan, native);
-  const { denormals } = plan.host;
-  const functions = Object.fromEntries(
-    plan.cuts.map(({ signature }) => {
-      const words = {
-        argumentWords: argumentWords(signature),
-        resultWords: resultWords(signature),
-      };
-      return [signature.callee, { ...words, sharedEnd, privateBytes, denormals }];
-    }),
-  );
-
-  const isCutOut = ({ index }: Place): boolean =>
-    plan.cuts.some(({ region }) => contains(region, index));
-  const leftInPtx = stages
-    .filter(({ start }) => !isCutOut(start))
-    .map((stage) => ({
-      ...stage,
-      fragments: stage.fragments.filter(({ statement }) => !isCutOut(statement)),
-    }));
-  const edits = [...plan.edits, ...tapEdits(plan.tapSetUp, leftInPtx)];
-  const text = applyEdits(plan.source.text, edits);
-  const program = await splicedProgram(plan, text, profile, elf, functions);
-  return { program, poison: POISON.native, tapped: true };
-}
-
-/** The spliced PTX that ships, calling the release build in its inlined form. */
-export async function releaseSide(
-  plan: SplicePlan,
-  native: NativeModule,
-  profile: Profile,
-): Promise<Side> {
-  const { elf, sharedEnd } = await inlinedObject(plan, native);
-  const functions = Object.fromEntries(
-    plan.cuts.map(({ signature }) => [
-      signature.callee,
-      {
-        kernel: probeName(signature.callee),
-        uniformWords: uniformWords(signature),
-        resultWords: resultWords(signature),
-        sharedEnd,
-      },
-    ]),
-  );
-  const program = await splicedProgram(plan, plan.splicedPtx, profile, elf, functions);
-  return { program, poison: POISON.native, tapped: false, counted: true };
-}
-
-async function splicedProgram(
-  plan: SplicePlan,
-  text: string,
-  profile: Profile,
-  elf: Uint8Array,
-  functions: NonNullable<PtxSpec['callees']>['functions'],
-): Promise<PtxSpec> {
-  const object = await readCodeObject(elf, plan.recipe.native.source);
-  const spec = ptxSpec({ file: SPLICED_FILE, text, entry: plan.source.entryName, profile });
-  const key = sha256(spec.key + sha256(elf) + JSON.stringify(functions));
-  return { ...spec, key, callees: { object, functions } };
+/** The tapped and the release build take seconds each, so they are made side by side. */
+export async function buildSides(
+  port: Port,
+  target: Target,
+  options: SideOptions,
+): Promise<KernelSides> {
+  const { plan } = port;
+  const profile = profileFor(plan, target, options.numerics);
+  const withTaps = async (): Promise<KernelSides> => {
+    const taps = await port.taps(wantsStages(plan, options) ? 'tapped' : 'release');
+    const stages = chooseStages(plan, options, taps);
+    const tapped =
+      stages.sources.length > 0 ? [await port.tappedSide(stages.sources, profile)] : [];
+    const reference = referenceAlone(plan, target, stages, options.numerics);
+    return { ...reference, outline: taps.outline, sides: [...reference.sides, ...tapped] };
+  };
+  const [, kernel, shipped] = await inOrder([port.ship(), withTaps(), port.shippedSides(profile)]);
+  return { ...kernel, sides: [...kernel.sides, ...shipped] };
 }

@@ -1,17 +1,19 @@
 import { contains } from '../../splicer/cut/region.js';
+import { nativeKindOf } from '../../splicer/native/native-input.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { defaultStageNames, selectStages } from '../../splicer/taps/select-stages.js';
 import type { Stage, StageSource } from '../../splicer/taps/stages.js';
 import { badInput } from '../../support/errors.js';
+import { stageTitle } from '../compare/describe.js';
+import type { NativeTaps } from '../port/port.js';
 import type { StageSet } from '../run/with-room.js';
+import { gap, type Gap } from './gaps.js';
 
 export interface StageOptions {
   /** Names such as `13`, `13.A` or a recipe's own. The default is every phase that is cut. */
   readonly stages?: readonly string[];
   /** Compares no stage. */
   readonly buffersOnly?: boolean;
-  /** Runs on after the chosen phases, and compares the buffers too. */
-  readonly toTheEnd?: boolean;
 }
 
 export interface StageChoice extends StageSet {
@@ -20,8 +22,9 @@ export interface StageChoice extends StageSet {
   readonly isNarrowed: boolean;
   /** Whether each block ends with the last of them. No buffer is then compared. */
   readonly stopsEarly: boolean;
-  /** What the choice leaves out, for the verdict. */
+  /** What the user's choice leaves out, and what is left out besides. */
   readonly omissions: readonly string[];
+  readonly gaps: readonly Gap[];
 }
 
 export const NO_STAGES: StageChoice = {
@@ -31,6 +34,7 @@ export const NO_STAGES: StageChoice = {
   isNarrowed: false,
   stopsEarly: false,
   omissions: [],
+  gaps: [],
 };
 
 /** Whether a check needs the tapped build. */
@@ -48,20 +52,30 @@ export function checkStageOptions(plans: readonly SplicePlan[], options: StageOp
   }
 }
 
-/** @param hasTaps Whether the native code has any. If not, only buffers are compared. */
-export function chooseStages(plan: SplicePlan, options: StageOptions, hasTaps = true): StageChoice {
+/** @param taps Those of the native code. A stage that it does not tap cannot be compared. */
+export function chooseStages(
+  plan: SplicePlan,
+  options: StageOptions,
+  taps?: NativeTaps,
+): StageChoice {
   if (!wantsStages(plan, options)) {
     const isForeign = plan.recipe.buffersOnly === 'unless-stand-in';
     return buffersOnly(isForeign ? "the taps follow the stand-in's split of the work" : undefined);
   }
   const usual = defaultStageNames(plan);
-  const sources = selectStages(plan, options.stages ?? usual);
-  const staysPtx = sources.length > 0 && !sources.some((source) => isNative(plan, source));
-  if (!hasTaps && !options.stages && !staysPtx) return buffersOnly('the native code has no taps');
+  const chosen = selectStages(plan, options.stages ?? usual);
+  const untapped =
+    taps && !options.stages ? chosen.filter((each) => lacksTap(plan, each, taps)) : [];
+  const sources = chosen.filter((source) => !untapped.includes(source));
+  const gaps = [...untappedGaps(untapped), ...plan.splitPhases.map(splitPhaseGap)];
+  if (sources.length === 0 && (untapped.length > 0 || taps?.hasTaps === false)) {
+    // A prebuilt file is the user's choice, and cannot have taps.
+    const isChosen = untapped.length === 0 || nativeKindOf(plan.recipe) !== 'source';
+    return isChosen ? buffersOnly('the native code has no taps') : { ...NO_STAGES, gaps };
+  }
   if (sources.length === 0) {
-    const subject = plan.recipe.replacement
-      ? `${plan.source.entryName} has no`
-      : 'the cut holds no whole';
+    const subject =
+      plan.cuts.length > 0 ? 'the cut holds no whole' : `${plan.source.entryName} has no`;
     throw badInput('no-stage', `${subject} phase and the recipe names no stage`, {
       location: { file: plan.recipe.file },
       hint: 'Add `stages` to the recipe, or accept a partial verdict with --buffers-only.',
@@ -69,16 +83,13 @@ export function chooseStages(plan: SplicePlan, options: StageOptions, hasTaps = 
   }
 
   const compared = sources.map(({ stage }) => stage);
-  const covered = compared.filter(({ name }) => usual.includes(name)).length;
+  const covered = chosen.filter(({ stage }) => usual.includes(stage.name)).length;
   const total = new Set(usual).size;
   const isNarrowed = covered < total;
   const omissions = [];
   if (isNarrowed) omissions.push(`${covered} of ${total} stages`);
-  const stopsEarly = !options.toTheEnd && leavesOutLaterPhases(plan, compared);
+  const stopsEarly = untapped.length === 0 && leavesOutLaterPhases(plan, compared);
   if (stopsEarly) omissions.push('stopped after them, with no buffer compared');
-  omissions.push(
-    ...plan.splitPhases.map((number) => `phase ${number} is cut in part, and not compared`),
-  );
   return {
     known: plan.knownStages().map(({ stage }) => stage),
     compared,
@@ -86,7 +97,36 @@ export function chooseStages(plan: SplicePlan, options: StageOptions, hasTaps = 
     isNarrowed,
     stopsEarly,
     omissions,
+    gaps,
   };
+}
+
+/** A phase's number may be computed as the code runs, but a named stage must be spelt out. */
+function lacksTap(
+  plan: SplicePlan,
+  source: StageSource,
+  { hasTaps, outline }: NativeTaps,
+): boolean {
+  const { name, phase } = source.stage;
+  const isNamedNowhere = phase === undefined && !outline.stages.some(({ stage }) => stage === name);
+  return isNative(plan, source) && (!hasTaps || isNamedNowhere);
+}
+
+function untappedGaps(untapped: readonly StageSource[]): Gap[] {
+  if (untapped.length === 0) return [];
+  const others = untapped.length > 1 ? ` and ${untapped.length - 1} more` : '';
+  return [
+    {
+      code: 'stage-not-tapped',
+      message: `the native code has no tap for ${stageTitle(untapped[0].stage.name)}${others}`,
+      hint: 'Add the taps, or add buffersOnly: true to the recipe to compare buffers alone.',
+    },
+  ];
+}
+
+function splitPhaseGap(number: number): Gap {
+  const message = `phase ${number} is cut in part, and not compared`;
+  return gap('phase-cut-in-part', message, 'Cut all of it');
 }
 
 /** Only for phases: a warp is known to be past one, while some of its lanes may lag behind a register. */
@@ -99,6 +139,6 @@ function buffersOnly(reason: string | undefined): StageChoice {
   return { ...NO_STAGES, omissions: [reason ? `buffers only: ${reason}` : 'buffers only'] };
 }
 
-function isNative({ recipe, cuts }: SplicePlan, { start }: StageSource): boolean {
-  return Boolean(recipe.replacement) || cuts.some(({ region }) => contains(region, start.index));
+function isNative({ nativeRanges }: SplicePlan, { start }: StageSource): boolean {
+  return nativeRanges.some((range) => contains(range, start.index));
 }

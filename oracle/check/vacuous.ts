@@ -6,7 +6,8 @@ import { stageTitle } from '../compare/describe.js';
 import type { Values } from '../compare/tally.js';
 import type { RunReport } from '../report.js';
 import type { SideResult } from '../run/request.js';
-import type { Judging } from './judge.js';
+import { hasFlag } from '../run/touched-pages.js';
+import type { KernelSides } from './sides.js';
 
 /** What the launches of one sequence have exercised of a kernel. */
 export class Exercise {
@@ -17,7 +18,7 @@ export class Exercise {
   private wroteNonzero = false;
   private skippedTail = false;
 
-  constructor(private readonly judging: Judging) {}
+  constructor(private readonly kernel: KernelSides) {}
 
   addStages({ stages }: RunReport): void {
     for (const { name, equal, different, informative } of stages) {
@@ -36,14 +37,14 @@ export class Exercise {
   problems(): Diagnostic[] {
     const idle = this.idleStage();
     if (idle) return [idle];
-    if (this.judging.stages.stopsEarly) return [];
+    if (this.kernel.stages.stopsEarly) return [];
     // A capture without texels is still worth its stages, and its verdict says what is missing.
-    const restsOnStages = this.skippedTail && this.judging.stages.compared.length > 0;
+    const restsOnStages = this.skippedTail && this.kernel.stages.compared.length > 0;
     return [...this.uncalledCuts(), ...(restsOnStages ? [] : this.emptyOutputs())];
   }
 
   private idleStage(): Diagnostic | undefined {
-    const { plan, stages } = this.judging;
+    const { plan, stages } = this.kernel;
     const stage = stages.compared.find(({ name }) => !this.informativeStages.has(name));
     if (!stage) return undefined;
     const title = `${stageTitle(stage.name)} (lines ${formatLines(stage.lines)})`;
@@ -57,7 +58,7 @@ export class Exercise {
   }
 
   private uncalledCuts(): Diagnostic[] {
-    const { plan, stages } = this.judging;
+    const { plan, stages } = this.kernel;
     const uncalled = plan.cuts.filter(
       ({ signature }) => !this.calledFunctions.has(signature.callee),
     );
@@ -82,7 +83,7 @@ export class Exercise {
 }
 
 function wasWritten({ flags }: Values): boolean {
-  return flags.some((flag) => flag & WRITTEN);
+  return hasFlag(flags, WRITTEN);
 }
 
 function holdsNonzeroOutput({ bytes, flags }: Values): boolean {

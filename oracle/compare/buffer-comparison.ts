@@ -1,4 +1,4 @@
-import { typeBits } from '../../corpus/syntax/types.js';
+import { typeBits } from '../../ptx/syntax/types.js';
 import { measureDistance, measurementOf, type Measurement } from './distance.js';
 import { showValue, type ShownValue } from './elements.js';
 import { compareValues, type Tally, type Values } from './tally.js';

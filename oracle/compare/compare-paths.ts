@@ -2,16 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { WRITTEN } from '../../emulator/machine/region.js';
 import { badInput } from '../../support/errors.js';
-import { fileError, readInput } from '../../support/files.js';
+import { readInput, statsOf } from '../../support/files.js';
+import { withCommas } from '../../support/number-text.js';
 import { maskFile, readDumpIndex, valuesFile, type DumpIndex } from '../dumps/dump-folder.js';
 import { compareBuffer } from './buffer-comparison.js';
-import {
-  describeKey,
-  describeTally,
-  describeValues,
-  formatCount,
-  type SideNames,
-} from './describe.js';
+import { describeKey, describeTally, describeValues, type SideNames } from './describe.js';
 import { compareStage, joinComparisons, NOTHING_COMPARED } from './stage-comparison.js';
 import { sliceValues, type Values } from './tally.js';
 
@@ -34,7 +29,9 @@ const SIDES: SideNames = ['A', 'B'];
 
 /** Compares two files, or the `.bin` files of two folders. Stages come in the order of the PTX. */
 export function comparePaths(first: string, second: string): FileComparison[] {
-  const [firstIsFolder, secondIsFolder] = [first, second].map(isFolder);
+  const [firstIsFolder, secondIsFolder] = [first, second].map((each) =>
+    statsOf(each).isDirectory(),
+  );
   if (firstIsFolder !== secondIsFolder) {
     throw badInput('bad-option', 'compare takes two files or two folders, not one of each');
   }
@@ -63,14 +60,6 @@ export function comparePaths(first: string, second: string): FileComparison[] {
     if (lacking.length === 0) return compareFiles(name, files);
     return { name, identical: false, detail: `missing from ${lacking.join(' and ')}` };
   });
-}
-
-function isFolder(target: string): boolean {
-  try {
-    return fs.statSync(target).isDirectory();
-  } catch (error) {
-    throw fileError('read', target, error);
-  }
 }
 
 function binaryFilesIn(folder: string): string[] {
@@ -111,7 +100,7 @@ function findDifference(files: readonly DumpFile[]): string | undefined {
   const [first, second] = files.map(readValues);
   const dimensions = files.flatMap((file) => shapeOf(file) ?? []).map(dimensionsOf);
   if (new Set(dimensions).size > 1) return `A holds ${dimensions[0]}, B ${dimensions[1]}`;
-  const sizes = [first, second].map(({ bytes }) => formatCount(bytes.length));
+  const sizes = [first, second].map(({ bytes }) => withCommas(bytes.length));
   if (sizes[0] !== sizes[1]) return `A has ${sizes[0]} bytes, B ${sizes[1]}`;
   if (first.bytes.length === 0) return 'both are empty, which proves nothing';
 

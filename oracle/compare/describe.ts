@@ -1,5 +1,6 @@
 /** Words for what a comparison found. */
 import { positionOf, type Dim3 } from '../../emulator/machine/launch.js';
+import { withCommas } from '../../support/number-text.js';
 import type { ShownValue } from './elements.js';
 import type { StageDifference } from './stage-comparison.js';
 import { mismatchesIn, type Tally } from './tally.js';
@@ -9,22 +10,18 @@ export type SideNames = readonly [reference: string, native: string];
 
 export const CHECK_SIDES: SideNames = ['reference', 'native'];
 
-export function formatCount(count: number): string {
-  return count.toLocaleString('en-US');
-}
-
 export function stageTitle(name: string): string {
   return /^\d+$/.test(name) ? `phase ${name}` : `stage ${name}`;
 }
 
 export function describeTally(tally: Tally, unit: string, sides: SideNames): string {
   const mismatches = mismatchesIn(tally);
-  const total = formatCount(mismatches + tally.equal);
+  const total = withCommas(mismatches + tally.equal);
   const oneSided = [tally.referenceOnly, tally.nativeOnly].flatMap((count, side) =>
-    count > 0 ? `${formatCount(count)} written by ${sides[side]} only` : [],
+    count > 0 ? `${withCommas(count)} written by ${sides[side]} only` : [],
   );
   const detail = oneSided.length > 0 ? ` (${oneSided.join(', ')})` : '';
-  return `${formatCount(mismatches)} of ${total} ${unit} differ${detail}`;
+  return `${withCommas(mismatches)} of ${total} ${unit} differ${detail}`;
 }
 
 export function describeInstance(

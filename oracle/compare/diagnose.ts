@@ -8,6 +8,8 @@ const CAUSES = {
     'the native side gave only zeros, so write the code that computes what this tap reports',
   'empty-blocks':
     'only some blocks gave nothing or zeros; look at which native block does their work, and at `of_block`',
+  'missing-visits':
+    'some visits of the stage were never tapped; in a cut, take the role `instance()` and tap the visits of each call in order, as `instance_of_visit(instance, visit)`',
   'signed-zeros':
     'only the signs of zeros differ; look for a +0 added to a product, or a dropped negation',
   'last-bit': 'only last bits differ; look at the order of k and at where sums are rounded',
@@ -34,6 +36,8 @@ export interface Coverage {
   /** Values of the stage that both sides wrote alike, and values that native code wrote at all. */
   readonly equal: number;
   readonly tapped: number;
+  /** Values that only the reference wrote. */
+  readonly untapped: number;
 }
 
 type Shape = Pick<Stage, 'rows' | 'columns' | 'phase' | 'elementType' | 'elementBytes'>;
@@ -41,9 +45,22 @@ type Shape = Pick<Stage, 'rows' | 'columns' | 'phase' | 'elementType' | 'element
 /** What is wrong with the values, then where. Empty if no pattern shows. */
 export function diagnose(stage: Shape, evidence: Evidence, coverage: Coverage): Cause[] {
   if (coverage.tapped === 0) return ['not-tapped'];
+  if (!evidence.onlyNativeZeros && lacksVisits(stage, evidence, coverage))
+    return ['missing-visits'];
   const sparesBlocks = evidence.blocks.length < coverage.blocks.length && coverage.equal > 0;
   const kind = kindOfError(stage, evidence, sparesBlocks);
   return [...(kind ? [kind] : []), ...placeOfError(stage, evidence, coverage)];
+}
+
+/** Whole instances are missing, of a stage that some warp visits more than once. */
+function lacksVisits(
+  { rows, columns }: Shape,
+  { instances }: Evidence,
+  coverage: Coverage,
+): boolean {
+  const { untapped, warpsPerBlock } = coverage;
+  const isVisitedAgain = [...instances].some((instance) => instance >= warpsPerBlock);
+  return isVisitedAgain && untapped > 0 && untapped % (rows * columns) === 0;
 }
 
 function kindOfError(stage: Shape, evidence: Evidence, sparesBlocks: boolean): Cause | undefined {

@@ -1,7 +1,9 @@
+import { floatTypeOf } from '../../ptx/analysis/data-flow.js';
 import type { Stage } from '../../splicer/taps/stages.js';
 import { joinDistances, measureDistance, type Distance } from './distance.js';
 import { holdsInformation, showValue, type ShownValue } from './elements.js';
 import { gatherEvidence, joinEvidence, type Evidence } from './evidence.js';
+import { withReferenceNans, type NanTypes } from './nans.js';
 import { addTallies, compareValues, EMPTY_TALLY, type Tally, type Values } from './tally.js';
 
 export interface StageDifference {
@@ -25,14 +27,28 @@ export interface StageComparison extends Tally {
 
 export const NOTHING_COMPARED: StageComparison = { ...EMPTY_TALLY, informative: false };
 
+export interface ComparisonRules {
+  /** Also measures how far the stages lie apart. */
+  readonly measures?: boolean;
+  /** If given, any NaN equals any other. */
+  readonly nanTypes?: NanTypes['stages'];
+}
+
 /** Compares one block's instances of a stage. */
 export function compareStage(
-  stage: Pick<Stage, 'rows' | 'columns' | 'elementType' | 'elementBytes'>,
+  stage: Pick<Stage, 'name' | 'rows' | 'columns' | 'elementType' | 'elementBytes'>,
   block: number,
   reference: Values,
-  native: Values,
-  measures = false,
+  actual: Values,
+  { measures, nanTypes }: ComparisonRules = {},
 ): StageComparison {
+  const floats =
+    nanTypes && (nanTypes[stage.name] ?? [floatTypeOf(stage.elementType) ?? []].flat());
+  const native = withReferenceNans(
+    reference,
+    actual,
+    floats?.map((type) => ({ type })),
+  );
   const { tally, first } = compareValues(reference, native, stage.elementBytes);
   const informative = holdsInformation(reference, stage);
   const distance = measures ? measureDistance(reference, native, stage) : undefined;

@@ -1,5 +1,5 @@
 /** What the release build needs, as LLVM states it. */
-import type { InlinedResources } from '../../splicer/native/measure-inlined.js';
+import type { InlinedResources } from '../../splicer/native/inlined-object.js';
 import type { Override } from '../../splicer/override/build.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import type { KernelResources } from './cost-report.js';

@@ -1,12 +1,13 @@
-/** The `costs` of a report. They are counts; none is a timing. docs/costs.md defines each. */
-import type { Figure, InstructionClass } from '../../emulator/rdna/costs/classes.js';
+/** The `costs` of a report. They are counts; none is a timing. docs/checking.md explains them. */
+import type { Figure } from '../../emulator/rdna/costs/figures.js';
 import type { KernelNeeds, Occupancy } from '../../emulator/rdna/costs/occupancy.js';
+import type { InstructionClass } from '../../emulator/rdna/effects.js';
 import type { BudgetName } from '../../splicer/recipe/budgets.js';
 import type { Diagnostic, SourceLocation } from '../../support/errors.js';
 
-export type Counts = Readonly<Record<Figure, number>>;
+export type Figures = Readonly<Record<Figure, number>>;
 
-export interface PhaseCounts extends Readonly<Record<InstructionClass, number>> {
+export interface PhaseCosts extends Readonly<Record<InstructionClass, number>> {
   /** Null for what waves execute after their last phase. */
   readonly phase: number | null;
 }
@@ -24,11 +25,11 @@ export interface ConflictSite {
 export interface ExecutedCosts {
   readonly blocks: number;
   readonly waves: number;
-  readonly total: Counts;
+  readonly total: Figures;
   /** Each figure's own highest, which need not be of the same block. */
-  readonly mostPerBlock: Counts;
+  readonly mostPerBlock: Figures;
   /** Absent if taps did not show where the phases lie. */
-  readonly phases?: readonly PhaseCounts[];
+  readonly phases?: readonly PhaseCosts[];
   /** The worst first. */
   readonly conflicts: readonly ConflictSite[];
   /** Executions by mnemonic, the most frequent first. */

@@ -1,20 +1,15 @@
 import type { CodeObject } from '../../emulator/rdna/code-object.js';
 import { Code } from '../../emulator/rdna/code.js';
-import {
-  classOf,
-  columnOf,
-  FIGURES,
-  INSTRUCTION_CLASSES,
-  mnemonicOf,
-  type Figure,
-  type Tally,
-} from '../../emulator/rdna/costs/classes.js';
+import { columnOf, FIGURES, type Figure, type Counts } from '../../emulator/rdna/costs/figures.js';
 import { NO_PHASE, type Execution } from '../../emulator/rdna/costs/execution.js';
 import { occupancyOf } from '../../emulator/rdna/costs/occupancy.js';
+import { isHandOver } from '../../emulator/rdna/costs/running-sums.js';
+import { opcodeOf } from '../../emulator/rdna/decode.js';
+import { INSTRUCTION_CLASSES } from '../../emulator/rdna/effects.js';
 import type { BuiltKernel } from './built-kernels.js';
-import type { ConflictSite, ExecutedCosts, KernelCosts, PhaseCounts } from './cost-report.js';
+import type { ConflictSite, ExecutedCosts, KernelCosts, PhaseCosts } from './cost-report.js';
 
-export interface CountedRun {
+export interface ExecutedKernel {
   readonly object: CodeObject;
   readonly execution: Execution;
 }
@@ -22,7 +17,7 @@ export interface CountedRun {
 export function describeKernel(
   processor: string,
   built: BuiltKernel,
-  run: CountedRun | undefined,
+  run: ExecutedKernel | undefined,
 ): KernelCosts {
   const { name, waveSize, workgroupMode, vgprs, sgprs, scratchBytes, maxThreads } = built;
   const largest = { waves: Math.ceil(maxThreads / waveSize), ldsBytes: built.ldsBytes };
@@ -56,16 +51,16 @@ function describeExecution(code: Code, execution: Execution): ExecutedCosts {
   };
 }
 
-function named<Name extends Figure>(names: readonly Name[], tally: Tally): Record<Name, number> {
-  const entries = names.map((name) => [name, tally[columnOf(name)]]);
+function named<Name extends Figure>(names: readonly Name[], counts: Counts): Record<Name, number> {
+  const entries = names.map((name) => [name, counts[columnOf(name)]]);
   return Object.fromEntries(entries) as Record<Name, number>;
 }
 
-function describePhases(phases: ReadonlyMap<number, Tally>): PhaseCounts[] | undefined {
+function describePhases(phases: ReadonlyMap<number, Counts>): PhaseCosts[] | undefined {
   const rows = [...phases]
-    .map(([phase, tally]) => ({
+    .map(([phase, counts]) => ({
       phase: phase === NO_PHASE ? null : phase,
-      ...named(INSTRUCTION_CLASSES, tally),
+      ...named(INSTRUCTION_CLASSES, counts),
     }))
     .sort((first, second) => (first.phase ?? Infinity) - (second.phase ?? Infinity));
   return rows.some(({ phase }) => phase !== null) ? rows : undefined;
@@ -76,7 +71,7 @@ function conflictSites(code: Code, { conflicts, executions }: Execution): Confli
     if (conflicts[index] === 0) return [];
     return {
       location: code.location(index),
-      access: mnemonicOf(text).includes('_load_') ? 'load' : 'store',
+      access: opcodeOf(text)?.access?.kind === 'load' ? 'load' : 'store',
       executions: executions[index],
       conflicts: conflicts[index],
     };
@@ -84,11 +79,16 @@ function conflictSites(code: Code, { conflicts, executions }: Execution): Confli
   return sites.sort((first, second) => second.conflicts - first.conflicts);
 }
 
+/** Reports tell DPP and dual issue from the plain instruction, but not its two encodings apart. */
+function spellingOf(text: string): string {
+  return text.split(' ', 1)[0].replace(/_e(32|64)/, '');
+}
+
 function opcodeCounts({ listing }: Code, { executions }: Execution): Record<string, number> {
   const counts = new Map<string, number>();
   listing.texts.forEach((text, index) => {
-    if (executions[index] === 0 || !classOf(text)) return;
-    const opcode = text.split(' :: ').map(mnemonicOf).join(' :: ');
+    if (executions[index] === 0 || isHandOver(text)) return;
+    const opcode = text.split(' :: ').map(spellingOf).join(' :: ');
     counts.set(opcode, (counts.get(opcode) ?? 0) + executions[index]);
   });
   return Object.fromEntries([...counts].sort(([, first], [, second]) => second - first));

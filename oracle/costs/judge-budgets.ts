@@ -1,4 +1,4 @@
-import type { Figure } from '../../emulator/rdna/costs/classes.js';
+import type { Figure } from '../../emulator/rdna/costs/figures.js';
 import type { BudgetName } from '../../splicer/recipe/budgets.js';
 import type { Diagnostic } from '../../support/errors.js';
 import { withCommas } from '../../support/number-text.js';
@@ -42,7 +42,6 @@ export function judgeBudget(kernel: KernelCosts, figure: BudgetName, budget: num
 
 /** Rounds up, so that a value just over its budget never reads as equal to it. */
 export function formatFigure(value: number): string {
-  if (Number.isInteger(value)) return withCommas(value);
   return value.toLocaleString('en-US', { maximumFractionDigits: 2, roundingMode: 'ceil' });
 }
 

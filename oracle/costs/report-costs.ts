@@ -9,7 +9,7 @@ import { describeKernel } from './describe-kernel.js';
 import { budgetProblem, judgeBudget } from './judge-budgets.js';
 
 /** What the release build executed during a check. */
-export interface Counted {
+export interface ExecutedCode {
   readonly object: CodeObject;
   readonly executions: Executions;
   readonly sampled: boolean;
@@ -19,11 +19,11 @@ export function reportCosts(
   { budgets: wanted, variant, file }: Recipe,
   target: Target,
   built: readonly BuiltKernel[],
-  counted?: Counted,
+  executed?: ExecutedCode,
 ): CostReport {
   const kernels = built.map((kernel) => {
-    const execution = counted?.executions.get(kernel.entry);
-    const run = counted && execution && { object: counted.object, execution };
+    const execution = executed?.executions.get(kernel.entry);
+    const run = executed && execution && { object: executed.object, execution };
     return describeKernel(target.processor, kernel, run);
   });
   const [main] = kernels;
@@ -31,7 +31,7 @@ export function reportCosts(
     variant ? { figure, budget, status: 'not-measured' } : judgeBudget(main, figure, budget);
   const budgets = limitsOn(wanted, target.name).map(judge);
 
-  // A figure that even a counted run cannot give would otherwise never be held to its budget.
+  // A figure that even a run cannot give would otherwise never be held to its budget.
   const failsUnmeasured = main.executed !== undefined && !variant;
   const failing = budgets.filter(
     ({ status }) => status === 'broken' || (status === 'not-measured' && failsUnmeasured),
@@ -39,7 +39,7 @@ export function reportCosts(
   const isComplete = budgets.every(({ status }) => status !== 'not-measured');
   return {
     kernels,
-    sampled: counted?.sampled ?? false,
+    sampled: executed?.sampled ?? false,
     budgets,
     notMeasured: isComplete ? undefined : whyNotMeasured(main, variant !== undefined),
     problems: failing.map((result) => budgetProblem(main, result, file)),

@@ -1,4 +1,4 @@
-/** What the reader and the writer of launch folders agree on. docs/launches.md describes it. */
+/** What the reader and the writer of launch folders agree on. docs/corpus.md describes it. */
 import type { Image, TexelFormat } from '../../emulator/machine/launch.js';
 
 export const FORMAT_VERSION = 1;
@@ -24,21 +24,34 @@ export const LAUNCH_LIMITS = {
   imageSide: 32_768,
 } as const;
 
-export const CHANNEL_BYTES: Readonly<Record<TexelFormat, number>> = {
+/** The driver API's `CUarray_format`. */
+const ARRAY_FORMATS: Readonly<Record<TexelFormat, number>> = {
   u8: 1,
-  s8: 1,
-  unorm8: 1,
-  snorm8: 1,
+  s8: 8,
+  unorm8: 0xc0,
+  snorm8: 0xc6,
   u16: 2,
-  s16: 2,
-  f16: 2,
-  u32: 4,
-  s32: 4,
-  f32: 4,
+  s16: 9,
+  f16: 16,
+  u32: 3,
+  s32: 10,
+  f32: 32,
 };
 
+export const TEXEL_FORMATS = Object.keys(ARRAY_FORMATS) as TexelFormat[];
+
+/** A normalised format has three numbers in a row: for one, two and four channels. */
+export function arrayFormatOf(format: TexelFormat, channels: number): number {
+  return ARRAY_FORMATS[format] + (format.endsWith('norm8') ? Math.log2(channels) : 0);
+}
+
+/** A format's name ends in its bits. */
+export function channelBytes(format: TexelFormat): number {
+  return Number(/\d+/.exec(format)) / 8;
+}
+
 export function rowBytes({ width, channels, format }: Image): number {
-  return width * channels * CHANNEL_BYTES[format];
+  return width * channels * channelBytes(format);
 }
 
 export function imageBytes(image: Image): number {

@@ -10,31 +10,19 @@ import {
   type TexelFormat,
 } from '../../emulator/machine/launch.js';
 import { badInput, type SpliceError } from '../../support/errors.js';
-import { fileError } from '../../support/files.js';
-import { imageBytes, LAUNCH_LIMITS } from './format.js';
+import { reading } from '../../support/files.js';
+import { arrayFormatOf, imageBytes, LAUNCH_LIMITS, TEXEL_FORMATS } from './format.js';
 import { readSizedFile } from './sized-file.js';
 
 const DUMP_NAME =
   /^launch-(?<launch>\d+)-(?<kernel>.+)-arg(?<offset>\d+)-(?<kind>texture|surface)-(?<width>\d+)x(?<height>\d+)x(?<channels>\d+)-fmt(?<format>\d+)\.bin$/;
 const REPLAY_FOLDER_NAME = /^replay-(\d+)-/;
 
-/** By the driver API's `CUarray_format`. */
-const FORMATS: Readonly<Record<number, TexelFormat>> = {
-  1: 'u8',
-  2: 'u16',
-  3: 'u32',
-  8: 's8',
-  9: 's16',
-  10: 's32',
-  16: 'f16',
-  32: 'f32',
-  192: 'unorm8',
-  193: 'unorm8',
-  194: 'unorm8',
-  198: 'snorm8',
-  199: 'snorm8',
-  200: 'snorm8',
-};
+const FORMATS: Readonly<Record<number, TexelFormat>> = Object.fromEntries(
+  TEXEL_FORMATS.flatMap((format) =>
+    [1, 2, 4].map((channels) => [arrayFormatOf(format, channels), format]),
+  ),
+);
 
 interface Dump {
   readonly file: string;
@@ -62,14 +50,10 @@ export function importImageDumps(launch: Launch, folder: string): Launch {
 }
 
 function listDumps(folder: string): Dump[] {
-  try {
-    return fs.readdirSync(folder).flatMap((name) => {
-      const fields = DUMP_NAME.exec(name)?.groups;
-      return fields ? [{ file: path.join(folder, name), fields }] : [];
-    });
-  } catch (error) {
-    throw fileError('read', folder, error);
-  }
+  return reading(folder, () => fs.readdirSync(folder)).flatMap((name) => {
+    const fields = DUMP_NAME.exec(name)?.groups;
+    return fields ? [{ file: path.join(folder, name), fields }] : [];
+  });
 }
 
 /** Among dumps of several launches, the number in a replay folder's name decides. */

@@ -6,15 +6,13 @@ import type {
   Launch,
   PointerArgument,
   Sampler,
-  TexelFormat,
 } from '../../emulator/machine/launch.js';
-import { ARGS_FILE, CHANNEL_BYTES, imageBytes, LAUNCH_LIMITS } from './format.js';
+import { ARGS_FILE, imageBytes, LAUNCH_LIMITS, TEXEL_FORMATS } from './format.js';
 import type { Manifest, ManifestLine } from './manifest-line.js';
 import { allocationNumber } from './read-allocations.js';
 
 const WORD_BYTES = 8;
 const ADDRESS_MODES = ['clamp', 'border', 'wrap', 'mirror'] as const;
-const TEXEL_FORMATS = Object.keys(CHANNEL_BYTES) as TexelFormat[];
 
 export function readArguments(
   manifest: Manifest,

@@ -8,6 +8,8 @@ import { sha256 } from '../../support/cache.js';
 import { badInput, type SpliceError } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
 import { packagePath } from '../../support/package-root.js';
+import { UNFINISHED_FILE } from '../unfinished.js';
+import { verdictOf } from '../verdict.js';
 import type { Build } from './read-builds.js';
 
 /** Returns the code object, if it is the very one that passed a check against an original. */
@@ -20,16 +22,28 @@ export function admit({ report, reportFile, moduleFile }: Build, acceptPartial: 
     const message = `this was built from the stand-in ${module.name}, and a game would load it in place of the real ${entry}`;
     throw refuse('stand-in-build', message, 'Check again with --corpus and the original.');
   }
+  if (fs.existsSync(path.join(path.dirname(reportFile), UNFINISHED_FILE))) {
+    const message = 'the last run into this folder did not finish, so this is an earlier build';
+    throw refuse('unfinished-run', message, 'Run `splice check` again, to its end.');
+  }
   if (!check) {
     throw refuse('not-checked', 'this build was never checked', 'Run `splice check` with --out.');
   }
-  const isVariant = ['measured', 'within-tolerance'].includes(check.verdict);
-  if (isVariant && (check.verdict === 'measured' || !acceptPartial)) {
+  const { word, withinBudgets, problems } = verdictOf(report);
+  if (word === 'failed' || word !== check.verdict) {
+    throw refuse('check-failed', 'this build failed its check', 'The report lists the problems.');
+  }
+  if (word === 'inconclusive') {
+    const message = `the verdict is inconclusive: ${check.gaps[0].message}`;
+    throw refuse('inconclusive-verdict', message, 'The check says what to add to the recipe.');
+  }
+  if (word === 'measured' || (word === 'within-tolerance' && !acceptPartial)) {
     const hint = 'To ship it even so, check it with a --tolerance, and pass --accept-partial.';
     throw refuse('variant-build', 'this is a variant, which is not bit-exact', hint);
   }
-  if (!isVariant && check.verdict !== 'bit-exact') {
-    throw refuse('check-failed', 'this build failed its check', 'The report lists the problems.');
+  if (!withinBudgets) {
+    const hint = "Meet the budget, or change it in the recipe's `budgets`, and check again.";
+    throw refuse('budget-broken', `this build failed its gate: ${problems[0].message}`, hint);
   }
   if (!build?.module) {
     throw refuse('no-module', `no ${MODULE_FILE} was built`, `To get one, ${HOW_TO_GET_ZLUDA}.`);

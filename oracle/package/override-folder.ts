@@ -1,13 +1,13 @@
 /** The folder for `D4R_ZLUDA_NATIVE_DIR`. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
 import { sha256 } from '../../support/cache.js';
 import { badInput } from '../../support/errors.js';
-import { fileError, replaceFolder } from '../../support/files.js';
+import { fileError } from '../../support/files.js';
 import { admit } from './admit.js';
 import { readBuilds, type Build } from './read-builds.js';
+import { replaceFolder } from './replace-folder.js';
 
 export interface PackageOptions {
   readonly acceptPartial?: boolean;
@@ -28,7 +28,6 @@ export interface PackagedKernel {
 const KERNEL_LIST = 'd4r-kernels.txt';
 const INDEX_FILE = 'splice-package.json';
 const INDEX_HEAD = { format: 'splice-package', version: 1 } as const;
-const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 const indexSchema = z.object({ format: z.literal(INDEX_HEAD.format), files: z.array(z.string()) });
 
@@ -55,7 +54,7 @@ export async function packageBuilds(
   // Swapping a link would leave the game with the folder behind it.
   const destination = fs.existsSync(folder) ? fs.realpathSync(folder) : folder;
   refuseForeignFiles(destination);
-  await uninterrupted(() => replaceFolder(destination, files));
+  await replaceFolder(destination, files);
   return kernels;
 }
 
@@ -124,22 +123,4 @@ function firstForeignFile(folder: string, prefix: string, own: Set<string>): str
     if (below) return below;
   }
   return undefined;
-}
-
-/** A signal with a listener waits for synchronous work to end, so it cannot fall between renames. */
-async function uninterrupted(work: () => void): Promise<void> {
-  let received: NodeJS.Signals | undefined;
-  const note = (signal: NodeJS.Signals): void => {
-    received = signal;
-  };
-  for (const signal of INTERRUPTS) process.on(signal, note);
-  try {
-    work();
-  } finally {
-    // Signals are delivered between two turns of the event loop.
-    await setImmediate();
-    await setImmediate();
-    for (const signal of INTERRUPTS) process.off(signal, note);
-    if (received) process.kill(process.pid, received);
-  }
 }

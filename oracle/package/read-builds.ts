@@ -11,6 +11,9 @@ const MAX_REPORT_BYTES = 2 ** 28;
 /** Recipe, entry and target. */
 const MAX_DEPTH = 3;
 
+const diagnostics = z.array(z.object({ code: z.string(), message: z.string() }));
+const withProblems = z.object({ problems: diagnostics });
+
 /** The target and the entry become names of files, so neither may hold a path. */
 const reportSchema = z.object({
   format: z.literal(REPORT_FORMAT),
@@ -25,10 +28,14 @@ const reportSchema = z.object({
     standIn: z.boolean(),
   }),
   replacement: z.object({ kernelCount: z.number() }).optional(),
+  variant: z.object({ tolerance: z.object({}).optional() }).optional(),
+  costs: withProblems.optional(),
   build: z.object({ module: z.object({ sha256: z.string() }).optional() }).optional(),
   check: z
     .object({
       verdict: z.string(),
+      runs: z.array(withProblems).default([]),
+      gaps: diagnostics.default([]),
       partial: z.array(z.string()),
       moduleChecked: z.boolean().optional(),
     })
@@ -53,7 +60,7 @@ export function readBuilds(folder: string): Build[] {
 }
 
 /** The folder of one recipe gives that recipe alone, whatever other outputs are kept inside it. */
-function buildsIn(folder: string): Build[] {
+export function buildsIn(folder: string): Build[] {
   const ofTargets = homesIn(folder, 1);
   if (ofTargets.length === 0) return homesIn(folder, MAX_DEPTH).map(readBuild);
   const ofKernels = homesIn(folder, 2)

@@ -33,14 +33,14 @@ export function trimBlocks(blocks: GridStages, { places }: TapLayout): Values[][
 }
 
 export function compareBlocks(
-  { taps, measures }: Pick<RunRequest, 'taps' | 'measures'>,
+  request: RunRequest,
   reference: GridStages = [],
   native?: GridStages,
 ): StageComparison[] {
-  return taps.places.map(({ stage }, place) =>
+  return request.taps.places.map(({ stage }, place) =>
     (native ?? [])
       .map((stages, block) =>
-        compareStage(stage, block, reference[block][place], stages[place], measures),
+        compareStage(stage, block, reference[block][place], stages[place], request),
       )
       .reduce(joinComparisons, NOTHING_COMPARED),
   );

@@ -4,6 +4,7 @@ import { addExecutions } from '../../emulator/rdna/costs/execution.js';
 import { joinComparisons } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
 import type { RunResult, SideResult } from './request.js';
+import { touchedRanges } from './touched-pages.js';
 
 /**
  * Joins the results of consecutive block ranges into what one thread would have got. Returns
@@ -65,8 +66,10 @@ export function followedBy(earlier: SideResult, later: SideResult): SideResult {
 /** Blocks of different kernels do not race, so a byte is contested only if it was within one. */
 function addEarlierFlags(flags: Uint8Array, earlier: Uint8Array): void {
   const settled = (flag: number): number => (flag & WRITTEN ? flag : flag & ~SEVERAL_BLOCKS);
-  for (let index = 0; index < flags.length; index++) {
-    flags[index] = settled(flags[index]) | settled(earlier[index]);
+  for (const [start, end] of touchedRanges(earlier)) {
+    for (let index = start; index < end; index++) {
+      flags[index] = settled(flags[index]) | settled(earlier[index]);
+    }
   }
 }
 

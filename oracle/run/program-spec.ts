@@ -1,5 +1,5 @@
-import type { PtxModule } from '../../corpus/syntax/ast.js';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import type { PtxModule } from '../../ptx/syntax/ast.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import type { Program } from '../../emulator/machine/kernel.js';
 import type { Profile } from '../../emulator/numerics/profile.js';
 import { ptxProgram } from '../../emulator/ptx/program.js';
@@ -8,7 +8,8 @@ import {
   inlinedFunction,
   type InlinedFunctionOptions,
 } from '../../emulator/rdna/costs/inlined-function.js';
-import { gfxFunction, gfxProgram, type GfxFunctionOptions } from '../../emulator/rdna/program.js';
+import { gfxFunction, type GfxFunctionOptions } from '../../emulator/rdna/function.js';
+import { gfxProgram } from '../../emulator/rdna/program.js';
 import { sha256 } from '../../support/cache.js';
 import type { SourceLocation } from '../../support/errors.js';
 import { Recent } from './recent.js';
@@ -43,6 +44,11 @@ export interface GfxSpec {
   readonly key: string;
   readonly object: CodeObject;
   readonly entry: string;
+}
+
+/** @param hash Tells the code object from all others. */
+export function gfxSpec(object: CodeObject, hash: string, entry: string): GfxSpec {
+  return { kind: 'gfx', key: `${hash} ${entry}`, object, entry };
 }
 
 export function machineCodeOf(spec: ProgramSpec): CodeObject | undefined {

@@ -1,11 +1,13 @@
-/** The reference does not change while a port is being written, so its runs are kept and replayed. */
+/** The reference does not change while a port is being written, so its runs are kept in the cache. */
 import path from 'node:path';
-import { cacheFolder, sha256 } from '../../support/cache.js';
+import type { Launch } from '../../emulator/machine/launch.js';
+import { cacheFolder, digestOf } from '../../support/cache.js';
 import { ownCodeFingerprint } from '../../support/own-code.js';
 import { RecordReader, RecordWriter } from '../../support/record-file.js';
 import { haveSameBytes, type Values } from '../compare/tally.js';
 import type { RunRequest, Side, SideResult } from './request.js';
 import type { BlockRunner, SideRunner } from './side-runner.js';
+import { touchedPages, withPages, type Page } from './touched-pages.js';
 
 const MAX_ENTRY_BYTES = 2 ** 28;
 const MAX_FOLDER_BYTES = 2 ** 30;
@@ -20,6 +22,11 @@ interface BlockRecord {
   readonly hasNewFlags: boolean;
 }
 
+/** The launch's allocations are stored as their touched pages. Variables, which follow, are whole. */
+interface ResultRecord extends SideResult {
+  readonly allocations: readonly { readonly label: string; readonly pages: readonly Page[] }[];
+}
+
 /** @param start Makes the runner, if this run has not been kept. */
 export function cachedReference(
   side: Side,
@@ -29,19 +36,15 @@ export function cachedReference(
 ): BlockRunner {
   const file = path.join(cacheFolder(), 'reference', keyOf(side, request, blocks));
   const reader = RecordReader.open(file);
-  return reader ? new Replay(reader) : new Recording(start(), file);
+  return reader
+    ? new CachedRun(reader, request.launch)
+    : new Recording(start(), file, request.launch);
 }
 
 /** Takes all of the request but the other sides, so that no later field can be left out. */
 function keyOf(side: Side, request: RunRequest, blocks: readonly number[]): string {
   const inputs = { ...request, sides: [{ ...side, program: side.program.key }], blocks };
-  return sha256(ownCodeFingerprint() + JSON.stringify(withDigests(inputs)));
-}
-
-function withDigests(value: unknown): unknown {
-  if (value instanceof Uint8Array) return sha256(value);
-  if (value instanceof Map || Array.isArray(value)) return [...value].map(withDigests);
-  return typeof value === 'object' && value ? withDigests(Object.entries(value)) : value;
+  return digestOf([ownCodeFingerprint(), inputs]);
 }
 
 class Recording implements BlockRunner {
@@ -53,6 +56,7 @@ class Recording implements BlockRunner {
   constructor(
     private readonly runner: SideRunner,
     private readonly file: string,
+    private readonly launch: Launch,
   ) {}
 
   runBlock(index: number): void {
@@ -76,7 +80,12 @@ class Recording implements BlockRunner {
   result(isComplete: boolean): SideResult {
     const result = this.runner.result();
     if (isComplete) {
-      this.writer?.add(result);
+      const count = this.launch.allocations.length;
+      const allocations = result.memory
+        .slice(0, count)
+        .map((values) => ({ label: values.label, pages: touchedPages(values) }));
+      const memory = result.memory.slice(count);
+      this.writer?.add({ ...result, allocations, memory } satisfies ResultRecord);
       this.writer?.commit(MAX_FOLDER_BYTES);
     }
     return result;
@@ -100,11 +109,14 @@ class Recording implements BlockRunner {
   }
 }
 
-class Replay implements BlockRunner {
+class CachedRun implements BlockRunner {
   private taps: Values | undefined;
   private latestShortfalls = new Map<string, number>();
 
-  constructor(private readonly reader: RecordReader) {}
+  constructor(
+    private readonly reader: RecordReader,
+    private readonly launch: Launch,
+  ) {}
 
   runBlock(): void {
     const { reader, taps } = this;
@@ -125,8 +137,13 @@ class Replay implements BlockRunner {
   }
 
   result(isComplete: boolean): SideResult {
-    if (isComplete) return this.reader.next() as SideResult;
-    throw new UnfinishedReplay();
+    if (!isComplete) throw new UnfinishedCachedRun();
+    const { allocations, ...result } = this.reader.next() as ResultRecord;
+    const buffers = allocations.map(({ label, pages }, number) => ({
+      label,
+      ...withPages(this.launch.allocations[number].bytes, pages),
+    }));
+    return { ...result, memory: [...buffers, ...result.memory] };
   }
 
   release(): void {
@@ -135,4 +152,4 @@ class Replay implements BlockRunner {
 }
 
 /** A fault ended the run, and what the reference had done by then was not kept. */
-export class UnfinishedReplay extends Error {}
+export class UnfinishedCachedRun extends Error {}

@@ -1,37 +1,51 @@
 /** What passes between the main thread and the workers. All of it is plain data. */
 import type { Finding } from '../../emulator/machine/findings.js';
 import type { Dim3, Launch } from '../../emulator/machine/launch.js';
+import type { Disturbance } from '../../emulator/numerics/matrix/disturbance.js';
 import type { Executions } from '../../emulator/rdna/costs/execution.js';
 import type { PhaseMarks } from '../../emulator/rdna/costs/phase-marks.js';
 import type { LaunchShape, LaunchWords } from '../../splicer/override/launch-words.js';
 import type { RejectedTap, TapLayout } from '../../splicer/taps/tap-table.js';
 import type { Diagnostic, ExitStatus, SourceLocation } from '../../support/errors.js';
-import type { StageComparison } from '../compare/stage-comparison.js';
+import type { ComparisonRules, StageComparison } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
+import type { SideName } from '../report.js';
 import type { ProgramSpec } from './program-spec.js';
+import type { RegionContents } from './sequence.js';
 
+/** How d4r launches an override. */
+export interface Launching {
+  readonly words: LaunchWords;
+  /** Whether native block n does all the work of the original's block n. */
+  readonly keepsBlocks: boolean;
+  /** What the kernel declares, before the launch adds to it. */
+  readonly ldsBytes: number;
+}
+
+/** One of the programs that run on the same inputs. */
 export interface Side {
+  /** The release side also has its costs measured. */
+  readonly name: SideName;
   readonly program: ProgramSpec;
-  readonly poison: number;
   readonly tapped: boolean;
-  /** The original's runs are cached. */
-  readonly isReference?: boolean;
+  /** Its runs are kept in the cache. */
+  readonly isCached?: boolean;
   /** Of its entry, as a first guess at the work of a warp. */
   readonly statementCount?: number;
   /** Of the reference: a block ends once all its warps are on lines that are 1 here. */
   readonly linesPastStages?: Uint8Array;
-  /** Counts what its machine code executes. */
-  readonly counted?: boolean;
+  /** Of an override. */
+  readonly launching?: Launching;
+  /** Set if an earlier launch has run the override's prep kernel on the same key. */
+  readonly skipsPrep?: boolean;
   /** In place of the launch's own. */
   readonly shape?: LaunchShape;
-  /** By `regionKeys`: what earlier kernels left in writable memory. */
-  readonly memory?: ReadonlyMap<string, Uint8Array>;
-  /** For a code object that replaces the kernel whole. */
-  readonly override?: { readonly words: LaunchWords; readonly skipsPrep: boolean };
+  /** What earlier kernels left in writable memory. */
+  readonly memory?: RegionContents;
 }
 
 /** Each side runs on its own copy of the launch. The stages of two tapped sides are compared. */
-export interface RunRequest {
+export interface RunRequest extends ComparisonRules {
   readonly sides: readonly Side[];
   readonly launch: Launch;
   /** The numbers of the blocks to run, in order. */
@@ -41,8 +55,7 @@ export interface RunRequest {
   readonly tapGrid?: Dim3;
   /** From a tapped side that ran in an earlier request. */
   readonly phaseMarks?: PhaseMarks;
-  /** Also measures how far the stages lie apart. */
-  readonly measures?: boolean;
+  readonly disturbance?: Disturbance;
   /** Keeps every stage of every block, instead of only comparing them. */
   readonly keepStages: boolean;
   readonly instructionBudget: number | undefined;
@@ -65,7 +78,7 @@ export interface MemoryValues extends Values {
   readonly label: string;
 }
 
-/** How one launch of a whole-kernel replacement stands to those before it. */
+/** How one launch of an override stands to those before it. */
 export interface LaunchHistory {
   /** Whether a later launch could go wrong where this one did not. */
   readonly matters: boolean;
@@ -92,7 +105,7 @@ export interface SideResult {
   readonly gridTaps?: Values;
   /** Of a tapped side, if the request has a `tapGrid`. */
   readonly phaseMarks?: PhaseMarks;
-  /** Of a counted side. */
+  /** Of the release side. */
   readonly executions?: Executions;
   readonly history?: LaunchHistory;
 }

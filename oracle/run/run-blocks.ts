@@ -1,11 +1,11 @@
-import { withWmmaMemo } from '../../emulator/numerics/matrix/wmma-memo.js';
+import { withDisturbance } from '../../emulator/numerics/matrix/disturbance.js';
 import { SpliceError } from '../../support/errors.js';
 import { removeEntry } from '../../support/cache-folder.js';
 import { DamagedEntry } from '../../support/record-file.js';
 import { compareStage, joinComparisons, NOTHING_COMPARED } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
 import { splitStages } from './grid-taps.js';
-import { cachedReference, UnfinishedReplay } from './reference-cache.js';
+import { cachedReference, UnfinishedCachedRun } from './reference-cache.js';
 import type { BlockRange, RunRequest, RunResult, Stop } from './request.js';
 import { SideRunner, type BlockRunner } from './side-runner.js';
 
@@ -19,7 +19,7 @@ export function runBlocks(request: RunRequest, range: BlockRange, onBlock: () =>
     return new BlockRun(request, blocks, !request.keepStages).run(onBlock);
   } catch (error) {
     if (error instanceof DamagedEntry) removeEntry(error.file);
-    else if (!(error instanceof UnfinishedReplay)) throw error;
+    else if (!(error instanceof UnfinishedCachedRun)) throw error;
     return new BlockRun(request, blocks, false).run(() => undefined);
   }
 }
@@ -40,7 +40,7 @@ class BlockRun {
 
   run(onBlock: () => void): RunResult {
     try {
-      const stop = this.runUntilStopped(onBlock);
+      const stop = withDisturbance(this.request.disturbance, () => this.runUntilStopped(onBlock));
       const { runners, comparisons } = this;
       const isLoaded = runners.length === this.request.sides.length;
       const sides = isLoaded ? runners.map((runner) => runner.result(!stop)) : [];
@@ -74,7 +74,7 @@ class BlockRun {
     for (const [index, side] of request.sides.entries()) {
       this.side = index;
       const start = (): SideRunner => new SideRunner(side, request, phaseMarks);
-      const isCached = side.isReference && this.usesCache;
+      const isCached = side.isCached && this.usesCache;
       this.runners.push(isCached ? cachedReference(side, request, blocks, start) : start());
     }
   }
@@ -87,16 +87,11 @@ class BlockRun {
     if (natives.length === 0 || this.lacksRoom()) return;
     const expected = reference.blockTaps();
     const until = this.request.sides[0].linesPastStages && expected;
-    const runNatives = (): void => {
+    try {
       for (const native of natives) {
         this.side++;
         native.runBlock(block, until);
       }
-    };
-    try {
-      // The builds of one kernel multiply the same matrices.
-      if (natives.length > 1) withWmmaMemo(runNatives);
-      else runNatives();
     } finally {
       // Also after a fault in native code, which is often a wrong value's doing.
       const actual = natives[0].blockTaps();
@@ -109,10 +104,10 @@ class BlockRun {
   }
 
   private compare(block: number, reference: Values, native: Values): void {
-    const { taps, measures } = this.request;
+    const { taps } = this.request;
     const [expected, actual] = [splitStages(reference, taps), splitStages(native, taps)];
     this.comparisons = taps.places.map(({ stage }, place) => {
-      const latest = compareStage(stage, block, expected[place], actual[place], measures);
+      const latest = compareStage(stage, block, expected[place], actual[place], this.request);
       return joinComparisons(this.comparisons[place], latest);
     });
   }

@@ -1,6 +1,6 @@
 import { volume } from '../../emulator/machine/launch.js';
 import type { Wave } from '../../emulator/machine/kernel.js';
-import { Machine } from '../../emulator/machine/machine.js';
+import { DEFAULT_POISON, Machine } from '../../emulator/machine/machine.js';
 import { WRITTEN, type Region } from '../../emulator/machine/region.js';
 import { Meter } from '../../emulator/rdna/costs/meter.js';
 import { markPhases, type PhaseMarks } from '../../emulator/rdna/costs/phase-marks.js';
@@ -17,7 +17,10 @@ import { phaseFinder } from '../costs/phase-finder.js';
 import { splitStages, trimBlocks } from './grid-taps.js';
 import { openProgram, type OpenProgram } from './program-spec.js';
 import type { RunRequest, Side, SideResult } from './request.js';
-import { regionKeys } from './sequence-memory.js';
+import { restoreRegions } from './sequence.js';
+
+/** Differs from the reference's, so that two sides that read what nothing wrote do not agree on it. */
+const NATIVE_POISON = 0x5ca1ab1e;
 
 interface TapRegions {
   readonly table: Region;
@@ -60,14 +63,12 @@ export class SideRunner implements BlockRunner {
     const { launch, instructionBudget, taps: layout } = request;
     this.opened = openProgram(side.program);
     this.opened.tailSkippedAt = undefined;
-    const options = { instructionBudget, poison: side.poison };
+    const poison = side.name === 'reference' ? DEFAULT_POISON : NATIVE_POISON;
+    const options = { instructionBudget, poison };
     this.machine = new Machine(this.opened.program, { ...launch, ...side.shape }, options);
     this.writable = this.machine.device.regions.filter(({ writable }) => writable);
-    regionKeys(this.writable).forEach((key, region) => {
-      const earlier = side.memory?.get(key);
-      if (earlier) this.writable[region].bytes.set(earlier);
-    });
-    this.meter = side.counted ? new Meter(this.machine.device, phaseMarks) : undefined;
+    restoreRegions(this.writable, side.memory);
+    this.meter = side.name === 'release' ? new Meter(this.machine.device, phaseMarks) : undefined;
     try {
       this.taps = side.tapped ? this.attachTaps(layout) : undefined;
     } catch (error) {

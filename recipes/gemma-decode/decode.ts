@@ -1,4 +1,11 @@
-/** Three decode steps of a small model. Every step is the same list of launches. */
+/**
+ * Three decode steps of a small model. Every step is the same list of launches.
+ *
+ * The model has a stream of 24 values and 62 tokens, and runs at positions 38 to 40 with its caches
+ * already filled. Its three layers are a sliding one (heads of 256, the last 17 keys), a full one
+ * (heads of 512), and one that shares the first's cache (a window of 40). Every row of the
+ * unembedding occurs twice, so every choice of a token is a tie.
+ */
 import { inside, type LaunchShape } from '../../oracle/inputs/seeded-launch.js';
 import {
   advance,

@@ -1,8 +1,10 @@
 import { seededLaunches } from '../../oracle/inputs/seeded-launch.js';
-import { defineRecipe } from '../../splicer/recipe/recipe.js';
+import { defineRecipe, type KernelsRecipeDefinition } from '../../splicer/recipe/recipe.js';
 import { packagePath } from '../../support/package-root.js';
 import { decodeShapes } from './decode.js';
 import { wideShapes } from './wide.js';
+
+type Kernel = KernelsRecipeDefinition['kernels'][number];
 
 const NORM = ['squares', 'inverse_rms'];
 
@@ -23,6 +25,21 @@ const STAGES: Readonly<Record<string, readonly string[]>> = {
   advance: ['next_position'],
 };
 
+const STREAM_WIDTH = { min: 1, max: 1536 };
+const HEAD_SIZE = { min: 2, max: 512, multipleOf: 2 };
+const COLUMNS = { multipleOf: 8 };
+
+/** The port keeps a whole vector in registers, loads eight weights at once, and has eight heads. */
+const LIMITS: Readonly<Record<string, Pick<Kernel, 'parameters' | 'fixed'>>> = {
+  embed: { parameters: { 40: STREAM_WIDTH } },
+  resnorm: { parameters: { 40: STREAM_WIDTH } },
+  qkv_post: { parameters: { 56: HEAD_SIZE } },
+  combine: { parameters: { 36: HEAD_SIZE }, fixed: ['grid'] },
+  gemv: { parameters: { 28: COLUMNS } },
+  geglu: { parameters: { 28: COLUMNS } },
+  gelu_vec: { parameters: { 28: COLUMNS } },
+};
+
 export const gemmaDecode = defineRecipe({
   name: 'gemma-decode',
   description: 'Gemma 4 decode steps: 13 kernels in wave64, with no matrix instruction',
@@ -31,6 +48,7 @@ export const gemmaDecode = defineRecipe({
   kernels: Object.entries(STAGES).map(([kernel, names]) => ({
     entry: `gemma_${kernel}`,
     waveSize: 64,
+    ...LIMITS[kernel],
     stages: names.map((name) => ({ name, registers: [name] })),
   })),
   targets: ['gfx1100', 'gfx1201'],

@@ -1,4 +1,8 @@
-/** Seeded buffers, scaled so that activations stay near 1 through every layer. */
+/**
+ * Seeded buffers, scaled so that activations stay near 1 through every layer.
+ *
+ * Gentle values are spread evenly, and harsh ones over 15 binades.
+ */
 import { buffer, type BufferParameter, type ValueAt } from '../../oracle/inputs/seeded-launch.js';
 
 /** Gentle values are even, with a deviation of 1. Harsh ones have about 1.8, over 15 binades. */

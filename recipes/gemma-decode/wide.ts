@@ -1,6 +1,7 @@
 /** Launches that fill every lane and wave, which the small model's vectors are too short for. */
 import { buffer, type LaunchShape, type ValueAt } from '../../oracle/inputs/seeded-launch.js';
 import {
+  advance,
   argmaxBlocks,
   argmaxFinal,
   embed,
@@ -93,5 +94,6 @@ export function wideShapes(): LaunchShape[] {
     ...withoutNorms(),
     ...products(),
     ...ties(),
+    advance(buffer('far position', 's32', 1)),
   ];
 }

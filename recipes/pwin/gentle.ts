@@ -1,4 +1,6 @@
 // Data like a trained network's: bell-shaped, with activations near 1 through all eleven layers.
+//
+// Scores and hidden channels fall below, between and above their clamps.
 import type { Random } from '../../support/random.js';
 import { bell } from '../shared/draws.js';
 import { listOf, Matrix, type Vector } from '../shared/matrix.js';

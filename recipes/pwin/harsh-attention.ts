@@ -1,6 +1,8 @@
 // Scores and mixed values are products of activations, so no weight can make their sums cancel.
 // Scores get there through carriers of opposite sign in the keys. Mixed values do, in odd heads,
 // through markers: the first and last of every 16 tokens get equal attention and opposite values.
+//
+// The markers need a window in which neither of them is mirrored.
 import type { Random } from '../../support/random.js';
 import {
   cancellingMatrix,

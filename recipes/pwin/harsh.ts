@@ -1,5 +1,7 @@
 // Data on which the order of a sum shows in its f16 result, in every phase: see shared/carriers.ts.
 // It also has wide exponents, subnormal squares, signed zeros and tokens whose norm overflows.
+//
+// About one token in 29 overflows. No token is all zeros, which the norm would turn into NaN.
 import type { Random } from '../../support/random.js';
 import { carryingVector } from '../shared/carriers.js';
 import { listOf, Matrix, type Vector } from '../shared/matrix.js';

@@ -11,6 +11,7 @@ const COMMON = {
   // The taps follow the stand-in's split of the work among warps. The original's is unknown.
   buffersOnly: 'unless-stand-in',
   targets: ['gfx1100', 'gfx1201'],
+  dataSets: ['gentle'],
   variants: {
     'f32-accumulators': {
       description: 'sums stay in f32 until they are used',
@@ -52,6 +53,8 @@ export function pwinRecipe(layer: Layer): KernelsRecipeDefinition {
     description: describe(layer),
     kernels: [kernelOf(layer)],
     launch: (request) => pwinLaunches({ ...request, layer: layer.name }),
+    // Disturbed WMMAs show the order of every sum, but a card cannot run them.
+    fallbackDataSets: ['harsh'],
   });
 }
 
@@ -62,7 +65,5 @@ export const pwinUnet = defineRecipe({
   name: 'pwin-unet',
   description: 'The eleven padded-window layers as one U-Net, each fed by the one before',
   kernels: LAYERS.map(kernelOf),
-  // Harsh tokens are made to fit one layer's weights, and are no longer harsh after it.
-  dataSets: ['gentle'],
   launch: ({ seed, isStandIn = true }) => unetLaunches(seed, isStandIn),
 });

@@ -1,3 +1,8 @@
+/**
+ * The whole U-Net, on the layers' own code objects. dec5 is shifted by 3, and the level above a
+ * shift s by (2s + 4) mod 8. There is only gentle data, since harsh data would not outlast the
+ * first layer.
+ */
 import type { Allocation, Launch } from '../../emulator/machine/launch.js';
 import { Random } from '../../support/random.js';
 import { encodeHalves } from '../shared/halves.js';

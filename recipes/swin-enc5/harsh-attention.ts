@@ -1,5 +1,8 @@
 // Phases 11 and 12 multiply activations by activations, so no weight can make their sums cancel.
 // Even heads get there through the score bias, odd heads through the tokens.
+//
+// In even heads, one channel of every query and key is 224, and the bias subtracts its square. In
+// odd heads, two keys share a query's attention equally, with values of 448 and -448.
 import type { Random } from '../../support/random.js';
 import { feedFromCarrier, isCarrier, withTwinOutputs } from '../shared/carriers.js';
 import { bell, wide } from '../shared/draws.js';

@@ -1,5 +1,8 @@
 // Data on which the order of a sum shows in its f16 result, in every phase: see shared/carriers.ts.
 // It also has wide exponents, subnormals, signed zeros and tokens whose norm overflows.
+//
+// About one token in 29 overflows. Windows are shifted by one row, the most that the grid has room
+// for. harsh-attention.ts covers the two phases that have no weights.
 import type { Random } from '../../support/random.js';
 import { carryingVector, withTwinOutputs } from '../shared/carriers.js';
 import { wide } from '../shared/draws.js';

@@ -1,3 +1,7 @@
+/**
+ * A launch of enc5 has five buffers: input tokens, 431,136 bytes of weights, output tokens, source
+ * image and filtered image. The outputs start as seeded junk.
+ */
 import {
   defaultBase,
   type Allocation,

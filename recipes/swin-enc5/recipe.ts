@@ -8,6 +8,13 @@ import {
 import { packagePath } from '../../support/package-root.js';
 import { ENC5_ENTRY, ENC5_PARAMETERS, enc5Launch } from './launch.js';
 
+/** The recorded launch, then two small ones whose shifted windows cross all four borders. */
+const FIELDS = [
+  {},
+  { width: 13, height: 9, shift: [3, 6] },
+  { width: 9, height: 10, shift: [7, 1] },
+] as const;
+
 export const swinEnc5 = defineRecipe({
   name: 'swin-enc5',
   description: 'Swin encoder 5: attention, MLP and filter head in 61 phases of FP8 mma',
@@ -30,12 +37,10 @@ export const swinEnc5 = defineRecipe({
       exits: ['retired'],
     },
   ],
-  launch: enc5Launch,
-});
-
-/** The budgets are our port's, so a user's recipe that starts from `swinEnc5` does not get them. */
-export const budgetedEnc5 = defineRecipe({
-  ...swinEnc5,
+  launch: (request) => FIELDS.map((field) => enc5Launch({ ...request, ...field })),
+  dataSets: ['gentle'],
+  // Disturbed WMMAs show the order of every sum, but a card cannot run them.
+  fallbackDataSets: ['harsh'],
   budgets: {
     scratchBytes: 0,
     wavesPerSimd: { gfx1100: 6, gfx1201: 8, 'gfx1201-fp8': 8 },

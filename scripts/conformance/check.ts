@@ -1,10 +1,10 @@
-/** Replays recordings on the emulator, and prints each mismatch and each approximation's distance. */
+/** Runs the recorded cases on the emulator, and prints each mismatch and each approximation's distance. */
 import { parseArgs } from 'node:util';
 import { messageOf } from '../../support/errors.js';
 import type { Case } from './case.js';
 import { casesOf, FAMILIES } from './families.js';
 import { readRecording, RECORDINGS_FOLDER, type Recording } from './recording.js';
-import { describeDifference, replayCase } from './replay.js';
+import { describeDifference, compareWithRecording } from './compare.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -19,7 +19,7 @@ const { values, positionals } = parseArgs({
 function check(testCase: Case, recording: Recording): number | undefined {
   const { name, approximation } = testCase;
   try {
-    const { compared, differences } = replayCase(testCase, recording);
+    const { compared, differences } = compareWithRecording(testCase, recording);
     const farthest = differences[0]?.distance ?? 0;
     const tally = `${name}: ${differences.length} of ${compared} differ`;
     if (farthest < Infinity) {

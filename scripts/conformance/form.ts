@@ -1,4 +1,4 @@
-import { typeBits } from '../../corpus/syntax/types.js';
+import { typeBits } from '../../ptx/syntax/types.js';
 import type { Image, ImageArgument } from '../../emulator/machine/launch.js';
 import { FLOAT_FORMATS, floats } from './float-values.js';
 import { spellings, typeOf } from './spellings.js';

@@ -1,5 +1,5 @@
 /** The whole kernels of kernels/kernels.cu, as each compiler translates them. */
-import { decodePtx } from '../../corpus/syntax/read.js';
+import { decodePtx } from '../../ptx/syntax/read.js';
 import { readInput } from '../../support/files.js';
 import { Random } from '../../support/random.js';
 import { pointerArguments, type Case } from './case.js';

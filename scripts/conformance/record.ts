@@ -1,8 +1,8 @@
 /** Runs the conformance cases on an NVIDIA card of compute capability 9.0 and saves its results. */
 import { execFileSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
-import { parsePtx } from '../../corpus/syntax/parse.js';
-import { Card, replayLaunch } from '../../oracle/backends/cuda-driver.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
+import { Card, runOnCard } from '../../oracle/backends/cuda-driver.js';
 import { messageOf } from '../../support/errors.js';
 import { columnBytes, fingerprintOf, type Case } from './case.js';
 import { casesOf, FAMILIES } from './families.js';
@@ -10,7 +10,7 @@ import { RECORDINGS_FOLDER, writeRecording, type RecordedCase } from './recordin
 
 function recordCase(card: Card, testCase: Case): RecordedCase {
   const module = card.loadModule(parsePtx(testCase.ptx, testCase.name));
-  const allocations = replayLaunch(card, module, testCase.launch);
+  const allocations = runOnCard(card, module, testCase.launch);
   module.unload();
   return {
     fingerprint: fingerprintOf(testCase),

@@ -1,8 +1,8 @@
-import type { Phase } from '../../corpus/analysis/phases.js';
-import type { Operand, Register, Variable } from '../../corpus/syntax/ast.js';
-import { listSome } from '../../corpus/syntax/functions.js';
-import { locationOf } from '../../corpus/syntax/location.js';
-import { badInput, type SourceLocation, type SpliceError } from '../../support/errors.js';
+import type { Phase } from '../../ptx/analysis/phases.js';
+import type { Operand, Register, Variable } from '../../ptx/syntax/ast.js';
+import { listSome } from '../../ptx/syntax/functions.js';
+import { locationOf } from '../../ptx/syntax/location.js';
+import { badInput, type SpliceError } from '../../support/errors.js';
 import { formatLines, phaseNumbered } from '../kernel.js';
 import { typeNameOf, type CallParameter } from '../native/call-signature.js';
 import type { CutRequest } from '../recipe/recipe.js';
@@ -245,10 +245,7 @@ class RoleBinder {
   }
 
   private refuse(name: string, cause: string): SpliceError {
-    const location: SourceLocation = locationOf(
-      this.region.kernel.module,
-      this.region.statements[0],
-    );
+    const location = locationOf(this.region.kernel.module, this.region.statements[0]);
     return badInput('bad-role', `\`${name}\` of ${this.request.callee}: ${cause}`, { location });
   }
 }

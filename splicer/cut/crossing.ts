@@ -1,7 +1,7 @@
-import { accessesOf } from '../../corpus/analysis/accesses.js';
-import { livenessOf } from '../../corpus/analysis/liveness.js';
-import type { Register } from '../../corpus/syntax/ast.js';
-import { locationOf } from '../../corpus/syntax/location.js';
+import { accessesOf } from '../../ptx/instruction/accesses.js';
+import { livenessOf } from '../../ptx/analysis/liveness.js';
+import type { Register } from '../../ptx/syntax/ast.js';
+import { locationOf } from '../../ptx/syntax/location.js';
 import { badInput } from '../../support/errors.js';
 import { formatLines } from '../kernel.js';
 import { Definitions } from './definitions.js';
@@ -17,7 +17,6 @@ export interface ExitCrossing {
 /** The registers that cross the borders of a region. */
 export interface Crossing {
   readonly region: Region;
-  readonly definitions: Definitions;
   /** Read in the region, or left unchanged on some path and returned. */
   readonly liveIns: readonly Register[];
   /** Live-outs that are not named results and cannot be recomputed: the callee must return them. */
@@ -54,7 +53,7 @@ export function findCrossing(
       (read.has(register) || unnamed.has(register) || namedResults.has(register)),
   );
   const unnamedResults = [...unnamed].sort((first, second) => first.id - second.id);
-  return { region, definitions, liveIns, unnamedResults, exits };
+  return { region, liveIns, unnamedResults, exits };
 }
 
 /** Refuses a border that the carry flag or a call's parameters cross: no call can carry those. */

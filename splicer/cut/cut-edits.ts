@@ -1,10 +1,11 @@
-import { controlFlowOf } from '../../corpus/analysis/control-flow.js';
-import type { PtxModule, Statement } from '../../corpus/syntax/ast.js';
-import { textOf } from '../../corpus/syntax/location.js';
+import { controlFlowOf } from '../../ptx/analysis/control-flow.js';
+import type { PtxModule, Statement } from '../../ptx/syntax/ast.js';
+import { textOf } from '../../ptx/syntax/location.js';
 import { insertion, lineBreakOf, type TextEdit } from '../edits.js';
 import { formatLines } from '../kernel.js';
 import type { Cut } from './cut.js';
 import { leadingStatements, type Region } from './region.js';
+import type { CutSummary } from './summary.js';
 import { calleePrototype, visitCounter, writeCall } from './write-call.js';
 
 /** Declares the callees, and puts a call in the place of each region. */
@@ -16,21 +17,40 @@ export function cutEdits(
   const lineBreak = lineBreakOf(module.text);
   const prototypes = cuts.map((cut) => `${lineBreak}${lineBreak}.extern ${calleePrototype(cut)};`);
   const calls = cuts.map((cut) => {
-    const { statements, lines } = cut.region;
-    const replacement = [
+    const { statements } = cut.region;
+    const lines = [
       ...survivors(cut.region).map((statement) => textOf(module, statement)),
-      `{ // splice: lines ${formatLines(lines)} run in ${cut.signature.callee}`,
+      callOpening(cut),
       ...[...modePins, ...copyWaits(cut.region), ...writeCall(cut)].map((line) => `\t${line}`),
       '}',
     ];
     const [start, end] = [statements[0].start, statements[statements.length - 1].end];
-    return { start, end, text: replacement.join(`${lineBreak}\t`) };
+    return { start, end, text: lines.join(`${lineBreak}\t`) };
   });
   return [
     insertion(module.headerEnd, prototypes.join('')),
     ...cuts.flatMap(declareCounter),
     ...calls,
   ];
+}
+
+/** `cutEdits` again, with more statements just ahead of each call. Every line keeps its number. */
+export function precedeCalls(
+  edits: readonly TextEdit[],
+  cuts: readonly CutSummary[],
+  statementsFor: (callee: string) => readonly string[],
+): TextEdit[] {
+  return edits.map((edit) => {
+    const cut = cuts.find((each) => edit.text.includes(callOpening(each)));
+    if (!cut) return edit;
+    const opening = callOpening(cut);
+    const preceded = [...statementsFor(cut.signature.callee), opening].join(' ');
+    return { ...edit, text: edit.text.replace(opening, () => preceded) };
+  });
+}
+
+function callOpening({ region, signature }: Pick<CutSummary, 'region' | 'signature'>): string {
+  return `{ // splice: lines ${formatLines(region.lines)} run in ${signature.callee}`;
 }
 
 function declareCounter(cut: Cut): TextEdit[] {

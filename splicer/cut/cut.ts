@@ -1,5 +1,5 @@
-import type { LineRange } from '../../corpus/syntax/ast.js';
-import { locationOf } from '../../corpus/syntax/location.js';
+import type { LineRange } from '../../ptx/syntax/ast.js';
+import { locationOf } from '../../ptx/syntax/location.js';
 import { badInput } from '../../support/errors.js';
 import { formatLines, type PtxKernel } from '../kernel.js';
 import { FALL_THROUGH, type CallSignature, type ExitName } from '../native/call-signature.js';

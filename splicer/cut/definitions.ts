@@ -1,10 +1,10 @@
-import { accessesOf } from '../../corpus/analysis/accesses.js';
+import { accessesOf } from '../../ptx/instruction/accesses.js';
 import {
   controlFlowOf,
   type BasicBlock,
   type ControlFlow,
-} from '../../corpus/analysis/control-flow.js';
-import type { Instruction, Register } from '../../corpus/syntax/ast.js';
+} from '../../ptx/analysis/control-flow.js';
+import type { Instruction, Register } from '../../ptx/syntax/ast.js';
 import { contains, leadingStatements, type Region } from './region.js';
 
 /** A place in a region: just before statement `end`, or after the block if that is past it. */

@@ -1,4 +1,4 @@
-import type { LineRange } from '../../corpus/syntax/ast.js';
+import type { LineRange } from '../../ptx/syntax/ast.js';
 import { badInput } from '../../support/errors.js';
 import { formatLines, type PtxKernel } from '../kernel.js';
 import type { CutRequest } from '../recipe/recipe.js';

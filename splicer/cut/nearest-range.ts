@@ -1,6 +1,6 @@
-import { controlFlowOf } from '../../corpus/analysis/control-flow.js';
-import { livenessOf } from '../../corpus/analysis/liveness.js';
-import type { LineRange, PtxFunction, Statement } from '../../corpus/syntax/ast.js';
+import { controlFlowOf } from '../../ptx/analysis/control-flow.js';
+import { livenessOf } from '../../ptx/analysis/liveness.js';
+import type { LineRange, PtxFunction, Statement } from '../../ptx/syntax/ast.js';
 import { findCrossing } from './crossing.js';
 import { findRegion } from './region.js';
 import type { PtxKernel } from '../kernel.js';

@@ -1,6 +1,6 @@
-import type { PtxFunction, Variable } from '../../corpus/syntax/ast.js';
-import { forEachOperand } from '../../corpus/syntax/operands.js';
-import { alignUp } from '../../emulator/machine/block.js';
+import { pack } from '../../ptx/analysis/packing.js';
+import type { PtxFunction, Variable } from '../../ptx/syntax/ast.js';
+import { symbolsIn } from '../../ptx/syntax/operands.js';
 import type { PtxKernel } from '../kernel.js';
 
 /** The parameter that holds all `size` bytes at an offset of the parameter block. */
@@ -9,28 +9,17 @@ export function parameterAt(
   offset: number,
   size: number,
 ): { readonly parameter: Variable; readonly offset: number } | undefined {
-  let start = 0;
-  for (const parameter of entry.parameters) {
-    start = alignUp(start, parameter.alignment);
+  for (const [parameter, start] of pack(entry.parameters).offsets) {
     if (offset >= start && offset + size <= start + parameter.size) {
       return { parameter, offset: offset - start };
     }
-    start += parameter.size;
   }
   return undefined;
 }
 
 /** The shared arrays that an entry's own instructions name. */
 export function sharedArraysOf({ entry }: PtxKernel): Variable[] {
-  const arrays = new Set<Variable>();
-  for (const statement of entry.statements) {
-    if (statement.kind !== 'instruction') continue;
-    for (const operand of statement.operands) {
-      forEachOperand(operand, (inner) => {
-        if (inner.kind !== 'symbol' || inner.symbol.kind !== 'variable') return;
-        if (inner.symbol.space === 'shared') arrays.add(inner.symbol);
-      });
-    }
-  }
-  return [...arrays];
+  return symbolsIn(entry.statements)
+    .filter((symbol) => symbol.kind === 'variable')
+    .filter(({ space }) => space === 'shared');
 }

@@ -1,4 +1,4 @@
-import type { Register } from '../../corpus/syntax/ast.js';
+import type { Register } from '../../ptx/syntax/ast.js';
 import { widthOf } from './words.js';
 
 /** Collects the statements of a new PTX scope, and declares the registers that they use. */

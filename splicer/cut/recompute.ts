@@ -1,7 +1,7 @@
-import { accessesOf } from '../../corpus/analysis/accesses.js';
-import { effectsOf } from '../../corpus/analysis/effects.js';
-import type { Instruction, Register } from '../../corpus/syntax/ast.js';
-import { forEachOperand } from '../../corpus/syntax/operands.js';
+import { accessesOf } from '../../ptx/instruction/accesses.js';
+import { effectsOf } from '../../ptx/instruction/effects.js';
+import type { Instruction, Register } from '../../ptx/syntax/ast.js';
+import { symbolsIn } from '../../ptx/syntax/operands.js';
 import type { Definitions, Point } from './definitions.js';
 import { contains, type Region } from './region.js';
 
@@ -13,10 +13,10 @@ export type Value =
   | { readonly kind: 'result' }
   /** Nothing has written it. */
   | { readonly kind: 'undefined' }
-  | { readonly kind: 'computed'; readonly step: Step };
+  | { readonly kind: 'computed'; readonly recomputation: Recomputation };
 
 /** An instruction of the region that can run again after the call. */
-export interface Step {
+export interface Recomputation {
   readonly instruction: Instruction;
   readonly inputs: ReadonlyMap<Register, Value>;
   /** For a predicated instruction: what its destinations hold where it does not run. */
@@ -29,7 +29,7 @@ export const MAX_CHAIN_LENGTH = 1000;
 /** Traces values back to launch constants, live-ins and the callee's results. */
 export class Recomputer {
   /** Undefined for an instruction that cannot run again, or that is being looked at. */
-  private readonly steps = new Map<Instruction, Step | undefined>();
+  private readonly found = new Map<Instruction, Recomputation | undefined>();
 
   constructor(
     private readonly region: Region,
@@ -43,7 +43,8 @@ export class Recomputer {
     const mayBeOld = fromEntry && this.definitions.hasValueAtEntry(register);
     if (definitions.size === 0) return { kind: mayBeOld ? 'entry' : 'undefined' };
 
-    // A result is the register's value at the exit, so it serves an earlier read only if final.
+    // The callee returns what the register holds at the exit. That can stand in for a read inside
+    // the region only if no write is still to come.
     const isFinal = ({ end }: Point): boolean =>
       this.definitions.stillToCome(register, end).length === 0;
     if (this.results.has(register) && (depth === 0 || points.every(isFinal))) {
@@ -51,21 +52,21 @@ export class Recomputer {
     }
     if (definitions.size > 1 || mayBeOld) return undefined;
     const [instruction] = definitions;
-    const step = this.stepOf(instruction, depth + 1);
-    return step && { kind: 'computed', step };
+    const recomputation = this.recomputationOf(instruction, depth + 1);
+    return recomputation && { kind: 'computed', recomputation };
   }
 
-  private stepOf(instruction: Instruction, depth: number): Step | undefined {
-    if (this.steps.has(instruction) || depth > MAX_CHAIN_LENGTH) return this.steps.get(instruction);
-    this.steps.set(instruction, undefined);
+  private recomputationOf(instruction: Instruction, depth: number): Recomputation | undefined {
+    if (this.found.has(instruction) || depth > MAX_CHAIN_LENGTH) return this.found.get(instruction);
+    this.found.set(instruction, undefined);
     if (!this.canRunAgain(instruction)) return undefined;
 
     const { reads, writes } = accessesOf(instruction);
     const inputs = this.valuesBefore(instruction, reads, depth);
     const fallbacks = this.valuesBefore(instruction, instruction.guard ? writes : [], depth);
-    const step = inputs && fallbacks && { instruction, inputs, fallbacks };
-    this.steps.set(instruction, step);
-    return step;
+    const recomputation = inputs && fallbacks && { instruction, inputs, fallbacks };
+    this.found.set(instruction, recomputation);
+    return recomputation;
   }
 
   private valuesBefore(
@@ -96,14 +97,9 @@ export class Recomputer {
   }
 
   /** A variable declared in a scope inside the region is removed with it. */
-  private namesInnerVariable({ operands }: Instruction): boolean {
-    let found = false;
-    for (const operand of operands) {
-      forEachOperand(operand, (inner) => {
-        if (inner.kind !== 'symbol' || inner.symbol.kind !== 'variable') return;
-        found ||= contains(this.region, inner.symbol.scope?.open ?? -1);
-      });
-    }
-    return found;
+  private namesInnerVariable(instruction: Instruction): boolean {
+    return symbolsIn([instruction]).some(
+      (symbol) => symbol.kind === 'variable' && contains(this.region, symbol.scope?.open ?? -1),
+    );
   }
 }

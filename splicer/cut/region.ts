@@ -1,8 +1,8 @@
-import { controlFlowOf } from '../../corpus/analysis/control-flow.js';
-import { effectsOf } from '../../corpus/analysis/effects.js';
-import type { Phase } from '../../corpus/analysis/phases.js';
-import type { Instruction, LineRange, Scope, Statement } from '../../corpus/syntax/ast.js';
-import { locationOf } from '../../corpus/syntax/location.js';
+import { controlFlowOf } from '../../ptx/analysis/control-flow.js';
+import { effectsOf } from '../../ptx/instruction/effects.js';
+import type { Phase } from '../../ptx/analysis/phases.js';
+import type { Instruction, LineRange, Scope, Statement } from '../../ptx/syntax/ast.js';
+import { locationOf } from '../../ptx/syntax/location.js';
 import { badInput } from '../../support/errors.js';
 import { formatLines, type PtxKernel } from '../kernel.js';
 
@@ -35,7 +35,10 @@ export function contains(region: Pick<Region, 'first' | 'last'>, index: number):
   return index >= region.first && index <= region.last;
 }
 
-export function holdsPhase(region: Region, { first, last }: Phase): boolean {
+export function holdsPhase(
+  region: Pick<Region, 'first' | 'last'>,
+  { first, last }: Phase,
+): boolean {
   return contains(region, first) && contains(region, last);
 }
 

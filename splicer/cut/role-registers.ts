@@ -1,7 +1,7 @@
 /** Finds the PTX operands that a role names. */
-import type { Chain } from '../../corpus/analysis/chains.js';
-import type { Phase } from '../../corpus/analysis/phases.js';
-import type { Operand, Register, Scope } from '../../corpus/syntax/ast.js';
+import type { Chain } from '../../ptx/analysis/chains.js';
+import type { Phase } from '../../ptx/analysis/phases.js';
+import type { Operand, Register, Scope } from '../../ptx/syntax/ast.js';
 import type { PtxKernel } from '../kernel.js';
 import type { OperandName } from '../recipe/roles.js';
 

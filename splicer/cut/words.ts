@@ -1,6 +1,6 @@
 /** A register crosses a call as one 32-bit word, or two if it has 64 bits. */
-import type { Register } from '../../corpus/syntax/ast.js';
-import { typeBits } from '../../corpus/syntax/types.js';
+import type { Register } from '../../ptx/syntax/ast.js';
+import { typeBits } from '../../ptx/syntax/types.js';
 import type { StructField } from '../native/call-signature.js';
 
 export type RegisterWidth = 1 | 16 | 32 | 64;

@@ -1,7 +1,7 @@
-import { accessesOf, destinationOf } from '../../corpus/analysis/accesses.js';
-import type { Register } from '../../corpus/syntax/ast.js';
-import { textOf } from '../../corpus/syntax/location.js';
-import { registersIn } from '../../corpus/syntax/operands.js';
+import { accessesOf, destinationOf } from '../../ptx/instruction/accesses.js';
+import type { Register } from '../../ptx/syntax/ast.js';
+import { textOf } from '../../ptx/syntax/location.js';
+import { registersIn } from '../../ptx/syntax/operands.js';
 import { applyEdits } from '../edits.js';
 import { argumentWords, FALL_THROUGH, resultWords } from '../native/call-signature.js';
 import { warpPosition } from '../warp-position.js';
@@ -9,7 +9,7 @@ import type { ArgumentSource } from './bind-roles.js';
 import type { ExitCrossing } from './crossing.js';
 import type { Cut } from './cut.js';
 import { PtxBlock } from './ptx-block.js';
-import type { Step, Value } from './recompute.js';
+import type { Recomputation, Value } from './recompute.js';
 import { widthOf, wordsOf } from './words.js';
 
 const ARGUMENTS = 'splice_arguments';
@@ -29,7 +29,11 @@ export function calleePrototype({ signature }: Cut): string {
 /** The register that counts entries to the cut, if an argument needs that. The entry declares it. */
 export function visitCounter({ binding, signature }: Cut): string | undefined {
   const isNeeded = binding.arguments.some(({ source }) => source.kind === 'instance');
-  return isNeeded ? `%splice_visits_${signature.callee}` : undefined;
+  return isNeeded ? visitCounterName(signature.callee) : undefined;
+}
+
+export function visitCounterName(callee: string): string {
+  return `%splice_visits_${callee}`;
 }
 
 /** The statements that take a region's place, without their scope's braces. */
@@ -40,8 +44,8 @@ export function writeCall(cut: Cut): string[] {
 class CallWriter {
   private readonly block = new PtxBlock();
   private readonly results = new Map<Register, string>();
-  /** For the exit being written: where each step left its destinations. */
-  private recomputed = new Map<Step, Map<Register, string>>();
+  /** For the exit being written: where each instruction left its destinations. */
+  private recomputed = new Map<Recomputation, Map<Register, string>>();
 
   constructor(private readonly cut: Cut) {}
 
@@ -146,17 +150,17 @@ class CallWriter {
   private holderOf(register: Register, value: Value): string {
     if (value.kind === 'entry') return register.name;
     if (value.kind === 'undefined') return this.block.temporary(register.type);
-    const holders = value.kind === 'result' ? this.results : this.recompute(value.step);
+    const holders = value.kind === 'result' ? this.results : this.recompute(value.recomputation);
     const holder = holders.get(register);
     if (holder === undefined) throw new Error(`nothing holds ${register.name} after the call`);
     return holder;
   }
 
-  /** Repeats the step's own text, with its registers renamed. */
-  private recompute(step: Step): Map<Register, string> {
-    const done = this.recomputed.get(step);
+  /** Repeats the instruction's own text, with its registers renamed. */
+  private recompute(recomputation: Recomputation): Map<Register, string> {
+    const done = this.recomputed.get(recomputation);
     if (done) return done;
-    const { instruction, inputs, fallbacks } = step;
+    const { instruction, inputs, fallbacks } = recomputation;
     const sources = new Map(
       [...inputs].map(([register, value]) => [register, this.holderOf(register, value)]),
     );
@@ -179,7 +183,7 @@ class CallWriter {
     );
     const { module } = this.cut.region.kernel;
     this.block.add(applyEdits(textOf(module, instruction), renames));
-    this.recomputed.set(step, targets);
+    this.recomputed.set(recomputation, targets);
     return targets;
   }
 }

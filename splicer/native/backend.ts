@@ -1,7 +1,7 @@
 /** LLVM's optimiser and code generator, with the settings that ZLUDA gives them. */
+import { runCached } from '../../support/llvm-cache.js';
 import type { Target } from '../../support/target.js';
-import type { DenormalMode, DenormalModes } from '../cut/denormal-modes.js';
-import { runCached } from './run-cached.js';
+import type { DenormalMode, DenormalModes } from '../../ptx/zluda/denormal-modes.js';
 
 /** What the callee takes on from the kernel around it. */
 export interface HostKernel {
@@ -35,6 +35,7 @@ export function targetOptions(target: Target): string[] {
 
 export async function optimise(ir: string, target: Target): Promise<string> {
   const pipeline = ['-passes=default<O3>', '-ignore-tti-inline-compatible'];
-  const output = await runCached('opt', [...targetOptions(target), ...pipeline, '-S'], ir);
-  return output.toString();
+  const args = [...targetOptions(target), ...pipeline, '-S'];
+  const { stdout } = await runCached('opt', args, { input: ir });
+  return stdout.toString();
 }

@@ -1,18 +1,14 @@
-import { cachedDataAsync, sha256 } from '../../support/cache.js';
-import { badInput } from '../../support/errors.js';
+import { sha256 } from '../../support/cache.js';
+import { badInput, type Diagnostic } from '../../support/errors.js';
 import { lazy } from '../../support/lazy.js';
-import { requireLlvm } from '../../support/llvm.js';
+import { inOrder } from '../../support/promises.js';
 import type { Target } from '../../support/target.js';
 import type { SplicePlan } from '../plan.js';
+import { isCounted } from '../taps/tap-table.js';
 import { buildCallableObject, type CallableObject } from './callable-object.js';
 import { checkCallee } from './check-callee.js';
 import type { Build } from './compile.js';
-import {
-  linkInlined,
-  measureInlined,
-  type InlinedCode,
-  type InlinedResources,
-} from './measure-inlined.js';
+import { buildInlinedObject, type InlinedObject, type InlinedResources } from './inlined-object.js';
 import { nativeFile, nativeIr, nativeKindOf, type NativeIr } from './native-input.js';
 import { hookBitcode, prepareIr } from './prepare-ir.js';
 import type { NativeOutline } from './read-source.js';
@@ -20,11 +16,9 @@ import type { NativeOutline } from './read-source.js';
 /** The native source, compiled and joined with its adapters. */
 export interface NativeModule extends Omit<NativeIr, 'ir'> {
   readonly target: Target;
-  /** Covers all that `ir` and the code that is made of it depend on. */
-  readonly key: string;
-  /** These two are megabytes of text, which a check with cached builds can do without. */
   readonly ir: () => string;
-  readonly inlined: () => Promise<InlinedCode>;
+  /** Only the release build is inlined. */
+  readonly inlined: () => Promise<InlinedObject>;
 }
 
 /** What ships, and what it costs. */
@@ -33,10 +27,8 @@ export interface ReleaseFiles {
   readonly bitcodeName: string;
   readonly bitcode: Uint8Array;
   readonly resources: InlinedResources;
+  readonly warnings: readonly Diagnostic[];
 }
-
-/** The release build, linked so that it can run. */
-export type InlinedObject = Pick<CallableObject, 'elf' | 'sharedEnd'>;
 
 const HASH_DIGITS = 16;
 
@@ -52,7 +44,11 @@ export async function compileNative(
       hint: 'To check it as the replacement of a whole kernel, list the entry under `kernels`.',
     });
   }
-  const { ir: compiled, outline, hasTaps, unlinkable } = await nativeIr(plan, target, build);
+  const countedSlots = plan
+    .knownStages()
+    .flatMap(({ stage }) => (isCounted(stage) ? stage.slot : []));
+  const request = { ...plan, countedSlots };
+  const { ir: compiled, outline, hasTaps, warnings } = await nativeIr(request, target, build);
   checkTaps(plan, outline);
   const callees = plan.cuts.map(({ signature }) => ({
     signature,
@@ -60,38 +56,21 @@ export async function compileNative(
   }));
   const { host, recipe } = plan;
   const signatures = plan.cuts.map(({ signature }) => signature);
-  const { version } = await requireLlvm();
-  const key = JSON.stringify([version, sha256(compiled), signatures, host, target]);
   const ir = lazy(() => prepareIr(compiled, callees));
   const inlined = lazy(() =>
-    measureInlined({ prepared: ir(), signatures, target, host, source: recipe.native.source }),
+    buildInlinedObject({ prepared: ir(), signatures, target, host, source: recipe.native.source }),
   );
-  return { target, key, ir, inlined, outline, hasTaps, unlinkable };
+  return { target, ir, inlined, outline, hasTaps, warnings };
 }
 
-export function releaseFiles({ key, ir, inlined }: NativeModule): Promise<ReleaseFiles> {
-  return cachedDataAsync('release', [key], async () => {
-    const [bitcode, { resources }] = await Promise.all([hookBitcode(ir()), inlined()]);
-    return {
-      bitcodeName: `native-${sha256(bitcode).slice(0, HASH_DIGITS)}.bc`,
-      bitcode,
-      resources,
-    };
-  });
-}
-
-export function inlinedObject(plan: SplicePlan, native: NativeModule): Promise<InlinedObject> {
-  return cachedDataAsync('linked', ['inlined', native.key], async () => {
-    const code = await native.inlined();
-    const elf = await linkInlined(code, native.target, plan.recipe.native.source);
-    return { elf, sharedEnd: code.sharedEnd };
-  });
+export async function releaseFiles({ ir, inlined, warnings }: NativeModule): Promise<ReleaseFiles> {
+  const [bitcode, { resources }] = await inOrder([hookBitcode(ir()), inlined()]);
+  const bitcodeName = `native-${sha256(bitcode).slice(0, HASH_DIGITS)}.bc`;
+  return { bitcodeName, bitcode, resources, warnings };
 }
 
 export function callableObject(plan: SplicePlan, native: NativeModule): Promise<CallableObject> {
-  return cachedDataAsync('linked', ['callable', native.key], () =>
-    buildCallableObject(native.ir(), native.target, plan.host, plan.recipe.native.source),
-  );
+  return buildCallableObject(native.ir(), native.target, plan.host, plan.recipe.native.source);
 }
 
 /** A stage that is computed at run time is checked when its tap runs. */

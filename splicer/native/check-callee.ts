@@ -6,7 +6,7 @@ import {
   type CallParameter,
   type CallSignature,
 } from './call-signature.js';
-import { findDefinition, type IrDefinition, type IrParameter } from './ir-text.js';
+import { findFunction, type IrDefinition, type IrParameter } from './ir-text.js';
 import type { NativeOutline } from './read-source.js';
 
 /** A pointer may also be taken as a 64-bit integer, and a shared offset as an LDS pointer. */
@@ -32,7 +32,7 @@ export function checkCallee(
   const { callee } = signature;
   const written = outline.functions.find(({ name }) => name === callee);
   const location = written?.location ?? { file: sourceFile, line: 1 };
-  const definition = findDefinition(ir, callee);
+  const definition = findFunction(ir, callee);
   if (!definition) throw missingCallee(signature, outline, location);
 
   const wrong = (message: string, place: SourceLocation = location): SpliceError =>

@@ -1,15 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { cached } from '../../support/cache.js';
-import { badInput, type SpliceError } from '../../support/errors.js';
+import type { Diagnostic } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
-import { requireLlvm, tryLlvm } from '../../support/llvm.js';
+import { cachedRunEnvironment, runCached } from '../../support/llvm-cache.js';
+import { tryLlvm } from '../../support/llvm.js';
 import { packagePath } from '../../support/package-root.js';
 import type { Target } from '../../support/target.js';
 import { withTemporaryFolder } from '../../support/temporary-folder.js';
 import type { Recipe } from '../recipe/recipe.js';
+import { compileError, compileWarnings, WARNING_OPTIONS } from './clang-messages.js';
 import { CUT_HEADER_NAME } from './cut-header.js';
-import { fingerprintLibraries, NO_ROCM, rocmOptions } from './rocm.js';
+import { NO_ROCM, readLibraries, rocmOptions } from './rocm.js';
 
 export const MAX_SOURCE_BYTES = 2 ** 24;
 
@@ -19,9 +20,11 @@ const LIBRARY_FOLDER = packagePath('native-kernels', 'include');
 export type Build = 'tapped' | 'release';
 
 export interface NativeRequest {
-  readonly recipe: Pick<Recipe, 'native' | 'variant' | 'replacement'>;
+  readonly recipe: Pick<Recipe, 'native' | 'variant' | 'override'>;
   /** The text of `splice_cut.h`. */
   readonly header: string;
+  /** Of the stages whose taps keep a running count of visits. */
+  readonly countedSlots?: readonly number[];
 }
 
 export interface Preprocessed {
@@ -29,9 +32,24 @@ export interface Preprocessed {
   readonly options: readonly string[];
   readonly text: Buffer;
   readonly linksRocm: boolean;
+  readonly warnings: readonly Diagnostic[];
   /** The source and the headers that it includes, without splice's own and the system's. */
   readonly files: readonly string[];
 }
+
+export interface Compiled {
+  /** Optimised, as text, with line tables. */
+  readonly ir: string;
+  readonly warnings: readonly Diagnostic[];
+}
+
+/** Code that names its own file, as `assert` does, must not ship the user's folders. */
+const FILE_NAMES_ONLY = [
+  '-Wno-builtin-macro-redefined',
+  '-D__FILE__=__FILE_NAME__',
+  '-D__BASE_FILE__=__FILE_NAME__',
+  '-D__builtin_FILE=__builtin_FILE_NAME',
+];
 
 /** A callee takes ZLUDA's CU mode, and must fit any kernel's denormal mode. */
 const CALLEE_OPTIONS = ['-mcumode', '-Xclang', '-fdenormal-fp-math=dynamic'];
@@ -48,15 +66,15 @@ function languageOptions(target: Target, contract: boolean): string[] {
 }
 
 export async function preprocess(
-  { recipe, header }: NativeRequest,
+  { recipe, header, countedSlots = [] }: NativeRequest,
   target: Target,
   build: Build,
   codeOptions: readonly string[] = CALLEE_OPTIONS,
 ): Promise<Preprocessed> {
-  const { native, variant, replacement } = recipe;
+  const { native, variant, override } = recipe;
   const { source } = native;
   readInput(source, MAX_SOURCE_BYTES);
-  const waveSize = replacement?.waveSize ?? 32;
+  const waveSize = override?.waveSize ?? 32;
   const rocm = native.rocm ? rocmOptions(native.rocm, waveSize, source) : NO_ROCM;
   const options = [
     ...languageOptions(target, variant?.contract ?? false),
@@ -68,9 +86,11 @@ export async function preprocess(
     SPLICE_TAPS: Number(build === 'tapped'),
     SPLICE_NATIVE_FP8: Number(target.nativeFp8),
     SPLICE_WAVE_SIZE: waveSize,
+    ...(build === 'tapped' &&
+      countedSlots.length > 0 && { SPLICE_COUNTED_SLOTS: countedSlots.join() }),
   };
   const args = [
-    ...['-x', 'hip', '-E', ...options, ...rocm.headers],
+    ...['-x', 'hip', '-E', ...options, ...rocm.headers, ...FILE_NAMES_ONLY],
     ...['.', ...native.includes, LIBRARY_FOLDER].flatMap((folder) => ['-I', folder]),
     ...Object.entries(defines).map(([name, value]) => `-D${name}=${value}`),
     ...[source, '-o', '-'],
@@ -81,28 +101,32 @@ export async function preprocess(
   });
   if (result.failed) throw compileError(result.stderr, source);
   const files = includedFiles(result.stdout.toString());
-  return { source, options, text: result.stdout, files, linksRocm: rocm !== NO_ROCM };
+  const warnings = compileWarnings(result.stderr, source);
+  return { source, options, text: result.stdout, files, warnings, linksRocm: rocm !== NO_ROCM };
 }
 
 /**
- * Optimised IR as text, with line tables. Compiling the very text that keys the cache means that
- * an edit in the middle of a run cannot file one source's code under another's key.
+ * Compiling the very text that keys the cache means that an edit in the middle of a run cannot
+ * file one source's code under another's key.
  */
-export async function compileToIr(preprocessed: Preprocessed): Promise<string> {
+export async function compileToIr(preprocessed: Preprocessed): Promise<Compiled> {
   const { source, options, text, linksRocm } = preprocessed;
   const args = [
-    ...['-x', 'hip', '-nogpuinc', ...options],
+    ...['--no-default-config', '-x', 'hip', '-nogpuinc', ...options, ...WARNING_OPTIONS],
     ...['-gline-tables-only', '-fdebug-compilation-dir=.', '-emit-llvm', '-S', '-', '-o', '-'],
   ];
-  const { version } = await requireLlvm();
-  const commands = linksRocm ? (await tryLlvm('clang', ['-###', ...args])).stderr : '';
-  const libraries = fingerprintLibraries(commands);
-  const ir = await cached('native-ir', [version, ...args, libraries, text], async () => {
-    const result = await tryLlvm('clang', args, { input: text });
-    if (result.failed) throw compileError(result.stderr, source);
-    return result.stdout;
+  const { stdout, stderr } = await runCached('clang', args, {
+    input: text,
+    alsoReads: linksRocm ? await librariesOf(args) : [],
+    explain: (stderr) => compileError(stderr, source),
   });
-  return Buffer.from(ir).toString();
+  const warnings = [...preprocessed.warnings, ...compileWarnings(stderr, source)];
+  return { ir: stdout.toString(), warnings };
+}
+
+async function librariesOf(args: readonly string[]): Promise<Buffer[]> {
+  const { stderr } = await tryLlvm('clang', ['-###', ...args], { env: cachedRunEnvironment() });
+  return readLibraries(stderr);
 }
 
 function includedFiles(preprocessed: string): string[] {
@@ -118,15 +142,4 @@ function unescapePath(quoted: string): string {
     escape.length === 3 ? String.fromCharCode(Number.parseInt(escape, 8)) : escape,
   );
   return Buffer.from(bytes, 'latin1').toString();
-}
-
-function compileError(output: string, source: string): SpliceError {
-  const first = /^(.+?):(\d+):(\d+): (?:fatal )?error: (.*)$/m.exec(output);
-  const location = first
-    ? { file: first[1], line: Number(first[2]), column: Number(first[3]) }
-    : { file: source };
-  return badInput('native-compile-failed', first?.[4] ?? 'clang failed', {
-    location,
-    hint: `clang said:\n${output.trim()}`,
-  });
 }

@@ -1,42 +1,42 @@
-import fs from 'node:fs';
-import path from 'node:path';
-import { badInput } from '../../support/errors.js';
-import { tryLlvm, type LlvmTool } from '../../support/llvm.js';
-import { withTemporaryFolder } from '../../support/temporary-folder.js';
+import { badInput, type SpliceError } from '../../support/errors.js';
+import { runCached, type ToolOutput } from '../../support/llvm-cache.js';
 
-export interface GeneratedObject {
-  readonly elf: Uint8Array;
-  /** What llc printed, such as the remarks that `args` asked for. */
-  readonly messages: string;
+/** Runs llc, or clang as the assembler. `source` is the user's file, which a failure names. */
+export function generateCode(
+  tool: 'llc' | 'clang',
+  args: readonly string[],
+  input: string,
+  source: string,
+): Promise<ToolOutput> {
+  const explain = (stderr: string): SpliceError => generationError(stderr, source);
+  return runCached(tool, [...args, '-o', '-'], { input, explain });
 }
 
-/** Turns IR into a linked code object. */
+/** Turns IR into an object file. */
 export function generateObject(
   ir: string,
   args: readonly string[],
   source: string,
-): Promise<GeneratedObject> {
+): Promise<ToolOutput> {
   const output = ['-O3', '-filetype=obj', '-relocation-model=pic'];
-  return compileAndLink('llc', [...args, ...output], ir, source);
+  return generateCode('llc', [...args, ...output], ir, source);
 }
 
-/** `tool` must write an object file, given `args` and an output name. */
-export function compileAndLink(
-  tool: LlvmTool,
-  args: readonly string[],
-  input: string,
+/** Turns an object file into a code object. */
+export async function linkObject(
+  object: Uint8Array,
   source: string,
-): Promise<GeneratedObject> {
-  return withTemporaryFolder(async (cwd) => {
-    const compiled = await tryLlvm(tool, [...args, '-o', 'native.o'], { input, cwd });
-    const link = ['-shared', '--no-undefined', 'native.o', '-o', 'native.so'];
-    const { failed, stderr } = compiled.failed ? compiled : await tryLlvm('ld.lld', link, { cwd });
-    if (failed) {
-      throw badInput('native-codegen-failed', 'LLVM could not turn this source into machine code', {
-        location: { file: source },
-        hint: `LLVM said:\n${stderr.trim()}`,
-      });
-    }
-    return { elf: fs.readFileSync(path.join(cwd, 'native.so')), messages: compiled.stderr };
+  options: readonly string[] = [],
+): Promise<Uint8Array> {
+  const args = ['-shared', '--no-undefined', ...options, 'native.o', '-o', '-'];
+  const explain = (stderr: string): SpliceError => generationError(stderr, source);
+  const { stdout } = await runCached('ld.lld', args, { files: { 'native.o': object }, explain });
+  return stdout;
+}
+
+function generationError(stderr: string, source: string): SpliceError {
+  return badInput('native-codegen-failed', 'LLVM could not turn this source into machine code', {
+    location: { file: source },
+    hint: `LLVM said:\n${stderr.trim()}`,
   });
 }

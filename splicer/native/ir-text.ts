@@ -15,15 +15,11 @@ export interface IrDefinition {
 }
 
 /** `name` is a C identifier. */
-export function findDefinition(ir: string, name: string): IrDefinition | undefined {
-  return findHead(ir, 'define', name);
-}
-
-export function findDeclaration(ir: string, name: string): IrDefinition | undefined {
-  return findHead(ir, 'declare', name);
-}
-
-function findHead(ir: string, keyword: string, name: string): IrDefinition | undefined {
+export function findFunction(
+  ir: string,
+  name: string,
+  keyword = 'define',
+): IrDefinition | undefined {
   const line = new RegExp(`^${keyword} (.*?)(<\\d+ x \\w+>|\\S+) @${name}\\((.*)$`, 'm').exec(ir);
   if (!line) return undefined;
   const [, beforeType, returnType, afterName] = line;

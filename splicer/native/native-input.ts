@@ -6,9 +6,15 @@ import { LLVM_MAJOR, tryLlvm } from '../../support/llvm.js';
 import type { Target } from '../../support/target.js';
 import type { Recipe } from '../recipe/recipe.js';
 import { TAP_TABLE_VARIABLE } from '../taps/tap-table.js';
-import { compileToIr, preprocess, type Build, type NativeRequest } from './compile.js';
+import {
+  compileToIr,
+  preprocess,
+  type Build,
+  type Compiled,
+  type NativeRequest,
+} from './compile.js';
 import { NO_OUTLINE, outlineSources, type NativeOutline } from './read-source.js';
-import { linkZludaSupport, type SupportedIr } from './zluda-support.js';
+import { linkZludaSupport } from './zluda-support.js';
 
 export const MAX_PREBUILT_BYTES = 2 ** 28;
 
@@ -18,9 +24,12 @@ const PREBUILT_KINDS: Readonly<Record<string, NativeKind>> = {
   '.co': 'code-object',
 };
 
+/** In IR, the text of inline assembly is the first string after `asm`, and holds no bare quote. */
+const ASSEMBLER_READS_FILE = / asm [a-z ]*"[^"]*?(\.(?:include|incbin))\b/i;
+
 export type NativeKind = 'source' | 'bitcode' | 'code-object';
 
-export interface NativeIr extends SupportedIr {
+export interface NativeIr extends Compiled {
   readonly outline: NativeOutline;
   /** Also if the optimiser found that none of them can run. */
   readonly hasTaps: boolean;
@@ -54,19 +63,35 @@ export async function nativeIr(
   build: Build,
   codeOptions?: readonly string[],
 ): Promise<NativeIr> {
-  const withSupport = (ir: string): Promise<SupportedIr> =>
-    linkZludaSupport(ir, request, target, codeOptions);
+  const file = nativeFile(request.recipe, target);
+  const withSupport = (ir: string): Promise<string> => {
+    refuseAssemblerFiles(ir, file);
+    return linkZludaSupport(ir, request, target, codeOptions);
+  };
   if (nativeKindOf(request.recipe) === 'bitcode') {
-    const ir = await readBitcode(nativeFile(request.recipe, target));
-    return { ...(await withSupport(ir)), outline: NO_OUTLINE, hasTaps: false };
+    const ir = await readBitcode(file);
+    return { ir: await withSupport(ir), outline: NO_OUTLINE, hasTaps: false, warnings: [] };
   }
   const preprocessed = await preprocess(request, target, build, codeOptions);
-  const [ir, outline] = await Promise.all([
+  const [{ ir, warnings }, outline] = await Promise.all([
     compileToIr(preprocessed),
     outlineSources(preprocessed.files),
   ]);
   const hasTaps = outline.stages.length > 0 || readsTapTable(ir);
-  return { ...(await withSupport(ir)), outline, hasTaps };
+  return { ir: await withSupport(ir), outline, hasTaps, warnings };
+}
+
+/**
+ * The assembler would read such a file later and behind the cache's back, and for a cut only when
+ * ZLUDA links the bitcode. What runs could then differ from what was checked.
+ */
+function refuseAssemblerFiles(ir: string, file: string): void {
+  const directive = ASSEMBLER_READS_FILE.exec(ir)?.[1];
+  if (directive === undefined) return;
+  throw badInput('assembler-reads-file', `inline assembly cannot use ${directive}`, {
+    location: { file },
+    hint: 'Bring the text in with #include, as a string, or the bytes with #embed.',
+  });
 }
 
 function readsTapTable(ir: string): boolean {

@@ -1,6 +1,6 @@
 import { alignUp } from '../../emulator/machine/block.js';
-import { badInput, type SpliceError } from '../../support/errors.js';
-import { runCached } from './run-cached.js';
+import { badInput } from '../../support/errors.js';
+import { runCached } from '../../support/llvm-cache.js';
 
 const SHARED_VARIABLE =
   /^(?<name>@\S+) = .*addrspace\(3\) global (?<type>.+?)(?: undef| poison)?(?:, comdat(?:\(.*?\))?)?, align (?<alignment>\d+).*$/gm;
@@ -9,17 +9,6 @@ export interface PlacedShared {
   readonly ir: string;
   /** Where the last variable ends, or 0 if there is none. */
   readonly sharedEnd: number;
-}
-
-export function declaresDynamicShared(ir: string): boolean {
-  return [...ir.matchAll(SHARED_VARIABLE)].some(([line]) => line.includes('= external '));
-}
-
-export function dynamicSharedError(source: string): SpliceError {
-  return badInput('native-dynamic-shared', 'a callee cannot declare extern __shared__ memory', {
-    location: { file: source },
-    hint: "Pass the kernel's own array with sharedBase().",
-  });
 }
 
 /**
@@ -37,7 +26,12 @@ export async function placeShared(
     alignment: Number(match.groups?.alignment),
   }));
   if (variables.length === 0) return { ir, sharedEnd: 0 };
-  if (declaresDynamicShared(ir)) throw dynamicSharedError(source);
+  if (variables.some(({ line }) => line.includes('= external '))) {
+    throw badInput('native-dynamic-shared', 'a callee cannot declare extern __shared__ memory', {
+      location: { file: source },
+      hint: "Pass the kernel's own array with sharedBase().",
+    });
+  }
 
   const sizes = await sizesOf(
     variables.map(({ type }) => type),
@@ -57,12 +51,12 @@ export async function placeShared(
 /** Asks LLVM, by folding the address of element 1 of a null array. */
 async function sizesOf(types: readonly string[], ir: string): Promise<number[]> {
   const context = ir.match(/^(target datalayout|%.* = type) .*$/gm) ?? [];
-  const probes = types.map(
+  const functions = types.map(
     (type, index) =>
       `define i64 @size${index}() {\n%end = getelementptr ${type}, ptr null, i32 1\n` +
       '%size = ptrtoint ptr %end to i64\nret i64 %size\n}',
   );
-  const module = [...context, ...probes].join('\n');
-  const folded = await runCached('opt', ['-passes=instcombine', '-S'], module);
-  return [...folded.toString().matchAll(/ret i64 (\d+)/g)].map(([, size]) => Number(size));
+  const module = [...context, ...functions].join('\n');
+  const folded = await runCached('opt', ['-passes=instcombine', '-S'], { input: module });
+  return [...folded.stdout.toString().matchAll(/ret i64 (\d+)/g)].map(([, size]) => Number(size));
 }

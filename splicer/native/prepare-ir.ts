@@ -1,7 +1,7 @@
+import { runCached } from '../../support/llvm-cache.js';
 import { adapterDefinition, bodyName } from './adapter.js';
 import type { CallSignature } from './call-signature.js';
 import type { IrDefinition } from './ir-text.js';
-import { runCached } from './run-cached.js';
 
 export interface CheckedCallee {
   readonly signature: CallSignature;
@@ -66,11 +66,18 @@ function makeInternalBody(ir: string, callee: string): string {
   return ir.replace(definition, 'define internal ').replace(mention, `@${bodyName(callee)}`);
 }
 
+/** Apart from line tables, these are what would make a shipped file depend on where it was built. */
+export function withoutSourcePath(ir: string): string {
+  const offsetInPreprocessedText = /, !srcloc !\d+/g;
+  return ir
+    .replace(/^source_filename = .*$/m, 'source_filename = "native"')
+    .replace(offsetInPreprocessedText, '');
+}
+
 /** The file for `D4R_ZLUDA_EXTRA_BC`: binary bitcode with no module flags and no debug data. */
-export function hookBitcode(prepared: string): Promise<Uint8Array> {
-  const ir = prepared
-    .replace(DEBUG_VERSION_FLAG, '')
-    // The source's path would make the file's hash depend on where it was built.
-    .replace(/^source_filename = .*$/m, 'source_filename = "native"');
-  return runCached('opt', ['-strip-debug', '-passes=verify,globaldce', '-o', '-'], ir);
+export async function hookBitcode(prepared: string): Promise<Uint8Array> {
+  const ir = withoutSourcePath(prepared).replace(DEBUG_VERSION_FLAG, '');
+  const args = ['-strip-debug', '-passes=verify,globaldce', '-o', '-'];
+  const { stdout } = await runCached('opt', args, { input: ir });
+  return stdout;
 }

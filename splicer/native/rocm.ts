@@ -1,7 +1,6 @@
 /** Compiling against ROCm's own headers and device libraries, for sources that were written so. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { sha256 } from '../../support/cache.js';
 import { cannotRun } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
 
@@ -36,8 +35,8 @@ export function rocmOptions(setting: string | true, waveSize: number, file: stri
 }
 
 /** The content of the libraries that clang would link, from what its `-###` printed. */
-export function fingerprintLibraries(commandLines: string): string {
+export function readLibraries(commandLines: string): Buffer[] {
   const quoted = commandLines.matchAll(/"-mlink-builtin-bitcode" "((?:[^"\\]|\\.)*)"/g);
   const files = [...quoted].map(([, file]) => file.replace(/\\(.)/g, '$1'));
-  return files.map((file) => sha256(readInput(file))).join();
+  return files.map((file) => readInput(file));
 }

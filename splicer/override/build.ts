@@ -1,25 +1,30 @@
 /** Builds the code object that takes a whole kernel's place. ZLUDA has no part in that. */
 import { readCodeObject, type CodeObject } from '../../emulator/rdna/code-object.js';
 import type { GfxKernel } from '../../emulator/rdna/object/kernels.js';
-import { cached, sha256 } from '../../support/cache.js';
-import { badInput } from '../../support/errors.js';
+import { sha256 } from '../../support/cache.js';
+import { badInput, type Diagnostic } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
-import { requireLlvm } from '../../support/llvm.js';
 import type { Target } from '../../support/target.js';
 import { DENORMAL_ATTRIBUTES } from '../native/backend.js';
 import type { Build } from '../native/compile.js';
-import { generateObject } from '../native/generate-object.js';
+import { generateObject, linkObject } from '../native/generate-object.js';
 import { MAX_PREBUILT_BYTES, nativeFile, nativeIr, nativeKindOf } from '../native/native-input.js';
+import { withoutSourcePath } from '../native/prepare-ir.js';
 import { NO_OUTLINE, type NativeOutline } from '../native/read-source.js';
 import type { SplicePlan } from '../plan.js';
-import type { Replacement } from '../recipe/recipe.js';
+import type { OverrideSettings } from '../recipe/recipe.js';
 import { checkKernels } from './check-kernels.js';
 import { readLaunchWords, type LaunchWords } from './launch-words.js';
 
 interface CompiledObject {
+  /** What ships. It has no line tables, since they name the user's folders. */
   readonly bytes: Uint8Array;
   readonly sha256: string;
+  /** The same code with its line tables, so that a fault can be traced to the source. */
   readonly object: CodeObject;
+  /** Changes with `object`. */
+  readonly key: string;
+  readonly warnings: readonly Diagnostic[];
   readonly outline: NativeOutline;
   readonly hasTaps: boolean;
 }
@@ -35,14 +40,14 @@ export class OverrideBuilder {
 
   constructor(private readonly target: Target) {}
 
-  async build(plan: SplicePlan, replacement: Replacement, build: Build): Promise<Override> {
-    const options = compilerOptions(plan, replacement);
+  async build(plan: SplicePlan, settings: OverrideSettings, build: Build): Promise<Override> {
+    const options = compilerOptions(plan, settings);
     const key = JSON.stringify([plan.recipe.native, options, build]);
     const compiling = this.objects.get(key) ?? this.compile(plan, options, build);
     this.objects.set(key, compiling);
     const compiled = await compiling;
     const entry = { name: plan.source.entryName, parameters: plan.parameters };
-    const kernel = checkKernels(compiled.object, entry, compiled.outline, replacement.waveSize);
+    const kernel = checkKernels(compiled.object, entry, compiled.outline, settings.waveSize);
     return { ...compiled, kernel, words: readLaunchWords(compiled.object, entry.name) };
   }
 
@@ -57,13 +62,22 @@ export class OverrideBuilder {
       nativeKindOf(plan.recipe) === 'code-object'
         ? undefined
         : await nativeIr(plan, target, build, options);
-    if (code?.unlinkable) throw code.unlinkable;
-    const bytes = code ? await link(code.ir, target, file) : readInput(file, MAX_PREBUILT_BYTES);
-    const object = await readCodeObject(bytes, file);
+    const [bytes, withLines = bytes] = code
+      ? await link(code.ir, target, file)
+      : [readInput(file, MAX_PREBUILT_BYTES)];
+    const object = await readCodeObject(withLines, file);
     const isGeneric = object.processor === `${target.family}-generic`;
     if (!isGeneric) checkProcessor(object.processor, target, file);
-    const { outline = NO_OUTLINE, hasTaps = false } = code ?? {};
-    return { bytes, sha256: sha256(bytes), object, outline, hasTaps };
+    const { outline = NO_OUTLINE, hasTaps = false, warnings = [] } = code ?? {};
+    return {
+      bytes,
+      sha256: sha256(bytes),
+      object,
+      key: sha256(withLines),
+      outline,
+      hasTaps,
+      warnings,
+    };
   }
 }
 
@@ -77,7 +91,10 @@ function checkProcessor(processor: string, target: Target, file: string): void {
 }
 
 /** The kernel runs in the denormal modes that ZLUDA gives the original. */
-function compilerOptions({ host }: SplicePlan, { waveSize, workgroupMode }: Replacement): string[] {
+function compilerOptions(
+  { host }: SplicePlan,
+  { waveSize, workgroupMode }: OverrideSettings,
+): string[] {
   const { f32, f16AndF64 } = host.denormals;
   return [
     waveSize === 64 ? '-mwavefrontsize64' : '-mno-wavefrontsize64',
@@ -88,15 +105,13 @@ function compilerOptions({ host }: SplicePlan, { waveSize, workgroupMode }: Repl
   ];
 }
 
-/** Each function's attributes name its processor and wave size. */
-async function link(ir: string, target: Target, source: string): Promise<Uint8Array> {
+/** Links one object file twice: without its line tables, and with them. */
+async function link(ir: string, target: Target, source: string): Promise<[Uint8Array, Uint8Array]> {
+  // Each function's attributes name its processor and wave size.
   for (const [, processor] of ir.matchAll(/"target-cpu"="([^"]*)"/g)) {
     checkProcessor(processor, target, source);
   }
   const args = ['-mtriple=amdgcn-amd-amdhsa', `-mcpu=${target.processor}`];
-  const { version } = await requireLlvm();
-  return cached('override', [version, ...args, ir], async () => {
-    const { elf } = await generateObject(ir, args, source);
-    return elf;
-  });
+  const { stdout: object } = await generateObject(withoutSourcePath(ir), args, source);
+  return Promise.all([linkObject(object, source, ['--strip-debug']), linkObject(object, source)]);
 }

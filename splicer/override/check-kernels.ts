@@ -1,7 +1,7 @@
-import type { PtxFunction } from '../../corpus/syntax/ast.js';
-import { alignUp } from '../../emulator/machine/block.js';
+import type { PtxFunction } from '../../ptx/syntax/ast.js';
 import type { CodeObject } from '../../emulator/rdna/code-object.js';
 import type { GfxKernel } from '../../emulator/rdna/object/kernels.js';
+import { pack } from '../../ptx/analysis/packing.js';
 import { badInput, type SourceLocation } from '../../support/errors.js';
 import type { NativeOutline } from '../native/read-source.js';
 
@@ -52,12 +52,7 @@ function isLaunchedFor(entry: string, kernel: string): boolean {
 }
 
 export function parameterPlaces({ parameters }: PtxFunction): ParameterPlace[] {
-  let end = 0;
-  return parameters.map(({ alignment, size }) => {
-    const offset = alignUp(end, alignment);
-    end = offset + size;
-    return { offset, size };
-  });
+  return [...pack(parameters).offsets].map(([{ size }, offset]) => ({ offset, size }));
 }
 
 function describePlaces(places: readonly ParameterPlace[]): string {

@@ -1,41 +1,43 @@
 import { diffArrays } from 'diff';
-import type { Step } from './outline.js';
+import type { OutlineStep } from './outline.js';
 
 /** The search takes time in the square of this. */
 export const MAX_DIFFERING_STEPS = 4000;
 
 /** Steps that differ, or that correspond one to one. */
-export interface Stretch {
+export interface Hunk {
   readonly isCommon: boolean;
-  readonly before: Step[];
-  readonly after: Step[];
+  readonly before: OutlineStep[];
+  readonly after: OutlineStep[];
 }
 
 /** Undefined if too many steps differ. */
-export function align(before: readonly Step[], after: readonly Step[]): Stretch[] | undefined {
-  const shapes = (steps: readonly Step[]): string[] => steps.map(({ shape }) => shape);
+export function align(
+  before: readonly OutlineStep[],
+  after: readonly OutlineStep[],
+): Hunk[] | undefined {
+  const shapes = (steps: readonly OutlineStep[]): string[] => steps.map(({ shape }) => shape);
   const parts = diffArrays(shapes(before), shapes(after), { maxEditLength: MAX_DIFFERING_STEPS });
   if (!parts) return undefined;
 
-  const stretches: Stretch[] = [];
+  const hunks: Hunk[] = [];
   let [oldIndex, newIndex] = [0, 0];
   for (const { added, removed, count } of parts) {
     const isCommon = !added && !removed;
-    if (stretches.at(-1)?.isCommon !== isCommon)
-      stretches.push({ isCommon, before: [], after: [] });
-    const stretch = stretches[stretches.length - 1];
+    if (hunks.at(-1)?.isCommon !== isCommon) hunks.push({ isCommon, before: [], after: [] });
+    const hunk = hunks[hunks.length - 1];
     for (let taken = 0; taken < count; taken++) {
-      if (!added) stretch.before.push(before[oldIndex++]);
-      if (!removed) stretch.after.push(after[newIndex++]);
+      if (!added) hunk.before.push(before[oldIndex++]);
+      if (!removed) hunk.after.push(after[newIndex++]);
     }
   }
-  return stretches;
+  return hunks;
 }
 
-export function pairsOf(stretches: readonly Stretch[]): [before: Step, after: Step][] {
-  return stretches
+export function pairsOf(hunks: readonly Hunk[]): [before: OutlineStep, after: OutlineStep][] {
+  return hunks
     .filter(({ isCommon }) => isCommon)
     .flatMap(({ before, after }) =>
-      before.map((step, index): [Step, Step] => [step, after[index]]),
+      before.map((step, index): [OutlineStep, OutlineStep] => [step, after[index]]),
     );
 }

@@ -1,7 +1,7 @@
-import { locationOf } from '../../corpus/syntax/location.js';
+import { locationOf } from '../../ptx/syntax/location.js';
 import type { SourceLocation } from '../../support/errors.js';
-import { align, type Stretch } from './align.js';
-import type { Outline, Referent, Step } from './outline.js';
+import { align, type Hunk } from './align.js';
+import type { Outline, Referent, OutlineStep } from './outline.js';
 
 /** One place where a region's computation changed. One side may be empty. */
 export interface Difference {
@@ -15,7 +15,7 @@ export interface Difference {
 
 export interface Comparison {
   readonly differences: readonly Difference[];
-  readonly stretches: readonly Stretch[];
+  readonly hunks: readonly Hunk[];
 }
 
 /** Old names to new ones. It must stay one to one, or values that were distinct have merged. */
@@ -24,7 +24,7 @@ export class Renaming {
   private readonly taken = new Set<Referent>();
 
   /** Pairs the names of two steps of one shape, and returns the new ones that do not fit. */
-  extend(before: Step, after: Step): string[] {
+  extend(before: OutlineStep, after: OutlineStep): string[] {
     return after.names.filter(
       (_, index) => !this.pair(before.referents[index], after.referents[index]),
     );
@@ -43,25 +43,29 @@ export class Renaming {
 /** No difference means the same steps in the same order, wired alike under one renaming. */
 export function compareSteps(
   outlines: { readonly before: Outline; readonly after: Outline },
-  before: Step[],
-  after: Step[],
+  before: OutlineStep[],
+  after: OutlineStep[],
 ): Comparison {
-  const difference = (kind: Difference['kind'], old: Step[], now: Step[]): Difference => ({
+  const difference = (
+    kind: Difference['kind'],
+    old: OutlineStep[],
+    now: OutlineStep[],
+  ): Difference => ({
     kind,
     before: old.map(({ statement }) => locationOf(outlines.before.kernel.module, statement)),
     after: now.map(({ statement }) => locationOf(outlines.after.kernel.module, statement)),
   });
-  const stretches = align(before, after) ?? [{ isCommon: false, before, after }];
+  const hunks = align(before, after) ?? [{ isCommon: false, before, after }];
   const renaming = new Renaming();
-  const differences = stretches.flatMap((stretch) => {
-    if (!stretch.isCommon) return difference('instructions', stretch.before, stretch.after);
-    return stretch.before.flatMap((step, index) => {
-      const counterpart = stretch.after[index];
+  const differences = hunks.flatMap((hunk) => {
+    if (!hunk.isCommon) return difference('instructions', hunk.before, hunk.after);
+    return hunk.before.flatMap((step, index) => {
+      const counterpart = hunk.after[index];
       const operands = [...new Set(renaming.extend(step, counterpart))];
       return operands.length > 0
         ? { ...difference('operands', [step], [counterpart]), operands }
         : [];
     });
   });
-  return { differences, stretches };
+  return { differences, hunks };
 }

@@ -1,10 +1,10 @@
-import type { LineRange, Statement } from '../../corpus/syntax/ast.js';
+import type { LineRange, Statement } from '../../ptx/syntax/ast.js';
 import { badInput, type SpliceError } from '../../support/errors.js';
 import { nearestCuttable } from '../cut/nearest-range.js';
 import { formatLines, type PtxKernel } from '../kernel.js';
-import { align, MAX_DIFFERING_STEPS, pairsOf, type Stretch } from './align.js';
+import { align, MAX_DIFFERING_STEPS, pairsOf, type Hunk } from './align.js';
 import { compareSteps, Renaming, type Difference } from './compare.js';
-import { Outline, type Step } from './outline.js';
+import { Outline, type OutlineStep } from './outline.js';
 
 export interface FollowedRange {
   readonly before: LineRange;
@@ -17,8 +17,8 @@ export class Follower {
   private readonly before: Outline;
   private readonly after: Outline;
   /** From the ranges that were followed, which are surer than the alignment of whole entries. */
-  private readonly rangePairs: [Step, Step][][] = [];
-  private whole: readonly Stretch[] | undefined;
+  private readonly rangePairs: [OutlineStep, OutlineStep][][] = [];
+  private whole: readonly Hunk[] | undefined;
   private renaming: Renaming | undefined;
 
   constructor(before: PtxKernel, after: PtxKernel) {
@@ -37,8 +37,8 @@ export class Follower {
     };
     const after = nearestCuttable(this.after.kernel, found) ?? found;
     const outlines = { before: this.before, after: this.after };
-    const { differences, stretches } = compareSteps(outlines, steps, this.after.within(after));
-    this.rangePairs.push(pairsOf(stretches));
+    const { differences, hunks } = compareSteps(outlines, steps, this.after.within(after));
+    this.rangePairs.push(pairsOf(hunks));
     this.renaming = undefined;
     return { before: lines, after, differences };
   }
@@ -74,16 +74,16 @@ export class Follower {
     return this.renaming;
   }
 
-  private pairs(): [Step, Step][] {
+  private pairs(): [OutlineStep, OutlineStep][] {
     return [...this.rangePairs.flat(), ...pairsOf(this.wholeAlignment())];
   }
 
-  private wholeAlignment(): readonly Stretch[] {
+  private wholeAlignment(): readonly Hunk[] {
     return (this.whole ??= align(this.before.steps, this.after.steps) ?? []);
   }
 
   /** Unrolled code repeats itself, so the steps must occur as often as before, and go by order. */
-  private findUnchanged(steps: readonly Step[]): [Step, Step] | undefined {
+  private findUnchanged(steps: readonly OutlineStep[]): [OutlineStep, OutlineStep] | undefined {
     const [old, now] = [this.before.steps, this.after.steps];
     const start = old.indexOf(steps[0]);
     const [oldStarts, newStarts] = [old, now].map((all) => occurrences(all, steps));
@@ -93,17 +93,17 @@ export class Follower {
   }
 
   /** An end that changed itself takes in all that replaced it. */
-  private findChanged(steps: readonly Step[], lines: LineRange): [Step, Step] {
-    const stretches = this.wholeAlignment();
-    if (stretches.length === 0) {
+  private findChanged(steps: readonly OutlineStep[], lines: LineRange): [OutlineStep, OutlineStep] {
+    const hunks = this.wholeAlignment();
+    if (hunks.length === 0) {
       throw this.lost(lines, `the entries differ in more than ${MAX_DIFFERING_STEPS} instructions`);
     }
     const inside = new Set(steps);
-    const kept = pairsOf(stretches).filter(([old]) => inside.has(old));
+    const kept = pairsOf(hunks).filter(([old]) => inside.has(old));
     if (2 * kept.length < steps.length) {
       throw this.lost(lines, `only ${kept.length} of their ${steps.length} instructions are left`);
     }
-    const counterparts = stretches.flatMap(({ isCommon, before, after }) => {
+    const counterparts = hunks.flatMap(({ isCommon, before, after }) => {
       if (isCommon) return after.filter((_, index) => inside.has(before[index]));
       return before.some((step) => inside.has(step)) ? after : [];
     });
@@ -111,7 +111,12 @@ export class Follower {
   }
 
   /** Takes in the copies, constants and braces that the old range had beyond its outermost step. */
-  private margin(old: Step, now: Step, lines: LineRange, direction: 1 | -1): Statement {
+  private margin(
+    old: OutlineStep,
+    now: OutlineStep,
+    lines: LineRange,
+    direction: 1 | -1,
+  ): Statement {
     const next = ({ kernel }: Outline, { index }: Statement): Statement | undefined => {
       const { statements } = kernel.entry;
       let other = index + direction;
@@ -142,7 +147,7 @@ export class Follower {
   }
 }
 
-function occurrences(all: readonly Step[], wanted: readonly Step[]): number[] {
+function occurrences(all: readonly OutlineStep[], wanted: readonly OutlineStep[]): number[] {
   const starts: number[] = [];
   for (let start = 0; start + wanted.length <= all.length; start++) {
     if (wanted.every(({ shape }, index) => all[start + index].shape === shape)) starts.push(start);

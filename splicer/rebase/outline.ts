@@ -1,7 +1,7 @@
-import { accessesOf, destinationOf } from '../../corpus/analysis/accesses.js';
-import { controlFlowOf } from '../../corpus/analysis/control-flow.js';
-import { effectsOf } from '../../corpus/analysis/effects.js';
-import { referencesOf } from '../../corpus/analysis/references.js';
+import { accessesOf, countWrites, isCopy } from '../../ptx/instruction/accesses.js';
+import { controlFlowOf } from '../../ptx/analysis/control-flow.js';
+import { effectsOf } from '../../ptx/instruction/effects.js';
+import { referencesOf } from '../../ptx/analysis/references.js';
 import type {
   Instruction,
   Label,
@@ -11,21 +11,21 @@ import type {
   Register,
   Statement,
   Variable,
-} from '../../corpus/syntax/ast.js';
-import { forEachOperand } from '../../corpus/syntax/operands.js';
+} from '../../ptx/syntax/ast.js';
+import { forEachOperand } from '../../ptx/syntax/operands.js';
 import { sha256 } from '../../support/cache.js';
 import type { PtxKernel } from '../kernel.js';
 
 const MOVES_BITS = new Set(['mov', 'ld', 'st', 'selp']);
 
-/** What a name stands for. A string is a launch constant, spelt the same in every compile. */
+/** What a name stands for. A launch constant is a string, which is the same in every compile. */
 export type Referent = Register | Label | string;
 
-/** A statement that matters to the computation, with what a compiler numbers taken out. */
-export interface Step {
+/** A statement that matters to the computation. Its shape is its text without any names. */
+export interface OutlineStep {
   readonly statement: Statement;
   readonly shape: string;
-  /** What the blanks in its shape stand for. */
+  /** What the names that its shape leaves out stand for. */
   readonly referents: readonly Referent[];
   /** The same, as the text spells them. */
   readonly names: readonly string[];
@@ -36,18 +36,14 @@ export interface Step {
  * copies, and arithmetic on launch constants, which a compiler places and repeats as it likes.
  */
 export class Outline {
-  readonly steps: Step[] = [];
+  readonly steps: OutlineStep[] = [];
   private readonly standsFor = new Map<Register, Referent>();
   private readonly symbols = new Map<Variable | PtxFunction, string>();
   private readonly writeCounts: Int32Array;
 
   constructor(readonly kernel: PtxKernel) {
     const { entry } = kernel;
-    this.writeCounts = new Int32Array(entry.registers.length);
-    for (const statement of entry.statements) {
-      if (statement.kind !== 'instruction') continue;
-      for (const { id } of accessesOf(statement).writes) this.writeCounts[id]++;
-    }
+    this.writeCounts = countWrites(entry);
     this.nameVariables(entry);
     for (const statement of entry.statements) this.add(statement);
   }
@@ -56,7 +52,7 @@ export class Outline {
     return this.standsFor.get(register) ?? register;
   }
 
-  within({ firstLine, lastLine }: LineRange): Step[] {
+  within({ firstLine, lastLine }: LineRange): OutlineStep[] {
     return this.steps.filter(
       ({ statement }) => statement.firstLine >= firstLine && statement.lastLine <= lastLine,
     );
@@ -92,7 +88,7 @@ export class Outline {
     }
   }
 
-  private stepOf(instruction: Instruction): Step {
+  private stepOf(instruction: Instruction): OutlineStep {
     const { guard, operands } = instruction;
     const mnemonic = untyped(instruction);
     const parts = [guard ? `@${mnemonic}` : mnemonic];
@@ -115,15 +111,15 @@ export class Outline {
   }
 
   /** Records what a copy or a launch constant stands for, and says whether this was one. */
-  private absorb(instruction: Instruction, { shape, referents }: Step): boolean {
-    const { opcode, guard, operands } = instruction;
+  private absorb(instruction: Instruction, { shape, referents }: OutlineStep): boolean {
+    const { guard, operands } = instruction;
     const { writes } = accessesOf(instruction);
     const isSetOnce = ({ id }: Register): boolean => this.writeCounts[id] === 1;
     if (guard || writes.length === 0 || !writes.every(isSetOnce)) return false;
 
     const source = operands.at(1);
-    const isCopy = opcode === 'mov' && destinationOf(instruction)?.kind === 'register';
-    if (isCopy && source?.kind === 'register' && !source.element && isSetOnce(source.register)) {
+    const isWhole = isCopy(instruction) && operands[0].kind === 'register';
+    if (isWhole && source?.kind === 'register' && !source.element && isSetOnce(source.register)) {
       this.standsFor.set(writes[0], this.resolve(source.register));
       return true;
     }
@@ -142,7 +138,7 @@ function untyped({ opcode, mnemonic }: Instruction): string {
   return MOVES_BITS.has(opcode) ? mnemonic.replace(/\.[uf](8|16|32|64)$/, '.b$1') : mnemonic;
 }
 
-function labelStep(statement: Statement, shape: string, labels: readonly Label[]): Step {
+function labelStep(statement: Statement, shape: string, labels: readonly Label[]): OutlineStep {
   return { statement, shape, referents: labels, names: labels.map(({ name }) => name) };
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Phase } from '../../corpus/analysis/phases.js';
-import type { LineRange } from '../../corpus/syntax/ast.js';
+import type { Phase } from '../../ptx/analysis/phases.js';
+import type { LineRange } from '../../ptx/syntax/ast.js';
 import type { CutRequest, Recipe } from '../recipe/recipe.js';
 import type { ArgumentRole, ResultRole } from '../recipe/roles.js';
 import type { Follower } from './follower.js';

@@ -1,4 +1,4 @@
-/** Limits on what a native kernel needs and executes. docs/costs.md defines each figure. */
+/** Limits on what a native kernel needs and executes. docs/recipes.md defines each figure. */
 import * as z from 'zod';
 import { isTargetName } from '../../support/target.js';
 

@@ -1,6 +1,6 @@
 import { badInput } from '../../support/errors.js';
 import { suggestion } from '../../support/suggest.js';
-import type { KernelsRecipe, LoadedRecipe, Recipe } from './recipe.js';
+import type { OverridesRecipe, LoadedRecipe, Recipe } from './recipe.js';
 import { toleranceSchema, type ChosenVariant, type Tolerance } from './variants.js';
 
 export interface VariantOptions {
@@ -28,7 +28,7 @@ export function requireCuts(loaded: LoadedRecipe, command: string): Recipe {
   throw badInput('bad-recipe', message, { location: { file: loaded.file } });
 }
 
-function splitByKernel({ kernels, ...common }: KernelsRecipe): Recipe[] {
+function splitByKernel({ kernels, ...common }: OverridesRecipe): Recipe[] {
   const names = kernels.flatMap(({ stages }) =>
     stages.flatMap((stage) => (typeof stage === 'string' ? [] : stage.name)),
   );
@@ -39,7 +39,7 @@ function splitByKernel({ kernels, ...common }: KernelsRecipe): Recipe[] {
     cuts: [],
     budgets: { ...common.budgets, ...own.budgets },
     native: { ...common.native, defines: { ...common.native.defines, ...defines } },
-    replacement: { waveSize, workgroupMode, blockOrder, stageNames, kernelCount: kernels.length },
+    override: { waveSize, workgroupMode, blockOrder, stageNames, kernelCount: kernels.length },
   }));
 }
 

@@ -1,8 +1,9 @@
+import fs from 'node:fs';
 import path from 'node:path';
-import { cachedData } from '../../support/cache.js';
 import { badInput, messageOf, SpliceError, type SourceLocation } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
 import { packagePath } from '../../support/package-root.js';
+import { superviseLoading } from './loading.js';
 import { validateRecipe, type LoadedRecipe } from './recipe.js';
 
 const MAX_RECIPE_BYTES = 2 ** 24;
@@ -28,22 +29,24 @@ export function resolveRecipe(definition: unknown, file: string): LoadedRecipe {
 
 /** Runs a TypeScript or JavaScript file whose default export is a recipe. */
 export async function loadRecipeFile(file: string): Promise<LoadedRecipe> {
-  readInput(file, MAX_RECIPE_BYTES);
+  const source = readInput(file, MAX_RECIPE_BYTES).toString();
   const { createJiti } = await import('jiti');
-  const translator = createJiti(import.meta.url, { fsCache: false });
   const jiti = createJiti(import.meta.url, {
     // A recipe works outside any project, and always against the splice that runs it.
     alias: { 'ptx-splice': packagePath('dist', 'index.js') },
+    // Code from a folder that others can write to must never run.
     fsCache: false,
     // `--watch` must see the file as it is now.
     moduleCache: false,
-    // Loading Babel takes longer than all else before the first block.
-    transform: (request) => ({
-      code: cachedData('recipe', [JSON.stringify(request)], () => translator.transform(request)),
-    }),
   });
+  const load = async (): Promise<unknown> => {
+    // Node would load a JavaScript file itself, and keep its first version for good.
+    const options = { filename: fs.realpathSync(file), async: true, forceTranspile: true };
+    const exported = (await jiti.evalModule(source, options)) as { default?: unknown } | undefined;
+    return exported?.default ?? exported;
+  };
   try {
-    return resolveRecipe(await jiti.import(path.resolve(file), { default: true }), file);
+    return resolveRecipe(await superviseLoading(load), file);
   } catch (error) {
     if (error instanceof SpliceError) throw error;
     throw recipeCodeError('the recipe could not be loaded', error, file);

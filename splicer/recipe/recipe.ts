@@ -5,6 +5,7 @@ import { PROFILE_NAMES } from '../../emulator/numerics/profile.js';
 import { badInput } from '../../support/errors.js';
 import { budgetsSchema } from './budgets.js';
 import { defines, filePath, identifier, inclusiveRange, plainName } from './fields.js';
+import { inputLimitFields } from './input-limits.js';
 import { argumentRoleSchema, resultRoleSchema } from './roles.js';
 import { variantSchema, type ChosenVariant } from './variants.js';
 
@@ -70,6 +71,7 @@ const registerStageSchema = z.strictObject({
 });
 
 const kernelFields = {
+  ...inputLimitFields,
   /** The kernel's name. */
   entry: z.string().min(1),
   /** Line ranges that take the place of the phases that splice finds. */
@@ -114,6 +116,8 @@ const commonFields = {
     .optional(),
   /** The sets that the `launch` function makes, in the order in which they run. */
   dataSets: z.array(z.enum(DATA_SETS)).min(1).default(['gentle', 'harsh']),
+  /** Further sets, which run if `--data` names one, and wherever no launches are derived. */
+  fallbackDataSets: z.array(z.enum(DATA_SETS)).default([]),
   /** The default for `--numerics`. */
   numerics: z.enum(PROFILE_NAMES).default('zluda'),
   /** The default for `--target`. */
@@ -142,7 +146,7 @@ const commonFields = {
     .default([]),
 };
 
-const wholeKernelSchema = z.strictObject({
+const overrideSchema = z.strictObject({
   ...kernelFields,
   /** Added to `native.defines`. Kernels with the same settings share one code object. */
   defines,
@@ -160,11 +164,11 @@ const cutRecipeSchema = z.strictObject({
   cuts: z.array(cutSchema).min(1),
 });
 
-const kernelsRecipeSchema = z.strictObject({
+const overridesRecipeSchema = z.strictObject({
   ...commonFields,
   /** Each is replaced whole, by the native kernel of the same name. */
   kernels: z
-    .array(wholeKernelSchema)
+    .array(overrideSchema)
     .min(1)
     .refine(
       (kernels) => new Set(kernels.map(({ entry }) => entry)).size === kernels.length,
@@ -172,24 +176,16 @@ const kernelsRecipeSchema = z.strictObject({
     ),
 });
 
-type CutsDefinition = z.input<typeof cutRecipeSchema>;
+/** What a recipe file writes to cut ranges out of a kernel. Paths are relative to that file. */
+export type RecipeDefinition = z.input<typeof cutRecipeSchema>;
+/** What it writes to override whole kernels. */
+export type KernelsRecipeDefinition = z.input<typeof overridesRecipeSchema>;
+export type AnyRecipeDefinition = RecipeDefinition | KernelsRecipeDefinition;
 
-/** What a recipe file writes to replace ranges of a kernel. Paths are relative to that file. */
-export interface RecipeDefinition extends CutsDefinition {
-  launch?: string | LaunchBuilder | undefined;
-}
-/** The same with several launches. It is apart, so that code which calls a `launch` gets one. */
-export interface SequenceRecipeDefinition extends CutsDefinition {
-  launch: (request: LaunchRequest) => readonly Launch[];
-}
-/** What it writes to replace whole kernels. */
-export type KernelsRecipeDefinition = z.input<typeof kernelsRecipeSchema>;
-export type AnyRecipeDefinition = CutsDefinition | KernelsRecipeDefinition;
+type OverrideRequest = z.output<typeof overrideSchema>;
 
-type WholeKernel = z.output<typeof wholeKernelSchema>;
-
-export interface Replacement extends Pick<
-  WholeKernel,
+export interface OverrideSettings extends Pick<
+  OverrideRequest,
   'waveSize' | 'workgroupMode' | 'blockOrder'
 > {
   /** The named stages of all the recipe's kernels, which share one `splice_cut.h`. */
@@ -201,17 +197,16 @@ export interface Replacement extends Pick<
 export type Recipe = z.output<typeof cutRecipeSchema> & {
   readonly file: string;
   /** Present if the kernel is replaced whole. There are then no cuts. */
-  readonly replacement?: Replacement;
+  readonly override?: OverrideSettings;
   readonly variant?: ChosenVariant;
 };
-export type KernelsRecipe = z.output<typeof kernelsRecipeSchema> & { readonly file: string };
-export type LoadedRecipe = Recipe | KernelsRecipe;
+export type OverridesRecipe = z.output<typeof overridesRecipeSchema> & { readonly file: string };
+export type LoadedRecipe = Recipe | OverridesRecipe;
 export type CutRequest = Recipe['cuts'][number];
 export type RegisterStageRequest = z.infer<typeof registerStageSchema>;
 
 /** Gives a recipe its type. It is checked when it is loaded, where errors can name its file. */
 export function defineRecipe(definition: KernelsRecipeDefinition): KernelsRecipeDefinition;
-export function defineRecipe(definition: SequenceRecipeDefinition): SequenceRecipeDefinition;
 export function defineRecipe(definition: RecipeDefinition): RecipeDefinition;
 export function defineRecipe(definition: AnyRecipeDefinition): AnyRecipeDefinition {
   return definition;
@@ -219,7 +214,7 @@ export function defineRecipe(definition: AnyRecipeDefinition): AnyRecipeDefiniti
 
 export function validateRecipe(definition: unknown, file: string): LoadedRecipe {
   const hasKernels = typeof definition === 'object' && definition && 'kernels' in definition;
-  const parsed = (hasKernels ? kernelsRecipeSchema : cutRecipeSchema).safeParse(definition);
+  const parsed = (hasKernels ? overridesRecipeSchema : cutRecipeSchema).safeParse(definition);
   if (parsed.success) return { ...parsed.data, file };
   const problems = parsed.error.issues.map(
     ({ path, message }) => `${z.core.toDotPath(path) || 'the default export'}: ${message}`,

@@ -66,7 +66,10 @@ export function registers(...names: string[]): ArgumentRole & ResultRole {
   return { role: 'registers', names };
 }
 
-/** `visit * warps + warp` for this entry to the cut: the instance of a phase that runs once in it. */
+/**
+ * `call * warps + warp`, where `call` counts the warp's earlier entries to the cut. A tap passes it for
+ * a stage's first visit in this call, and `warps` more for each further one.
+ */
 export function instance(): ArgumentRole {
   return { role: 'instance' };
 }

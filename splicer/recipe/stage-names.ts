@@ -6,5 +6,5 @@ export function registerStagesOf({ stages }: Recipe): RegisterStageRequest[] {
 
 /** In the order of their numbers in `splice_cut.h`. */
 export function stageNamesOf(recipe: Recipe): readonly string[] {
-  return recipe.replacement?.stageNames ?? registerStagesOf(recipe).map(({ name }) => name);
+  return recipe.override?.stageNames ?? registerStagesOf(recipe).map(({ name }) => name);
 }

@@ -1,5 +1,5 @@
-import { accessesOf } from '../../corpus/analysis/accesses.js';
-import type { Phase } from '../../corpus/analysis/phases.js';
+import { accessesOf } from '../../ptx/instruction/accesses.js';
+import type { Phase } from '../../ptx/analysis/phases.js';
 import { Definitions } from '../cut/definitions.js';
 import { holdsPhase, type Region } from '../cut/region.js';
 import { inputOperands, isVisibleIn } from '../cut/role-registers.js';

@@ -1,6 +1,6 @@
 /** The first native source for a kernel that is replaced whole. */
-import { findParameterUse, type ParameterField } from '../../corpus/analysis/parameter-fields.js';
-import type { Variable } from '../../corpus/syntax/ast.js';
+import { findParameterUse, type ParameterField } from '../../ptx/analysis/parameter-fields.js';
+import type { Variable } from '../../ptx/syntax/ast.js';
 import { blockLimit, type PtxKernel } from '../kernel.js';
 import { parameterPlaces } from '../override/check-kernels.js';
 import { DEFAULT_MAX_BLOCK } from '../recipe/recipe.js';
@@ -41,7 +41,7 @@ export function wholeKernelText({ entry, phases }: PtxKernel): string {
     `SPLICE_KERNEL(${blockLimit(entry) ?? DEFAULT_MAX_BLOCK}) ${entry.name}(`,
     `    ${parameters.join(',\n    ')}) {`,
     ...(phases.length > 0 ? instance : []),
-    `${phases.map(phaseStub).join('')}  // TODO: store all that the original stores.`,
+    `${phases.map((phase) => phaseStub(phase)).join('')}  // TODO: store all that the original stores.`,
     '}',
   ];
   return `${lines.join('\n')}\n`;

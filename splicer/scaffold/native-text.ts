@@ -1,7 +1,9 @@
-import type { Phase } from '../../corpus/analysis/phases.js';
+import type { Phase } from '../../ptx/analysis/phases.js';
 import type { Cut } from '../cut/cut.js';
+import type { Region } from '../cut/region.js';
 import { formatLines } from '../kernel.js';
 import { typeNameOf, type CallParameter } from '../native/call-signature.js';
+import { runsOncePerCall } from '../taps/visits.js';
 import { phasesIn } from './choose-roles.js';
 
 export const NEXT_PHASE_MARK =
@@ -21,7 +23,8 @@ const ELEMENT_TYPES: Readonly<Record<string, string>> = {
 };
 
 /** Compiles, and taps zeros for the phase. */
-export function phaseStub({ number, form, shape, mmas, ...lines }: Phase): string {
+export function phaseStub({ number, form, shape, mmas, ...lines }: Phase, runsOnce = true): string {
+  const instance = runsOnce ? 'instance' : 'instance_of_visit(instance, visit)';
   const { m, n, k } = shape;
   const { a, b, d } = form.types;
   const heading = [
@@ -32,25 +35,42 @@ export function phaseStub({ number, form, shape, mmas, ...lines }: Phase): strin
   const fitsTiles = tile !== undefined && m % 16 === 0 && n % 16 === 0;
   const oneTile = [
     `  const ${tile} d${number} = {}; // TODO: compute it.`,
-    `  tap_tile(phase(${number}), instance, 0, 0, d${number});`,
+    `  tap_tile(phase(${number}), ${instance}, 0, 0, d${number});`,
   ];
   const byTile = [
     `  ${tile} d${number}[${m / 16}][${n / 16}] = {};`,
     `  for (int row = 0; row < ${m / 16}; ++row) {`,
     `    for (int column = 0; column < ${n / 16}; ++column) {`,
     `      // TODO: compute d${number}[row][column].`,
-    `      tap_tile(phase(${number}), instance, row, column, d${number}[row][column]);`,
+    `      tap_tile(phase(${number}), ${instance}, row, column, d${number}[row][column]);`,
     '    }',
     '  }',
   ];
   const byElement = [
     `  for (int index = lane_index(); index < ${m} * ${n}; index += 32) {`,
     `    const ${ELEMENT_TYPES[d] ?? 'uint32_t'} sum = 0; // TODO: compute it, in whichever lane suits.`,
-    `    tap(phase(${number}), instance, index / ${n}, index % ${n}, sum);`,
+    `    tap(phase(${number}), ${instance}, index / ${n}, index % ${n}, sum);`,
     '  }',
   ];
   const tiles = m * n === 16 * 16 ? oneTile : byTile;
-  return `${[...heading, ...(fitsTiles ? tiles : byElement)].join('\n')}\n\n`;
+  const body = fitsTiles ? tiles : byElement;
+  return `${[...heading, ...(runsOnce ? body : inVisitLoop(body))].join('\n')}\n\n`;
+}
+
+function inVisitLoop(body: readonly string[]): string[] {
+  return [
+    '  // TODO: visit it as often as the original does in this call, which may loop or skip it.',
+    '  for (int visit = 0; visit < 1; ++visit) {',
+    ...body.map((line) => `  ${line}`),
+    '  }',
+  ];
+}
+
+export function stubsInCut(region: Region, phases: readonly Phase[]): string {
+  const { entry } = region.kernel;
+  return phases
+    .map((phase) => phaseStub(phase, runsOncePerCall(entry, region, phase.first)))
+    .join('');
 }
 
 /** The callee's definition up to its opening brace. */
@@ -81,7 +101,7 @@ export function nativeText(cut: Cut): string {
     "// Fragments cross as arrays of words in PTX's layout; `in` and `out` hold the other registers.",
     '// `splice cut --out DIR` writes splice_cut.h, which has their sizes and fields.',
     calleeHead(cut),
-    phasesIn(cut.region).map(phaseStub).join('') + NEXT_PHASE_MARK,
+    stubsInCut(cut.region, phasesIn(cut.region)) + NEXT_PHASE_MARK,
     '',
     "  // TODO: return the last phase's fragments in `d`, and set each field of `out`.",
     ...(exits.length > 0 ? [`  return exit_code::next; // TODO: or ${otherExits}`] : []),

@@ -1,6 +1,6 @@
-import { findParameterUse, type ParameterField } from '../../corpus/analysis/parameter-fields.js';
-import type { Phase } from '../../corpus/analysis/phases.js';
-import { portabilityOf } from '../../corpus/analysis/portability.js';
+import { findParameterUse, type ParameterField } from '../../ptx/analysis/parameter-fields.js';
+import type { Phase } from '../../ptx/analysis/phases.js';
+import { portabilityOf } from '../../ptx/zluda/matrix-forms.js';
 import { isDynamicShared } from '../../emulator/ptx/layout/memory.js';
 import { sharedArraysOf } from '../cut/parameters.js';
 import type { PtxKernel } from '../kernel.js';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { findEntryModule } from '../../corpus/lookup.js';
-import type { LineRange } from '../../corpus/syntax/ast.js';
+import type { LineRange } from '../../ptx/syntax/ast.js';
 import { badInput } from '../../support/errors.js';
 import { readInput, writeOutput } from '../../support/files.js';
 import { planCuts, type Cut } from '../cut/cut.js';
@@ -13,7 +13,7 @@ import { loadRecipeFile } from '../recipe/load.js';
 import { accumulators, instance, liveIns, liveOuts, operand } from '../recipe/roles.js';
 import { phasesIn, readyOperands } from './choose-roles.js';
 import { wholeKernelText } from './kernel-text.js';
-import { calleeHead, nativeText, NEXT_PHASE_MARK, phaseStub } from './native-text.js';
+import { calleeHead, nativeText, NEXT_PHASE_MARK, stubsInCut } from './native-text.js';
 import {
   cutRecipeText,
   cutsText,
@@ -106,7 +106,7 @@ export async function widenPort(folder: string, range: PortRange): Promise<Scaff
   }
 
   const added = phasesIn(after.region).filter(({ number }) => !plan.phases.includes(number));
-  const stubs = added.map(phaseStub).join('');
+  const stubs = stubsInCut(after.region, added);
   const [oldHead, head] = [plan.cuts[0], cutOf(after)].map(calleeHead);
   const changes = [
     { file: recipe.native.source, old: oldHead, text: head },

@@ -1,6 +1,6 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#warp-level-matrix-fragment-mma-16816-float
-import type { MmaForm, MmaRole } from '../../corpus/analysis/mma.js';
-import { typeBits } from '../../corpus/syntax/types.js';
+import type { MmaForm, MmaRole } from '../../ptx/instruction/mma.js';
+import { typeBits } from '../../ptx/syntax/types.js';
 
 /** Rows and columns of a matrix. */
 export type Offset = readonly [rows: number, columns: number];

@@ -1,5 +1,5 @@
-import { controlFlowOf, type BasicBlock } from '../../corpus/analysis/control-flow.js';
-import type { PtxFunction } from '../../corpus/syntax/ast.js';
+import { controlFlowOf, type BasicBlock } from '../../ptx/analysis/control-flow.js';
+import type { PtxFunction } from '../../ptx/syntax/ast.js';
 import type { StageSource } from './stages.js';
 
 /** By line, 1 where a warp of the entry has no way left to reach any of the stages. */

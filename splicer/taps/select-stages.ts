@@ -1,12 +1,14 @@
-import { listSome } from '../../corpus/syntax/functions.js';
-import { locationOf } from '../../corpus/syntax/location.js';
+import { listSome } from '../../ptx/syntax/functions.js';
+import { locationOf } from '../../ptx/syntax/location.js';
 import { badInput, cannotRun, type SpliceError } from '../../support/errors.js';
 import { suggestion } from '../../support/suggest.js';
 import { phaseNumbered, type PtxKernel } from '../kernel.js';
 import type { SplicePlan } from '../plan.js';
+import type { PlanData } from '../plan-data.js';
 import type { Recipe } from '../recipe/recipe.js';
 import { registerStagesOf, stageNamesOf } from '../recipe/stage-names.js';
 import { phaseStage, registerStage, type PhasePart, type StageSource } from './stages.js';
+import { calleesOutOfStep, type Call } from './visits.js';
 
 /** In the order in which a phase's stages are computed. */
 const PARTS: readonly PhasePart[] = ['A', 'B', 'C', 'D'];
@@ -15,7 +17,7 @@ const PARTS: readonly PhasePart[] = ['A', 'B', 'C', 'D'];
 export function findStages(
   kernel: PtxKernel,
   recipe: Recipe,
-  phases: readonly number[],
+  { phases, cuts }: Pick<PlanData, 'phases' | 'cuts'>,
 ): StageSource[] {
   const ofPhases = phases.flatMap((number) =>
     PARTS.flatMap((part) => phaseStage(kernel, phaseNumbered(kernel, number), part) ?? []),
@@ -23,9 +25,17 @@ export function findStages(
   const ofRegisters = registerStagesOf(recipe).map((request) =>
     registerStage(kernel, request, stageNamesOf(recipe).indexOf(request.name)),
   );
-  return [...ofPhases, ...ofRegisters].sort(
-    (first, second) => first.stage.lines.lastLine - second.stage.lines.lastLine,
-  );
+  const calls = recipe.cuts.map(({ callee, arguments: roles = {} }, index): Call => {
+    const hasInstance = Object.values(roles).some(({ role }) => role === 'instance');
+    return { ...cuts[index].region, callee, hasInstance };
+  });
+  const withCount = (source: StageSource): StageSource => {
+    const countedIn = calleesOutOfStep(kernel.entry, calls, source);
+    return countedIn.length > 0 ? { ...source, stage: { ...source.stage, countedIn } } : source;
+  };
+  return [...ofPhases, ...ofRegisters]
+    .map(withCount)
+    .sort((first, second) => first.stage.lines.lastLine - second.stage.lines.lastLine);
 }
 
 /** Each phase that is cut, and what else the recipe asks for. */

@@ -1,8 +1,8 @@
-import { accessesOf } from '../../corpus/analysis/accesses.js';
-import type { Mma, MmaRole } from '../../corpus/analysis/mma.js';
-import type { Phase } from '../../corpus/analysis/phases.js';
-import type { LineRange, Operand, Register, Statement } from '../../corpus/syntax/ast.js';
-import { textOf } from '../../corpus/syntax/location.js';
+import { accessesOf } from '../../ptx/instruction/accesses.js';
+import type { Mma, MmaRole } from '../../ptx/instruction/mma.js';
+import type { Phase } from '../../ptx/analysis/phases.js';
+import type { LineRange, Operand, Register, Statement } from '../../ptx/syntax/ast.js';
+import { textOf } from '../../ptx/syntax/location.js';
 import { badInput, type SpliceError } from '../../support/errors.js';
 import { registerNamed } from '../cut/role-registers.js';
 import { widthOf } from '../cut/words.js';
@@ -23,6 +23,8 @@ export interface Stage {
   /** A PTX type such as `f16`. */
   readonly elementType: string;
   readonly elementBytes: number;
+  /** The callees whose taps need a running count of the stage's visits, if there are any. */
+  readonly countedIn?: readonly string[];
 }
 
 /** Where a statement is. Plain data. */

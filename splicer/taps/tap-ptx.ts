@@ -2,7 +2,7 @@ import { insertion, type TextEdit } from '../edits.js';
 import type { PtxKernel } from '../kernel.js';
 import { warpPosition } from '../warp-position.js';
 import type { Offset } from './fragment-layout.js';
-import type { Fragment, StageSource } from './stages.js';
+import type { Fragment, Stage, StageSource } from './stages.js';
 import {
   instanceBytes,
   SLOT_FIELDS,
@@ -10,6 +10,7 @@ import {
   TABLE_FIELDS,
   TAP_TABLE_VARIABLE,
 } from './tap-table.js';
+import { clearVisitCount } from './visit-counts.js';
 
 /** The offsets in a module's text where the taps' declaration and their prologue go. */
 export interface SetUpSites {
@@ -25,9 +26,15 @@ export function setUpSitesOf({ module, entry }: PtxKernel): SetUpSites {
 /**
  * Edits that make the PTX store each stage to the tap buffer. The result is ordinary PTX that a card
  * runs too. No edit adds a line break, so every line keeps its number.
+ *
+ * @param counted The stages that native code taps with a running count.
  */
-export function tapEdits(sites: SetUpSites, sources: readonly StageSource[]): TextEdit[] {
-  if (sources.length === 0) return [];
+export function tapEdits(
+  sites: SetUpSites,
+  sources: readonly StageSource[],
+  counted: readonly Stage[] = [],
+): TextEdit[] {
+  if (sources.length === 0 && counted.length === 0) return [];
   const at = (offset: number, statements: readonly string[]): TextEdit =>
     insertion(offset, ` ${statements.join(' ')} `);
 
@@ -44,12 +51,12 @@ export function tapEdits(sites: SetUpSites, sources: readonly StageSource[]): Te
   });
   return [
     at(sites.declaration, [`.visible .global .align 8 .u64 ${TAP_TABLE_VARIABLE};`]),
-    at(sites.prologue, prologue(sources.length)),
+    at(sites.prologue, prologue(sources.length, counted)),
     ...stages,
   ];
 }
 
-function prologue(stageCount: number): string[] {
+function prologue(stageCount: number, counted: readonly Stage[]): string[] {
   const blockOffset = ['x', 'y', 'z'].flatMap((axis, index) => [
     `ld.global.u64 %splice_tap_wide0, [%splice_tap_table+${TABLE_FIELDS.blockStrides + 8 * index}];`,
     `mov.u32 %splice_tap_word0, %ctaid.${axis};`,
@@ -62,17 +69,19 @@ function prologue(stageCount: number): string[] {
     warps: '%splice_tap_warps',
   };
   return [
-    `.reg .b64 %splice_tap_table, %splice_tap_values, %splice_tap_wide<2>, %splice_tap_address<${stageCount}>;`,
+    '.reg .b64 %splice_tap_table, %splice_tap_values, %splice_tap_wide<2>;',
     '.reg .b32 %splice_tap_warp, %splice_tap_warps, %splice_tap_group, %splice_tap_thread, %splice_tap_word<2>;',
-    `.reg .b32 %splice_tap_instance<${stageCount}>;`,
-    `.reg .pred %splice_tap_fits<${stageCount}>;`,
     `ld.global.u64 %splice_tap_table, [${TAP_TABLE_VARIABLE}];`,
     `ld.global.u64 %splice_tap_values, [%splice_tap_table+${TABLE_FIELDS.values}];`,
     ...blockOffset,
     ...warpPosition(position, '%splice_tap_word0'),
+    ...counted.flatMap((stage) => clearVisitCount(stage, position.thread)),
     'bfe.u32 %splice_tap_group, %splice_tap_thread, 2, 3;',
     'and.b32 %splice_tap_thread, %splice_tap_thread, 3;',
     ...Array.from({ length: stageCount }, (_, index) => [
+      `.reg .b64 %splice_tap_address${index};`,
+      `.reg .b32 %splice_tap_instance${index};`,
+      `.reg .pred %splice_tap_fits${index};`,
       `mov.u32 %splice_tap_instance${index}, %splice_tap_warp;`,
       `setp.ne.u32 %splice_tap_fits${index}, 0, 0;`,
     ]).flat(),

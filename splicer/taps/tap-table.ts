@@ -25,6 +25,16 @@ export const SLOT_FIELDS = {
 const FIRST_SLOT = 56;
 const SLOT_BYTES = 28;
 
+/** `VisitCount` of `splice/tap-visits.h`. A counted stage's values are followed by one for each thread. */
+export const VISIT_COUNT = {
+  newCall: 0,
+  shift: 4,
+  visits: 8,
+  bytes: 12,
+  noCall: 0xffffffff,
+} as const;
+const MAX_BLOCK_THREADS = 1024;
+
 export const STAGE_KINDS = ['D', 'A', 'B', 'C', 'named'] as const;
 export type StageKind = (typeof STAGE_KINDS)[number];
 
@@ -45,6 +55,10 @@ export function slotOffset(slot: number): number {
 
 export function instanceBytes({ rows, columns, elementBytes }: Stage): number {
   return rows * columns * elementBytes;
+}
+
+export function isCounted({ countedIn }: Stage): boolean {
+  return countedIn !== undefined;
 }
 
 /** Where one stage lies among a block's values. */
@@ -70,6 +84,7 @@ export function layOutTaps(
   const places = compared.map((stage) => {
     const place = { stage, offset: blockBytes, instances: instancesOf(stage) };
     blockBytes += place.instances * instanceBytes(stage);
+    if (isCounted(stage)) blockBytes += MAX_BLOCK_THREADS * VISIT_COUNT.bytes;
     return place;
   });
   return { known, places, blockBytes };
@@ -104,10 +119,6 @@ export function encodeTapTable(
   return table;
 }
 
-function viewOf(table: Uint8Array): DataView {
-  return new DataView(table.buffer, table.byteOffset, table.length);
-}
-
 /** By stage name, how many instances the PTX needed where it had too few. */
 export function readShortfalls(table: Uint8Array, layout: TapLayout): Map<string, number> {
   return nonzeroFields(table, layout, SLOT_FIELDS.instancesNeeded);
@@ -123,9 +134,10 @@ function nonzeroFields(
   { places }: TapLayout,
   field: number,
 ): Map<string, number> {
+  const view = Buffer.from(table);
   const values = new Map<string, number>();
   for (const { stage } of places) {
-    const value = viewOf(table).getUint32(slotOffset(stage.slot) + field, true);
+    const value = view.readUInt32LE(slotOffset(stage.slot) + field);
     if (value > 0) values.set(stage.name, value);
   }
   return values;
@@ -141,15 +153,15 @@ export interface RejectedTap {
 }
 
 export function readRejectedTap(table: Uint8Array): RejectedTap | undefined {
-  const view = viewOf(table);
+  const view = Buffer.from(table);
   const at = TABLE_FIELDS.rejected;
-  const line = view.getUint32(at, true);
+  const line = view.readUInt32LE(at);
   if (line === 0) return undefined;
   return {
     line,
-    slot: view.getUint32(at + 4, true),
-    column: view.getInt16(at + 8, true),
-    row: view.getInt16(at + 10, true),
-    instance: view.getInt32(at + 12, true),
+    slot: view.readUInt32LE(at + 4),
+    column: view.readInt16LE(at + 8),
+    row: view.readInt16LE(at + 10),
+    instance: view.readInt32LE(at + 12),
   };
 }

@@ -1,27 +1,25 @@
 /** From a plan and its bitcode to the code object that a game loads. */
-import fs from 'node:fs';
 import path from 'node:path';
-import { findEntry } from '../../corpus/syntax/functions.js';
-import { parsePtx } from '../../corpus/syntax/parse.js';
-import { cached, sha256 } from '../../support/cache.js';
-import { requireLlvm, runLlvm } from '../../support/llvm.js';
-import type { Target } from '../../support/target.js';
-import { withTemporaryFolder } from '../../support/temporary-folder.js';
+import { findEntry } from '../../ptx/syntax/functions.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
+import { cachedDataAsync, sha256 } from '../../support/cache.js';
+import { runCached, toolFingerprint } from '../../support/llvm-cache.js';
+import { fileStamp } from '../../support/programs.js';
 import { applyEdits } from '../edits.js';
 import { argumentWords, resultWords } from '../native/call-signature.js';
 import { hookBitcode } from '../native/prepare-ir.js';
 import type { LaunchWords } from '../override/launch-words.js';
 import { unsharedVariables } from '../override/unshared-variables.js';
-import type { SplicePlan } from '../plan.js';
+import { SPLICED_FILE, type SplicePlan } from '../plan.js';
 import { callHelpers } from './call-helpers.js';
 import { describeObject, type ModuleResources } from './describe-object.js';
-import { fingerprintOf, type ZludaCompiler, type ZludaRoute } from './find-compiler.js';
+import type { ZludaRoute } from './find-compiler.js';
 import { finishHookBuild } from './finish-hook.js';
 import { applyRecipeSettings, finishStockBuild } from './finish-stock.js';
 import { compileHelpers } from './helper-library.js';
 import { inspectTranslation } from './inspect-ir.js';
 import type { ZludaJob } from './job.js';
-import { dropOtherFunctions, splitDeclarations } from './kernel-text.js';
+import { kernelAlone } from './kernel-text.js';
 import { refusalError } from './locate-error.js';
 import { runCompiler, type CompilerRun } from './run-compiler.js';
 import { zludaSettings } from './settings.js';
@@ -37,7 +35,7 @@ export interface ModuleReport extends ModuleResources {
   readonly helpers: readonly string[];
   /** Module variables with no initialiser. An override has its own copies, which no host fills. */
   readonly unsharedVariables: readonly string[];
-  /** How a whole-kernel replacement asks to be launched. */
+  /** How an override asks to be launched. */
   readonly launchWords?: LaunchWords;
 }
 
@@ -46,16 +44,10 @@ export interface BuiltModule {
   readonly report: ModuleReport;
 }
 
-export interface ModuleRequest {
-  readonly plan: SplicePlan;
-  readonly target: Target;
-  readonly compiler: ZludaCompiler;
-  /** The release build of the native source. */
-  readonly bitcode: Uint8Array;
-}
+export type ModuleRequest = Pick<ZludaJob, 'plan' | 'target' | 'compiler' | 'bitcode'>;
 
-/** Part of the cache's key. Raise it when the same inputs should give another result. */
-const REVISION = '2';
+/** The tools that finish what a stock zoc began. */
+const FINISHING_TOOLS = ['llvm-link', 'opt', 'llc', 'ld.lld'] as const;
 
 /** Thrown past the cache, which must not keep a failure. */
 class Refusal extends Error {}
@@ -80,29 +72,28 @@ export async function buildModule(request: ModuleRequest): Promise<BuiltModule> 
 }
 
 function kernelIn(text: string, { source }: SplicePlan): Pick<ZludaJob, 'module' | 'entry'> {
-  const module = parsePtx(text, 'spliced.ptx');
+  const module = parsePtx(text, SPLICED_FILE);
   return { module, entry: findEntry(module, source.entryName) };
 }
 
 function jobFor(request: ModuleRequest): ZludaJob {
   const { plan } = request;
-  const { module, entry } = kernelIn(plan.splicedPtx, plan);
-  const edits = [...dropOtherFunctions(module, entry), ...splitDeclarations(module, entry)];
+  const text = kernelAlone(plan.splicedPtx, SPLICED_FILE, plan.source.entryName);
   const callees = plan.cuts.map(({ signature }) => ({
     name: signature.callee,
     argumentWords: argumentWords(signature),
     resultWords: resultWords(signature),
   }));
-  return { ...request, ...kernelIn(applyEdits(module.text, edits), plan), callees };
+  return { ...request, ...kernelIn(text, plan), callees };
 }
 
 async function withHelpers(job: ZludaJob): Promise<ZludaJob> {
   const { edits, helpers } = callHelpers(job.module, job.entry);
   if (helpers.length === 0) return job;
   const library = await hookBitcode(await compileHelpers(job.target));
-  const bitcode = await withTemporaryFolder((cwd) => {
-    fs.writeFileSync(path.join(cwd, 'helpers.bc'), library);
-    return runLlvm('llvm-link', ['-', 'helpers.bc', '-o', '-'], { cwd, input: job.bitcode });
+  const { stdout: bitcode } = await runCached('llvm-link', ['-', 'helpers.bc', '-o', '-'], {
+    input: job.bitcode,
+    files: { 'helpers.bc': library },
   });
   const kernel = kernelIn(applyEdits(job.module.text, edits), job.plan);
   return { ...job, ...kernel, callees: [...job.callees, ...helpers], bitcode };
@@ -110,14 +101,14 @@ async function withHelpers(job: ZludaJob): Promise<ZludaJob> {
 
 async function compileCached(job: ZludaJob): Promise<Uint8Array> {
   const { plan, target, compiler, module, bitcode } = job;
-  const { version } = await requireLlvm();
+  const tools = await Promise.all(FINISHING_TOOLS.map(toolFingerprint));
   const settings = JSON.stringify([
     target.processor,
     zludaSettings(plan.recipe, target),
     plan.host,
   ]);
-  const inputs = [REVISION, version, fingerprintOf(compiler), settings, module.text, bitcode];
-  return cached('module', inputs, async () => finish(job, await runCompiler(job)));
+  const inputs = [...tools, fileStamp(compiler.program), settings, module.text, bitcode];
+  return cachedDataAsync('module', inputs, async () => finish(job, await runCompiler(job)));
 }
 
 function finish(job: ZludaJob, run: CompilerRun): Promise<Uint8Array> {
@@ -137,7 +128,7 @@ function describeBuild(job: ZludaJob, bytes: Uint8Array): BuiltModule {
   const report = {
     sha256: sha256(bytes),
     route: compiler.route,
-    compiler: compiler.program,
+    compiler: path.basename(compiler.program),
     settings: zludaSettings(plan.recipe, target),
     helpers: callees.slice(plan.cuts.length).map(({ name }) => name),
     unsharedVariables: unsharedVariables(module, entry),

@@ -1,12 +1,12 @@
 /** A pass that replaces instructions by calls to helpers. Every line keeps its number. */
-import type { Instruction, PtxFunction, PtxModule } from '../../corpus/syntax/ast.js';
-import { textOf } from '../../corpus/syntax/location.js';
-import { elementsOf } from '../../corpus/syntax/operands.js';
-import { chooseModes } from '../cut/denormal-modes.js';
+import type { Instruction, PtxFunction, PtxModule } from '../../ptx/syntax/ast.js';
+import { textOf } from '../../ptx/syntax/location.js';
+import { elementsOf } from '../../ptx/syntax/operands.js';
+import { chooseModes } from '../../ptx/zluda/denormal-modes.js';
 import { PtxBlock } from '../cut/ptx-block.js';
 import { widthOf, wordsOf } from '../cut/words.js';
 import { insertion, type TextEdit } from '../edits.js';
-import { HELPER_FORMS, type Helper, type HelperArgument } from './helper-forms.js';
+import { helperFor, type Helper, type HelperArgument } from '../../ptx/zluda/helper-forms.js';
 import { instructionsOf, replaceKeepingLines } from './kernel-text.js';
 
 export interface HelperCalls {
@@ -26,7 +26,7 @@ const RESULTS = `${PREFIX}_results`;
 
 /** Covers the entry and all that it calls. */
 export function callHelpers(module: PtxModule, entry: PtxFunction): HelperCalls {
-  const instructions = instructionsOf(module, entry);
+  const instructions = instructionsOf(entry);
   const calls = instructions.flatMap((instruction) => callFor(module, instruction) ?? []);
   const replaced = new Set(calls.map(({ instruction }) => instruction));
   const remaining = instructions.filter((instruction) => !replaced.has(instruction));
@@ -52,7 +52,7 @@ function prototypeOf({ name, argumentWords, resultWords }: Helper): string {
 
 /** An instruction with unusual operands stays as it is, for ZLUDA to take or refuse. */
 function callFor(module: PtxModule, instruction: Instruction): HelperCall | undefined {
-  const helper = HELPER_FORMS.find(({ mnemonic }) => mnemonic.test(instruction.mnemonic));
+  const helper = helperFor(instruction);
   const inputs = helper?.arguments(instruction);
   if (!helper || !inputs) return undefined;
   const { name, argumentWords, resultWords } = helper;

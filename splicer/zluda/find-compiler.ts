@@ -70,9 +70,3 @@ function isProgram(file: string): boolean {
     return false;
   }
 }
-
-/** Changes whenever the program is replaced or rebuilt. */
-export function fingerprintOf({ program }: ZludaCompiler): string {
-  const { size, mtimeMs, ctimeMs } = fs.statSync(program);
-  return JSON.stringify([program, size, mtimeMs, ctimeMs]);
-}

@@ -2,20 +2,20 @@ import { packagePath } from '../../support/package-root.js';
 import type { Target } from '../../support/target.js';
 import type { CallParameter, CallSignature } from '../native/call-signature.js';
 import { compileToIr, preprocess } from '../native/compile.js';
-import { findDefinition } from '../native/ir-text.js';
+import { findFunction } from '../native/ir-text.js';
 import { prepareIr } from '../native/prepare-ir.js';
-import { HELPER_FORMS, type Helper } from './helper-forms.js';
+import { HELPER_FORMS, type Helper } from '../../ptx/zluda/helper-forms.js';
 
 export const HELPER_SOURCE = packagePath('native-kernels', 'helpers', 'helpers.hip');
 
 /** All helpers, each behind the same adapter as a recipe's callee. */
 export async function compileHelpers(target: Target): Promise<string> {
   const native = { source: HELPER_SOURCE, includes: [], defines: {} };
-  const ir = await compileToIr(
+  const { ir } = await compileToIr(
     await preprocess({ recipe: { native }, header: '' }, target, 'release'),
   );
   const callees = HELPER_FORMS.map((helper) => {
-    const definition = findDefinition(ir, helper.name);
+    const definition = findFunction(ir, helper.name);
     if (!definition) throw new Error(`${HELPER_SOURCE} does not define ${helper.name}`);
     return { signature: signatureOf(helper), definition };
   });

@@ -1,10 +1,11 @@
 /** What can go wrong in a ZLUDA build without any tool's complaining. */
-import type { Instruction } from '../../corpus/syntax/ast.js';
+import type { Instruction } from '../../ptx/syntax/ast.js';
+import { setsRoundingMode } from '../../ptx/zluda/mode-assumptions.js';
 import { badInput, cannotRun } from '../../support/errors.js';
-import { demandsOf, FLOAT_CLASSES, type FloatClass } from '../cut/denormal-modes.js';
+import { demandsOf, FLOAT_CLASSES, type FloatClass } from '../../ptx/zluda/denormal-modes.js';
 import { bodyName } from '../native/adapter.js';
 import { wordArrayType } from '../native/ir-text.js';
-import type { Helper } from './helper-forms.js';
+import type { Helper } from '../../ptx/zluda/helper-forms.js';
 import type { ZludaJob } from './job.js';
 import { attributeValue, functionPattern, kernelAttributes } from './kernel-ir.js';
 import { instructionsOf } from './kernel-text.js';
@@ -60,14 +61,11 @@ function checkDenormalMode(job: ZludaJob, attributes: string, floats: FloatClass
     floats === 'f32' && job.plan.recipe.zluda.ignoreDenormal
       ? 'The recipe sets zluda.ignoreDenormal, which this compiler does not follow.'
       : `ZLUDA takes the mode from the ${title} instructions that the cut leaves. Move the cut so that one of the original's stays.`;
-  throw cannotRun('zluda-denormal-mode', message, {
-    location: entryLocation(job),
-    hint,
-  });
+  throw cannotRun('zluda-denormal-mode', message, { location: entryLocation(job), hint });
 }
 
 function refuseStrictMode(job: ZludaJob): never {
-  const instructions = instructionsOf(job.module, job.entry);
+  const instructions = instructionsOf(job.entry);
   const rounds = instructions.find(setsRoundingMode);
   const classes = FLOAT_CLASSES.filter((floats) => floats !== 'f32' || !ignoresF32Demands(job));
   const cause = rounds ?? classes.flatMap((floats) => dissenter(instructions, floats) ?? []).at(0);
@@ -89,7 +87,7 @@ function refuseStrictMode(job: ZludaJob): never {
 
 /** If all that remains asks for one other rounding, ZLUDA sets it once, as the kernel starts. */
 function refuseRoundingMode(job: ZludaJob): never {
-  const cause = instructionsOf(job.module, job.entry).find(setsRoundingMode);
+  const cause = instructionsOf(job.entry).find(setsRoundingMode);
   const message = 'ZLUDA sets a directed rounding for the whole kernel, native code included';
   throw badInput('zluda-rounding-mode', message, {
     location: cause ? originalLocation(job, cause) : entryLocation(job),
@@ -101,11 +99,7 @@ function ignoresF32Demands({ plan, compiler }: ZludaJob): boolean {
   return plan.recipe.zluda.ignoreDenormal && compiler.route === 'hook';
 }
 
-function setsRoundingMode({ modifiers }: Instruction): boolean {
-  return modifiers.some((modifier) => /^r[zmp]$/.test(modifier));
-}
-
-/** The first instruction of the smaller party, if some ask for one mode and some for the other. */
+/** If instructions ask for both denormal modes, the first of those that ask for the rarer one. */
 function dissenter(all: readonly Instruction[], floats: FloatClass): Instruction | undefined {
   const [flushing, preserving] = ['flush', 'preserve'].map((mode) =>
     all.filter((instruction) => demandsOf(instruction)[floats] === mode),

@@ -1,8 +1,8 @@
-import type { PtxFunction, PtxModule } from '../../corpus/syntax/ast.js';
+import type { PtxFunction, PtxModule } from '../../ptx/syntax/ast.js';
 import type { Target } from '../../support/target.js';
 import type { SplicePlan } from '../plan.js';
 import type { ZludaCompiler } from './find-compiler.js';
-import type { Helper } from './helper-forms.js';
+import type { Helper } from '../../ptx/zluda/helper-forms.js';
 
 export const MODULE_FILE = 'module.hsaco';
 
@@ -16,5 +16,6 @@ export interface ZludaJob {
   readonly entry: PtxFunction;
   /** The functions that the PTX declares and `bitcode` defines: the cuts' and the helpers'. */
   readonly callees: readonly Helper[];
+  /** The release build of the native source, and any helpers. */
   readonly bitcode: Uint8Array;
 }

@@ -1,24 +1,20 @@
 /** Edits of the PTX that ZLUDA is given. They move no line, so its errors can be traced back. */
-import type {
-  Instruction,
-  PtxFunction,
-  PtxModule,
-  Span,
-  Statement,
-} from '../../corpus/syntax/ast.js';
-import { textOf } from '../../corpus/syntax/location.js';
+import type { Instruction, PtxFunction, PtxModule, Span, Statement } from '../../ptx/syntax/ast.js';
+import { textOf } from '../../ptx/syntax/location.js';
 import { reachOf } from '../../emulator/ptx/layout/reach.js';
-import type { TextEdit } from '../edits.js';
+import { findEntry } from '../../ptx/syntax/functions.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
+import { applyEdits, type TextEdit } from '../edits.js';
 
 /** Of the entry and all that it calls, in the order of the text. */
-export function statementsOf(module: PtxModule, entry: PtxFunction): Statement[] {
-  return [...reachOf(module, entry).functions]
+export function statementsOf(entry: PtxFunction): Statement[] {
+  return [...reachOf(entry).functions]
     .sort((first, second) => first.start - second.start)
     .flatMap(({ statements }) => statements);
 }
 
-export function instructionsOf(module: PtxModule, entry: PtxFunction): Instruction[] {
-  return statementsOf(module, entry).filter((statement) => statement.kind === 'instruction');
+export function instructionsOf(entry: PtxFunction): Instruction[] {
+  return statementsOf(entry).filter((statement) => statement.kind === 'instruction');
 }
 
 export function replaceKeepingLines(module: PtxModule, span: Span, line: string): TextEdit {
@@ -26,24 +22,32 @@ export function replaceKeepingLines(module: PtxModule, span: Span, line: string)
   return { start: span.start, end: span.end, text: line + lineBreaks };
 }
 
+/** The text of a module that holds one of its kernels alone, in a form that ZLUDA takes. */
+export function kernelAlone(text: string, file: string, entryName: string): string {
+  const module = parsePtx(text, file);
+  const entry = findEntry(module, entryName);
+  const edits = [...dropOtherFunctions(module, entry), ...splitDeclarations(module, entry)];
+  return applyEdits(text, edits);
+}
+
 /**
  * An override holds one kernel. Another could be refused, or put the whole module in strict mode.
  * A function whose address is in a variable stays, with all that it calls.
  */
-export function dropOtherFunctions(module: PtxModule, entry: PtxFunction): TextEdit[] {
+function dropOtherFunctions(module: PtxModule, entry: PtxFunction): TextEdit[] {
   const inTables = module.variables
     .flatMap(({ initializer }) => initializer ?? [])
     .flatMap((value) => (value.kind === 'symbol' ? value.symbol.name : []));
   const roots = [entry, ...module.functions.filter(({ name }) => inTables.includes(name))];
-  const needed = new Set(roots.flatMap((root) => [...reachOf(module, root).functions]));
+  const needed = new Set(roots.flatMap((root) => [...reachOf(root).functions]));
   return module.functions
     .filter((candidate) => candidate.body && !needed.has(candidate))
     .map((unneeded) => replaceKeepingLines(module, unneeded, ''));
 }
 
 /** ZLUDA takes a range such as `%r<8>` only in a declaration of its own. */
-export function splitDeclarations(module: PtxModule, entry: PtxFunction): TextEdit[] {
-  return statementsOf(module, entry).flatMap((statement) => {
+function splitDeclarations(module: PtxModule, entry: PtxFunction): TextEdit[] {
+  return statementsOf(entry).flatMap((statement) => {
     if (statement.kind !== 'declaration') return [];
     const { registerNames, type } = statement;
     if (registerNames.length < 2 || registerNames.every(({ count }) => !count)) return [];

@@ -1,7 +1,7 @@
 /** ZLUDA's errors name no line. These find it, in the module that the user gave. */
 import { parseEntry } from '../../corpus/lookup.js';
-import type { LineRange, Span } from '../../corpus/syntax/ast.js';
-import { locationOf, textOf } from '../../corpus/syntax/location.js';
+import type { LineRange, Span } from '../../ptx/syntax/ast.js';
+import { locationOf, textOf } from '../../ptx/syntax/location.js';
 import { cannotRun, type SourceLocation, type SpliceError } from '../../support/errors.js';
 import { applyEdits, lineBeforeEdits } from '../edits.js';
 import type { ZludaJob } from './job.js';
@@ -60,13 +60,13 @@ function quotedStatement({ module, entry }: ZludaJob, stderr: string): Node | un
   const quoted = /UnrecognizedStatement(?::|\(")([^;]*;)/.exec(stderr)?.[1];
   if (quoted === undefined) return undefined;
   const wanted = squeeze(quoted);
-  return statementsOf(module, entry).find((each) => squeeze(textOf(module, each)) === wanted);
+  return statementsOf(entry).find((each) => squeeze(textOf(module, each)) === wanted);
 }
 
 /** Bisects for the first instruction with which the translation fails. */
 async function searchForCulprit(job: ZludaJob): Promise<Node | undefined> {
   const { module, entry } = job;
-  const suspects = instructionsOf(module, entry).filter(({ opcode }) => opcode !== 'ret');
+  const suspects = instructionsOf(entry).filter(({ opcode }) => opcode !== 'ret');
   const translates = async (kept: number): Promise<boolean> => {
     const blanks = suspects.slice(kept).map((each) => replaceKeepingLines(module, each, ''));
     const text = applyEdits(module.text, blanks);

@@ -1,5 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { keepingInterrupts } from '../../support/interrupts.js';
+import { throwIfMachineFailed } from '../../support/programs.js';
 import { withTemporaryFolder } from '../../support/temporary-folder.js';
 import type { ZludaRoute } from './find-compiler.js';
 import { MODULE_FILE, type ZludaJob } from './job.js';
@@ -55,7 +57,9 @@ export function runCompiler(
     subprocess.stdout?.on('data', (chunk: Buffer) => {
       if (route === 'stock' && chunk.includes(LINKED_FILE)) subprocess.kill();
     });
-    const { failed, stderr, shortMessage } = await subprocess;
+    const result = await keepingInterrupts(() => subprocess);
+    const { failed, stderr, shortMessage } = result;
+    if (!subprocess.killed) throwIfMachineFailed(program, result, stderr);
 
     const read = (name: string): Buffer | undefined => {
       const file = path.join(cwd, OUTPUTS, name);

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
 import { cubin, elf, entry, fatbin } from '../corpus/fatbins.js';
-import { kernelText, mma } from '../corpus/helpers.js';
+import { kernelText, mma } from '../ptx/helpers.js';
 import { splice, temporaryProject } from '../support/cli.js';
 
 const copy = kernelText('ret;', 'copy');

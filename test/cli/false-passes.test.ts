@@ -26,6 +26,10 @@ function failsWith(text: string) {
   return { status: 1, stdout: expect.stringContaining(text) };
 }
 
+function inconclusive(text: string) {
+  return { status: 4, stdout: expect.stringContaining(text) };
+}
+
 describe('blocks that get in the way of each other', () => {
   it("fail if one stores into the next one's output, which that then overwrites", async () => {
     const project = withThirdCut(
@@ -106,24 +110,26 @@ it('both sides flush f16 sums in a kernel where nothing asks for subnormals', as
   expect((await project.check()).stdout).toContain('bit-exact: 5 of 5 stages');
 });
 
-describe('a verdict is partial', () => {
+describe('a verdict is inconclusive', () => {
   it('if a cut takes some products of a phase, which is then no stage', async () => {
     const recipe = await loadRecipeFile(packagePath('test', 'fixtures', 'looped', 'recipe.ts'));
     const plan = await planSplice({
       ...recipe,
       cuts: [recipe.cuts[0], { ...recipe.cuts[1], lines: [42, 44] }],
     });
-    expect(chooseStages(plan, {}).omissions).toEqual(['phase 2 is cut in part, and not compared']);
+    expect(chooseStages(plan, {}).gaps).toMatchObject([
+      { message: 'phase 2 is cut in part, and not compared' },
+    ]);
   });
 
   it('if the harsh data is just the gentle data again', async () => {
     const project = quickLoopedProject().edit('recipe.ts', "data === 'harsh' ? 0 : 12", '12');
-    expect((await project.check()).stdout).toContain('partial (the harsh data is the same as');
+    expect(await project.check()).toMatchObject(inconclusive('the harsh data is the same as'));
   });
 
   it('if the kernel leaves another rounding mode set, which the callee would inherit', async () => {
     const directed = '{ .reg .f32 t; cvt.rz.f32.u32 t, %block; } $again:';
     const project = quickLoopedProject().edit('kernel.ptx', '$again:', directed);
-    expect((await project.check()).stdout).toContain('partial (rounding to nearest is assumed');
+    expect(await project.check()).toMatchObject(inconclusive('rounding to nearest is assumed'));
   });
 });

@@ -15,7 +15,7 @@ describe('init --whole', () => {
     project.edit(
       'port/native.hip',
       '// TODO:',
-      'static_cast<float*>(at_0)[thread_index().x] *= __builtin_ldexpf(1, at_8); //',
+      'float& x = static_cast<float*>(at_0)[thread_index().x]; x = __builtin_ldexpf(x, at_8); //',
     );
     expect(await verdict()).toMatchObject({ verdict: 'bit-exact' });
   });

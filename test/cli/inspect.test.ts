@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { reportRange } from '../../cli/inspect/range-report.js';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import { analyseKernel, formatLines } from '../../splicer/kernel.js';
-import { ENC5, kernelText, mma } from '../corpus/helpers.js';
+import { ENC5, kernelText, mma } from '../ptx/helpers.js';
 import { splice, temporaryProject } from '../support/cli.js';
 
 const looped = kernelText(

@@ -4,7 +4,7 @@ import { applyPatch } from 'diff';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
 import { findCudaTool } from '../../scripts/cuda-tools.js';
-import { ENC5, kernelText } from '../corpus/helpers.js';
+import { ENC5, kernelText } from '../ptx/helpers.js';
 import { splice, temporaryProject } from '../support/cli.js';
 
 const body = 'ld.shared.u32 %r1, [%r0];\nmul.lo.s32 %r2, %r1, 3;\nst.shared.u32 [%r0], %r2;';
@@ -56,7 +56,10 @@ it.skipIf(!findCudaTool('nvcc'))(
 
     const lines = `${after.firstLine}-${after.lastLine}`;
     const narrowed = ['--target', 'gfx1201-fp8', '--data', 'gentle', '--out', 'out'];
-    const checked = await splice(['check', ...common, '--lines', lines, ...narrowed], { cwd });
+    const checked = await splice(
+      ['check', ...common, '--lines', lines, '--no-derive', ...narrowed],
+      { cwd },
+    );
     expect(JSON.parse(checked.stdout)).toMatchObject({
       status: 0,
       reports: [{ check: { verdict: 'bit-exact' } }],

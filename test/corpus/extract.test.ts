@@ -8,7 +8,7 @@ import { readFatbins } from '../../corpus/fatbin/containers.js';
 import { fnv1a64, hashModule } from '../../corpus/hashes.js';
 import { findCudaTool } from '../../scripts/cuda-tools.js';
 import { cubin, elf, entry, fatbin, pe } from './fatbins.js';
-import { ENC5, fileWith, folderWith, kernelText, refusal } from './helpers.js';
+import { ENC5, fileWith, folderWith, kernelText, refusal } from '../ptx/helpers.js';
 
 const [a, b, c] = ['a', 'b', 'c'].map((name) => kernelText('ret;\n'.repeat(20), name));
 const extract = (bytes: Buffer, out = folderWith()) => extractLibrary(fileWith('lib', bytes), out);

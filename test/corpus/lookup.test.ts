@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { hashModule } from '../../corpus/hashes.js';
 import { findEntryModule } from '../../corpus/lookup.js';
 import { elf, entry, fatbin } from './fatbins.js';
-import { fileWith, folderWith, kernelText, refusal } from './helpers.js';
+import { fileWith, folderWith, kernelText, refusal } from '../ptx/helpers.js';
 
 const older = kernelText('ret;', 'wanted');
 const newer = kernelText('exit;', 'wanted');

@@ -1,17 +1,17 @@
 import fs from 'node:fs';
 import { expect, it } from 'vitest';
 import { uncoveredCode } from '../../bench/corpus-coverage.js';
-import { livenessOf } from '../../corpus/analysis/liveness.js';
+import { livenessOf } from '../../ptx/analysis/liveness.js';
 import { hashModule } from '../../corpus/hashes.js';
 import { modulesOfLibrary } from '../../corpus/library.js';
 import { reportEntry } from '../../corpus/report/entry-report.js';
-import { entriesOf } from '../../corpus/syntax/functions.js';
-import { parsePtx } from '../../corpus/syntax/parse.js';
-import { scanEntryNames } from '../../corpus/syntax/scan-entries.js';
+import { entriesOf } from '../../ptx/syntax/functions.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
+import { scanEntryNames } from '../../ptx/syntax/scan-entries.js';
 import { SpliceError } from '../../support/errors.js';
 import { Random } from '../../support/random.js';
 import { cubin, elf, entry, fatbin, pe } from './fatbins.js';
-import { kernelText, mma, SYNTAX_SAMPLE } from './helpers.js';
+import { kernelText, mma, SYNTAX_SAMPLE } from '../ptx/helpers.js';
 
 const ROUNDS = 3000;
 

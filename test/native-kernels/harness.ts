@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import type { Program } from '../../emulator/machine/kernel.js';
 import { runLaunch } from '../../emulator/machine/machine.js';
 import { parseProfile } from '../../emulator/numerics/profile.js';

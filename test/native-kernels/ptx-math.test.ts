@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import type { Program } from '../../emulator/machine/kernel.js';
 import { runLaunch } from '../../emulator/machine/machine.js';
 import { f32 } from '../../emulator/numerics/formats.js';

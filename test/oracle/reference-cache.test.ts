@@ -38,7 +38,7 @@ async function checkTwice(project, options = {}) {
     jobs: 1,
     ...options,
   });
-  const isLongReference = (runner) => runner.side.isReference && runner.instructions > 2000;
+  const isLongReference = (runner) => runner.side.isCached && runner.instructions > 2000;
   return { check: reports[0].check, referenceRan: spy.mock.contexts.some(isLongReference) };
 }
 
@@ -68,14 +68,14 @@ it('gives each block its own values and flags, whether or not the flags repeat',
     runBlock: (block: number) => ['bytes', 'flags'].map((key) => taps[key].set(tapsOf(block)[key])),
     blockTaps: () => taps,
     shortfalls: () => new Map(),
-    result: () => ({}),
+    result: () => ({ memory: [] }),
     release: () => undefined,
   };
   const start = vi.fn(() => recorded as never);
   for (let pass = 0; pass < 2; pass++) {
     const runner = cachedReference(
       { program: { key: 'key' } } as never,
-      {} as never,
+      { launch: { allocations: [] } } as never,
       blocks,
       start,
     );

@@ -7,7 +7,8 @@ import { wholeProject } from '../support/whole-project.js';
 
 type Project = ReturnType<typeof wholeProject>;
 
-const FIRST_ONLY = [expect.stringContaining('first launches only')];
+const FIRST_ONLY = [{ code: 'first-launch-only' }];
+const GIVEN_ONLY = { derive: false };
 
 async function checkOf(project: Project, options = {}) {
   const { reports } = await project.check({ entry: 'scale', ...options });
@@ -28,17 +29,17 @@ describe('a kernel that is launched only once', () => {
     }
   });
 
-  it('gets a partial one if it adds to sums that nothing clears', async () => {
+  it('gets an inconclusive one if it adds to sums that nothing clears', async () => {
     const project = wholeProject()
       .edit('native.hip', 'prepared[lanes];', 'prepared[lanes], sums[192];')
       .edit('native.hip', 'y[index] = product +', 'y[index] = (sums[index] += product) +');
     expect((await checkOf(project)).verdict).toBe('failed');
-    expect((await checkOf(launchedOnce(project))).partial).toEqual(FIRST_ONLY);
+    expect((await checkOf(launchedOnce(project), GIVEN_ONLY)).gaps).toMatchObject(FIRST_ONLY);
   });
 
-  it('gets a partial one if its prep kernel reads more than its key stands for', async () => {
+  it('gets an inconclusive one if its prep kernel reads more than its key stands for', async () => {
     const project = wholeProject().edit('native.hip', 'SPLICE_PREP(1, 8)', 'SPLICE_PREP(1, 0)');
-    expect((await checkOf(launchedOnce(project))).partial).toEqual(FIRST_ONLY);
+    expect((await checkOf(launchedOnce(project), GIVEN_ONLY)).gaps).toMatchObject(FIRST_ONLY);
   });
 });
 
@@ -50,8 +51,8 @@ it('names a variable of the original that only the host could fill', async () =>
       'ld.param.u64 address, [y];',
       'ld.const.f32 weight, [bias]; sub.rn.f32 sum, sum, weight; ld.param.u64 address, [y];',
     );
-  expect((await checkOf(project)).partial).toEqual([
-    'the original uses bias, which an override cannot see',
+  expect((await checkOf(project)).gaps).toMatchObject([
+    { message: 'the original uses bias, which an override cannot see' },
   ]);
 });
 

@@ -129,7 +129,11 @@ describe('taps of another block', () => {
         '  const uint32_t block = 2 - block_index().x;\n  for (int warp',
       );
     expect(codesOf(await project.lastRun())).toContain('tap-outside-stage');
-    project.edit('recipe.ts', "entry: 'scale',", "entry: 'scale', blockOrder: 'own',");
+    project.edit(
+      'recipe.ts',
+      "entry: 'scale',",
+      "entry: 'scale', blockOrder: 'own', fixed: ['grid'],",
+    );
     // No sample of the native blocks would match one of the original's.
     expect(await project.lastRun({ blocks: 1 })).toMatchObject({ problems: [], blocksRun: 3 });
   });

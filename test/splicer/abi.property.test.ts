@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import type { Register } from '../../corpus/syntax/ast.js';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import type { Register } from '../../ptx/syntax/ast.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import { defaultBase, type Launch } from '../../emulator/machine/launch.js';
 import { runLaunch } from '../../emulator/machine/machine.js';
 import { ptxProgram } from '../../emulator/ptx/program.js';

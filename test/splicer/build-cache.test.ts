@@ -1,12 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import {
-  callableObject,
-  compileNative,
-  inlinedObject,
-  releaseFiles,
-} from '../../splicer/native/build.js';
+import { callableObject, compileNative, releaseFiles } from '../../splicer/native/build.js';
 import { planSplice } from '../../splicer/plan.js';
 import { resolveRecipe } from '../../splicer/recipe/load.js';
 import { registers } from '../../splicer/recipe/roles.js';
@@ -53,7 +48,7 @@ it('follows the kernel around the callee, a header that shadows another, and dam
   const build = async () => {
     const plan = await planSplice(resolveRecipe(definition, path.join(folder, 'recipe.ts')));
     const native = await compileNative(plan, parseTarget('gfx1100'), 'release');
-    const objects = [await inlinedObject(plan, native), await callableObject(plan, native)];
+    const objects = [await native.inlined(), await callableObject(plan, native)];
     return {
       digests: [(await releaseFiles(native)).bitcode, ...objects.map(({ elf }) => elf)].map(sha256),
       sharedEnds: objects.map(({ sharedEnd }) => sharedEnd),
@@ -62,7 +57,7 @@ it('follows the kernel around the callee, a header that shadows another, and dam
 
   const first = await build();
   expect(first.sharedEnds).toEqual([20, 20]);
-  for (const kind of ['release', 'linked']) cache.damage(kind);
+  cache.damage('llvm');
   expect(await build()).toEqual(first);
 
   fs.writeFileSync(path.join(folder, 'first/amount.h'), '#define AMOUNT 2');

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { chooseModes } from '../../splicer/cut/denormal-modes.js';
+import { chooseModes } from '../../ptx/zluda/denormal-modes.js';
 import { planSplice } from '../../splicer/plan.js';
 import { resolveRecipe } from '../../splicer/recipe/load.js';
 import { packagePath } from '../../support/package-root.js';

@@ -8,6 +8,7 @@ import { tripleProject } from '../support/triple-project.js';
 import { wholeProject } from '../support/whole-project.js';
 
 const NO_TAPS = { verdict: 'bit-exact', partial: ['buffers only: the native code has no taps'] };
+const UNTAPPED_SOURCE = { verdict: 'inconclusive', gaps: [{ code: 'stage-not-tapped' }] };
 const BITCODE = ['-fgpu-rdc', '-emit-llvm', '-c'];
 
 const scaleSource = (head: string, sum = 'product + x[index]') => `${head}
@@ -138,13 +139,13 @@ describe("ROCm's headers", () => {
 
     const project = projectOn(rocm);
     await writeFma('fadd');
-    expect(await verdictOf(project)).toMatchObject(NO_TAPS);
+    expect(await verdictOf(project)).toMatchObject(UNTAPPED_SOURCE);
     await writeFma('fsub');
     expect(await verdictOf(project)).toMatchObject({ verdict: 'failed' });
   });
 
   it.skipIf(!process.env.ROCM_PATH)('of a real installation work', async () => {
-    expect(await verdictOf(projectOn(process.env.ROCM_PATH!))).toMatchObject(NO_TAPS);
+    expect(await verdictOf(projectOn(process.env.ROCM_PATH!))).toMatchObject(UNTAPPED_SOURCE);
   });
 
   it('that are missing are named', async () => {
@@ -313,13 +314,12 @@ describe("calls into ZLUDA's support library", () => {
     expect(report.check).toMatchObject({ verdict: 'bit-exact', partial: [] });
   });
 
-  it('that splice lacks are left to ZLUDA in a build, and refused in a check', async () => {
+  it('that splice lacks are refused in a build', async () => {
     const declaration = 'extern "C" __device__ uint32_t __ockl_popcount_u32(uint32_t);';
     const project = (await tripleProject())
       .editNative('using namespace', `${declaration}\nusing namespace`)
       .edit('native.hip', 'in.x * 3', 'in.x * __ockl_popcount_u32(7)');
-    expect((await project.apply('build', { zluda: 'none' })).release).toBeDefined();
-    await expect(project.apply('check', { zluda: 'none' })).rejects.toThrow('has no version of');
+    await expect(project.apply('build', { zluda: 'none' })).rejects.toThrow('has no version of');
   });
 
   it.each([
@@ -332,13 +332,17 @@ describe("calls into ZLUDA's support library", () => {
   });
 });
 
-it('a callee with extern __shared__ memory can be built, but not checked', async () => {
+it.each([
+  [
+    'extern __shared__ float room[];\n  room[lane_index()] = in.x;',
+    'cannot declare extern __shared__',
+  ],
+  [
+    'extern __device__ void elsewhere();\n  elsewhere();',
+    'could not turn this source into machine code',
+  ],
+])('a callee that could never be checked is not built: %s', async (statements, message) => {
   const project = await tripleProject();
-  project.editNative(
-    '  y[0] =',
-    '  extern __shared__ float room[];\n  room[lane_index()] = in.x;\n  y[0] =',
-  );
-  expect((await project.apply('build', { zluda: 'none' })).release).toBeDefined();
-  const checked = project.apply('check', { zluda: 'none', buffersOnly: true });
-  await expect(checked).rejects.toThrow('a callee cannot declare extern __shared__');
+  project.editNative('  y[0] =', `  ${statements}\n  y[0] =`);
+  await expect(project.apply('build', { zluda: 'none' })).rejects.toThrow(message);
 });

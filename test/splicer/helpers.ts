@@ -1,5 +1,5 @@
-import { findEntry } from '../../corpus/syntax/functions.js';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import { findEntry } from '../../ptx/syntax/functions.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import { cutEdits } from '../../splicer/cut/cut-edits.js';
 import { planCuts, type CutAt } from '../../splicer/cut/cut.js';
 import { applyEdits } from '../../splicer/edits.js';

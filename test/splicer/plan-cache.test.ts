@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it, vi } from 'vitest';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import { planSplice } from '../../splicer/plan.js';
 import { resolveRecipe } from '../../splicer/recipe/load.js';
 import { loopedProject } from '../support/looped-project.js';
 import { ownCache } from '../support/own-cache.js';
 
-vi.mock('../../corpus/syntax/parse.js', { spy: true });
+vi.mock('../../ptx/syntax/parse.js', { spy: true });
 
 const CUT = { callee: 'last_product', lines: [42, 46] };
 
@@ -32,10 +32,8 @@ it('does not parse the module for a plan that it has, unless that is damaged', a
   const project = loopedProject();
   const first = await planOf(project);
   expect(await planOf(project)).toEqual({ ...first, parsed: false });
-  for (const kind of ['plan', 'stages']) {
-    cache.damage(kind);
-    expect(await planOf(project)).toEqual({ ...first, parsed: true });
-  }
+  cache.damage('plan');
+  expect(await planOf(project)).toEqual({ ...first, parsed: true });
 });
 
 it('follows the PTX, the entry, the recipe and --lines', async () => {

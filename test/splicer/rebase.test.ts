@@ -1,14 +1,14 @@
 import path from 'node:path';
 import { applyPatch } from 'diff';
 import { describe, expect, it } from 'vitest';
-import { parsePtx } from '../../corpus/syntax/parse.js';
+import { parsePtx } from '../../ptx/syntax/parse.js';
 import { analyseKernel, formatLines } from '../../splicer/kernel.js';
 import { Follower } from '../../splicer/rebase/follower.js';
 import { rebaseRecipe } from '../../splicer/rebase/rebase.js';
 import { diffRecipeFile } from '../../splicer/rebase/recipe-diff.js';
 import { resolveRecipe } from '../../splicer/recipe/load.js';
 import { accumulators, registers } from '../../splicer/recipe/roles.js';
-import { folderWith, kernelText, mma, refusal } from '../corpus/helpers.js';
+import { folderWith, kernelText, mma, refusal } from '../ptx/helpers.js';
 
 /** The range is lines 5-12. */
 const OLD = [

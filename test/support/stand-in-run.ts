@@ -1,9 +1,9 @@
 /** Runs a stand-in by itself, so that a test can hold its results against a model. */
-import { readPtxFile } from '../../corpus/syntax/read.js';
+import { readPtxFile } from '../../ptx/syntax/read.js';
 import type { Allocation, Launch } from '../../emulator/machine/launch.js';
 import { f16 } from '../../emulator/numerics/formats.js';
 import type { Profile } from '../../emulator/numerics/profile.js';
-import { runSequence } from '../../oracle/run/run-sequence.js';
+import { runLaunches } from './run-sequence.js';
 
 /** A launch's parameters, one after the other. They must have no padding between them. */
 export class ParameterReader {
@@ -39,8 +39,8 @@ export class ParameterReader {
 }
 
 /** Returns a function from one of the launches to its parameters. */
-export function runStandIn(file: string, launches: Launch[], profile: Profile) {
-  const finalBytes = runSequence(readPtxFile(file), launches, profile);
+export async function runStandIn(file: string, launches: Launch[], profile: Profile) {
+  const finalBytes = await runLaunches(readPtxFile(file), launches, profile);
   return (launch: Launch) => new ParameterReader(launch, finalBytes);
 }
 

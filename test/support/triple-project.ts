@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { applyRecipe, type Step } from '../../oracle/apply-recipe.js';
+import { applyRecipe, type Goal } from '../../oracle/apply-recipe.js';
 import { findRecipe } from '../../recipes/bundled.js';
 import { requireLlvm } from '../../support/llvm.js';
 import { packagePath } from '../../support/package-root.js';
@@ -45,9 +45,9 @@ export async function tripleProject(compilerName: 'zoc' | 'd4r_emit' = 'zoc', be
         .trim()
         .split('\n')
         .map((line) => JSON.parse(line)),
-    async apply(step: Step, options = {}) {
+    async apply(goal: Goal, options = {}) {
       const recipe = await findRecipe(at('recipe.ts'));
-      const outcome = await applyRecipe(recipe, step, { zluda: compiler, jobs: 1, ...options });
+      const outcome = await applyRecipe(recipe, goal, { zluda: compiler, jobs: 1, ...options });
       return outcome.targets[0];
     },
     /** The diagnostic that ends a build. */

@@ -36,8 +36,10 @@ DEVICE void attend(const float4* queries, const float4* keys, const float4* valu
     float largest = -CUDART_INF_F;
     float total = 0;
     float4 sums[LANE_QUADS] = {};
+    // A split is never empty, and a test at the top would be a branch that no input can take.
+    int key = first;
 #pragma unroll 1
-    for (int key = first; key <= last; ++key) {
+    do {
       const size_t row = size_t(key) * HEAD_QUADS + part;
       float product = 0;
 #pragma unroll
@@ -57,7 +59,7 @@ DEVICE void attend(const float4* queries, const float4* keys, const float4* valu
 #pragma unroll
       for (int i = 0; i < LANE_QUADS; ++i)
         sums[i] = rescaleAndAdd(sums[i], rescale, weight, values[row + i * HEAD_LANES]);
-    }
+    } while (++key <= last);
 
     const int slot = split * QUERY_HEADS + head;
     if (part == 0) statistics[slot] = {largest, total};
@@ -83,17 +85,22 @@ KERNEL gemma_combine(const float2* statistics, const float* partials, const int*
   const int head = blockIdx.x;
   const int splits = (*position - firstKey(*position, window)) / SPLIT_KEYS + 1;
   const int endSlot = splits * QUERY_HEADS;
+  // The token always sees its own key, so there is at least one split.
+  const auto forSlots = [&](auto visit) {
+    int slot = head;
+#pragma unroll 1
+    do visit(slot);
+    while ((slot += QUERY_HEADS) < endSlot);
+  };
 
   float largest = -CUDART_INF_F;
-#pragma unroll 1
-  for (int slot = head; slot < endSlot; slot += QUERY_HEADS)
-    largest = fmaxf(largest, statistics[slot].x);
+  forSlots([&](int slot) { largest = fmaxf(largest, statistics[slot].x); });
 
   const auto weightedSum = [&](auto termAt) {
     float sum = 0;
-#pragma unroll 1
-    for (int slot = head; slot < endSlot; slot += QUERY_HEADS)
+    forSlots([&](int slot) {
       sum = fmaf(termAt(slot), approximate::exp(statistics[slot].x - largest), sum);
+    });
     return sum;
   };
   const float total = weightedSum([&](int slot) { return statistics[slot].y; });

@@ -85,7 +85,7 @@ KERNEL gemma_qkv_post(const float* projected, const Bf16* queryNorm, const Bf16*
   const Bf16* norm = head == QUERY_HEADS ? keyNorm : queryNorm;
   float* out = head == QUERY_HEADS ? keys + cacheRow : queries + head * headSize;
   const int pairs = headSize / 2;
-  forOwnValues(pairs, [&](int i, int) {
+  const auto rotate = [&](int i) {
     const float a = source[i] * inverse * toFloat(norm[i]);
     const float b = source[i + pairs] * inverse * toFloat(norm[i + pairs]);
     if (i >= rotatedPairs) {
@@ -99,5 +99,10 @@ KERNEL gemma_qkv_post(const float* projected, const Bf16* queryNorm, const Bf16*
     const float sine = approximate::sin(radians);
     out[i] = a * cosine - b * sine;
     out[i + pairs] = b * cosine + a * sine;
-  });
+  };
+  // A head has at most one pair for each lane.
+#pragma unroll
+  for (int side = 0; side < SIDES; ++side) {
+    if (blockLane(side) < pairs) rotate(blockLane(side));
+  }
 }

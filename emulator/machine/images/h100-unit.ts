@@ -1,9 +1,16 @@
-/** An H100's texture hardware, as the conformance recordings show it. See docs/hardware.md. */
+/**
+ * An H100's texture hardware, as the conformance recordings show it. Beside the rules at the
+ * functions below: integer coordinates outside the image give zeros in every mode that was tried, a
+ * NaN coordinate is 0, and absent channels are 0, alpha too. The Radeon profiles and the gfx
+ * emulator use the manuals' plain formulas instead, and report linear filtering as an
+ * approximation.
+ */
+import { clamp } from '../../numerics/bits.js';
 import { f16, f32, f32FromBits, f32ToBits, type NarrowFormat } from '../../numerics/formats.js';
-import { heapView } from '../../numerics/heap.js';
+import { heapView } from '../../simd/heap.js';
 import { exponentOf, powerOfTwo } from '../../numerics/rounding.js';
 import type { AddressMode, Sampler, TexelFormat } from '../launch.js';
-import { CHANNEL_FORMATS, clamp, type ChannelFormat } from './texels.js';
+import { CHANNEL_FORMATS, type ChannelFormat } from './texels.js';
 import { SUBTEXEL_STEPS, type Tap, type TextureUnit } from './texture-unit.js';
 
 const FILTER_GUARD_BITS = 4;
@@ -90,7 +97,7 @@ function mixUnsigned(taps: readonly Tap[]): number {
   return f32ToBits(Math.round(sum * 0x101) / 0xffff);
 }
 
-/** The like, but shifts stand in for the factor 32767 / 127. */
+/** As `mixUnsigned`, but the card approximates the factor 32767 / 127 with shifts. */
 function mixSigned(taps: readonly Tap[]): number {
   const sum = SUBTEXEL_STEPS * weightedSum(taps, (word) => word);
   const widened = sum + ((sum + 16 * (sum >> 12) + 64) >> 7);

@@ -18,8 +18,8 @@ export function imageWithoutTexels(argument: ImageArgument, location: SourceLoca
 export class ImageView {
   readonly format: ChannelFormat;
   readonly texelBytes: number;
-  protected readonly rowBytes: number;
-  protected readonly allocation: Region;
+  private readonly rowBytes: number;
+  private readonly allocation: Region;
 
   constructor(
     readonly context: WaveContext,
@@ -62,12 +62,9 @@ export class ImageView {
 
   /** The heap offset of raw bytes in row `y`. It overwrites lane 0 of the wave's addresses. */
   resolve(kind: 'read' | 'write', byteInRow: number, y: number, bytes: number): number {
-    this.context.memory.addresses[0] = this.allocation.base + y * this.rowBytes + byteInRow;
-    return this.record(kind, bytes, 1)[0];
-  }
-
-  protected record(kind: 'read' | 'write', bytes: number, lanes: number): Int32Array {
-    const { context, location } = this;
-    return context.memory.resolve({ space: 'global', kind, bytes, alignment: 1, location }, lanes);
+    const { location } = this;
+    const { memory } = this.context;
+    memory.addresses[0] = this.allocation.base + y * this.rowBytes + byteInRow;
+    return memory.resolve({ space: 'global', kind, bytes, alignment: 1, location }, 1)[0];
   }
 }

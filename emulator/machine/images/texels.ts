@@ -1,7 +1,8 @@
+import { convert } from '../../numerics/arithmetic.js';
+import { clamp } from '../../numerics/bits.js';
 import { f16, f32, f32FromBits, f32ToBits } from '../../numerics/formats.js';
-import { heapView } from '../../numerics/heap.js';
 import { roundToIntegral } from '../../numerics/rounding.js';
-import { convertNan } from '../../numerics/nans.js';
+import { readBits, writeBits } from '../../simd/heap.js';
 import type { TexelFormat } from '../launch.js';
 
 /** Four channels as registers hold them: f32 bits, or integers if the format is an integer one. */
@@ -13,21 +14,6 @@ export interface ChannelFormat {
   /** Between a byte offset into the heap and a register's word. */
   read(offset: number): number;
   write(offset: number, word: number): void;
-}
-
-export function clamp(value: number, least: number, most: number): number {
-  return Math.min(Math.max(value, least), most);
-}
-
-function readBits(offset: number, bytes: number): number {
-  if (bytes === 1) return heapView.getUint8(offset);
-  return bytes === 2 ? heapView.getUint16(offset, true) : heapView.getInt32(offset, true);
-}
-
-function writeBits(offset: number, bytes: number, bits: number): void {
-  if (bytes === 1) heapView.setUint8(offset, bits);
-  else if (bytes === 2) heapView.setUint16(offset, bits, true);
-  else heapView.setInt32(offset, bits, true);
 }
 
 function integer(bytes: number, signed: boolean): ChannelFormat {
@@ -60,23 +46,13 @@ function normalized(signed: boolean): ChannelFormat {
 const half: ChannelFormat = {
   bytes: 2,
   isInteger: false,
-  read: (offset) => halfToWord(heapView.getUint16(offset, true)),
+  read: (offset) => convert(f16, f32, readBits(offset, 2), 'nearest-even', 'amd') | 0,
   write: (offset, word) => writeBits(offset, 2, wordToHalf(word)),
 };
 
-/** The difference between the exponent biases, in its place in an f32. */
-const REBIAS = (127 - 15) << 23;
-
-function halfToWord(bits: number): number {
-  const magnitude = bits & 0x7fff;
-  const isNormal = magnitude >= 0x0400 && magnitude < 0x7c00;
-  if (isNormal) return ((bits & 0x8000) << 16) | ((magnitude << 13) + REBIAS);
-  return (f16.isNan(bits) ? convertNan(f16, f32, bits, 'amd') : f32ToBits(f16.decode(bits))) | 0;
-}
-
 /** A float channel for a 16-bit register or texel. */
 export function wordToHalf(word: number): number {
-  return f32.isNan(word) ? convertNan(f32, f16, word, 'amd') : f16.encode(f32FromBits(word));
+  return convert(f32, f16, word, 'nearest-even', 'amd');
 }
 
 export const CHANNEL_FORMATS: Readonly<Record<TexelFormat, ChannelFormat>> = {

@@ -16,7 +16,7 @@ export interface TextureUnit {
   /** Whether a card was seen to filter exactly so. If not, filtering counts as an approximation. */
   readonly isMeasured: boolean;
   readonly formats: Readonly<Record<TexelFormat, ChannelFormat>>;
-  /** Where linear filtering reads texels otherwise. */
+  /** For formats whose texels linear filtering reads differently from a plain fetch. */
   readonly filterFormats?: Readonly<Partial<Record<TexelFormat, ChannelFormat>>>;
   /** If not, a fetch by integer coordinates gives zeros outside the image, whatever the sampler. */
   readonly addressesWholeCoordinates: boolean;

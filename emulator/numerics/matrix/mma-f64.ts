@@ -1,9 +1,10 @@
+import type { MatrixShape } from '../../../ptx/instruction/modifiers.js';
 import { fma } from '../arithmetic.js';
 import { f64 } from '../formats.js';
-import { heapU32 } from '../heap.js';
+import { heapU32 } from '../../simd/heap.js';
 import type { Rounding } from '../rounding.js';
-import type { Fragment, Mma } from './mma-form.js';
-import { MMA_COLUMNS, type MmaShape } from './mma-fragments.js';
+import type { Fragment, MmaFunction } from './product-form.js';
+import { MMA_COLUMNS } from './mma-fragments.js';
 import { ascending } from './summation.js';
 
 function read(fragment: Fragment, element: number, lane: number): bigint {
@@ -18,7 +19,10 @@ function write(fragment: Fragment, element: number, lane: number, bits: bigint):
 }
 
 /** A chain of fused multiply-adds from C, by ascending k. */
-export function f64Mma({ rows, depth }: MmaShape, rounding: Rounding = 'nearest-even'): Mma {
+export function f64Mma(
+  { m: rows, k: depth }: MatrixShape,
+  rounding: Rounding = 'nearest-even',
+): MmaFunction {
   const outputs = ascending(rows).flatMap((row) =>
     ascending(MMA_COLUMNS).map((column) => ({
       row,

@@ -1,20 +1,17 @@
 /** The PTX manual's "Matrix fragments" for `mma`. A lane is 4 x group + thread. */
+import { parseShape, type MatrixShape } from '../../../ptx/instruction/modifiers.js';
 import { widthOf } from './elements.js';
-import type { MmaForm } from './mma-form.js';
+import type { ProductForm } from './product-form.js';
 import { packedPlace, type Output, type Place } from './outputs.js';
 import { ascending, type ElementTypes } from './summation.js';
-
-export interface MmaShape {
-  readonly rows: number;
-  readonly depth: number;
-}
 
 /** Every shape has 8 columns. */
 export const MMA_COLUMNS = 8;
 
-export function shapeOf({ shape }: MmaForm): MmaShape {
-  const [rows, , depth] = shape.split(/[mnk]/).slice(1).map(Number);
-  return { rows, depth };
+export function shapeOf(form: ProductForm): MatrixShape {
+  const shape = parseShape(form.shape);
+  if (!shape) throw new Error(`${form.shape} is no shape`);
+  return shape;
 }
 
 /** `line` is a row of A or a column of B, of `lines` in all. */
@@ -32,7 +29,7 @@ function accumulatorPlace(row: number, column: number, width: number): Place {
   return packedPlace(4 * (row & 7) + (column >>> 1), 2 * (row >>> 3) + (column & 1), width);
 }
 
-function wholeWarpOutputs({ rows, depth }: MmaShape, types: ElementTypes): Output[] {
+function wholeWarpOutputs({ m: rows, k: depth }: MatrixShape, types: ElementTypes): Output[] {
   const factors = (lines: number, width: number): Place[][] =>
     ascending(lines).map((line) => ascending(depth).map((k) => factorPlace(line, lines, k, width)));
   const columns = factors(MMA_COLUMNS, widthOf(types.b));
@@ -49,7 +46,7 @@ function wholeWarpOutputs({ rows, depth }: MmaShape, types: ElementTypes): Outpu
 }
 
 /** m8n8k4 of f16 is four products, each on lanes 4p to 4p + 3 and the four that are 16 higher. */
-function quadPairOutputs(form: MmaForm, types: ElementTypes, pair: number): Output[] {
+function quadPairOutputs(form: ProductForm, types: ElementTypes, pair: number): Output[] {
   const lane = (line: number, thread: number): number => 4 * pair + 16 * (line >>> 2) + thread;
   const factors = (line: number, alongK: boolean): Place[] =>
     ascending(4).map((k) =>
@@ -72,7 +69,7 @@ function quadPairOutputs(form: MmaForm, types: ElementTypes, pair: number): Outp
   );
 }
 
-export function mmaOutputs(form: MmaForm, types: ElementTypes): Output[] {
+export function mmaOutputs(form: ProductForm, types: ElementTypes): Output[] {
   if (form.shape !== 'm8n8k4') return wholeWarpOutputs(shapeOf(form), types);
   return ascending(4).flatMap((pair) => quadPairOutputs(form, types, pair));
 }

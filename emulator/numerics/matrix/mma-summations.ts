@@ -1,22 +1,23 @@
 /** How each profile adds up each `mma` form. */
+import { loweringOf } from '../../../ptx/zluda/matrix-forms.js';
 import type { Profile, RadeonProfile } from '../profile.js';
 import { isFloatElement, isFp8 } from './elements.js';
-import type { MmaForm } from './mma-form.js';
+import type { ProductForm } from './product-form.js';
 import { shapeOf } from './mma-fragments.js';
 import { ascending, type ElementTypes, type StepName, type Summation } from './summation.js';
-import { loweredToDot2, loweredToWmma } from './zluda-lowering.js';
+import { loweredToDot2, loweredToWmma } from '../../zluda/mma-lowering.js';
 
-function oneStep(form: MmaForm, types: ElementTypes, step: StepName): Summation {
-  const order = ascending(shapeOf(form).depth);
+function oneStep(form: ProductForm, types: ElementTypes, step: StepName): Summation {
+  const order = ascending(shapeOf(form).k);
   return { ...types, step, stepLength: order.length, order: () => order, running: types.d };
 }
 
-function integerSummation(form: MmaForm, types: ElementTypes): Summation {
+function integerSummation(form: ProductForm, types: ElementTypes): Summation {
   return oneStep(form, types, form.satfinite ? 'saturating' : 'wrapping');
 }
 
 /** The H100 has no instruction for the first two cases: they follow the code that ptxas emits. */
-function h100Summation(form: MmaForm, types: ElementTypes): Summation {
+function h100Summation(form: ProductForm, types: ElementTypes): Summation {
   const whole = oneStep(form, types, 'h100');
   if (form.shape === 'm8n8k4') {
     const inF32 = { ...whole, step: 'adding', running: 'f32' } as const;
@@ -33,27 +34,22 @@ function h100Summation(form: MmaForm, types: ElementTypes): Summation {
 
 function zludaSummation(
   { target }: RadeonProfile,
-  form: MmaForm,
+  form: ProductForm,
   types: ElementTypes,
 ): Summation | undefined {
-  switch (`${form.shape}.${form.d}.${form.a}.${form.b}`) {
-    case 'm16n8k8.f16.f16.f16':
-    case 'm16n8k16.f16.f16.f16':
-    case 'm16n8k32.f16.e4m3.e4m3':
-      return loweredToWmma(target, types, shapeOf(form).depth);
-    case 'm16n8k16.f32.f16.f16':
-      return loweredToDot2(target, types);
-    case 'm16n8k32.s32.s8.s8':
-      return form.satfinite ? undefined : integerSummation(form, types);
-    default:
-      return undefined;
-  }
+  const shape = shapeOf(form);
+  const layouts = [form.aLayout ?? 'row', form.bLayout ?? 'col'] as const;
+  const saturation = form.satfinite ? 'satfinite' : undefined;
+  const kind = loweringOf({ family: 'mma', ...shape, types, layouts, saturation, sparse: false });
+  if (kind === 'wmma') return loweredToWmma(target, types, shape.k);
+  if (kind === 'dot2') return loweredToDot2(target, types);
+  return kind === 'integer' ? integerSummation(form, types) : undefined;
 }
 
 /** Undefined if the profile does not define the form. */
 export function mmaSummation(
   profile: Profile,
-  form: MmaForm,
+  form: ProductForm,
   types: ElementTypes,
 ): Summation | undefined {
   if (profile.name === 'zluda') return zludaSummation(profile, form, types);
@@ -65,6 +61,6 @@ export function mmaSummation(
       return { ...oneStep(form, types, 'exact'), running: 'f32' };
     case 'wmma':
       if (form.a === 'tf32' || form.shape === 'm8n8k4') return undefined;
-      return loweredToWmma(profile.target, types, shapeOf(form).depth);
+      return loweredToWmma(profile.target, types, shapeOf(form).k);
   }
 }

@@ -1,4 +1,19 @@
-/** The steps of the `sm_90` and `exact` profiles, which have NVIDIA's one NaN. */
+/**
+ * The steps of the `sm_90` and `exact` profiles, which have NVIDIA's one NaN.
+ *
+ * An H100 computes an `mma` as follows:
+ * - f16, bf16 and tf32 take one step. With M the largest exponent among the products and C, and at
+ *   least -133, each term is truncated to a multiple of 2^(M-25), and the terms are added. An f16
+ *   result is rounded to nearest even, an f32 result is truncated, and a zero is +0. The low 13
+ *   bits of a tf32 are ignored.
+ * - The card has no e4m3 or e5m2 `mma`. ptxas converts to f16, emits two such steps from +0, first
+ *   for the k with `k & 2 == 0`, and then adds C with an ordinary addition. sm_89 has a real FP8
+ *   instruction, which we have not measured.
+ * - m8n8k4 of f16 is f32 arithmetic. An f32 result is (p0 + p1 + p2 + p3) + C, and an f16 result is
+ *   (C + (p0 + p1)) + (p2 + p3).
+ * - f64 is fused multiply-adds from C, by ascending k.
+ * - s8 and u8 are exact, and `.satfinite` clamps once, at the end.
+ */
 import { dyadicSum, roundDyadic, toDyadic } from '../dyadic.js';
 import { f16 } from '../formats.js';
 import { powerOfTwo } from '../rounding.js';

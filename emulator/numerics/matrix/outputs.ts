@@ -1,7 +1,7 @@
 /** Runs a matrix form in plain TypeScript, one output at a time. */
-import { heapU32 } from '../heap.js';
+import { heapU32 } from '../../simd/heap.js';
 import { widthOf } from './elements.js';
-import type { Fragment } from './mma-form.js';
+import type { Fragment } from './product-form.js';
 import { innerProductOf, type Summation } from './summation.js';
 
 /** Where an element lies among an operand's registers. */

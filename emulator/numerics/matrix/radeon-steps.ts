@@ -1,4 +1,25 @@
-/** The dot steps of gfx11 and gfx12. docs/numerics.md gives the rules and their evidence. */
+/**
+ * The dot steps of gfx11 and gfx12. A WMMA is a chain of them, and `v_dot2` is one step with one
+ * pair. The authors of AMD's rocjitsu emulator inferred these rules from a gfx1100 and a gfx1201;
+ * docs/evidence.md says what the code was held against.
+ *
+ * Products are exact. A value's exponent is its unbiased exponent field (the least normal one for a
+ * subnormal), a product's is the sum of its factors', and a zero has none. A step counts in a unit:
+ * 2^-24 of the largest product's exponent or 2^-26 of the running sum's, whichever is larger. The
+ * total is rounded to nearest even, and a zero is +0. The kernel's float modes play no part.
+ *
+ * - gfx11 adds two products. Each term is truncated to m units. One with the running sum's sign
+ *   adds m, and any other adds -m - 1, even a zero. So -1 + 3 * 8 + 8 * 4 is 0x425c0001 rather than
+ *   55. f32 and bf16 subnormals are flushed.
+ * - gfx12 adds two pairs of 16-bit products. Each pair's sum, and the running sum, is floored to
+ *   the unit, and a running sum below one unit vanishes. Subnormals are kept.
+ * - With 8-bit factors gfx12 adds two groups of four likewise, after flooring each product to 2^-24
+ *   of the largest exponent in its group.
+ *
+ * An f16 accumulator is rounded after every step, and its exponent counts as at least -14. Special
+ * values take this priority: a NaN factor; infinity * 0 or opposed infinite products; a NaN running
+ * sum, which is quieted; an infinite running sum against an infinite product.
+ */
 import { bf16, f16, f32, type NarrowFormat } from '../formats.js';
 import { exponentOf, isNegative, powerOfTwo } from '../rounding.js';
 import { largestExponent, roughSum, type DotStep, type Product } from './products.js';

@@ -2,6 +2,9 @@
 import { add, convert } from '../arithmetic.js';
 import { bf16, f16, f32, type NarrowFormat } from '../formats.js';
 import { powerOfTwo } from '../rounding.js';
+import { activeOdds } from './disturbance.js';
+import { WMMA_DEPTH } from './disturbance-constants.js';
+import { disturbedSum } from './disturbed-sum.js';
 import { formatOf, integerDecoder, isFp8, type Element } from './elements.js';
 import { addingStep, exactStep, h100Step } from './nvidia-steps.js';
 import { multiply, type DotStep, type Product } from './products.js';
@@ -38,6 +41,8 @@ export interface Summation extends ElementTypes {
   readonly widening?: 'converted' | 'shifted';
   /** The chain starts from +0, and an ordinary addition brings in C at its end. */
   readonly addsCLast?: boolean;
+  /** Each 16 products are one WMMA of floats, so a disturbance applies. */
+  readonly onWmma?: boolean;
 }
 
 /** Takes and returns raw bits; `a` and `b` are indexed by k. */
@@ -78,6 +83,11 @@ function factorReader(element: Element, { step, widening }: Summation): FactorRe
   return { format: widened ? f16 : format, decode: (bits) => format.decode(bits), scale: 0 };
 }
 
+/** The adder sees each product, and C, times 2 to this power. */
+export function productScale(summation: Summation): number {
+  return factorReader(summation.a, summation).scale + factorReader(summation.b, summation).scale;
+}
+
 function scaleF32(bits: number, exponent: number): number {
   if (exponent === 0 || f32.isNan(bits)) return bits;
   return f32.encode(f32.decode(bits) * powerOfTwo(exponent));
@@ -88,18 +98,34 @@ function floatInnerProduct(summation: Summation, step: DotStep): InnerProduct {
   const [c, d, running] = [summation.c, summation.d, summation.running].map(formatOf);
   const left = factorReader(summation.a, summation);
   const right = factorReader(summation.b, summation);
-  const scale = left.scale + right.scale;
+  const scale = productScale(summation);
   const rule = summation.step.startsWith('gfx') ? 'amd' : 'nvidia';
+
+  const addSteps = (products: readonly Product[], start: number): number => {
+    let sum = start;
+    for (let first = 0; first < products.length; first += stepLength) {
+      sum = step(products.slice(first, first + stepLength), sum, running);
+    }
+    return sum;
+  };
+  const adder = { step: summation.step, stepLength, running };
+  const addProducts = (products: readonly Product[], start: number): number => {
+    const odds = summation.onWmma && activeOdds();
+    if (!odds) return addSteps(products, start);
+    let sum = start;
+    for (let first = 0; first < products.length; first += WMMA_DEPTH) {
+      const taken = products.slice(first, first + WMMA_DEPTH);
+      sum = disturbedSum(odds, adder, taken, sum, addSteps(taken, sum));
+    }
+    return sum;
+  };
 
   return (aBits, bBits, cBits, column) => {
     const product = (k: number): Product =>
       multiply(left.decode(aBits[k] ?? 0), left.format, right.decode(bBits[k] ?? 0), right.format);
     const products = order(column).map(product);
     const start = convert(c, running, cBits, 'nearest-even', rule);
-    let sum = addsCLast ? 0 : scaleF32(start, scale);
-    for (let first = 0; first < products.length; first += stepLength) {
-      sum = step(products.slice(first, first + stepLength), sum, running);
-    }
+    let sum = addProducts(products, addsCLast ? 0 : scaleF32(start, scale));
     if (addsCLast) sum = add(running, sum, start, 'nearest-even', rule);
     return convert(running, d, scaleF32(sum, -scale), 'nearest-even', rule);
   };

@@ -1,9 +1,9 @@
 /** The part of the SIMD path that `mma` and WMMA share: from loaded tiles to sums. */
 import { isDeepStrictEqual } from 'node:util';
-import { Arena, heapI32 } from '../heap.js';
-import { simd } from '../simd-kernels.js';
+import { Arena, heapI32 } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
 import type { Element } from './elements.js';
-import { ascending, type Summation } from './summation.js';
+import { ascending, productScale, type Summation } from './summation.js';
 import {
   ElementCode,
   LINE_BYTES,
@@ -11,7 +11,7 @@ import {
   SLOT_BYTES,
   StepCode,
   ZERO_SLOT,
-} from './tile-codes.js';
+} from '../../simd/tile-codes.js';
 
 /** Never released: each form is built once. */
 const tables = new Arena();
@@ -90,6 +90,8 @@ export function productRecord(
   record[ProductField.aElement] = factorCode(summation.a, summation);
   record[ProductField.bElement] = factorCode(summation.b, summation);
   record[ProductField.sumElement] = ElementCode[summation.d];
+  record[ProductField.onWmma] = summation.onWmma ? 1 : 0;
+  record[ProductField.scale] = summation.onWmma ? productScale(summation) : 0;
   return record;
 }
 

@@ -2,6 +2,16 @@
  * Where a WMMA's operands lie, and the order in which the hardware takes them. Lane % 16 is A's row
  * and the column of B and D; each 16 lanes are a group. Here k counts the elements of group 0, then
  * those of group 1, and so on: which k of a matrix they hold is the program's business.
+ *
+ * gfx11's steps take one register after another. gfx12's go through the groups in this order:
+ *
+ *   wave32, 16-bit  registers 0-1 of group 0, then of group 1; then registers 2-3 likewise
+ *   wave64, 16-bit  groups 0, 1, 2, 3
+ *   wave32, 8-bit   group 0, then group 1
+ *   wave64, 8-bit   groups 0 and 2, then 1 and 3
+ *
+ * Integer forms are exact and wrap. With `clamp` they saturate after each 16 bits of factors on
+ * gfx11, and after each half of k on gfx12.
  */
 import { isFp8, widthOf } from './elements.js';
 import { packedPlace, type Output, type Place } from './outputs.js';
@@ -67,5 +77,5 @@ export function wmmaSummation(form: WmmaForm): Summation {
   const [step, stepLength] = stepOf(form);
   const order = hardwareOrder(form);
   const types = { a, b, c: accumulator, d: accumulator, running: accumulator };
-  return { ...types, step, stepLength, order: () => order };
+  return { ...types, step, stepLength, order: () => order, onWmma: accumulator !== 's32' };
 }

@@ -1,9 +1,9 @@
-import { recordCall, type KernelCall } from '../kernel-calls.js';
-import { simd } from '../simd-kernels.js';
+import { recordCall, type RoutineCall } from '../../simd/routine-calls.js';
+import { simd } from '../../simd/routines.js';
 import { plainProduct, type Place } from './outputs.js';
 import { ascending } from './summation.js';
 import { isMarked, productRecord, storeTable } from './tile-chain.js';
-import { ProductField } from './tile-codes.js';
+import { ProductField } from '../../simd/tile-codes.js';
 import type { Wmma, WmmaForm } from './wmma-form.js';
 import { WMMA_LINES, wmmaOutputs, wmmaSummation } from './wmma-layout.js';
 
@@ -27,7 +27,7 @@ export interface FastWmma extends Wmma {
    * The same as a call on registers, if the form has a SIMD version. It declines, with nothing
    * changed, where an output needs the plain definition.
    */
-  readonly asCall?: (d: number, a: number, b: number, c: number) => KernelCall;
+  readonly asCall?: (d: number, a: number, b: number, c: number) => RoutineCall;
 }
 
 function simdWmma(form: WmmaForm): FastWmma | undefined {

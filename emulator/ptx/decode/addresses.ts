@@ -1,11 +1,11 @@
-import type { AddressOperand, PtxFunction, Variable } from '../../../corpus/syntax/ast.js';
+import type { AddressOperand, PtxFunction, Variable } from '../../../ptx/syntax/ast.js';
 import type { AccessKind } from '../../machine/race-detector.js';
 import { RegionField } from '../../machine/records.js';
 import type { Region } from '../../machine/region.js';
 import type { LaneAddress } from '../../machine/transfer-calls.js';
 import type { AddressSpace, MemoryOperation } from '../../machine/wave-memory.js';
-import { heapI32 } from '../../numerics/heap.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { heapI32 } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
 import { genericBase } from '../layout/spaces.js';
 import type { Warp } from '../run/warp.js';
 import type { Decoder } from './decoder.js';
@@ -18,7 +18,7 @@ export interface Address {
   readonly space: AddressSpace;
   /** Puts each lane's address in `context.memory.addresses`. */
   readonly load: (warp: Warp) => void;
-  /** The same for a kernel call, if one can work it out. */
+  /** The same for a routine call, if one can work it out. */
   readonly inCalls?: LaneAddress;
 }
 
@@ -41,25 +41,15 @@ export function setStackBase(offset: number): void {
 /** Checks and records an access, and returns each lane's byte offset into the heap. */
 export type Access = (warp: Warp, lanes: number) => Int32Array;
 
-export const SHARED = 'shared|shared::cta';
-
 /** Constants and a kernel's parameters are in global memory, a function's on its stack. */
-export function spaceOf(op: Decoder): AddressSpace {
-  const param = op.code.definition.kind === 'entry' ? 'global' : 'private';
-  const space = op.choose<AddressSpace>({
-    global: 'global',
-    const: 'global',
-    shared: 'shared',
-    'shared::cta': 'shared',
-    local: 'private',
-    param,
-    'param::entry': 'global',
-    'param::func': 'private',
-  });
-  return space ?? 'generic';
+export function spaceOf({ form, code }: Decoder): AddressSpace {
+  const space = form.spaces.at(0) ?? 'generic';
+  if (space === 'generic' || space === 'shared') return space;
+  const isOnStack = space === 'param' && (form.parameterOwner ?? code.definition.kind) === 'func';
+  return isOnStack || space === 'local' ? 'private' : 'global';
 }
 
-export function decodeAddress(op: Decoder, index: number, space = op.perForm(spaceOf)): Address {
+export function decodeAddress(op: Decoder, index: number, space = spaceOf(op)): Address {
   const operand = op.operand(index);
   if (operand.kind !== 'address') throw op.unmodelledOperand(operand);
   const offset = Number(BigInt.asIntN(64, operand.offset));
@@ -80,7 +70,7 @@ export function decodeAddress(op: Decoder, index: number, space = op.perForm(spa
   };
 }
 
-/** Of a kernel's parameter, static shared memory or the stack, whose layouts no launch changes. */
+/** The address of a kernel's parameter, a static shared array or a stack variable. */
 function fixedAddress(
   op: Decoder,
   symbol: Variable | PtxFunction,

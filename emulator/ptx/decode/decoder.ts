@@ -1,22 +1,22 @@
-import type { Instruction, Operand, SymbolOperand } from '../../../corpus/syntax/ast.js';
-import { locationOf, textOf } from '../../../corpus/syntax/location.js';
+import { isCopy } from '../../../ptx/instruction/accesses.js';
+import type { InstructionForm } from '../../../ptx/instruction/form.js';
+import type { Instruction, Operand, SymbolOperand } from '../../../ptx/syntax/ast.js';
+import { locationOf, textOf } from '../../../ptx/syntax/location.js';
 import {
   badInput,
   cannotRun,
   type SourceLocation,
   type SpliceError,
 } from '../../../support/errors.js';
-import type { Profile } from '../../numerics/profile.js';
+import { describeProfile, type Profile } from '../../numerics/profile.js';
 import type { FunctionCode } from '../run/function-code.js';
-import type { Warp } from '../run/warp.js';
+import { inTurn, type Operation } from './execution.js';
 import type { Shortcut } from './shortcut.js';
-import type { Form } from './form.js';
 import { literalBits } from './literals.js';
 import { membersOf, registerSlot } from './register-operands.js';
-import { bitsOf, constantSlot, rowCount, rowOf, sharedRows, SINK, type Slot } from './slots.js';
+import { bitsOf, constantSlot, rowOf, rowsOf, sharedRows, SINK, type Slot } from './slots.js';
 import { specialRegister, uniformly, type LaneValues } from './special-registers.js';
 import { placeOf } from './symbols.js';
-import type { Operation } from './syntax.js';
 
 /** A predicate's value is its word XOR `flip`. */
 export interface PredicateSource {
@@ -30,21 +30,19 @@ export type OperandRef = Operand | number;
 const MAX_COMPUTED_OPERANDS = 8;
 const COMPUTED_ROWS = sharedRows(2 * MAX_COMPUTED_OPERANDS);
 
-/** Gives a definition the modifiers and operands of one instruction, and refuses all it leaves. */
+/** Gives a definition the operands of one instruction, and refuses any that it does not ask for. */
 export class Decoder {
-  readonly form: Form;
-  readonly types: readonly string[];
-  /** The first type modifier. */
+  readonly form: InstructionForm;
+  /** The form's first type. */
   readonly type: string;
-  /** A definition sets this if kernel calls can do the same faster. */
+  /** A definition sets this if routine calls can do the same faster. */
   shortcut: Shortcut | undefined;
   /** `bra` sets this to its pc. */
   target = -1;
   /** These put special registers and addresses in rows before the instruction runs. */
-  private readonly preludes: ((warp: Warp) => void)[] = [];
+  private readonly preludes: Operation[] = [];
   /** For the operands that were asked for as single values, by position. */
   private readonly slots: Slot[] = [];
-  private readonly slotTypes: string[] = [];
   private usedOperands = 0;
   private knownLocation: SourceLocation | undefined;
 
@@ -52,9 +50,8 @@ export class Decoder {
     readonly code: FunctionCode,
     readonly instruction: Instruction,
   ) {
-    this.form = code.entry.formOf(instruction);
-    this.types = this.form.types;
-    this.type = this.types[0];
+    this.form = instruction.form;
+    this.type = this.form.types[0];
   }
 
   get profile(): Profile {
@@ -73,38 +70,37 @@ export class Decoder {
     return this.preludes.length > 0;
   }
 
-  has(modifier: string): boolean {
-    return this.instruction.modifiers.includes(modifier);
+  has(option: string): boolean {
+    return this.form.options.includes(option);
   }
 
-  /** The table's value for the first modifier that it lists. */
+  /** The table's value for the first of the form's options that it lists. */
   choose<Value>(table: Readonly<Record<string, Value>>): Value | undefined {
-    for (const modifier of this.instruction.modifiers) {
-      if (Object.hasOwn(table, modifier)) return table[modifier];
-    }
-    return undefined;
+    const option = this.form.options.find((each) => Object.hasOwn(table, each));
+    return option === undefined ? undefined : table[option];
   }
 
-  /** As `choose`, where the syntax demands one of the table's modifiers. */
+  /** As `choose`, where the syntax demands one of the table's options. */
   select<Value>(table: Readonly<Record<string, Value>>): Value {
-    const value = this.choose(table);
+    return this.required(this.choose(table));
+  }
+
+  required<Value>(value: Value | undefined): Value {
     if (value === undefined) throw this.notModelled();
     return value;
   }
 
-  /** The N of `.vN`, or 1. */
-  get vectorSize(): number {
-    return this.form.vectorSize;
+  /** The type that the form gives an operand. A part of one, such as an element, has the first. */
+  typeOf(reference: OperandRef): string {
+    return typeof reference === 'number' ? this.form.operands[reference].type : this.type;
   }
 
-  /** Calls `workOut`, which looks only at the mnemonic and the entry, for a form's first instruction. */
+  /** Calls `workOut` once for all instructions of this form, so it must not look at operands. */
   perForm<Value>(workOut: (op: Decoder) => Value): Value {
-    const { known } = this.form;
-    const value = known.get(workOut) as Value | undefined;
-    if (value !== undefined) return value;
-    const first = workOut(this);
-    known.set(workOut, first);
-    return first;
+    const { known } = this.code.entry;
+    const values = known.get(workOut) ?? new Map<InstructionForm, unknown>();
+    if (!values.has(this.form)) known.set(workOut, values.set(this.form, workOut(this)));
+    return values.get(this.form) as Value;
   }
 
   operand(reference: OperandRef): Operand {
@@ -114,23 +110,19 @@ export class Decoder {
     return this.instruction.operands[reference];
   }
 
-  source(reference: OperandRef, type: string): Slot {
-    return this.note(reference, this.readable(this.operand(reference), type), type);
+  source(reference: OperandRef, type = this.typeOf(reference)): Slot {
+    return this.note(reference, this.readable(this.operand(reference), type));
   }
 
-  destination(reference: OperandRef, type: string): Slot {
-    return this.note(reference, this.writable(this.operand(reference), type), type);
+  destination(reference: OperandRef, type = this.typeOf(reference)): Slot {
+    return this.note(reference, this.writable(this.operand(reference), type));
   }
 
   /** All rows of these values, one after the other. */
   rows(role: 'source' | 'destination', elements: readonly Operand[], type: string): Slot[] {
-    const count = rowCount(type);
-    const rows: Slot[] = [];
-    elements.forEach((element) => {
-      const slot = role === 'source' ? this.readable(element, type) : this.writable(element, type);
-      for (let row = 0; row < count; row++) rows.push(rowOf(slot, row));
-    });
-    return rows;
+    return elements.flatMap((element) =>
+      rowsOf(role === 'source' ? this.readable(element, type) : this.writable(element, type), type),
+    );
   }
 
   /** The slots that the definition was given, if each operand is one value that it asked for. */
@@ -139,29 +131,6 @@ export class Decoder {
       if (this.slots[index] === undefined) return undefined;
     }
     return this.slots;
-  }
-
-  /** Call once the definition has accepted the instruction, with no computed operand. */
-  setPrecedent(): void {
-    if (this.scalarSlots()) this.form.addPrecedent(this.instruction.operands, this.slotTypes);
-  }
-
-  /** Finds `scalarSlots` without the definition, if that has accepted operands like these before. */
-  followPrecedent(): boolean {
-    const { operands } = this.instruction;
-    const precedent = this.form.precedentFor(operands);
-    if (!precedent) return false;
-    for (let index = 0; index < operands.length; index++) {
-      const operand = operands[index];
-      if (operand.kind === 'register') {
-        this.slots.push(this.code.registers.slots[operand.register.id]);
-      } else {
-        this.slots.push(
-          operand.kind === 'sink' ? SINK : this.readable(operand, precedent.types[index]),
-        );
-      }
-    }
-    return true;
   }
 
   predicate(reference: OperandRef): PredicateSource {
@@ -198,17 +167,17 @@ export class Decoder {
     for (let at = 0; at < operands.length; at++) {
       if (((this.usedOperands >>> at) & 1) === 0) throw this.unmodelledOperand(operands[at]);
     }
-    const { preludes } = this;
-    if (preludes.length === 0) return operation;
-    return (warp, lanes) => {
-      for (const prelude of preludes) prelude(warp);
-      operation(warp, lanes);
-    };
+    return this.hasComputedOperands ? inTurn([...this.preludes, operation]) : operation;
   }
 
   notModelled(what = this.instruction.mnemonic, hint?: string): SpliceError {
     const { location } = this;
     return cannotRun('not-modelled', `${what} is not modelled`, { location, hint });
+  }
+
+  undefinedInProfile(hint: string): SpliceError {
+    const message = `the profile ${describeProfile(this.profile)} does not define ${this.form.mnemonic}`;
+    return cannotRun('undefined-form', message, { location: this.location, hint });
   }
 
   unmodelledOperand(operand: Operand): SpliceError {
@@ -220,13 +189,10 @@ export class Decoder {
     return badInput('ptx-operands', `${this.instruction.mnemonic} ${what}`, { location });
   }
 
-  private note(reference: OperandRef, slot: Slot, type: string): Slot {
+  private note(reference: OperandRef, slot: Slot): Slot {
     const position =
       typeof reference === 'number' ? reference : this.instruction.operands.indexOf(reference);
-    if (position >= 0) {
-      this.slots[position] = slot;
-      this.slotTypes[position] = type;
-    }
+    if (position >= 0) this.slots[position] = slot;
     return slot;
   }
 
@@ -266,7 +232,7 @@ export class Decoder {
     const { symbol, offset } = operand;
     const fixed = symbol.kind === 'variable' && this.code.entry.shared.offsets.get(symbol);
     // As a constant, the usual way to take an address in shared memory does not end a stretch.
-    if (typeof fixed === 'number' && this.instruction.opcode === 'mov') {
+    if (typeof fixed === 'number' && isCopy(this.instruction)) {
       return constantSlot(BigInt(fixed + offset));
     }
     return this.computed(uniformly((warp) => address(warp) + offset));

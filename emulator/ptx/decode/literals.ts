@@ -1,4 +1,4 @@
-import type { FloatOperand, IntegerOperand } from '../../../corpus/syntax/ast.js';
+import type { FloatOperand, IntegerOperand } from '../../../ptx/syntax/ast.js';
 import { bf16, f16, f32, f64 } from '../../numerics/formats.js';
 
 /** The bits of a literal where a value of `type` is expected. */

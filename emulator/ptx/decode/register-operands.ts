@@ -1,4 +1,4 @@
-import type { Operand, RegisterOperand } from '../../../corpus/syntax/ast.js';
+import type { Operand, RegisterOperand } from '../../../ptx/syntax/ast.js';
 import type { Decoder } from './decoder.js';
 import { bitsOf, LANES, rowCount, type Slot } from './slots.js';
 
@@ -8,7 +8,7 @@ function holds(registerType: string, type: string): boolean {
   return (registerType === 'pred') === (type === 'pred') && bitsOf(registerType) >= bitsOf(type);
 }
 
-/** Of a scalar register, or of one element of a vector register, that is to hold a `type`. */
+/** The slot of a scalar register or a vector's element. Refuses one that cannot hold a `type`. */
 export function registerSlot(op: Decoder, operand: RegisterOperand, type: string): Slot {
   const { register, negated, element } = operand;
   const isVector = register.vectorSize > 1;

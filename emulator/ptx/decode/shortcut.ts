@@ -1,7 +1,7 @@
-/** An instruction as calls of SIMD kernels, which run/stretch.ts strings together. */
-import { kernelCall, recordCall, type KernelCall } from '../../numerics/kernel-calls.js';
-import { MergeField } from '../../numerics/ptx-codes.js';
-import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
+/** An instruction as calls of SIMD routines, which run/stretch.ts strings together. */
+import { routineCall, recordCall, type RoutineCall } from '../../simd/routine-calls.js';
+import { MergeField } from '../../simd/ptx-codes.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
 import { rowOf, sharedRows, type Slot } from './slots.js';
 
 /** Of the lanes that reach an instruction, those of `guard` XOR `guardFlip` run it. */
@@ -14,26 +14,32 @@ export interface Guard {
  * Gives the calls for a guard, or for all 32 lanes if there is none; undefined if it has no calls for
  * that case. Until the last call that can decline, they change nothing but shared rows.
  */
-export type Shortcut = (guard: Guard | undefined) => readonly KernelCall[] | undefined;
+export type Shortcut = (guard: Guard | undefined) => readonly RoutineCall[] | undefined;
 
 export const MOST_RESULT_ROWS = 8;
 const STAGING = sharedRows(MOST_RESULT_ROWS);
 
-/** As a call takes it. */
+/** A slot in bytes, which is how a routine call names it. */
 export function registerOf(slot: Slot): number {
   return 4 * slot;
 }
 
-/** Stands in a slot's place to hand a kernel a positive number. */
+/** Passes a positive number in the place of a slot. The routine gets the number itself. */
 export function immediate(value: number): Slot {
   return -value / 4;
 }
 
-export function callOn(kernel: WarpKernel, d: Slot, a: Slot, b: Slot = 0, c: Slot = 0): KernelCall {
-  return kernelCall(kernel, registerOf(d), registerOf(a), registerOf(b), registerOf(c));
+export function callOn(
+  routine: WarpRoutine,
+  d: Slot,
+  a: Slot,
+  b: Slot = 0,
+  c: Slot = 0,
+): RoutineCall {
+  return routineCall(routine, registerOf(d), registerOf(a), registerOf(b), registerOf(c));
 }
 
-function mergeCall(to: Slot, from: Slot, rows: number, { guard, guardFlip }: Guard): KernelCall {
+function mergeCall(to: Slot, from: Slot, rows: number, { guard, guardFlip }: Guard): RoutineCall {
   const record: number[] = [];
   record[MergeField.to] = registerOf(to);
   record[MergeField.from] = registerOf(from);
@@ -44,7 +50,7 @@ function mergeCall(to: Slot, from: Slot, rows: number, { guard, guardFlip }: Gua
 }
 
 /** For calls that write all lanes of `rows` consecutive rows, or with 0 rows of a predicate. */
-export function writing(d: Slot, rows: number, callsTo: (to: Slot) => KernelCall[]): Shortcut {
+export function writing(d: Slot, rows: number, callsTo: (to: Slot) => RoutineCall[]): Shortcut {
   return (guard) =>
     guard ? [...callsTo(STAGING), mergeCall(d, STAGING, rows, guard)] : callsTo(d);
 }
@@ -52,7 +58,7 @@ export function writing(d: Slot, rows: number, callsTo: (to: Slot) => KernelCall
 /** As `writing`, for rows that lie anywhere. */
 export function writingEach(
   rows: readonly Slot[],
-  callTo: (to: Slot, index: number) => KernelCall,
+  callTo: (to: Slot, index: number) => RoutineCall,
 ): Shortcut {
   return (guard) => {
     if (!guard) return rows.map(callTo);
@@ -62,6 +68,6 @@ export function writingEach(
   };
 }
 
-export function onWholeWarp(calls: () => readonly KernelCall[] | undefined): Shortcut {
+export function onWholeWarp(calls: () => readonly RoutineCall[] | undefined): Shortcut {
   return (guard) => (guard ? undefined : calls());
 }

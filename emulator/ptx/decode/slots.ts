@@ -1,6 +1,7 @@
-import { typeBits } from '../../../corpus/syntax/types.js';
-import { Arena, heapI32, heapU32 } from '../../numerics/heap.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { typeBits } from '../../../ptx/syntax/types.js';
+import { remembered } from '../../../support/lazy.js';
+import { Arena, heapI32, heapU32 } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
 
 export const LANES = 32;
 export const ALL_LANES = -1;
@@ -50,12 +51,6 @@ export function hasLane(lanes: number, lane: number): boolean {
   return ((lanes >>> lane) & 1) === 1;
 }
 
-export function countBits(word: number): number {
-  let count = 0;
-  for (let rest = word | 0; rest !== 0; rest &= rest - 1) count++;
-  return count;
-}
-
 /** Shared rows last as long as the thread. They come in chunks, so as not to splinter the heap. */
 const sharedArena = new Arena();
 const CHUNK_WORDS = 512 * LANES;
@@ -81,14 +76,12 @@ const constants = new Map<bigint, Slot>();
 /** A 64-bit value in every lane. */
 export function constantSlot(value: bigint): Slot {
   const bits = BigInt.asUintN(64, value);
-  let slot = constants.get(bits);
-  if (slot === undefined) {
-    slot = sharedRows(2);
+  return remembered(constants, bits, () => {
+    const slot = sharedRows(2);
     heapI32.fill(Number(BigInt.asIntN(32, bits)), -slot, -slot + LANES);
     heapI32.fill(Number(bits >> 32n), -slot + LANES, -slot + 2 * LANES);
-    constants.set(bits, slot);
-  }
-  return slot;
+    return slot;
+  });
 }
 
 /** A lane's 64-bit address, given the index of its low word. */

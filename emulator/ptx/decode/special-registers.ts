@@ -1,9 +1,9 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#special-registers
-import type { SpecialOperand } from '../../../corpus/syntax/ast.js';
+import type { SpecialOperand } from '../../../ptx/syntax/ast.js';
 import type { Dim3 } from '../../machine/launch.js';
 import type { WaveContext } from '../../machine/wave-context.js';
-import { heapI32 } from '../../numerics/heap.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { heapI32 } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
 import { RESERVED_SHARED } from '../layout/reach.js';
 import type { Warp } from '../run/warp.js';
 import { LANES } from './slots.js';

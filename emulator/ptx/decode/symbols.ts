@@ -1,4 +1,4 @@
-import type { PtxFunction, Variable } from '../../../corpus/syntax/ast.js';
+import type { PtxFunction, Variable } from '../../../ptx/syntax/ast.js';
 import type { AddressSpace } from '../../machine/wave-memory.js';
 import type { FunctionCode } from '../run/function-code.js';
 import type { Warp } from '../run/warp.js';

@@ -2,47 +2,64 @@
 import { roundedFunction, type ApproximateFunction } from '../../numerics/approximate.js';
 import { div, mul } from '../../numerics/arithmetic.js';
 import { f32, f64 } from '../../numerics/formats.js';
-import { describeProfile, isRadeonProfile } from '../../numerics/profile.js';
-import { cannotRun } from '../../../support/errors.js';
-import { isConstant } from '../decode/constant-operands.js';
+import { isRadeonProfile } from '../../numerics/profile.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
+import { approximationKey, foldOf, ZLUDA_APPROXIMATIONS } from '../../zluda/approximations.js';
 import type { Decoder } from '../decode/decoder.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
-import { withKernel, withQuotientKernels } from '../fast/approximations.js';
+import {
+  define,
+  type Definition,
+  type Execution,
+  type Executions,
+  type Operation,
+} from '../decode/execution.js';
+import { constantSlot, sharedRows } from '../decode/slots.js';
 import { flushes, isPair, onFloats, type FloatFunction } from './float-modes.js';
-import { alike, onBigints, onWords, packed, type LaneFunction } from './lanewise.js';
-import { ZLUDA_APPROXIMATIONS, ZLUDA_FOLDS, ZLUDA_WHOLE_FOLDS } from './zluda-approximations.js';
+import { onBigints, onWords, packed } from './lanewise.js';
 
-function foldOf(op: Decoder, form: string, sources: number): LaneFunction<number> | undefined {
-  const isKnown = (index: number): boolean => isConstant(op.code.definition, op.operand(index));
-  if (!ZLUDA_FOLDS[form] || !isKnown(sources)) return undefined;
-  return (isKnown(1) ? ZLUDA_WHOLE_FOLDS[form] : undefined) ?? ZLUDA_FOLDS[form];
+/** As heap offsets. */
+const SPARE = -4 * sharedRows(1);
+const DIVIDENDS = -4 * sharedRows(1);
+const ONES = -4 * constantSlot(0x3f80_0000n);
+
+/**
+ * Tries a routine on the last source, and for a division multiplies the first by its result. This is
+ * no shortcut, because the report has to hear of each approximate instruction that ran.
+ */
+function withRoutine(op: Decoder, routine: WarpRoutine, plain: Operation): Operation {
+  const slots = op.scalarSlots();
+  if (!slots || op.code.entry.options.plain) return plain;
+  const [d, a, last = a] = slots;
+  const divides = op.form.opcode === 'div';
+  return (warp, lanes) => {
+    // Idle lanes hold anything, which could make a routine decline.
+    simd.selectLanes(SPARE, 4 * warp.at(last), ONES, lanes);
+    if (divides) simd.selectLanes(DIVIDENDS, 4 * warp.at(a), ONES, lanes);
+    if (routine(SPARE, SPARE, 0, 0) && (!divides || simd.mulF32(SPARE, DIVIDENDS, SPARE, 0))) {
+      simd.mergeLanes(4 * warp.at(d), SPARE, lanes);
+    } else plain(warp, lanes);
+  };
 }
 
-function underZluda(op: Decoder, sources: number): Operation {
-  const { opcode, mnemonic } = op.instruction;
-  const precision = op.has('full') ? 'full' : 'approx';
-  const form = `${opcode}.${precision}${op.has('ftz') ? '.ftz' : ''}.${op.type}`;
-  const compute = ZLUDA_APPROXIMATIONS[form];
-  if (!compute) {
-    const message = `the profile ${describeProfile(op.profile)} does not define ${mnemonic}`;
-    const hint = 'These do: --numerics sm_90 or exact.';
-    throw cannotRun('undefined-form', message, { location: op.location, hint });
-  }
-  const types = alike(op, sources);
-  const folded = foldOf(op, form, sources);
-  if (folded) return onWords(op, types, folded);
-  if (!flushes(op, op.type)) {
-    const keeping = onWords(op, types, isPair(op.type) ? packed(compute) : compute);
-    return form === 'div.approx.f32' ? withQuotientKernels(op, keeping) : keeping;
-  }
-  const plain = onWords(op, types, (a, b) => f32.flush(compute(f32.flush(a), f32.flush(b), 0, 0)));
-  return withKernel(op, compute, plain);
+function underZluda(op: Decoder, routine: WarpRoutine | undefined): Operation {
+  const compute = ZLUDA_APPROXIMATIONS[approximationKey(op.form)];
+  if (!compute) throw op.undefinedInProfile('These do: --numerics sm_90 or exact.');
+  const folded = foldOf(op.code.definition, op.instruction);
+  if (folded) return onWords(op, folded);
+  const isFlushed = flushes(op, op.type);
+  const plain = isFlushed
+    ? onWords(op, (a, b) => f32.flush(compute(f32.flush(a), f32.flush(b), 0, 0)))
+    : onWords(op, isPair(op.type) ? packed(compute) : compute);
+  // The routines are the bare instructions, which flush. The product of a division does not.
+  const fits = op.form.opcode === 'div' ? !isFlushed : op.form.flushes;
+  return routine && fits ? withRoutine(op, routine, plain) : plain;
 }
 
-function approximate(syntax: string, sources: number, plain: Definition['decode']): Definition {
-  return define(syntax, (op) => {
-    const operation = isRadeonProfile(op.profile) ? underZluda(op, sources) : plain(op);
-    const { mnemonic } = op.instruction;
+/** @param routine For the Radeon profiles. */
+function approximate(elsewhere: Definition, routine?: WarpRoutine): Execution {
+  return define((op) => {
+    const operation = isRadeonProfile(op.profile) ? underZluda(op, routine) : elsewhere(op);
+    const { mnemonic } = op.form;
     return (warp, lanes) => {
       warp.context.block.approximations.add(mnemonic);
       operation(warp, lanes);
@@ -50,21 +67,18 @@ function approximate(syntax: string, sources: number, plain: Definition['decode'
   });
 }
 
-function unary(name: ApproximateFunction, form: string): Definition {
-  return approximate(`${name}.approx${form}`, 1, (op) =>
-    onFloats(op, 1, ({ format, rule }, a) => roundedFunction(format, name, a, rule)),
-  );
+function unary(name: ApproximateFunction): Definition {
+  return (op) => onFloats(op, ({ format, rule }, a) => roundedFunction(format, name, a, rule));
 }
 
 /** These two read the upper word of their source, and clear the lower one of their result. */
 function upperWord(name: 'rcp' | 'rsqrt'): Definition {
   const UPPER = 0xffffffffn << 32n;
-  return approximate(`${name}.approx.ftz.f64`, 1, (op) =>
-    onBigints(op, alike(op, 1), (a) => {
+  return (op) =>
+    onBigints(op, (a) => {
       const result = f64.flush(roundedFunction(f64, name, f64.flush(a & UPPER), 'nvidia'));
       return (f64.isNan(result) ? f64.canonicalNan : result) & UPPER;
-    }),
-  );
+    });
 }
 
 const quotient: FloatFunction = ({ format, rounding, rule }, a, b) =>
@@ -77,20 +91,17 @@ const fastQuotient: FloatFunction = (mode, a, b, c) => {
   return mul(format, a, format.encode(format.hasSign(b) ? -0 : 0), rounding, rule);
 };
 
-export const APPROXIMATE_DEFINITIONS: readonly Definition[] = [
-  unary('rcp', '{.ftz}.f32'),
-  unary('sqrt', '{.ftz}.f32'),
-  unary('rsqrt', '{.ftz}.f32'),
-  unary('rsqrt', '.f64'),
-  upperWord('rcp'),
-  upperWord('rsqrt'),
-  unary('sin', '{.ftz}.f32'),
-  unary('cos', '{.ftz}.f32'),
-  unary('lg2', '{.ftz}.f32'),
-  unary('ex2', '{.ftz}.f32'),
-  unary('ex2', '.f16|f16x2'),
-  unary('ex2', '.ftz.bf16|bf16x2'),
-  unary('tanh', '.f32|f16|f16x2|bf16|bf16x2'),
-  approximate('div.approx{.ftz}.f32', 2, (op) => onFloats(op, 2, fastQuotient)),
-  approximate('div.full{.ftz}.f32', 2, (op) => onFloats(op, 2, quotient)),
-];
+export const APPROXIMATE_EXECUTIONS = {
+  approximateRcp: approximate(unary('rcp'), simd.approximateRcp),
+  approximateSqrt: approximate(unary('sqrt'), simd.approximateSqrt),
+  rsqrt: approximate(unary('rsqrt'), simd.approximateRsqrt),
+  rcpOfUpperWord: approximate(upperWord('rcp')),
+  rsqrtOfUpperWord: approximate(upperWord('rsqrt')),
+  sin: approximate(unary('sin')),
+  cos: approximate(unary('cos')),
+  lg2: approximate(unary('lg2')),
+  ex2: approximate(unary('ex2'), simd.approximateEx2),
+  tanh: approximate(unary('tanh')),
+  divideApproximately: approximate((op) => onFloats(op, fastQuotient), simd.approximateRcp),
+  divideInFullRange: approximate((op) => onFloats(op, quotient)),
+} satisfies Executions;

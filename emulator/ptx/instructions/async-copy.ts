@@ -1,13 +1,13 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#data-movement-and-conversion-instructions-non-bulk-copy
-import { heapU32, heapU8, heapView } from '../../numerics/heap.js';
-import { simd } from '../../numerics/simd-kernels.js';
-import { decodeAddress, memoryOperation, SHARED } from '../decode/addresses.js';
+import { heapU32, heapU8, heapView } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
+import { decodeAddress, memoryOperation } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
 import { hasLane, LANES, lowestLane, sharedRows } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import type { Warp } from '../run/warp.js';
 import { forEachValue } from './control.js';
-import { PREFETCH_SIZE, skipCachePolicy } from './memory.js';
+import { skipCachePolicy } from './memory.js';
 
 /** The heap offset of a spare row. */
 const POISON = -4 * sharedRows(1);
@@ -82,9 +82,9 @@ const waitForAll: Operation = ({ copies }, lanes) => {
   copies.wait(lanes, 0);
 };
 
-export const ASYNC_COPY_DEFINITIONS: readonly Definition[] = [
-  define(`cp.async.ca|cg.${SHARED}.global{.L2::cache_hint}${PREFETCH_SIZE}`, copy),
-  define('cp.async.commit_group', () => (warp, lanes) => warp.copies.commit(lanes)),
-  define('cp.async.wait_group', waitForGroups),
-  define('cp.async.wait_all', () => waitForAll),
-];
+export const ASYNC_COPY_EXECUTIONS = {
+  copyAsync: define(copy),
+  commitCopies: define(() => (warp, lanes) => warp.copies.commit(lanes)),
+  waitForCopyGroups: define(waitForGroups),
+  waitForAllCopies: define(() => waitForAll),
+} satisfies Executions;

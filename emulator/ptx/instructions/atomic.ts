@@ -1,17 +1,16 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#parallel-synchronization-and-communication-instructions-atom
 import { add } from '../../numerics/arithmetic.js';
 import { f64 } from '../../numerics/formats.js';
-import { heapI32, heapView } from '../../numerics/heap.js';
+import { heapI32, heapView } from '../../simd/heap.js';
 import { max, min } from '../../numerics/min-max.js';
 import type { NanRule } from '../../numerics/nans.js';
 import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
-import { SHARED } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, hasLane, isSigned, LANES, SINK } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import { isPair, narrowFormatOf } from './float-modes.js';
 import { packed } from './lanewise.js';
-import { SCOPE, skipCachePolicy } from './memory.js';
+import { skipCachePolicy } from './memory.js';
 import { decodeStrongAccess } from './strong-access.js';
 
 /** Gives the new contents of memory. `inShared` says which memory that is. */
@@ -94,8 +93,9 @@ class Cells {
 
 /** Lanes take their turns in ascending order. `red` is `atom` without a result. */
 function atomic(op: Decoder): Operation {
-  const { type, vectorSize } = op;
-  const returns = op.instruction.opcode === 'atom';
+  const { type } = op;
+  const { vectorSize } = op.form;
+  const returns = op.form.opcode === 'atom';
   const first = returns ? 1 : 0;
   const cells = new Cells(type);
   const update = type.includes('f') ? floatUpdate(op) : op.select(INTEGER_UPDATES);
@@ -104,7 +104,7 @@ function atomic(op: Decoder): Operation {
     : [];
   const access = decodeStrongAccess(op, first, 'atomic', vectorSize * cells.bytes);
   const values = op.elements(first + 1, vectorSize).map((each) => op.source(each, type));
-  const swapped = op.has('cas') ? op.source(first + 2, type) : SINK;
+  const swapped = op.has('cas') ? op.source(first + 2) : SINK;
   skipCachePolicy(op);
 
   return (warp, lanes) => {
@@ -125,20 +125,4 @@ function atomic(op: Decoder): Operation {
   };
 }
 
-const QUALIFIERS = `{.relaxed|acquire|release|acq_rel}{.${SCOPE}}{.global|${SHARED}}{.L2::cache_hint}`;
-const HALVES = 'f16|f16x2|bf16|bf16x2';
-const REDUCTIONS = [
-  '.and|or|xor.b32|b64',
-  '.add|min|max.u32|s32|u64|s64',
-  '.inc|dec.u32',
-  '.add{.v2|v4}.f32',
-  '.add.f64',
-  `.add.noftz.${HALVES}`,
-  `.add|min|max.noftz.v2|v4|v8.${HALVES}`,
-];
-
-export const ATOMIC_DEFINITIONS: readonly Definition[] = [
-  ...REDUCTIONS.map((form) => define(`atom${QUALIFIERS}${form}`, atomic)),
-  define(`atom${QUALIFIERS}.exch|cas.b16|b32|b64|b128`, atomic),
-  ...REDUCTIONS.map((form) => define(`red${QUALIFIERS}${form}`, atomic)),
-];
+export const ATOMIC_EXECUTIONS = { atom: define(atomic), red: define(atomic) } satisfies Executions;

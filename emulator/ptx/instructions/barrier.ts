@@ -1,18 +1,11 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#parallel-synchronization-and-communication-instructions-bar
 import type { SourceLocation } from '../../../support/errors.js';
 import type { BarrierRound } from '../../machine/barriers.js';
-import { heapI32, heapU32 } from '../../numerics/heap.js';
+import { countOnes } from '../../numerics/bits.js';
+import { heapI32, heapU32 } from '../../simd/heap.js';
 import type { Decoder, PredicateSource } from '../decode/decoder.js';
-import {
-  countBits,
-  fillRow,
-  LANES,
-  locate,
-  lowestLane,
-  writePredicate,
-  type Slot,
-} from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { fillRow, LANES, locate, lowestLane, writePredicate, type Slot } from '../decode/slots.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import type { Party } from '../run/collective.js';
 import type { Warp } from '../run/warp.js';
 import { collective, EVERY_LANE } from './collectives.js';
@@ -68,8 +61,8 @@ function synchronize(warp: Warp, parties: Parties): void {
   for (const { operands, base, lanes } of parties) {
     const vote = operands.reduction?.vote;
     if (!vote) continue;
-    round.voters += countBits(lanes);
-    round.votes += countBits((heapI32[locate(base, vote.slot)] ^ vote.flip) & lanes);
+    round.voters += countOnes(lanes);
+    round.votes += countOnes((heapI32[locate(base, vote.slot)] ^ vote.flip) & lanes);
   }
   const waiting = parties.find(({ operands }) => operands.waits);
   if (!waiting) return;
@@ -98,14 +91,14 @@ function barrier(op: Decoder): Operation {
   const hasCount = op.operandCount > (reduces ? 3 : 1);
   const reduction = reduces
     ? {
-        destination: op.destination(0, op.type),
+        destination: op.destination(0),
         vote: op.predicate(op.operandCount - 1),
         write: op.select(REDUCTIONS),
       }
     : undefined;
   const operands = {
-    id: op.source(first, 'u32'),
-    threads: hasCount ? op.source(first + 1, 'u32') : undefined,
+    id: op.source(first),
+    threads: hasCount ? op.source(first + 1) : undefined,
     waits: !op.has('arrive'),
     reduction,
     location: op.location,
@@ -114,11 +107,7 @@ function barrier(op: Decoder): Operation {
 }
 
 /** `.aligned` promises that the warp is converged. It is gathered here in any case. */
-export const BARRIER_DEFINITIONS: readonly Definition[] = [
-  ...['bar{.cta}', 'barrier{.cta}{.aligned}'].flatMap((opcode) => [
-    define(`${opcode}.sync|arrive`, barrier),
-    define(`${opcode}.red.popc.u32`, barrier),
-    define(`${opcode}.red.and|or.pred`, barrier),
-  ]),
-  define('bar.warp.sync', (op) => collective(op, op.source(0, 'b32'), undefined, () => undefined)),
-];
+export const BARRIER_EXECUTIONS = {
+  barrier: define(barrier),
+  warpBarrier: define((op) => collective(op, op.source(0), undefined, () => undefined)),
+} satisfies Executions;

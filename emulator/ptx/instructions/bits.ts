@@ -1,22 +1,31 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#logic-and-shift-instructions
+import { bitLength, countOnes, signExtend } from '../../numerics/bits.js';
 import { isRadeonProfile } from '../../numerics/profile.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
 import type { Decoder, PredicateSource } from '../decode/decoder.js';
+import { calls, routine, type FastForm } from '../decode/fast-form.js';
 import { callOn, immediate, writing, type Shortcut } from '../decode/shortcut.js';
 import {
   bitsOf,
-  countBits,
+  constantSlot,
   hasLane,
   isSigned,
+  rowOf,
+  sharedRows,
   writePredicate,
   type Slot,
 } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
-import { INTEGERS } from './integer.js';
-import { alike, byWidth, onBigints, onWords, signExtend, type LaneFunction } from './lanewise.js';
+import {
+  define,
+  type Definition,
+  type Execution,
+  type Executions,
+  type Operation,
+} from '../decode/execution.js';
+import { byWidth, eitherWidth, onBigints, onWords, type LaneFunction } from './lanewise.js';
 
-export const BITS = 'b16|b32|b64';
 const NOT_FOUND = -1;
+const SPARE = sharedRows(1);
 
 export function predicateShortcut(
   d: Slot,
@@ -24,7 +33,7 @@ export function predicateShortcut(
   b: PredicateSource,
   combine: (a: number, b: number) => number,
 ): Shortcut {
-  // The fifth bit means nothing, but keeps the table positive.
+  // The routine ignores the fifth bit. It is set because an `immediate` must not be 0.
   const truthTable = (combine(0b1100 ^ a.flip, 0b1010 ^ b.flip) & 0b1111) | 0b10000;
   return writing(d, 0, (to) => [
     callOn(simd.combinePredicates, to, a.slot, b.slot, immediate(truthTable)),
@@ -32,18 +41,21 @@ export function predicateShortcut(
 }
 
 /** A predicate is a word of lanes, so the function of 32-bit values serves it too. */
-function logic(
-  opcode: string,
-  narrow: (a: number, b: number) => number,
-  wide: LaneFunction<bigint>,
-): Definition {
-  return define(`${opcode}.pred|${BITS}`, (op) => {
-    const sources = opcode === 'not' ? 1 : 2;
-    if (op.type !== 'pred') return byWidth(op, alike(op, sources), narrow, wide);
-    const [to, a, b] = [op.destination(0, 'pred'), op.predicate(1), op.predicate(sources)];
+function logic(narrow: (a: number, b: number) => number, wide: LaneFunction<bigint>): Definition {
+  return (op) => {
+    if (op.type !== 'pred') return byWidth(op, narrow, wide);
+    const last = op.form.operands.length - 1;
+    const [to, a, b] = [op.destination(0), op.predicate(1), op.predicate(last)];
     op.shortcut = predicateShortcut(to, a, b, narrow);
     return (warp, lanes) => writePredicate(warp.at(to), narrow(warp.test(a), warp.test(b)), lanes);
-  });
+  };
+}
+
+function wordByWord(opcode: string, run: WarpRoutine): Execution['fastForms'] {
+  const onBothWords = calls(2, (d, a, b) =>
+    [0, 1].map((row) => callOn(run, rowOf(d, row), rowOf(a, row), rowOf(b, row))),
+  );
+  return { [`${opcode}.b16|b32`]: routine(run), [`${opcode}.b64`]: onBothWords };
 }
 
 function lookUpTable(a: number, b: number, c: number, table: number): number {
@@ -54,34 +66,26 @@ function lookUpTable(a: number, b: number, c: number, table: number): number {
   return result;
 }
 
-function shiftLeft(op: Decoder): Operation {
-  return byWidth(
-    op,
-    [op.type, op.type, 'u32'],
-    (a, count) => (count > 31 ? 0 : a << count),
-    (a, count) => (count > 63n ? 0n : a << count),
-  );
-}
+const shiftLeft = eitherWidth(
+  (a, count) => (count > 31 ? 0 : a << count),
+  (a, count) => (count > 63n ? 0n : a << count),
+);
 
 function shiftRight(op: Decoder): Operation {
   const narrow: LaneFunction<number> = isSigned(op.type)
     ? (a, count) => a >> Math.min(count, 31)
     : (a, count) => (count > 31 ? 0 : a >>> count);
-  return byWidth(op, [op.type, op.type, 'u32'], narrow, (a, count) => a >> count);
+  return byWidth(op, narrow, (a, count) => a >> count);
 }
 
 function funnelShift(op: Decoder): Operation {
   const [left, clamps] = [op.has('l'), op.has('clamp')];
-  return onWords(op, alike(op, 3), (low, high, c) => {
+  return onWords(op, (low, high, c) => {
     const count = clamps ? Math.min(c, 32) : c & 31;
     const rightCount = left ? 32 - count : count;
     if (rightCount === 0) return low;
     return rightCount === 32 ? high : (low >>> rightCount) | (high << (32 - rightCount));
   });
-}
-
-function bitLength(value: bigint): number {
-  return value === 0n ? 0 : value.toString(2).length;
 }
 
 function reverse(value: bigint, bits: number): bigint {
@@ -91,7 +95,7 @@ function reverse(value: bigint, bits: number): bigint {
 function findHighestBit(op: Decoder): Operation {
   const top = bitsOf(op.type) - 1;
   const asShift = op.has('shiftamt');
-  return onBigints(op, ['u32', op.type], (a) => {
+  return onBigints(op, (a) => {
     const position = bitLength(a < 0n ? ~a : a) - 1;
     return BigInt(asShift && position !== NOT_FOUND ? top - position : position);
   });
@@ -106,13 +110,13 @@ function findNthSetBit(mask: number, base: number, offset: number): number {
   return NOT_FOUND;
 }
 
-/** The sources come extended without end, so a field that passes the top bit needs no care. */
 /** Positions and lengths have 8 bits, but an H100 takes the whole register for 64-bit fields. */
 function fieldCount(op: Decoder): (count: bigint) => bigint {
   if (bitsOf(op.type) < 64 || isRadeonProfile(op.profile)) return (count) => count & 0xffn;
   return (count) => (count > 0xffn ? 0xffn : count);
 }
 
+/** Sources arrive sign- or zero-extended, so a field that passes the top bit needs no care. */
 function extractField(op: Decoder): Operation {
   const signed = isSigned(op.type);
   const count = fieldCount(op);
@@ -122,19 +126,34 @@ function extractField(op: Decoder): Operation {
     if (signed) return signExtend(a >> Math.min(position, 31), length);
     return (a >>> position) & (-1 >>> (32 - length));
   };
-  return byWidth(op, [op.type, op.type, 'u32', 'u32'], narrow, (a, b, c) =>
+  return byWidth(op, narrow, (a, b, c) =>
     (signed ? BigInt.asIntN : BigInt.asUintN)(Number(count(c)), a >> count(b)),
   );
 }
 
 function insertField(op: Decoder): Operation {
   const count = fieldCount(op);
-  return onBigints(op, [...alike(op, 2), 'u32', 'u32'], (a, b, c, d) => {
+  return onBigints(op, (a, b, c, d) => {
     const position = count(c);
     const field = ((1n << count(d)) - 1n) << position;
     return (b & ~field) | ((a << position) & field);
   });
 }
+
+/** For a position and a length that are literals, and a field that lies inside the word. */
+const insertLiteralField: FastForm = (op) => {
+  const slots = op.scalarSlots();
+  const [position, length] = op.instruction.operands.slice(3);
+  if (!slots || position.kind !== 'integer' || length.kind !== 'integer') return undefined;
+  if (position.value < 0n || length.value < 1n || position.value + length.value > 32n)
+    return undefined;
+  const [d, field, rest, count] = slots;
+  const mask = constantSlot(((1n << length.value) - 1n) << position.value);
+  return writing(d, 1, (to) => [
+    callOn(simd.shiftLeft32, SPARE, field, count),
+    callOn(simd.bitSelect32, to, mask, SPARE, rest),
+  ]);
+};
 
 function widthLimit(op: Decoder): (count: number) => number {
   return op.has('clamp') ? (count) => Math.min(count, 32) : (count) => count & 31;
@@ -143,16 +162,15 @@ function widthLimit(op: Decoder): (count: number) => number {
 function extendField(op: Decoder): Operation {
   const limit = widthLimit(op);
   const signed = isSigned(op.type);
-  return onWords(op, [op.type, op.type, 'u32'], (a, b) => {
+  return onWords(op, (a, b) => {
     const length = limit(b);
-    if (length === 0) return 0;
-    return signed ? signExtend(a, length) : a & (-1 >>> (32 - length));
+    return signed ? signExtend(a, length) : a & (2 ** length - 1);
   });
 }
 
 function bitMask(op: Decoder): Operation {
   const limit = widthLimit(op);
-  return onWords(op, alike(op, 2), (a, b) => (2 ** limit(b) - 1) * 2 ** limit(a));
+  return onWords(op, (a, b) => (2 ** limit(b) - 1) * 2 ** limit(a));
 }
 
 /** For each mode, the four selectors that the low two bits of `c` choose among. */
@@ -167,7 +185,7 @@ const PERMUTE_MODES = {
 
 function permute(op: Decoder): Operation {
   const mode = op.choose(PERMUTE_MODES);
-  return onWords(op, alike(op, 3), (a, b, c) => {
+  return onWords(op, (a, b, c) => {
     const selectors = mode ? mode[c & 3] : c;
     let result = 0;
     for (let index = 0; index < 4; index++) {
@@ -180,31 +198,39 @@ function permute(op: Decoder): Operation {
 }
 
 function countWideBits(a: bigint): bigint {
-  return BigInt(countBits(Number(a >> 32n)) + countBits(Number(BigInt.asIntN(32, a))));
+  return BigInt(countOnes(Number(a >> 32n)) + countOnes(Number(BigInt.asIntN(32, a))));
 }
 
 // prettier-ignore
-export const BIT_DEFINITIONS: readonly Definition[] = [
-  logic('and', (a, b) => a & b, (a, b) => a & b),
-  logic('or', (a, b) => a | b, (a, b) => a | b),
-  logic('xor', (a, b) => a ^ b, (a, b) => a ^ b),
-  logic('not', (a) => ~a, (a) => ~a),
-  define(`cnot.${BITS}`, (op) => onBigints(op, alike(op, 1), (a) => BigInt(a === 0n))),
-  define('lop3.b32', (op) => onWords(op, alike(op, 4), lookUpTable)),
+export const BIT_EXECUTIONS = {
+  and: define(logic((a, b) => a & b, (a, b) => a & b), wordByWord('and', simd.and32)),
+  or: define(logic((a, b) => a | b, (a, b) => a | b), wordByWord('or', simd.or32)),
+  xor: define(logic((a, b) => a ^ b, (a, b) => a ^ b), wordByWord('xor', simd.xor32)),
+  not: define(logic((a) => ~a, (a) => ~a), { 'not.b16|b32': routine(simd.not32) }),
+  cnot: define((op) => onBigints(op, (a) => BigInt(a === 0n))),
+  lop3: define((op) => onWords(op, lookUpTable)),
 
-  define(`shl.${BITS}`, shiftLeft),
-  define(`shr.${BITS}|${INTEGERS}`, shiftRight),
-  define('shf.l|r.clamp|wrap.b32', funnelShift),
+  shl: define(shiftLeft, {
+    'shl.b16|b32': routine(simd.shiftLeft32),
+    'shl.b64': routine(simd.clampedShiftLeft64, 2),
+  }),
+  shr: define(shiftRight, {
+    'shr.s32': routine(simd.shiftRightS32),
+    'shr.u32|b32': routine(simd.shiftRightU32),
+    'shr.s64': routine(simd.clampedShiftRightS64, 2),
+    'shr.u64|b64': routine(simd.clampedShiftRightU64, 2),
+  }),
+  shf: define(funnelShift),
 
-  define('popc.b32|b64', (op) => byWidth(op, ['u32', op.type], countBits, countWideBits)),
-  define('clz.b32|b64', (op) => byWidth(op, ['u32', op.type], Math.clz32, (a) => BigInt(64 - bitLength(a)))),
-  define('brev.b32|b64', (op) => onBigints(op, alike(op, 1), (a) => reverse(a, bitsOf(op.type)))),
-  define('bfind{.shiftamt}.u32|u64|s32|s64', findHighestBit),
-  define('fns.b32', (op) => onWords(op, ['b32', 'b32', 'u32', 's32'], findNthSetBit)),
+  popc: define(eitherWidth(countOnes, countWideBits)),
+  clz: define(eitherWidth(Math.clz32, (a) => BigInt(64 - bitLength(a)))),
+  brev: define((op) => onBigints(op, (a) => reverse(a, bitsOf(op.type)))),
+  bfind: define(findHighestBit),
+  fns: define((op) => onWords(op, findNthSetBit)),
 
-  define('bfe.u32|u64|s32|s64', extractField),
-  define('bfi.b32|b64', insertField),
-  define('szext.clamp|wrap.u32|s32', extendField),
-  define('bmsk.clamp|wrap.b32', bitMask),
-  define(`prmt.b32{.${Object.keys(PERMUTE_MODES).join('|')}}`, permute),
-];
+  bfe: define(extractField),
+  bfi: define(insertField, { 'bfi.b32': insertLiteralField }),
+  szext: define(extendField),
+  bmsk: define(bitMask),
+  prmt: define(permute, { 'prmt.b32': routine(simd.permuteByNibbles) }),
+} satisfies Executions;

@@ -1,10 +1,9 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#control-flow-instructions-call
-import type { Operand, PtxFunction, Variable } from '../../../corpus/syntax/ast.js';
-import { callParts } from '../../../corpus/syntax/operands.js';
+import type { Operand, PtxFunction, Variable } from '../../../ptx/syntax/ast.js';
+import { callParts } from '../../../ptx/syntax/operands.js';
 import type { Decoder } from '../decode/decoder.js';
 import { LANES, readAddress } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
-import { definitionOf } from '../layout/reach.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import type { CallSite } from '../run/frames.js';
 import { actualValue, formalValue, type CallValue } from './call-values.js';
 import { forEachValue } from './control.js';
@@ -78,7 +77,7 @@ function call(op: Decoder): Operation {
   if (callee?.kind !== 'symbol' || callee.symbol.kind === 'variable') {
     throw op.malformed('names no function');
   }
-  return callTo(op, definitionOf(op.code.entry.module, callee.symbol));
+  return callTo(op, callee.symbol);
 }
 
-export const CALL_DEFINITIONS: readonly Definition[] = [define('call{.uni}', call)];
+export const CALL_EXECUTIONS = { call: define(call) } satisfies Executions;

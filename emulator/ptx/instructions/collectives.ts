@@ -1,7 +1,8 @@
 /** Helpers for instructions at which the lanes of a warp wait for each other. */
+import { countOnes } from '../../numerics/bits.js';
 import type { Decoder } from '../decode/decoder.js';
-import { ALL_LANES, constantSlot, countBits, hasLane, LANES, type Slot } from '../decode/slots.js';
-import type { Operation } from '../decode/syntax.js';
+import { ALL_LANES, constantSlot, hasLane, LANES, type Slot } from '../decode/slots.js';
+import type { Operation } from '../decode/execution.js';
 import type { Collective, Party } from '../run/collective.js';
 
 /** A member mask of the whole warp. */
@@ -13,11 +14,11 @@ export function collective<Operands>(
   members: Slot,
   operands: Operands,
   perform: Collective<Operands>['perform'],
-  kind: unknown = op.instruction.mnemonic,
+  kind: unknown = op.form.mnemonic,
 ): Operation {
-  // Such an operand would be gone by the time the other lanes have come.
+  // A computed operand lies in shared rows, which other instructions reuse while these lanes wait.
   if (op.hasComputedOperands) {
-    throw op.notModelled(`${op.instruction.mnemonic} on a special register or an address`);
+    throw op.notModelled(`${op.form.mnemonic} on a special register or an address`);
   }
   const decoded = { kind, members, operands, perform, location: op.location };
   return (warp, lanes) => warp.meet(decoded, lanes);
@@ -52,7 +53,7 @@ function gathering(
     location,
     perform(warp, [{ base, lanes }]) {
       if (lanes !== ALL_LANES) {
-        const what = `runs ${instruction.opcode} on ${countBits(lanes)} lanes, but it needs all 32`;
+        const what = `runs ${instruction.opcode} on ${countOnes(lanes)} lanes, but it needs all 32`;
         throw warp.fault('partial-warp', what, location);
       }
       warp.base = base;

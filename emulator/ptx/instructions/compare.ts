@@ -1,45 +1,46 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#comparison-and-selection-instructions
 import { f32, f64 } from '../../numerics/formats.js';
-import { heapI32 } from '../../numerics/heap.js';
-import { EQUAL, GREATER, LESS, UNORDERED } from '../../numerics/ptx-codes.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { heapI32 } from '../../simd/heap.js';
+import { EQUAL, GREATER, LESS, UNORDERED } from '../../simd/ptx-codes.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
 import type { Decoder } from '../decode/decoder.js';
-import { callOn, writingEach } from '../decode/shortcut.js';
+import { calls, type FastForm } from '../decode/fast-form.js';
+import { callOn, immediate, writingEach } from '../decode/shortcut.js';
 import {
   bitsOf,
+  constantSlot,
   copyRow,
   hasLane,
   LANES,
   rowCount,
   rowOf,
   rowsOf,
+  sharedRows,
   SINK,
   writePredicate,
 } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import type { Warp } from '../run/warp.js';
-import { BITS } from './bits.js';
-import { flushes, isPair, narrowFormatOf } from './float-modes.js';
-import { INTEGERS } from './integer.js';
+import { byMode, flushes, isPair, narrowFormatOf } from './float-modes.js';
 import { sourceAt } from './lanewise.js';
 
 const EQUALITY = { eq: EQUAL, ne: LESS | GREATER };
 const ORDER = { ...EQUALITY, lt: LESS, le: LESS | EQUAL, gt: GREATER, ge: GREATER | EQUAL };
-export const INTEGER_COMPARISONS = {
+const INTEGER_COMPARISONS = {
   ...ORDER,
   lo: ORDER.lt,
   ls: ORDER.le,
   hi: ORDER.gt,
   hs: ORDER.ge,
 };
-export const FLOAT_COMPARISONS = {
+const FLOAT_COMPARISONS = {
   ...ORDER,
   ...Object.fromEntries(Object.entries(ORDER).map(([name, set]) => [`${name}u`, set | UNORDERED])),
   num: LESS | EQUAL | GREATER,
   nan: UNORDERED,
 };
 
-const COMBINATIONS = {
+export const COMBINATIONS = {
   and: (a: number, b: number) => a & b,
   or: (a: number, b: number) => a | b,
   xor: (a: number, b: number) => a ^ b,
@@ -54,8 +55,9 @@ function isFloat(type: string): boolean {
 }
 
 /** `half` picks the element of a pair. */
-function valueReader(op: Decoder, index: number, type: string, half = 0): ValueReader {
-  const source = sourceAt(op, index, type);
+function valueReader(op: Decoder, index: number, half = 0): ValueReader {
+  const type = op.typeOf(index);
+  const source = sourceAt(op, index);
   const { slot } = source;
   if (type === 'f64') return (warp, lane) => f64.decode(source.bigint(warp.at(slot) + lane));
   if (bitsOf(type) > 32) return (warp, lane) => source.bigint(warp.at(slot) + lane);
@@ -82,9 +84,14 @@ function eachLane(holds: (warp: Warp, lane: number) => boolean): Test {
   };
 }
 
-function comparison(op: Decoder, type: string, half: number): Test {
-  const accepted = op.select<number>(isFloat(type) ? FLOAT_COMPARISONS : INTEGER_COMPARISONS);
-  const [a, b] = [valueReader(op, 1, type, half), valueReader(op, 2, type, half)];
+/** The relations between the two sources for which the comparison holds. */
+function acceptedRelations(op: Decoder): number {
+  return op.select<number>(isFloat(op.typeOf(1)) ? FLOAT_COMPARISONS : INTEGER_COMPARISONS);
+}
+
+function comparison(op: Decoder, half: number): Test {
+  const accepted = acceptedRelations(op);
+  const [a, b] = [valueReader(op, 1, half), valueReader(op, 2, half)];
   return eachLane((warp, lane) => (relation(a(warp, lane), b(warp, lane)) & accepted) !== 0);
 }
 
@@ -100,8 +107,8 @@ function combination(op: Decoder): (warp: Warp, outcome: number) => number {
 function setPredicate(op: Decoder): Operation {
   const [first, second] = op.pair(0);
   const [p, q] = [op.destination(first, 'pred'), second ? op.destination(second, 'pred') : SINK];
-  const test = comparison(op, op.type, 0);
-  const testUpper = isPair(op.type) ? comparison(op, op.type, 1) : undefined;
+  const test = comparison(op, 0);
+  const testUpper = isPair(op.type) ? comparison(op, 1) : undefined;
   const combine = combination(op);
   return (warp, lanes) => {
     const outcome = test(warp);
@@ -113,11 +120,11 @@ function setPredicate(op: Decoder): Operation {
 }
 
 function setValue(op: Decoder): Operation {
-  const [resultType, type] = op.types;
-  const destination = op.destination(0, resultType);
+  const [resultType, type] = op.form.types;
+  const destination = op.destination(0);
   const truth = isFloat(resultType) ? narrowFormatOf(resultType).encode(1) : -1;
   const truths = isPair(type) ? [truth & 0xffff, truth << 16] : [truth];
-  const tests = truths.map((_, half) => comparison(op, type, half));
+  const tests = truths.map((_, half) => comparison(op, half));
   const combine = combination(op);
   return (warp, lanes) => {
     const outcomes = tests.map((test) => combine(warp, test(warp)));
@@ -131,9 +138,8 @@ function setValue(op: Decoder): Operation {
 }
 
 function select(op: Decoder, choosesFirst: Test): Operation {
-  const { type } = op;
-  const [to, a, b] = [op.destination(0, type), op.source(1, type), op.source(2, type)];
-  const words = rowCount(type) * LANES;
+  const [to, a, b] = [op.destination(0), op.source(1), op.source(2)];
+  const words = rowCount(op.type) * LANES;
   return (warp, lanes) => {
     const first = choosesFirst(warp);
     for (let row = 0; row < words; row += LANES) {
@@ -146,9 +152,8 @@ function select(op: Decoder, choosesFirst: Test): Operation {
 function selectByPredicate(op: Decoder): Operation {
   const predicate = op.predicate(3);
   op.shortcut = (guard) => {
-    const { type } = op;
-    const [ifSet, ifClear] = (predicate.flip ? [2, 1] : [1, 2]).map((at) => op.source(at, type));
-    return writingEach(rowsOf(op.destination(0, type), type), (to, row) =>
+    const [ifSet, ifClear] = (predicate.flip ? [2, 1] : [1, 2]).map((at) => op.source(at));
+    return writingEach(rowsOf(op.destination(0), op.type), (to, row) =>
       callOn(simd.selectByMask, to, rowOf(ifClear, row), rowOf(ifSet, row), predicate.slot),
     )(guard);
   };
@@ -156,7 +161,7 @@ function selectByPredicate(op: Decoder): Operation {
 }
 
 function selectBySign(op: Decoder): Operation {
-  const c = valueReader(op, 3, op.types[1]);
+  const c = valueReader(op, 3);
   return select(
     op,
     eachLane((warp, lane) => c(warp, lane) >= 0),
@@ -175,34 +180,44 @@ function testClass(op: Decoder): Operation {
     normal: (value) => Number.isFinite(value) && !isSubnormal(value),
     subnormal: isSubnormal,
   });
-  const [to, a] = [op.destination(0, 'pred'), valueReader(op, 1, op.type)];
+  const [to, a] = [op.destination(0), valueReader(op, 1)];
   const test = eachLane((warp, lane) => holds(Number(a(warp, lane))));
   return (warp, lanes) => writePredicate(warp.at(to), test(warp), lanes);
 }
 
-function compared(comparisons: object): string {
-  return `.${Object.keys(comparisons).join('|')}{.and|or|xor}`;
+const [LEFT, RIGHT] = [sharedRows(1), sharedRows(1)];
+const SIXTEEN = constantSlot(16n);
+
+/** `prepare` first brings each source into the form that `relate` takes. */
+function relating(relate: WarpRoutine, prepare?: WarpRoutine): FastForm {
+  return (op) => {
+    const accepted = immediate(op.perForm(acceptedRelations));
+    return calls(0, (d, a, b) => {
+      if (!prepare) return [callOn(relate, d, a, b, accepted)];
+      const prepared = [callOn(prepare, LEFT, a, SIXTEEN), callOn(prepare, RIGHT, b, SIXTEEN)];
+      return [...prepared, callOn(relate, d, LEFT, RIGHT, accepted)];
+    })(op);
+  };
 }
 
-const BY_EQUALITY = compared(EQUALITY);
-const AS_INTEGERS = compared(INTEGER_COMPARISONS);
-const AS_FLOATS = compared(FLOAT_COMPARISONS);
-const SET_RESULTS = 'u16|s16|u32|s32|f16|bf16|f32';
-const SELECTED = `${BITS}|${INTEGERS}|f32|f64`;
+const SETP = `setp.${Object.keys(ORDER).join('|')}`;
+const SETP_FLOAT = `setp.${Object.keys(FLOAT_COMPARISONS).join('|')}`;
 
-export const COMPARE_DEFINITIONS: readonly Definition[] = [
-  define(`setp${BY_EQUALITY}.${BITS}`, setPredicate),
-  define(`setp${AS_INTEGERS}.${INTEGERS}`, setPredicate),
-  define(`setp${AS_FLOATS}{.ftz}.f32|f16|f16x2`, setPredicate),
-  define(`setp${AS_FLOATS}.f64|bf16|bf16x2`, setPredicate),
-  define(`set${BY_EQUALITY}.${SET_RESULTS}.${BITS}`, setValue),
-  define(`set${AS_INTEGERS}.${SET_RESULTS}.${INTEGERS}`, setValue),
-  define(`set${AS_FLOATS}{.ftz}.${SET_RESULTS}.f32|f16`, setValue),
-  define(`set${AS_FLOATS}.${SET_RESULTS}.f64|bf16`, setValue),
-  define(`set${AS_FLOATS}{.ftz}.u32|s32|f16x2.f16x2`, setValue),
-  define(`set${AS_FLOATS}.u32|s32|bf16x2.bf16x2`, setValue),
-  define(`selp.${SELECTED}`, selectByPredicate),
-  define(`slct.${SELECTED}.s32`, selectBySign),
-  define(`slct{.ftz}.${SELECTED}.f32`, selectBySign),
-  define('testp.finite|infinite|number|notanumber|normal|subnormal.f32|f64', testClass),
-];
+export const COMPARE_EXECUTIONS = {
+  setp: define(setPredicate, {
+    [`${SETP}.s16`]: relating(simd.relateS32, simd.shiftLeft32),
+    [`${SETP}.u16|b16`]: relating(simd.relateU32, simd.shiftLeft32),
+    [`${SETP}.s32`]: relating(simd.relateS32),
+    [`${SETP}.s64`]: relating(simd.relateS64),
+    [`${SETP}.u32|b32`]: relating(simd.relateU32),
+    [`${SETP}.u64|b64`]: relating(simd.relateU64),
+    [`${SETP_FLOAT}{.ftz}.f32`]: byMode(
+      relating(simd.relateF32),
+      relating(simd.relateF32, simd.flushF32),
+    ),
+  }),
+  set: define(setValue),
+  selp: define(selectByPredicate),
+  slct: define(selectBySign),
+  testp: define(testClass),
+} satisfies Executions;

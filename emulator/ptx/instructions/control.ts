@@ -1,9 +1,9 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#control-flow-instructions
-import { controlFlowOf } from '../../../corpus/analysis/control-flow.js';
-import { heapU32 } from '../../numerics/heap.js';
+import { controlFlowOf } from '../../../ptx/analysis/control-flow.js';
+import { heapU32 } from '../../simd/heap.js';
 import type { Decoder } from '../decode/decoder.js';
 import { hasLane, LANES, lowestLane } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import { NOTHING } from './memory.js';
 
 /** Calls `visit` once for each distinct value, with the lanes that have it. */
@@ -38,7 +38,7 @@ function branch(op: Decoder): Operation {
 }
 
 function indexedBranch(op: Decoder): Operation {
-  const [indices, targets] = [op.source(0, 'u32'), targetsOf(op)];
+  const [indices, targets] = [op.source(0), targetsOf(op)];
   return (warp, lanes) => {
     const at = warp.at(indices);
     forEachValue(
@@ -53,7 +53,7 @@ function indexedBranch(op: Decoder): Operation {
 }
 
 function sleep(op: Decoder): Operation {
-  op.source(0, 'u32');
+  op.source(0);
   return (warp) => warp.poll();
 }
 
@@ -67,15 +67,15 @@ const trap: Operation = (warp) => {
 };
 
 /** `.uni` is a promise that the lanes agree. They are followed one by one in any case. */
-export const CONTROL_DEFINITIONS: readonly Definition[] = [
-  define('bra{.uni}', branch),
-  define('brx.idx{.uni}', indexedBranch),
-  define('ret{.uni}', () => (warp, lanes) => warp.leave(lanes)),
-  define('exit', () => (warp, lanes) => warp.exit(lanes)),
-  define('trap', () => trap),
-  define('brkpt', () => trap),
-  define('nanosleep.u32', sleep),
-  define('pmevent{.mask}', signalEvent),
-  // A replayed launch has no other grid to wait for or to release.
-  define('griddepcontrol.launch_dependents|wait', () => NOTHING),
-];
+export const CONTROL_EXECUTIONS = {
+  bra: define(branch),
+  brx: define(indexedBranch),
+  ret: define(() => (warp, lanes) => warp.leave(lanes)),
+  exit: define(() => (warp, lanes) => warp.exit(lanes)),
+  trap: define(() => trap),
+  brkpt: define(() => trap),
+  nanosleep: define(sleep),
+  pmevent: define(signalEvent),
+  // A launch runs alone here, so it has no other grid to wait for or to release.
+  griddepcontrol: define(() => NOTHING),
+} satisfies Executions;

@@ -1,9 +1,9 @@
 /** Shuffles, votes, matches and reductions among the lanes of a warp. */
-import type { Operand } from '../../../corpus/syntax/ast.js';
-import { heapI32 } from '../../numerics/heap.js';
-import { recordCall } from '../../numerics/kernel-calls.js';
-import { ShuffleField, ShuffleMode } from '../../numerics/ptx-codes.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import type { Operand } from '../../../ptx/syntax/ast.js';
+import { heapI32 } from '../../simd/heap.js';
+import { recordCall } from '../../simd/routine-calls.js';
+import { ShuffleField, ShuffleMode } from '../../simd/ptx-codes.js';
+import { simd } from '../../simd/routines.js';
 import type { Decoder } from '../decode/decoder.js';
 import { onWholeWarp, registerOf } from '../decode/shortcut.js';
 import {
@@ -16,9 +16,10 @@ import {
   writePredicate,
   type Slot,
 } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import { lanesOf, type Party } from '../run/collective.js';
 import { collective, forEachLane } from './collectives.js';
+import { COMBINATIONS } from './compare.js';
 import { sourceAt, type Source } from './lanewise.js';
 
 function optionalPredicate(op: Decoder, operand: Operand | undefined): Slot {
@@ -48,9 +49,9 @@ function shuffle(op: Decoder): Operation {
   const operands = {
     d: op.destination(result, 'b32'),
     p: optionalPredicate(op, inRange),
-    a: op.source(1, 'b32'),
-    b: op.source(2, 'b32'),
-    c: op.source(3, 'b32'),
+    a: op.source(1),
+    b: op.source(2),
+    c: op.source(3),
   };
   op.shortcut = onWholeWarp(() => {
     const { up, down, bfly, idx } = ShuffleMode;
@@ -61,7 +62,7 @@ function shuffle(op: Decoder): Operation {
     }
     return [recordCall(simd.shuffleLanes, record)];
   });
-  return collective(op, op.source(4, 'b32'), operands, (warp, parties) => {
+  return collective(op, op.source(4), operands, (warp, parties) => {
     const { poison } = warp.context.device;
     const present = lanesOf(parties);
     for (const { operands, base, lanes } of parties) {
@@ -104,8 +105,8 @@ const VOTES: Readonly<Record<string, (ayes: number, members: number) => number>>
 function vote(op: Decoder): Operation {
   const outcome = op.select(VOTES);
   const isBallot = op.has('ballot');
-  const members = op.source(2, 'b32');
-  const operands = { d: op.destination(0, op.type), a: op.predicate(1), members };
+  const members = op.source(2);
+  const operands = { d: op.destination(0), a: op.predicate(1), members };
   return collective(op, members, operands, (_, parties) => {
     const present = lanesOf(parties);
     let ayes = 0;
@@ -137,9 +138,9 @@ function match(op: Decoder): Operation {
   const needsAll = op.has('all');
   const isWide = bitsOf(op.type) > 32;
   const [result, agreed] = op.pair(0);
-  const members = op.source(2, 'b32');
+  const members = op.source(2);
   const [d, p] = [op.destination(result, 'b32'), optionalPredicate(op, agreed)];
-  return collective(op, members, { d, p, a: sourceAt(op, 1, op.type), members }, (_, parties) => {
+  return collective(op, members, { d, p, a: sourceAt(op, 1), members }, (_, parties) => {
     const present = lanesOf(parties);
     const values = valuesOf(parties, (source, at) =>
       isWide ? source.bigint(at) : source.word(at),
@@ -161,15 +162,13 @@ const REDUCTIONS: Readonly<Record<string, (a: number, b: number) => number>> = {
   add: (a, b) => a + b,
   min: Math.min,
   max: Math.max,
-  and: (a, b) => a & b,
-  or: (a, b) => a | b,
-  xor: (a, b) => a ^ b,
+  ...COMBINATIONS,
 };
 
 function reduce(op: Decoder): Operation {
   const combine = op.select(REDUCTIONS);
-  const members = op.source(2, 'b32');
-  const operands = { d: op.destination(0, op.type), a: sourceAt(op, 1, op.type), members };
+  const members = op.source(2);
+  const operands = { d: op.destination(0), a: sourceAt(op, 1), members };
   return collective(op, members, operands, (_, parties) => {
     const present = lanesOf(parties);
     const values = valuesOf(parties, (source, at) => source.word(at));
@@ -184,7 +183,7 @@ function reduce(op: Decoder): Operation {
 
 function elect(op: Decoder): Operation {
   const [leader, isLeader] = op.pair(0);
-  const members = op.source(1, 'b32');
+  const members = op.source(1);
   const operands = {
     d: op.destination(leader, 'b32'),
     p: optionalPredicate(op, isLeader),
@@ -200,12 +199,10 @@ function elect(op: Decoder): Operation {
   });
 }
 
-export const EXCHANGE_DEFINITIONS: readonly Definition[] = [
-  define('shfl.sync.up|down|bfly|idx.b32', shuffle),
-  define('vote.sync.all|any|uni.pred', vote),
-  define('vote.sync.ballot.b32', vote),
-  define('match.any|all.sync.b32|b64', match),
-  define('redux.sync.add|min|max.u32|s32', reduce),
-  define('redux.sync.and|or|xor.b32', reduce),
-  define('elect.sync', elect),
-];
+export const EXCHANGE_EXECUTIONS = {
+  shfl: define(shuffle),
+  vote: define(vote),
+  match: define(match),
+  redux: define(reduce),
+  elect: define(elect),
+} satisfies Executions;

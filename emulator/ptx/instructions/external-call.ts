@@ -1,10 +1,10 @@
-import type { PtxFunction } from '../../../corpus/syntax/ast.js';
+import type { PtxFunction } from '../../../ptx/syntax/ast.js';
 import { badInput } from '../../../support/errors.js';
 import { alignUp } from '../../machine/block.js';
 import type { ExternalFunction } from '../../machine/kernel.js';
 import type { Decoder } from '../decode/decoder.js';
 import { LANES } from '../decode/slots.js';
-import type { Operation } from '../decode/syntax.js';
+import type { Operation } from '../decode/execution.js';
 import type { CallValue } from './call-values.js';
 import { NOTHING } from './memory.js';
 

@@ -1,28 +1,14 @@
-/** What the modifiers and the profile make of a floating-point instruction. */
-import { bf16, f16, f32, f64, type FloatFormat } from '../../numerics/formats.js';
+/** What the form and the profile make of a floating-point instruction. */
+import { f64, type FloatFormat, type NarrowFormat } from '../../numerics/formats.js';
+import { formatOf, type Element } from '../../numerics/matrix/elements.js';
 import { saturate } from '../../numerics/min-max.js';
 import type { NanRule } from '../../numerics/nans.js';
 import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
 import { powerOfTwo, type Rounding } from '../../numerics/rounding.js';
 import type { Decoder } from '../decode/decoder.js';
-import type { Operation } from '../decode/syntax.js';
-import { alike, onBigints, onWords, packed, type LaneFunction } from './lanewise.js';
-
-export const ROUNDING = 'rn|rz|rm|rp';
-
-const ROUNDINGS: Readonly<Record<string, Rounding>> = {
-  rn: 'nearest-even',
-  rna: 'nearest-away',
-  rz: 'zero',
-  rm: 'down',
-  rp: 'up',
-  rni: 'nearest-even',
-  rzi: 'zero',
-  rmi: 'down',
-  rpi: 'up',
-};
-
-const FORMATS: Readonly<Record<string, FloatFormat>> = { f16, f16x2: f16, bf16, bf16x2: bf16, f32 };
+import type { Operation } from '../decode/execution.js';
+import type { FastForm } from '../decode/fast-form.js';
+import { onBigints, onWords, packed, type LaneFunction } from './lanewise.js';
 
 export interface FloatMode<Bits> {
   readonly format: FloatFormat<Bits>;
@@ -32,13 +18,13 @@ export interface FloatMode<Bits> {
 
 export type FloatFunction = <Bits>(mode: FloatMode<Bits>, a: Bits, b: Bits, c: Bits) => Bits;
 
-export function roundingOf(op: Decoder): Rounding {
-  return op.choose(ROUNDINGS) ?? 'nearest-even';
+export function roundingOf({ form }: Decoder): Rounding {
+  return form.rounding ?? form.integralRounding ?? 'nearest-even';
 }
 
 /** Of one element of a type of 32 bits or fewer. */
-export function narrowFormatOf(type: string): FloatFormat {
-  return FORMATS[type];
+export function narrowFormatOf(type: string): NarrowFormat {
+  return formatOf(type.replace('x2', '') as Element);
 }
 
 export function isPair(type: string): boolean {
@@ -48,13 +34,18 @@ export function isPair(type: string): boolean {
 /** Whether subnormal values of `type` count as zeros. */
 export function flushes(op: Decoder, type: string): boolean {
   const { profile } = op;
-  return op.has('ftz') || (type === 'f32' && isRadeonProfile(profile) && profile.ignoreDenormal);
+  return op.form.flushes || (type === 'f32' && isRadeonProfile(profile) && profile.ignoreDenormal);
+}
+
+/** For f32 operands, which the profile may flush even without `.ftz`. */
+export function byMode(keeping: FastForm, flushing?: FastForm): FastForm {
+  return (op) => (flushes(op, 'f32') ? flushing : keeping)?.(op);
 }
 
 /** Applies `.sat` or `.relu` to a result. */
 export function clampOf<Bits>(op: Decoder, format: FloatFormat<Bits>): (bits: Bits) => Bits {
-  if (op.has('sat')) return (bits) => saturate(format, bits);
-  if (!op.has('relu')) return (bits) => bits;
+  if (op.form.saturation === 'sat') return (bits) => saturate(format, bits);
+  if (!op.form.relu) return (bits) => bits;
   return (bits) => (format.hasSign(bits) && !format.isNan(bits) ? format.encode(0) : bits);
 }
 
@@ -63,7 +54,7 @@ export function clampOf<Bits>(op: Decoder, format: FloatFormat<Bits>): (bits: Bi
  * So some results go to zero that would otherwise have rounded up to the least normal number.
  */
 export function flushingEarly<Bits>(op: Decoder, format: FloatFormat<Bits>): FloatFormat<Bits> {
-  if (!op.has('ftz') || isRadeonProfile(op.profile)) return format;
+  if (!op.form.flushes || isRadeonProfile(op.profile)) return format;
   const leastNormal = powerOfTwo(format.minExponent);
   const encode = (value: number, rounding?: Rounding): Bits => {
     const isTiny =
@@ -91,9 +82,8 @@ function inMode<Bits>(
 }
 
 /** For an instruction whose operands all have its type, be that f64, a narrower one or a pair. */
-export function onFloats(op: Decoder, sources: number, compute: FloatFunction): Operation {
-  const types = alike(op, sources);
-  if (op.type === 'f64') return onBigints(op, types, inMode(op, f64, compute));
+export function onFloats(op: Decoder, compute: FloatFunction): Operation {
+  if (op.type === 'f64') return onBigints(op, inMode(op, f64, compute));
   const one = inMode(op, narrowFormatOf(op.type), compute);
-  return onWords(op, types, isPair(op.type) ? packed(one) : one);
+  return onWords(op, isPair(op.type) ? packed(one) : one);
 }

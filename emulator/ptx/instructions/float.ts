@@ -3,19 +3,18 @@ import { add, div, fma, mul, sqrt, sub } from '../../numerics/arithmetic.js';
 import type { FloatFormat } from '../../numerics/formats.js';
 import { max, min } from '../../numerics/min-max.js';
 import { nanResult } from '../../numerics/nans.js';
-import { define, type Definition } from '../decode/syntax.js';
-import { onFloats, ROUNDING, type FloatFunction, type FloatMode } from './float-modes.js';
+import { nanRuleOf } from '../../numerics/profile.js';
+import { simd } from '../../simd/routines.js';
+import { define, type Definition, type Execution, type Executions } from '../decode/execution.js';
+import { calls, routine } from '../decode/fast-form.js';
+import { callOn } from '../decode/shortcut.js';
+import { constantSlot } from '../decode/slots.js';
+import { byMode, onFloats, type FloatFunction, type FloatMode } from './float-modes.js';
 
-function family(
-  opcode: string,
-  forms: readonly string[],
-  decode: Definition['decode'],
-): Definition[] {
-  return forms.map((form) => define(opcode + form, decode));
-}
+const ONE_F32 = constantSlot(0x3f80_0000n);
 
-function taking(sources: number, compute: FloatFunction): Definition['decode'] {
-  return (op) => onFloats(op, sources, compute);
+function taking(compute: FloatFunction): Definition {
+  return (op) => onFloats(op, compute);
 }
 
 function withSign<Bits>(format: FloatFormat<Bits>, bits: Bits, negative: boolean): Bits {
@@ -28,14 +27,14 @@ function changeSign<Bits>({ format, rule }: FloatMode<Bits>, a: Bits, negative: 
   return withSign(format, a, negative);
 }
 
-function extreme(choose: typeof min): Definition['decode'] {
+function extreme(choose: typeof min): Definition {
   return (op) => {
     const winning = op.has('NaN') ? 'all' : 'none';
     if (op.has('xorsign') !== op.has('abs')) throw op.notModelled();
     if (!op.has('xorsign')) {
-      return onFloats(op, 2, ({ format, rule }, a, b) => choose(format, a, b, rule, winning));
+      return onFloats(op, ({ format, rule }, a, b) => choose(format, a, b, rule, winning));
     }
-    return onFloats(op, 2, ({ format, rule }, a, b) => {
+    return onFloats(op, ({ format, rule }, a, b) => {
       const [left, right] = [withSign(format, a, false), withSign(format, b, false)];
       const result = choose(format, left, right, rule, winning);
       const negative = format.hasSign(a) !== format.hasSign(b);
@@ -44,42 +43,53 @@ function extreme(choose: typeof min): Definition['decode'] {
   };
 }
 
-const ARITHMETIC = [
-  `{.${ROUNDING}}{.ftz}{.sat}.f32`,
-  `{.${ROUNDING}}.f64`,
-  '{.rn}{.ftz}{.sat}.f16|f16x2',
-  '{.rn}.bf16|bf16x2',
-];
-const FUSED = [`.${ROUNDING}{.ftz}{.sat}.f32`, `.${ROUNDING}.f64`];
-const FUSED_HALVES = ['.rn{.ftz}{.sat|relu}.f16|f16x2', '.rn{.relu}.bf16|bf16x2'];
-const ROUNDED = [`.${ROUNDING}{.ftz}.f32`, `.${ROUNDING}.f64`];
-const SIGN = ['{.ftz}.f32|f16|f16x2', '.f64|bf16|bf16x2'];
-const EXTREME = [
-  '{.ftz}{.NaN}{.xorsign}{.abs}.f32|f16|f16x2',
-  '{.NaN}{.xorsign}{.abs}.bf16|bf16x2',
-  '.f64',
-];
+function fastForms(
+  opcode: 'add' | 'sub' | 'mul' | 'fma' | 'min' | 'max',
+  rounding = '',
+): Execution['fastForms'] {
+  const [keeping, flushing] = [simd[`${opcode}F32`], simd[`${opcode}F32Flushing`]];
+  const onPairs = { amd: simd[`${opcode}F16x2Amd`], nvidia: simd[`${opcode}F16x2`] };
+  return {
+    [`${opcode}${rounding}.f16`]: routine(simd[`${opcode}F16`]),
+    [`${opcode}${rounding}.f16x2`]: (op) => routine(onPairs[nanRuleOf(op.profile)])(op),
+    [`${opcode}${rounding}{.ftz}.f32`]: byMode(routine(keeping), routine(flushing)),
+  };
+}
 
-const fused = taking(3, (mode, a, b, c) => fma(mode.format, a, b, c, mode.rounding, mode.rule));
+function rounded(operate: typeof add): Definition {
+  return taking(({ format, rounding, rule }, a, b) => operate(format, a, b, rounding, rule));
+}
+
+const fused = taking((mode, a, b, c) => fma(mode.format, a, b, c, mode.rounding, mode.rule));
 
 /** Unlike NVIDIA's other f64 operations, its division prefers the first operand's NaN. */
-const quotient = taking(2, ({ format, rounding, rule }, a, b) =>
+const quotient = taking(({ format, rounding, rule }, a, b) =>
   format.isNan(a) ? nanResult(format, rule, a) : div(format, a, b, rounding, rule),
 );
 
 // prettier-ignore
-export const FLOAT_DEFINITIONS: readonly Definition[] = [
-  ...family('add', ARITHMETIC, taking(2, ({ format, rounding, rule }, a, b) => add(format, a, b, rounding, rule))),
-  ...family('sub', ARITHMETIC, taking(2, ({ format, rounding, rule }, a, b) => sub(format, a, b, rounding, rule))),
-  ...family('mul', ARITHMETIC, taking(2, ({ format, rounding, rule }, a, b) => mul(format, a, b, rounding, rule))),
-  ...family('fma', [...FUSED, ...FUSED_HALVES], fused),
-  ...family('mad', FUSED, fused),
-  ...family('div', ROUNDED, quotient),
-  ...family('rcp', ROUNDED, taking(1, ({ format, rounding, rule }, a) => div(format, format.encode(1), a, rounding, rule))),
-  ...family('sqrt', ROUNDED, taking(1, ({ format, rounding, rule }, a) => sqrt(format, a, rounding, rule))),
-  ...family('abs', SIGN, taking(1, (mode, a) => changeSign(mode, a, false))),
-  ...family('neg', SIGN, taking(1, (mode, a) => changeSign(mode, a, !mode.format.hasSign(a)))),
-  ...family('min', EXTREME, extreme(min)),
-  ...family('max', EXTREME, extreme(max)),
-  define('copysign.f32|f64', taking(2, ({ format }, a, b) => withSign(format, b, format.hasSign(a)))),
-];
+export const FLOAT_EXECUTIONS = {
+  addFloat: define(rounded(add), fastForms('add', '{.rn}')),
+  subtractFloat: define(rounded(sub), fastForms('sub', '{.rn}')),
+  multiplyFloat: define(rounded(mul), fastForms('mul', '{.rn}')),
+  fma: define(fused, fastForms('fma', '.rn')),
+  divideFloat: define(quotient, { 'div.rn.f32': byMode(routine(simd.quotientF32)) }),
+  rcp: define(taking(({ format, rounding, rule }, a) => div(format, format.encode(1), a, rounding, rule)), {
+    'rcp.rn.f32': byMode(calls(1, (d, a) => [callOn(simd.quotientF32, d, ONE_F32, a)])),
+  }),
+  sqrt: define(taking(({ format, rounding, rule }, a) => sqrt(format, a, rounding, rule)), {
+    'sqrt.rn.f32': byMode(routine(simd.rootF32)),
+  }),
+  // What becomes of a NaN depends on the profile, so the routines leave it to the definition.
+  absFloat: define(taking((mode, a) => changeSign(mode, a, false)), {
+    'abs.f16|f16x2': routine(simd.absoluteF16x2),
+    'abs.f32': byMode(routine(simd.absoluteF32)),
+  }),
+  negateFloat: define(taking((mode, a) => changeSign(mode, a, !mode.format.hasSign(a))), {
+    'neg.f16|f16x2': routine(simd.negatedF16x2),
+    'neg.f32': byMode(routine(simd.negatedF32)),
+  }),
+  minFloat: define(extreme(min), fastForms('min')),
+  maxFloat: define(extreme(max), fastForms('max')),
+  copysign: define(taking(({ format }, a, b) => withSign(format, b, format.hasSign(a)))),
+} satisfies Executions;

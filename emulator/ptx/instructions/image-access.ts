@@ -1,14 +1,13 @@
-import type { ImageOperand } from '../../../corpus/syntax/ast.js';
+import type { ImageOperand } from '../../../ptx/syntax/ast.js';
 import type { BoundImage } from '../../machine/device.js';
-import { BatchedImageView } from '../../machine/images/batched-image-view.js';
 import { H100_UNIT } from '../../machine/images/h100-unit.js';
-import { imageWithoutTexels, type ImageView } from '../../machine/images/image-view.js';
+import { ImageView, imageWithoutTexels } from '../../machine/images/image-view.js';
 import { DEFAULT_SAMPLER } from '../../machine/images/sampling.js';
-import { PLAIN_UNIT, type TextureUnit } from '../../machine/images/texture-unit.js';
+import { PLAIN_UNIT } from '../../machine/images/texture-unit.js';
 import type { Sampler } from '../../machine/launch.js';
 import type { Decoder } from '../decode/decoder.js';
 import { lowestLane, readAddress, type Slot } from '../decode/slots.js';
-import type { Operation } from '../decode/syntax.js';
+import type { Operation } from '../decode/execution.js';
 import type { Warp } from '../run/warp.js';
 
 export interface ImageAccess {
@@ -18,10 +17,6 @@ export interface ImageAccess {
   forEachLane(
     visit: (warp: Warp, lane: number, view: ImageView, sampler: Sampler) => void,
   ): Operation;
-}
-
-export function textureUnitOf({ profile }: Decoder): TextureUnit {
-  return profile.name === 'sm_90' ? H100_UNIT : PLAIN_UNIT;
 }
 
 function imageOperand(op: Decoder, index: number): ImageOperand {
@@ -45,7 +40,7 @@ export function decodeImageAccess(
   const { location } = op;
   const { onImageWithoutTexels } = op.code.entry.options;
 
-  const unit = textureUnitOf(op);
+  const unit = op.profile.name === 'sm_90' ? H100_UNIT : PLAIN_UNIT;
 
   const boundImage = (warp: Warp, address: number): BoundImage => {
     const bound = warp.context.device.images.find(({ handle }) => handle.base === address);
@@ -58,23 +53,16 @@ export function decodeImageAccess(
 
   const forEachLane: ImageAccess['forEachLane'] = (visit) => (warp, lanes) => {
     const at = warp.at(handles);
-    for (let rest = lanes; rest !== 0;) {
-      const address = readAddress(at + lowestLane(rest));
-      const bound = boundImage(warp, address);
+    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+      const lane = lowestLane(rest);
+      const bound = boundImage(warp, readAddress(at + lane));
       if (!bound.image) {
         if (!onImageWithoutTexels) throw imageWithoutTexels(bound, location);
         onImageWithoutTexels(location);
         return warp.abandon();
       }
-      const view = new BatchedImageView(warp.context, bound.image, location, unit);
-      const sampler = bound.sampler ?? DEFAULT_SAMPLER;
-      try {
-        for (; rest !== 0 && readAddress(at + lowestLane(rest)) === address; rest &= rest - 1) {
-          visit(warp, lowestLane(rest), view, sampler);
-        }
-      } finally {
-        view.flush();
-      }
+      const view = new ImageView(warp.context, bound.image, location, unit);
+      visit(warp, lane, view, bound.sampler ?? DEFAULT_SAMPLER);
     }
   };
   return { x, y, forEachLane };

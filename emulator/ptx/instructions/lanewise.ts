@@ -1,19 +1,12 @@
 /** Turns a function of one lane's values into an operation on a warp. */
-import { heapI32, heapU32 } from '../../numerics/heap.js';
+import { highWord, lowWord, signExtend } from '../../numerics/bits.js';
+import { heapI32, heapU32 } from '../../simd/heap.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, isSigned, LANES, SINK, type Slot } from '../decode/slots.js';
-import type { Operation } from '../decode/syntax.js';
+import type { Definition, Operation } from '../decode/execution.js';
 
 /** Sources arrive extended as their types say. Of the result, the low bits are kept. */
 export type LaneFunction<Value> = (a: Value, b: Value, c: Value, d: Value) => Value;
-
-/** The type of the destination, then those of up to four sources. */
-export type Signature = readonly string[];
-
-/** A destination and `sources` sources, all of the instruction's type. */
-export function alike({ type }: Decoder, sources: number): Signature {
-  return Array<string>(sources + 1).fill(type);
-}
 
 export class Source {
   private readonly spareBits: number;
@@ -44,23 +37,23 @@ export class Source {
 
 const UNUSED = new Source(SINK, 's32');
 
-export function sourceAt(op: Decoder, index: number, type: string): Source {
-  return new Source(op.source(index, type), type);
+export function sourceAt(op: Decoder, index: number): Source {
+  return new Source(op.source(index), op.typeOf(index));
 }
 
-function sourcesOf(op: Decoder, types: Signature): Source[] {
-  return [1, 2, 3, 4].map((at) => (at < types.length ? sourceAt(op, at, types[at]) : UNUSED));
+function sourcesOf(op: Decoder): Source[] {
+  return [1, 2, 3, 4].map((at) => (at < op.form.operands.length ? sourceAt(op, at) : UNUSED));
 }
 
 export function writeBigint(at: number, value: bigint, wide: boolean): void {
-  heapI32[at] = Number(BigInt.asIntN(32, value));
-  if (wide) heapI32[at + LANES] = Number(BigInt.asIntN(32, value >> 32n));
+  heapI32[at] = lowWord(value);
+  if (wide) heapI32[at + LANES] = highWord(value);
 }
 
 /** For types of 32 bits or fewer. */
-export function onWords(op: Decoder, types: Signature, compute: LaneFunction<number>): Operation {
-  const destination = op.destination(0, types[0]);
-  const [a, b, c, d] = sourcesOf(op, types);
+export function onWords(op: Decoder, compute: LaneFunction<number>): Operation {
+  const destination = op.destination(0);
+  const [a, b, c, d] = sourcesOf(op);
   return (warp, lanes) => {
     const to = warp.at(destination);
     const atA = warp.at(a.slot);
@@ -80,10 +73,10 @@ export function onWords(op: Decoder, types: Signature, compute: LaneFunction<num
 }
 
 /** For types of up to 64 bits. */
-export function onBigints(op: Decoder, types: Signature, compute: LaneFunction<bigint>): Operation {
-  const destination = op.destination(0, types[0]);
-  const wide = bitsOf(types[0]) > 32;
-  const [a, b, c, d] = sourcesOf(op, types);
+export function onBigints(op: Decoder, compute: LaneFunction<bigint>): Operation {
+  const destination = op.destination(0);
+  const wide = bitsOf(op.typeOf(0)) > 32;
+  const [a, b, c, d] = sourcesOf(op);
   return (warp, lanes) => {
     const to = warp.at(destination);
     const read = (source: Source, lane: number): bigint =>
@@ -98,12 +91,15 @@ export function onBigints(op: Decoder, types: Signature, compute: LaneFunction<b
 
 export function byWidth(
   op: Decoder,
-  types: Signature,
   narrow: LaneFunction<number>,
   wide: LaneFunction<bigint>,
 ): Operation {
-  const isWide = types.some((type) => bitsOf(type) > 32);
-  return isWide ? onBigints(op, types, wide) : onWords(op, types, narrow);
+  const isWide = op.form.operands.some(({ type }) => bitsOf(type) > 32);
+  return isWide ? onBigints(op, wide) : onWords(op, narrow);
+}
+
+export function eitherWidth(narrow: LaneFunction<number>, wide: LaneFunction<bigint>): Definition {
+  return (op) => byWidth(op, narrow, wide);
 }
 
 /** Applies a function of 16-bit values to both halves of its operands. */
@@ -113,23 +109,16 @@ export function packed(compute: LaneFunction<number>): LaneFunction<number> {
     (compute(a >>> 16, b >>> 16, c >>> 16, 0) << 16);
 }
 
-export function signExtend(value: number, bits: number): number {
-  return (value << (32 - bits)) >> (32 - bits);
+/** One of a word's parts of `bits` bits, counted from the low end and extended as `type` says. */
+export function partOf(word: number, part: number, bits: number, type: string): number {
+  const shifted = word >>> (part * bits);
+  return isSigned(type) ? signExtend(shifted, bits) : shifted % 2 ** bits;
 }
 
 /** The least and the largest value of an integer type. */
 export function rangeOf(type: string): [bigint, bigint] {
   const count = 1n << BigInt(bitsOf(type));
   return isSigned(type) ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
-}
-
-export function clamp<Value extends number | bigint>(
-  value: Value,
-  least: Value,
-  most: Value,
-): Value {
-  if (value < least) return least;
-  return value > most ? most : value;
 }
 
 /** `ld` and `cvt` may write a register that is wider than their type, and then extend the value. */

@@ -1,19 +1,13 @@
 /** `ldmatrix`, `stmatrix` and `movmatrix`. Lane 4r + t holds columns 2t and 2t + 1 of row r. */
 import { transferCall } from '../../machine/transfer-calls.js';
-import { constantRow, type KernelCall } from '../../numerics/kernel-calls.js';
-import { heapI32, heapU16 } from '../../numerics/heap.js';
-import { simd } from '../../numerics/simd-kernels.js';
-import {
-  accessAt,
-  decodeAddress,
-  memoryOperation,
-  SHARED,
-  type Access,
-} from '../decode/addresses.js';
+import { constantRow, type RoutineCall } from '../../simd/routine-calls.js';
+import { heapI32, heapU16 } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
+import { accessAt, decodeAddress, memoryOperation, type Access } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
 import { callOn, onWholeWarp, registerOf } from '../decode/shortcut.js';
 import { ALL_LANES, LANES, rowOf, sharedRows, type Slot } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import { wholeWarp } from './collectives.js';
 
 const ROWS = 8;
@@ -49,7 +43,7 @@ function rowsOfMatrix(matrix: number): Slot {
 interface RowAccess {
   readonly access: Access;
   /** The same as a call that also moves the rows, if there can be one. */
-  readonly call: (() => KernelCall) | undefined;
+  readonly call: (() => RoutineCall) | undefined;
 }
 
 function decodeRowAccess(op: Decoder, kind: 'read' | 'write', count: number): RowAccess {
@@ -69,7 +63,7 @@ function loadMatrices(op: Decoder): Operation {
   const registers = op.elements(0, count).map((element) => op.destination(element, 'b32'));
   const { access, call } = decodeRowAccess(op, 'read', count);
   const transposes = op.has('trans');
-  const fill = (register: Slot, matrix: number): KernelCall[] => [
+  const fill = (register: Slot, matrix: number): RoutineCall[] => [
     callOn(simd.rowsToMatrix, register, rowsOfMatrix(matrix)),
     ...(transposes ? [callOn(simd.transposeHalves, register, register)] : []),
   ];
@@ -91,7 +85,7 @@ function storeMatrices(op: Decoder): Operation {
   const { access, call } = decodeRowAccess(op, 'write', count);
   const registers = op.elements(1, count).map((element) => op.source(element, 'b32'));
   const transposes = op.has('trans');
-  const spread = (register: Slot, matrix: number): KernelCall[] => [
+  const spread = (register: Slot, matrix: number): RoutineCall[] => [
     ...(transposes ? [callOn(simd.transposeHalves, STAGING, register)] : []),
     callOn(simd.matrixToRows, rowsOfMatrix(matrix), transposes ? STAGING : register),
   ];
@@ -109,7 +103,7 @@ function storeMatrices(op: Decoder): Operation {
 }
 
 function moveMatrix(op: Decoder): Operation {
-  const [to, from] = [op.destination(0, 'b32'), op.source(1, 'b32')];
+  const [to, from] = [op.destination(0), op.source(1)];
   op.shortcut = onWholeWarp(() => [callOn(simd.transposeHalves, to, from)]);
   return wholeWarp(op, (warp) => {
     const staged = warp.at(STAGING);
@@ -118,10 +112,8 @@ function moveMatrix(op: Decoder): Operation {
   });
 }
 
-const MATRICES = `.sync.aligned.m8n8.x1|x2|x4{.trans}{.${SHARED}}.b16`;
-
-export const MATRIX_MOVE_DEFINITIONS: readonly Definition[] = [
-  define(`ldmatrix${MATRICES}`, loadMatrices),
-  define(`stmatrix${MATRICES}`, storeMatrices),
-  define('movmatrix.sync.aligned.m8n8.trans.b16', moveMatrix),
-];
+export const MATRIX_MOVE_EXECUTIONS = {
+  ldmatrix: define(loadMatrices),
+  stmatrix: define(storeMatrices),
+  movmatrix: define(moveMatrix),
+} satisfies Executions;

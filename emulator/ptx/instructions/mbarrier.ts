@@ -1,11 +1,11 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#parallel-synchronization-and-communication-instructions-mbarrier
 import { mergeClock } from '../../machine/barriers.js';
 import type { AccessKind } from '../../machine/race-detector.js';
-import { heapI32 } from '../../numerics/heap.js';
-import { decodeAccess, SHARED } from '../decode/addresses.js';
+import { heapI32 } from '../../simd/heap.js';
+import { decodeAccess } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
+import { define, inTurn, type Executions, type Operation } from '../decode/execution.js';
 import { constantSlot, hasLane, LANES, rowOf, writePredicate } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { Mbarrier } from '../run/mbarrier.js';
 import type { Warp } from '../run/warp.js';
 import { copyRows } from './move.js';
@@ -40,7 +40,7 @@ function onBarriers(
 }
 
 function initialize(op: Decoder): Operation {
-  const counts = op.source(1, 'u32');
+  const counts = op.source(1);
   return onOffsets(op, 0, 'write', (warp, lane, offset) => {
     const barrier = new Mbarrier(heapI32[warp.at(counts) + lane], warp.context.block.waveCount);
     warp.kernel.mbarriers.set(offset, barrier);
@@ -53,8 +53,8 @@ function invalidate(op: Decoder): Operation {
 
 /** The state that an arrival returns is the phase in its low word, and the pending count above. */
 function arrive(op: Decoder): Operation {
-  const state = op.destination(0, 'b64');
-  const counts = op.operandCount > 2 ? op.source(2, 'u32') : constantSlot(1n);
+  const state = op.destination(0);
+  const counts = op.operandCount > 2 ? op.source(2) : constantSlot(1n);
   const drops = op.has('arrive_drop');
   return onBarriers(op, 1, (warp, lane, barrier) => {
     const count = heapI32[warp.at(counts) + lane];
@@ -65,7 +65,7 @@ function arrive(op: Decoder): Operation {
     heapI32[warp.at(state) + lane] = barrier.phase;
     heapI32[warp.at(state) + LANES + lane] = barrier.pending;
     if (drops) barrier.expected -= count;
-    barrier.arrive(count, warp.ordering.endStretch());
+    barrier.arrive(count, warp.ordering.advanceClock());
   });
 }
 
@@ -73,42 +73,34 @@ function arrive(op: Decoder): Operation {
 function arriveAfterCopies(op: Decoder): Operation {
   const count = op.has('noinc') ? 1 : 0;
   const arriveNow = onBarriers(op, 0, (warp, _, barrier) =>
-    barrier.arrive(count, warp.ordering.endStretch()),
+    barrier.arrive(count, warp.ordering.advanceClock()),
   );
-  return (warp, lanes) => {
-    warp.copies.wait(lanes, -1);
-    arriveNow(warp, lanes);
-  };
+  return inTurn([(warp, lanes) => warp.copies.wait(lanes, -1), arriveNow]);
 }
 
 function testPhase(op: Decoder): Operation {
-  const isComplete = op.destination(0, 'pred');
-  const phases = op.source(2, 'b32');
+  const isComplete = op.destination(0);
+  const phases = op.source(2);
   const compared = op.has('parity') ? 1 : -1;
   // `try_wait` may always return at once, so its time limit does not matter.
-  if (op.has('try_wait') && op.operandCount > 3) op.source(3, 'u32');
+  if (op.has('try_wait') && op.operandCount > 3) op.source(3);
   const test = onBarriers(op, 1, (warp, lane, barrier) => {
     const isOver = ((barrier.phase ^ heapI32[warp.at(phases) + lane]) & compared) !== 0;
     if (isOver) mergeClock(warp.context.clock, barrier.completed);
     writePredicate(warp.at(isComplete), isOver ? -1 : 0, 1 << lane);
   });
-  return (warp, lanes) => {
-    test(warp, lanes);
-    warp.poll();
-  };
+  return inTurn([test, (warp) => warp.poll()]);
 }
 
 function pendingCount(op: Decoder): Operation {
-  return copyRows([op.destination(0, 'b32')], [rowOf(op.source(1, 'b64'), 1)]);
+  return copyRows([op.destination(0)], [rowOf(op.source(1), 1)]);
 }
 
-const OBJECT = `{.${SHARED}}.b64`;
-
-export const MBARRIER_DEFINITIONS: readonly Definition[] = [
-  define(`mbarrier.init${OBJECT}`, initialize),
-  define(`mbarrier.inval${OBJECT}`, invalidate),
-  define(`mbarrier.arrive|arrive_drop{.noComplete}{.release}{.cta}${OBJECT}`, arrive),
-  define(`mbarrier.test_wait|try_wait{.parity}{.acquire}{.cta}${OBJECT}`, testPhase),
-  define('mbarrier.pending_count.b64', pendingCount),
-  define(`cp.async.mbarrier.arrive{.noinc}${OBJECT}`, arriveAfterCopies),
-];
+export const MBARRIER_EXECUTIONS = {
+  mbarrierInit: define(initialize),
+  mbarrierInvalidate: define(invalidate),
+  mbarrierArrive: define(arrive),
+  mbarrierTest: define(testPhase),
+  mbarrierPendingCount: define(pendingCount),
+  arriveAfterCopies: define(arriveAfterCopies),
+} satisfies Executions;

@@ -1,31 +1,22 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#warp-level-matrix-instructions-mma
+import type { MmaRole } from '../../../ptx/instruction/mma.js';
+import { shapeName } from '../../../ptx/instruction/modifiers.js';
 import { SpliceError } from '../../../support/errors.js';
-import type { KernelCall } from '../../numerics/kernel-calls.js';
-import { withFlushedSums } from '../../numerics/matrix/flushed-sums.js';
-import {
-  MMA_ACCUMULATORS,
-  MMA_FORMS,
-  MMA_INPUTS,
-  type Mma,
-  type MmaForm,
-} from '../../numerics/matrix/mma-form.js';
-import { MMA_COLUMNS, shapeOf } from '../../numerics/matrix/mma-fragments.js';
+import type { RoutineCall } from '../../simd/routine-calls.js';
+import { withFlushedSums } from '../../zluda/flushed-sums.js';
+import type { MmaFunction, ProductForm } from '../../numerics/matrix/product-form.js';
 import { mmaFor, type FastMma } from '../../numerics/matrix/mma.js';
 import { isRadeonProfile } from '../../numerics/profile.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { simd } from '../../simd/routines.js';
 import type { Decoder } from '../decode/decoder.js';
 import { callOn, onWholeWarp, registerOf } from '../decode/shortcut.js';
 import { bitsOf, LANES, rowOf, sharedRows, type Slot } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import { wholeWarp } from './collectives.js';
-import { ROUNDING, roundingOf } from './float-modes.js';
+import { roundingOf } from './float-modes.js';
 
 /** The rows of D, A, B and C. */
 export type MmaOperands = readonly [Slot[], Slot[], Slot[], Slot[]];
-
-export function layoutsOf(op: Decoder): ('row' | 'col')[] {
-  return op.instruction.modifiers.filter((each) => each === 'row' || each === 'col');
-}
 
 /** The type of the registers that hold elements of a type. */
 function registerTypeOf(element: string): string {
@@ -33,16 +24,16 @@ function registerTypeOf(element: string): string {
 }
 
 /** The rows of a fragment of `words` words a lane. Operand 0 is the one that is written. */
-export function fragmentAt(op: Decoder, index: number, element: string, words: number): Slot[] {
-  const type = registerTypeOf(element);
+export function fragmentAt(op: Decoder, index: number, words: number): Slot[] {
+  const type = registerTypeOf(op.typeOf(index));
   const elements = op.elements(index, (32 * words) / bitsOf(type));
   return op.rows(index === 0 ? 'destination' : 'source', elements, type);
 }
 
 export interface Product {
-  readonly run: Mma;
+  readonly run: MmaFunction;
   /** The same as calls, if the form has a SIMD version. */
-  readonly callsOn: ((operands: MmaOperands) => KernelCall[]) | undefined;
+  readonly callsOn: ((operands: MmaOperands) => RoutineCall[]) | undefined;
 }
 
 const FLUSHED_SUMS = sharedRows(2);
@@ -63,7 +54,7 @@ function productCalls({ asCall }: FastMma, flushes: boolean): Product['callsOn']
 }
 
 /** The profile's arithmetic for a form, or an error that says where it was wanted. */
-export function productFor(op: Decoder, form: MmaForm): Product {
+export function productFor(op: Decoder, form: ProductForm): Product {
   try {
     const product = mmaFor(op.profile, form);
     const flushes = form.d === 'f16' && isRadeonProfile(op.profile) && op.profile.flushesF16;
@@ -75,89 +66,44 @@ export function productFor(op: Decoder, form: MmaForm): Product {
   }
 }
 
-/** Room for the located fragments, by their number of rows. */
-const LOCATED = [0, 1, 2, 3].map(() =>
-  Array.from({ length: 17 }, (_, rows) => new Int32Array(rows)),
-);
-
 export function runProduct({ run }: Product, operands: MmaOperands): Operation {
   return (warp) => {
-    const fragments = operands.map((rows, index) => LOCATED[index][rows.length]);
-    for (let index = 0; index < fragments.length; index++) {
-      const rows = operands[index];
-      for (let row = 0; row < rows.length; row++) fragments[index][row] = 4 * warp.at(rows[row]);
-    }
-    run(fragments[0], fragments[1], fragments[2], fragments[3]);
+    const [d, a, b, c] = operands.map((rows) => rows.map((row) => 4 * warp.at(row)));
+    run(d, a, b, c);
   };
 }
 
-export function typeAmong<Type extends string>(
-  op: Decoder,
-  index: number,
-  types: readonly Type[],
-): Type {
-  const type = types.find((candidate) => candidate === op.types[index]);
-  if (!type) throw op.notModelled();
-  return type;
+export function productFormOf(op: Decoder): ProductForm {
+  const mma = op.required(op.form.mma);
+  // The syntax lists only such types, and `mmaFor` refuses a combination that it does not know.
+  const types = mma.types as Pick<ProductForm, MmaRole>;
+  const satfinite = mma.saturation === 'satfinite';
+  return { ...types, shape: shapeName(mma), satfinite, rounding: roundingOf(op) };
 }
 
-const SHAPES = [...new Set(MMA_FORMS.map(({ shape }) => shape))];
-
-interface Multiplication {
-  readonly form: MmaForm;
-  readonly product: Product;
-  /** A lane's share of D, A, B and C. */
-  readonly words: readonly number[];
-}
-
-function multiplicationOf(op: Decoder): Multiplication {
-  const [aLayout, bLayout] = layoutsOf(op);
-  const form: MmaForm = {
-    shape: op.select(Object.fromEntries(SHAPES.map((shape) => [shape, shape]))),
-    d: typeAmong(op, 0, MMA_ACCUMULATORS),
-    a: typeAmong(op, 1, MMA_INPUTS),
-    b: typeAmong(op, 2, MMA_INPUTS),
-    c: typeAmong(op, 3, MMA_ACCUMULATORS),
-    satfinite: op.has('satfinite'),
-    rounding: roundingOf(op),
-    aLayout,
-    bLayout,
-  };
-  if (ROUNDING.split('|').some((modifier) => op.has(modifier)) && form.d !== 'f64')
-    throw op.notModelled();
-  const product = productFor(op, form);
-
-  const { rows, depth } = shapeOf(form);
-  // Volta's shape is four products side by side.
-  const products = form.shape === 'm8n8k4' && form.a === 'f16' ? 4 : 1;
-  const wordsOf = (type: string, elements: number): number =>
-    (products * elements * bitsOf(type)) / (32 * LANES);
-  const words = [
-    wordsOf(form.d, rows * MMA_COLUMNS),
-    wordsOf(form.a, rows * depth),
-    wordsOf(form.b, depth * MMA_COLUMNS),
-    wordsOf(form.c, rows * MMA_COLUMNS),
-  ];
-  return { form, product, words };
+/** `words` is a lane's share of D, A, B and C. */
+function multiplicationOf(op: Decoder): { product: Product; words: readonly number[] } {
+  const { m, n, k, layouts, types } = op.required(op.form.mma);
+  if (op.form.rounding && types.d !== 'f64') throw op.notModelled();
+  const product = productFor(op, {
+    ...productFormOf(op),
+    aLayout: layouts[0],
+    bLayout: layouts[1],
+  });
+  // Volta's m8n8k4 is four products side by side.
+  const products = m === 8 && k === 4 && types.a === 'f16' ? 4 : 1;
+  const words = [m * n, m * k, k * n, m * n].map(
+    (elements, index) => (products * elements * bitsOf(op.typeOf(index))) / (32 * LANES),
+  );
+  return { product, words };
 }
 
 function multiply(op: Decoder): Operation {
-  const { form, product, words } = op.perForm(multiplicationOf);
-  const operands: MmaOperands = [
-    fragmentAt(op, 0, form.d, words[0]),
-    fragmentAt(op, 1, form.a, words[1]),
-    fragmentAt(op, 2, form.b, words[2]),
-    fragmentAt(op, 3, form.c, words[3]),
-  ];
+  const { product, words } = op.perForm(multiplicationOf);
+  const [d, a, b, c] = words.map((count, index) => fragmentAt(op, index, count));
+  const operands: MmaOperands = [d, a, b, c];
   op.shortcut = onWholeWarp(() => product.callsOn?.(operands));
   return wholeWarp(op, runProduct(product, operands));
 }
 
-const [INPUTS, ACCUMULATORS] = [MMA_INPUTS.join('|'), MMA_ACCUMULATORS.join('|')];
-
-export const MMA_DEFINITIONS: readonly Definition[] = [
-  define(
-    `mma.sync.aligned.${SHAPES.join('|')}.row|col.row|col{.${ROUNDING}}{.satfinite}.${ACCUMULATORS}.${INPUTS}.${INPUTS}.${ACCUMULATORS}`,
-    multiply,
-  ),
-];
+export const MMA_EXECUTIONS = { mma: define(multiply) } satisfies Executions;

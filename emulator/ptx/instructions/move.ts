@@ -1,8 +1,9 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#data-movement-and-conversion-instructions
-import { heapI32 } from '../../numerics/heap.js';
-import { simd } from '../../numerics/simd-kernels.js';
-import { SHARED, spaceOf } from '../decode/addresses.js';
+import { heapI32 } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
+import { spaceOf } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
+import { define, inTurn, type Executions, type Operation } from '../decode/execution.js';
 import {
   callOn,
   MOST_RESULT_ROWS,
@@ -24,10 +25,8 @@ import {
   writePredicate,
   type Slot,
 } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { genericBase } from '../layout/spaces.js';
-import { BITS, predicateShortcut } from './bits.js';
-import { INTEGERS } from './integer.js';
+import { predicateShortcut } from './bits.js';
 
 const STAGING = sharedRows(8);
 
@@ -39,18 +38,14 @@ function overwritesSource(to: readonly Slot[], from: readonly Slot[]): boolean {
 export function copyRows(to: readonly Slot[], from: readonly Slot[]): Operation {
   if (overwritesSource(to, from)) {
     const staged = from.map((_, index) => rowOf(STAGING, index));
-    const [read, write] = [copyRows(staged, from), copyRows(to, staged)];
-    return (warp, lanes) => {
-      read(warp, lanes);
-      write(warp, lanes);
-    };
+    return inTurn([copyRows(staged, from), copyRows(to, staged)]);
   }
   return (warp, lanes) => {
     for (let row = 0; row < to.length; row++) copyRow(warp.at(to[row]), warp.at(from[row]), lanes);
   };
 }
 
-/** For an instruction that does nothing else. */
+/** As `copyRows`, and also offers the copies as the shortcut of the whole instruction. */
 function moveRows(op: Decoder, to: readonly Slot[], from: readonly Slot[]): Operation {
   if (to.length <= MOST_RESULT_ROWS && !overwritesSource(to, from)) {
     op.shortcut = writingEach(to, (row, index) => callOn(simd.copy32, row, from[index]));
@@ -104,7 +99,8 @@ function unpackFields(fields: readonly Slot[], rows: readonly Slot[], bits: numb
 }
 
 function move(op: Decoder): Operation {
-  const { type, vectorSize } = op;
+  const { type } = op;
+  const { vectorSize } = op.form;
   const targets = op.elements(0);
   const sources = op.elements(1);
   if (targets.length === vectorSize && sources.length === vectorSize) {
@@ -129,24 +125,24 @@ function move(op: Decoder): Operation {
 }
 
 function movePredicate(op: Decoder): Operation {
-  const [to, from] = [op.destination(0, 'pred'), op.predicate(1)];
+  const [to, from] = [op.destination(0), op.predicate(1)];
   op.shortcut = predicateShortcut(to, from, from, (a) => a);
   return (warp, lanes) => writePredicate(warp.at(to), warp.test(from), lanes);
 }
 
 /** A generic address is a global one, unless its upper word selects the shared or local window. */
 function convertAddress(op: Decoder): Operation {
-  const to = rowsOf(op.destination(0, 'u64'), 'u64');
+  const to = rowsOf(op.destination(0), 'u64');
   const window = genericBase(spaceOf(op));
-  const [low, high] = rowsOf(op.source(1, 'u64'), 'u64');
+  const [low, high] = rowsOf(op.source(1), 'u64');
   if (window === 0) return moveRows(op, to, [low, high]);
   return moveRows(op, to, [low, rowOf(constantSlot(op.has('to') ? 0n : BigInt(window)), 1)]);
 }
 
 /** The parameters' window lies inside the global one. */
 function testSpace(op: Decoder): Operation {
-  const [to, addresses] = [op.destination(0, 'pred'), op.source(1, 'u64')];
-  const [wanted] = op.instruction.modifiers[0].split('::');
+  const [to, addresses] = [op.destination(0), op.source(1)];
+  const [wanted] = op.form.spaces;
   return (warp, lanes) => {
     const at = warp.at(addresses);
     let bits = 0;
@@ -159,14 +155,14 @@ function testSpace(op: Decoder): Operation {
 }
 
 function activeMask(op: Decoder): Operation {
-  const to = op.destination(0, 'b32');
+  const to = op.destination(0);
   return (warp, lanes) => fillRow(warp.at(to), lanes, lanes);
 }
 
-export const MOVE_DEFINITIONS: readonly Definition[] = [
-  define('mov.pred', movePredicate),
-  define(`mov{.v2|v4}.${BITS}|b128|${INTEGERS}|f16|f16x2|f32|f64`, move),
-  define(`cvta{.to}.global|const|local|${SHARED}|param|param::entry.u64`, convertAddress),
-  define(`isspacep.global|const|local|${SHARED}|param|param::entry`, testSpace),
-  define('activemask.b32', activeMask),
-];
+export const MOVE_EXECUTIONS = {
+  movePredicate: define(movePredicate),
+  mov: define(move),
+  cvta: define(convertAddress),
+  isspacep: define(testSpace),
+  activemask: define(activeMask),
+} satisfies Executions;

@@ -1,13 +1,13 @@
 import type { AccessKind } from '../../machine/race-detector.js';
-import { heapI32 } from '../../numerics/heap.js';
+import { heapI32 } from '../../simd/heap.js';
 import { decodeAccess, type Access } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
 import { hasLane, LANES } from '../decode/slots.js';
-import type { Operation } from '../decode/syntax.js';
+import type { Operation } from '../decode/execution.js';
 
 /** Whether a load or store may be used to synchronise threads. */
-export function isStrong(op: Decoder): boolean {
-  return ['volatile', 'relaxed', 'acquire', 'release'].some((order) => op.has(order));
+export function isStrong({ form }: Decoder): boolean {
+  return form.ordering !== undefined && form.ordering !== 'weak';
 }
 
 function signatureOf(offsets: Int32Array, lanes: number): number {
@@ -27,9 +27,9 @@ export function decodeStrongAccess(
   bytes: number,
 ): Access {
   const access = decodeAccess(op, index, kind, bytes);
-  const acquires = op.has('acquire') || op.has('acq_rel');
-  const releases = op.has('release') || op.has('acq_rel');
-  const reads = kind !== 'atomic-write' && op.instruction.opcode !== 'red';
+  const acquires = op.form.ordering === 'acquire' || op.form.ordering === 'acq_rel';
+  const releases = op.form.ordering === 'release' || op.form.ordering === 'acq_rel';
+  const reads = kind !== 'atomic-write' && op.form.opcode !== 'red';
   return (warp, lanes) => {
     const offsets = access(warp, lanes);
     const { ordering } = warp;
@@ -44,8 +44,8 @@ export function decodeStrongAccess(
   };
 }
 
-export function fence(op: Decoder): Operation {
-  const [acquires, releases] = [!op.has('release'), !op.has('acquire')];
+export function fence({ form }: Decoder): Operation {
+  const [acquires, releases] = [form.ordering !== 'release', form.ordering !== 'acquire'];
   return ({ ordering }) => {
     if (acquires) ordering.acquire();
     if (releases) ordering.release();

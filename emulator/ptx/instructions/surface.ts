@@ -1,12 +1,12 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#surface-instructions
 import type { ImageView } from '../../machine/images/image-view.js';
-import { heapI32 } from '../../numerics/heap.js';
+import { clamp } from '../../numerics/bits.js';
+import { heapI32 } from '../../simd/heap.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, LANES, sharedRows } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import type { Warp } from '../run/warp.js';
 import { decodeImageAccess } from './image-access.js';
-import { clamp } from './lanewise.js';
 import { loader, storer } from './transfers.js';
 
 /** The heap offset of bytes that are always zero. */
@@ -33,9 +33,9 @@ function bounded(
 /** The `.b` forms move raw bytes, and their x counts bytes. */
 function rawAccess(op: Decoder, kind: 'read' | 'write'): Operation {
   const reads = kind === 'read';
-  const bytes = (op.vectorSize * bitsOf(op.type)) / 8;
+  const bytes = (op.form.vectorSize * bitsOf(op.type)) / 8;
   const { x, y, forEachLane } = decodeImageAccess(op, reads ? 1 : 0, 'surface', 's32');
-  const elements = op.elements(reads ? 0 : 1, op.vectorSize);
+  const elements = op.elements(reads ? 0 : 1, op.form.vectorSize);
   const transfer = (reads ? loader : storer)(op, elements, op.type);
 
   const resolve = (warp: Warp, lane: number, view: ImageView): number | undefined => {
@@ -50,7 +50,7 @@ function rawAccess(op: Decoder, kind: 'read' | 'write'): Operation {
     if (!place) return reads ? ZEROS : undefined;
     const offset = view.resolve(kind, place.x, place.y, bytes);
     if (offset % 4 === 0 || bitsOf(op.type) < 32) return offset;
-    throw op.notModelled(`${op.instruction.mnemonic} on rows that are not a whole number of words`);
+    throw op.notModelled(`${op.form.mnemonic} on rows that are not a whole number of words`);
   };
   return forEachLane((warp, lane, view) => {
     const offset = resolve(warp, lane, view);
@@ -63,7 +63,7 @@ function rawAccess(op: Decoder, kind: 'read' | 'write'): Operation {
 /** `sust.p` converts to the image's format, and its x counts texels. */
 function storeTexel(op: Decoder): Operation {
   const { x, y, forEachLane } = decodeImageAccess(op, 0, 'surface', 's32');
-  const channels = op.elements(1, op.vectorSize).map((each) => op.source(each, 'b32'));
+  const channels = op.elements(1, op.form.vectorSize).map((each) => op.source(each, 'b32'));
   return forEachLane((warp, lane, view) => {
     const [column, row, r, g = 0, b = 0, a = 0] = [x, y, ...channels].map(
       (slot) => heapI32[warp.at(slot) + lane],
@@ -73,10 +73,8 @@ function storeTexel(op: Decoder): Operation {
   });
 }
 
-const RAW = '{.v2|v4}.b8|b16|b32|b64.trap|clamp|zero';
-
-export const SURFACE_DEFINITIONS: readonly Definition[] = [
-  define(`suld.b.2d{.ca|cg|cs|cv}${RAW}`, (op) => rawAccess(op, 'read')),
-  define(`sust.b.2d{.wb|cg|cs|wt}${RAW}`, (op) => rawAccess(op, 'write')),
-  define('sust.p.2d{.v2|v4}.b32.trap|clamp|zero', storeTexel),
-];
+export const SURFACE_EXECUTIONS = {
+  loadSurface: define((op) => rawAccess(op, 'read')),
+  storeSurface: define((op) => rawAccess(op, 'write')),
+  storeTexel: define(storeTexel),
+} satisfies Executions;

@@ -4,10 +4,10 @@ import { fetchTexel, gather, NO_SHIFT, sample, type Shift } from '../../machine/
 import type { Texel } from '../../machine/images/texels.js';
 import type { TextureUnit } from '../../machine/images/texture-unit.js';
 import type { Sampler } from '../../machine/launch.js';
-import { heapF32, heapI32 } from '../../numerics/heap.js';
+import { heapF32, heapI32 } from '../../simd/heap.js';
 import type { Decoder } from '../decode/decoder.js';
 import { writePredicate } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
 import type { Warp } from '../run/warp.js';
 import { decodeImageAccess } from './image-access.js';
 
@@ -19,19 +19,22 @@ function halfResults(texel: Texel, type: string, unit: TextureUnit): readonly nu
 }
 
 /** The optional `{x, y}` that moves a fetch by whole texels.  */
-function decodeShift(op: Decoder, index: number): (warp: Warp, lane: number) => Shift {
+function decodeShift(op: Decoder): (warp: Warp, lane: number) => Shift {
+  const index = op.form.operands.length - 1;
   if (index >= op.operandCount) return () => NO_SHIFT;
   const [x, y] = op.elements(index, 2).map((each) => op.source(each, 's32'));
   return (warp, lane) => [heapI32[warp.at(x) + lane], heapI32[warp.at(y) + lane]];
 }
 
-function textureRead(op: Decoder, shiftIndex: number, fetch: Fetch): Operation {
-  const [type, coordinateType] = op.types;
+function textureRead(op: Decoder, fetch: Fetch): Operation {
+  const [type, coordinateType] = op.form.types;
   const [vector, resident] = op.pair(0);
-  const registers = op.elements(vector, op.vectorSize).map((each) => op.destination(each, type));
+  const registers = op
+    .elements(vector, op.form.vectorSize)
+    .map((each) => op.destination(each, type));
   const isResident = resident ? op.destination(resident, 'pred') : undefined;
   const { x, y, forEachLane } = decodeImageAccess(op, 1, 'texture', coordinateType);
-  const shiftOf = decodeShift(op, shiftIndex);
+  const shiftOf = decodeShift(op);
   const coordinates = coordinateType === 'f32' ? heapF32 : heapI32;
   const givesHalves = type.startsWith('f16');
   return forEachLane((warp, lane, view, sampler) => {
@@ -57,21 +60,19 @@ const fetchWhole: Fetch = (view, sampler, x, y, [right, down]) =>
 
 /** An image has one level, which every level of detail and every gradient selects. */
 function texture(op: Decoder): Operation {
-  if (op.has('level')) op.source(2, op.types[1]);
+  if (op.has('level')) op.source(2);
   if (op.has('grad')) [2, 3].forEach((index) => op.elements(index, 2));
-  const shiftIndex = op.choose({ level: 3, grad: 4 }) ?? 2;
-  return textureRead(op, shiftIndex, op.types[1] === 'f32' ? sample : fetchWhole);
+  return textureRead(op, op.form.types[1] === 'f32' ? sample : fetchWhole);
 }
 
 function gatherFour(op: Decoder): Operation {
   const channel = op.select({ r: 0, g: 1, b: 2, a: 3 });
-  return textureRead(op, 2, (view, sampler, x, y, shift) =>
+  return textureRead(op, (view, sampler, x, y, shift) =>
     gather(view, sampler, x, y, channel, shift),
   );
 }
 
-export const TEXTURE_DEFINITIONS: readonly Definition[] = [
-  define('tex{.base|level|grad}.2d.v4.u32|s32|f16|f32.s32|f32', texture),
-  define('tex{.base|level|grad}.2d.v2.f16x2.s32|f32', texture),
-  define('tld4.r|g|b|a.2d.v4.u32|s32|f32.f32', gatherFour),
-];
+export const TEXTURE_EXECUTIONS = {
+  tex: define(texture),
+  tld4: define(gatherFour),
+} satisfies Executions;

@@ -1,23 +1,15 @@
-/** Moves data between registers and the heap offsets that a memory access resolved to. */
-import type { Operand } from '../../../corpus/syntax/ast.js';
-import { heapI32, heapView } from '../../numerics/heap.js';
-import { simd } from '../../numerics/simd-kernels.js';
+/** Moves data between registers and memory, once an access has been checked and located. */
+import type { Operand } from '../../../ptx/syntax/ast.js';
+import { signExtend } from '../../numerics/bits.js';
+import { heapI32, readBits, writeBits } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, isSigned, LANES } from '../decode/slots.js';
 import type { Warp } from '../run/warp.js';
-import { extendToHighRow, signExtend } from './lanewise.js';
+import { extendToHighRow } from './lanewise.js';
 
 /** `offsets` must lie in the heap. */
 export type Transfer = (warp: Warp, lanes: number, offsets: Int32Array) => void;
-
-function loadNarrow(offset: number, bytes: number): number {
-  return bytes === 1 ? heapView.getUint8(offset) : heapView.getUint16(offset, true);
-}
-
-function storeNarrow(offset: number, bytes: number, value: number): void {
-  if (bytes === 1) heapView.setUint8(offset, value);
-  else heapView.setUint16(offset, value, true);
-}
 
 function isRegisterOf64Bits(operand: Operand): boolean {
   return operand.kind === 'register' && bitsOf(operand.register.type) === 64;
@@ -50,7 +42,7 @@ function lowRowLoader(op: Decoder, elements: readonly Operand[], type: string): 
       const to = warp.at(rows[row]);
       for (let lane = 0; lane < LANES; lane++) {
         if (((lanes >>> lane) & 1) === 0) continue;
-        heapI32[to + lane] = signExtend(loadNarrow(offsets[lane] + row * bytes, bytes), keptBits);
+        heapI32[to + lane] = signExtend(readBits(offsets[lane] + row * bytes, bytes), keptBits);
       }
     }
   };
@@ -72,7 +64,7 @@ export function storer(op: Decoder, elements: readonly Operand[], type: string):
       const from = warp.at(rows[row]);
       for (let lane = 0; lane < LANES; lane++) {
         if (((lanes >>> lane) & 1) === 0) continue;
-        storeNarrow(offsets[lane] + row * bytes, bytes, heapI32[from + lane]);
+        writeBits(offsets[lane] + row * bytes, bytes, heapI32[from + lane]);
       }
     }
   };

@@ -1,10 +1,11 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#video-instructions
-import type { Operand } from '../../../corpus/syntax/ast.js';
-import { heapI32 } from '../../numerics/heap.js';
+import type { Operand } from '../../../ptx/syntax/ast.js';
+import { clamp } from '../../numerics/bits.js';
+import { heapI32 } from '../../simd/heap.js';
 import type { Decoder } from '../decode/decoder.js';
 import { hasLane, isSigned, LANES, SINK } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
-import { clamp, signExtend } from './lanewise.js';
+import { define, type Executions, type Operation } from '../decode/execution.js';
+import { partOf } from './lanewise.js';
 
 type Binary = (a: number, b: number) => number;
 type Ternary = (a: number, b: number, c: number) => number;
@@ -22,8 +23,8 @@ const ARITHMETIC: Readonly<Record<string, Binary>> = {
   vabsdiff: (a, b) => Math.abs(a - b),
   vmin: Math.min,
   vmax: Math.max,
+  vavrg: (a, b) => (a + b >= 0 ? (a + b + 1) >> 1 : (a + b) >> 1),
 };
-const average: Binary = (a, b) => (a + b >= 0 ? (a + b + 1) >> 1 : (a + b) >> 1);
 
 const COMPARISONS: Readonly<Record<string, Binary>> = {
   eq: (a, b) => Number(a === b),
@@ -51,7 +52,7 @@ function withoutSelector(op: Decoder, index: number): Operand {
 function onRegisters(op: Decoder, compute: Ternary): Operation {
   const to = op.destination(withoutSelector(op, 0), 'b32');
   const [a, b] = [1, 2].map((index) => op.source(withoutSelector(op, index), 'b32'));
-  const c = op.operandCount > 3 ? op.source(3, 'b32') : SINK;
+  const c = op.operandCount > 3 ? op.source(3) : SINK;
   return (warp, lanes) => {
     for (let lane = 0; lane < LANES; lane++) {
       if (!hasLane(lanes, lane)) continue;
@@ -61,18 +62,13 @@ function onRegisters(op: Decoder, compute: Ternary): Operation {
   };
 }
 
-function extract(word: number, part: number, bits: number, type: string): number {
-  const shifted = word >>> (part * bits);
-  return isSigned(type) ? signExtend(shifted, bits) : shifted % 2 ** bits;
-}
-
 function insert(word: number, part: number, bits: number, value: number): number {
   const field = (-1 >>> (32 - bits)) << (part * bits);
   return (word & ~field) | ((value << (part * bits)) & field);
 }
 
 function saturator(op: Decoder, bits: number): (value: number) => number {
-  if (!op.has('sat')) return (value) => value;
+  if (!op.form.saturation) return (value) => value;
   const least = isSigned(op.type) ? -(2 ** (bits - 1)) : 0;
   return (value) => clamp(value, least, least + 2 ** bits - 1);
 }
@@ -80,9 +76,9 @@ function saturator(op: Decoder, bits: number): (value: number) => number {
 /** An H100 saturates a part as if it were unsigned, and an unsigned sum of words not at all. */
 function scalarSaturator(op: Decoder, bits: number): (value: number) => number {
   const saturate = saturator(op, bits);
-  if (op.profile.name !== 'sm_90' || !op.has('sat')) return saturate;
+  if (op.profile.name !== 'sm_90' || !op.form.saturation) return saturate;
   if (bits < 32) return (value) => saturate(value < 0 ? Infinity : value);
-  const wraps = op.instruction.opcode === 'vadd' && !op.types.some(isSigned);
+  const wraps = op.form.opcode === 'vadd' && !op.form.types.some(isSigned);
   return wraps ? (value) => value : saturate;
 }
 
@@ -92,7 +88,7 @@ function scalarSaturator(op: Decoder, bits: number): (value: number) => number {
  */
 function secondaryOperand(op: Decoder): (value: number) => number {
   if (op.profile.name !== 'sm_90') return (value) => value;
-  const isCut = ['vadd', 'vsub'].includes(op.instruction.opcode);
+  const isCut = ['vadd', 'vsub'].includes(op.form.opcode);
   return (whole) => {
     const value = isCut ? whole | 0 : whole;
     return value < 0 && !isSigned(op.type) ? (value >>> 0) + 2 ** 32 : value;
@@ -101,16 +97,16 @@ function secondaryOperand(op: Decoder): (value: number) => number {
 
 /** On one byte, half or word of each source. The result joins `c`, or replaces a part of it. */
 function scalar(op: Decoder, compute: Binary): Operation {
-  const [aType, bType] = op.types.slice(-2);
+  const [aType, bType] = [op.typeOf(1), op.typeOf(2)];
   const [d, a, b] = [0, 1, 2].map((index) => selectionOf(op, index, { bits: 32, parts: [0] }));
   const saturate = scalarSaturator(op, d.bits);
   const combine = op.choose<Binary>({ add: ARITHMETIC.vadd, min: Math.min, max: Math.max });
   const secondary = secondaryOperand(op);
   return onRegisters(op, (x, y, z) => {
-    const left = extract(x, a.parts[0], a.bits, aType);
-    const result = saturate(compute(left, extract(y, b.parts[0], b.bits, bType)));
+    const left = partOf(x, a.parts[0], a.bits, aType);
+    const result = saturate(compute(left, partOf(y, b.parts[0], b.bits, bType)));
     return combine
-      ? combine(secondary(result), extract(z, 0, 32, op.type))
+      ? combine(secondary(result), partOf(z, 0, 32, op.type))
       : insert(z, d.parts[0], d.bits, result);
   });
 }
@@ -118,7 +114,7 @@ function scalar(op: Decoder, compute: Binary): Operation {
 /** On two halves or four bytes, which the selectors pick from both sources together. */
 function packed(op: Decoder, count: number, compute: Binary): Operation {
   const bits = 32 / count;
-  const [aType, bType] = op.types.slice(-2);
+  const [aType, bType] = [op.typeOf(1), op.typeOf(2)];
   const from = (first: number): Selection => ({
     bits,
     parts: Array.from({ length: count }, (_, index) => first + index),
@@ -134,7 +130,7 @@ function packed(op: Decoder, count: number, compute: Binary): Operation {
   const accumulates = op.has('add');
   return onRegisters(op, (x, y, z) => {
     const element = (part: number, type: string): number =>
-      extract(part < count ? x : y, part % count, bits, type);
+      partOf(part < count ? x : y, part % count, bits, type);
     return d.parts.reduce((word, index) => {
       const result = saturate(
         compute(element(a.parts[index], aType), element(b.parts[index], bType)),
@@ -145,34 +141,23 @@ function packed(op: Decoder, count: number, compute: Binary): Operation {
 }
 
 /** The shifted value has 34 bits, the highest being its sign. An H100 compares 64 bits of it. */
-function shift(direction: 1 | -1): Definition['decode'] {
-  return (op) => {
-    const clamps = op.has('clamp');
-    const compares = (op.has('min') || op.has('max')) && !op.has('sat');
-    const bits = compares && op.profile.name === 'sm_90' ? 64 : 34;
-    return scalar(op, (a, b) => {
-      const count = direction * (clamps ? Math.min(b, 32) : b & 31);
-      return Number(BigInt.asIntN(bits, BigInt(a) << BigInt(count)));
-    });
-  };
+function shift(op: Decoder): Operation {
+  const direction = op.form.opcode === 'vshl' ? 1 : -1;
+  const clamps = op.has('clamp');
+  const compares = (op.has('min') || op.has('max')) && !op.form.saturation;
+  const bits = compares && op.profile.name === 'sm_90' ? 64 : 34;
+  return scalar(op, (a, b) => {
+    const count = direction * (clamps ? Math.min(b, 32) : b & 31);
+    return Number(BigInt.asIntN(bits, BigInt(a) << BigInt(count)));
+  });
 }
 
-const TYPE = '.u32|s32';
-const COMPARED = `${TYPE}${TYPE}.${Object.keys(COMPARISONS).join('|')}`;
-
-export const VIDEO_DEFINITIONS: readonly Definition[] = [
-  ...Object.entries(ARITHMETIC).map(([opcode, compute]) =>
-    define(`${opcode}${TYPE}${TYPE}${TYPE}{.sat}{.add|min|max}`, (op) => scalar(op, compute)),
-  ),
-  define(`vshl${TYPE}${TYPE}.u32{.sat}.clamp|wrap{.add|min|max}`, shift(1)),
-  define(`vshr${TYPE}${TYPE}.u32{.sat}.clamp|wrap{.add|min|max}`, shift(-1)),
-  define(`vset${COMPARED}{.add|min|max}`, (op) => scalar(op, op.select(COMPARISONS))),
-  ...[2, 4].flatMap((count) => [
-    ...Object.entries({ ...ARITHMETIC, vavrg: average }).map(([opcode, compute]) =>
-      define(`${opcode}${count}${TYPE}${TYPE}${TYPE}{.sat|add}`, (op) =>
-        packed(op, count, compute),
-      ),
-    ),
-    define(`vset${count}${COMPARED}{.add}`, (op) => packed(op, count, op.select(COMPARISONS))),
-  ]),
-];
+export const VIDEO_EXECUTIONS = {
+  videoArithmetic: define((op) => scalar(op, ARITHMETIC[op.form.opcode])),
+  videoShift: define(shift),
+  vset: define((op) => scalar(op, op.select(COMPARISONS))),
+  videoOnHalves: define((op) => packed(op, 2, ARITHMETIC[op.form.opcode.slice(0, -1)])),
+  vset2: define((op) => packed(op, 2, op.select(COMPARISONS))),
+  videoOnBytes: define((op) => packed(op, 4, ARITHMETIC[op.form.opcode.slice(0, -1)])),
+  vset4: define((op) => packed(op, 4, op.select(COMPARISONS))),
+} satisfies Executions;

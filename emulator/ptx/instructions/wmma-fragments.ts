@@ -2,26 +2,13 @@
  * The manual leaves `wmma` fragments opaque. On sm_80 and later, and under ZLUDA, a tile is made of
  * the fragments of the `mma` instructions that compute it, one after another.
  */
+import type { MatrixShape } from '../../../ptx/instruction/modifiers.js';
 import { bitsOf, LANES } from '../decode/slots.js';
 
 export type WmmaOperand = 'a' | 'b' | 'c';
 
-export interface WmmaShape {
-  readonly m: number;
-  readonly n: number;
-  readonly k: number;
-}
-
-export const WMMA_SHAPES: Readonly<Record<string, WmmaShape>> = {
-  m16n16k16: { m: 16, n: 16, k: 16 },
-  m32n8k16: { m: 32, n: 8, k: 16 },
-  m8n32k16: { m: 8, n: 32, k: 16 },
-  m16n16k8: { m: 16, n: 16, k: 8 },
-  m8n8k4: { m: 8, n: 8, k: 4 },
-};
-
 /** How a tile is cut into `mma` instructions, each with 8 columns. */
-export interface Tiling {
+export interface WmmaTiling {
   /** `mma` computes the transpose: B is then its first factor. */
   readonly isTransposed: boolean;
   readonly stepRows: number;
@@ -31,24 +18,24 @@ export interface Tiling {
   readonly depth: number;
 }
 
-export function tilingOf({ m, n, k }: WmmaShape): Tiling {
+export function tilingOf({ m, n, k }: MatrixShape): WmmaTiling {
   const isTransposed = m < n;
   const [rows, columns] = isTransposed ? [n, m] : [m, n];
   return { isTransposed, stepRows: Math.min(rows, 16), rows, columns, depth: k };
 }
 
-export function dimensionsOf({ m, n, k }: WmmaShape, operand: WmmaOperand): [number, number] {
+export function dimensionsOf({ m, n, k }: MatrixShape, operand: WmmaOperand): [number, number] {
   return operand === 'a' ? [m, k] : operand === 'b' ? [k, n] : [m, n];
 }
 
 /** The words of a lane that hold distinct elements. */
-export function distinctWords(shape: WmmaShape, operand: WmmaOperand, type: string): number {
+export function distinctWords(shape: MatrixShape, operand: WmmaOperand, type: string): number {
   const [rows, columns] = dimensionsOf(shape, operand);
   return (rows * columns * bitsOf(type)) / (32 * LANES);
 }
 
 /** An f16 factor has eight registers in every shape, and repeats itself to fill them. */
-export function fragmentWords(shape: WmmaShape, operand: WmmaOperand, type: string): number {
+export function fragmentWords(shape: MatrixShape, operand: WmmaOperand, type: string): number {
   return type === 'f16' && operand !== 'c' ? 8 : distinctWords(shape, operand, type);
 }
 
@@ -71,7 +58,7 @@ function factorPlace(
   return [line, (4 * Math.floor(register / lineGroups) + (lane & 3)) * run + (element % run)];
 }
 
-function sumPlace({ stepRows, rows }: Tiling, lane: number, element: number): Place {
+function sumPlace({ stepRows, rows }: WmmaTiling, lane: number, element: number): Place {
   const perStep = stepRows / 4;
   const step = Math.floor(element / perStep);
   const row = 8 * ((element % perStep) >> 1) + (lane >> 2);
@@ -81,7 +68,7 @@ function sumPlace({ stepRows, rows }: Tiling, lane: number, element: number): Pl
 
 /** Where in its matrix a lane's element is. */
 export function placeInMatrix(
-  shape: WmmaShape,
+  shape: MatrixShape,
   operand: WmmaOperand,
   type: string,
   lane: number,

@@ -1,10 +1,10 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#warp-level-matrix-instructions-wmma-ld
-import { heapI32 } from '../../numerics/heap.js';
-import { simd } from '../../numerics/simd-kernels.js';
-import { decodeAddress, memoryOperation, SHARED } from '../decode/addresses.js';
+import { heapI32 } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
+import { decodeAddress, memoryOperation } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
+import { define, inTurn, type Executions, type Operation } from '../decode/execution.js';
 import { ALL_LANES, bitsOf, constantSlot, LANES, type Slot } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
 import type { Warp } from '../run/warp.js';
 import { wholeWarp } from './collectives.js';
 import { fragmentAt } from './mma.js';
@@ -14,7 +14,6 @@ import {
   distinctWords,
   fragmentWords,
   placeInMatrix,
-  WMMA_SHAPES,
   type WmmaOperand,
 } from './wmma-fragments.js';
 
@@ -22,35 +21,36 @@ import {
 interface MemoryPlaces {
   readonly lines: Int32Array;
   readonly positions: Int32Array;
+  /** The length of a line, which is the stride unless one is given. */
+  readonly tightStride: number;
 }
 
-const placesByMnemonic = new Map<string, MemoryPlaces>();
+/** D is stored from the layout of C. */
+function operandOf(op: Decoder): WmmaOperand {
+  return op.choose<WmmaOperand>({ a: 'a', b: 'b' }) ?? 'c';
+}
 
-function memoryPlaces(op: Decoder, operand: WmmaOperand, elements: number): MemoryPlaces {
-  const known = placesByMnemonic.get(op.instruction.mnemonic);
-  if (known) return known;
-  const shape = op.select(WMMA_SHAPES);
-  const places = Array.from({ length: elements * LANES }, (_, index) =>
+function memoryPlaces(op: Decoder): MemoryPlaces {
+  const [shape, operand] = [op.required(op.form.shape), operandOf(op)];
+  const size = dimensionsOf(shape, operand);
+  const places = Array.from({ length: size[0] * size[1] }, (_, index) =>
     placeInMatrix(shape, operand, op.type, index % LANES, Math.floor(index / LANES)),
   );
   const along = (axis: number): Int32Array => Int32Array.from(places, (place) => place[axis]);
-  const lineAxis = op.has('row') ? 0 : 1;
-  const found = { lines: along(lineAxis), positions: along(1 - lineAxis) };
-  placesByMnemonic.set(op.instruction.mnemonic, found);
-  return found;
+  const [across, within] = op.form.layouts[0] === 'row' ? [0, 1] : [1, 0];
+  return { lines: along(across), positions: along(within), tightStride: size[within] };
 }
 
 const starts = new Float64Array(LANES);
 const strides = new Int32Array(LANES);
 
-function transfer(op: Decoder, operand: WmmaOperand, rows: readonly Slot[]): Operation {
+function transfer(op: Decoder, rows: readonly Slot[]): Operation {
   const loads = op.has('load');
   const bytes = bitsOf(op.type) / 8;
   const elements = (4 * rows.length) / bytes;
-  const { lines, positions } = memoryPlaces(op, operand, elements);
+  const { lines, positions, tightStride } = op.perForm(memoryPlaces);
   const address = decodeAddress(op, loads ? 1 : 0);
-  const tightStride = dimensionsOf(op.select(WMMA_SHAPES), operand)[op.has('row') ? 1 : 0];
-  const stride = op.operandCount > 2 ? op.source(2, 'u32') : constantSlot(BigInt(tightStride));
+  const stride = op.operandCount > 2 ? op.source(2) : constantSlot(BigInt(tightStride));
   const operation = memoryOperation(op, address.space, loads ? 'read' : 'write', bytes);
 
   const moveElement = (warp: Warp, element: number, offsets: Int32Array): void => {
@@ -80,34 +80,20 @@ function transfer(op: Decoder, operand: WmmaOperand, rows: readonly Slot[]): Ope
 }
 
 function load(op: Decoder): Operation {
-  const shape = op.select(WMMA_SHAPES);
-  const operand = op.select<WmmaOperand>({ a: 'a', b: 'b', c: 'c' });
-  const rows = fragmentAt(op, 0, op.type, fragmentWords(shape, operand, op.type));
+  const [shape, operand] = [op.required(op.form.shape), operandOf(op)];
+  const rows = fragmentAt(op, 0, fragmentWords(shape, operand, op.type));
   const distinct = rows.slice(0, distinctWords(shape, operand, op.type));
   const repeats = rows.slice(distinct.length);
-  const read = transfer(op, operand, distinct);
-  const repeat = copyRows(
-    repeats,
-    repeats.map((_, index) => distinct[index % distinct.length]),
-  );
-  return wholeWarp(op, (warp, lanes) => {
-    read(warp, lanes);
-    repeat(warp, lanes);
-  });
+  const originals = repeats.map((_, index) => distinct[index % distinct.length]);
+  return wholeWarp(op, inTurn([transfer(op, distinct), copyRows(repeats, originals)]));
 }
 
 function store(op: Decoder): Operation {
-  const words = fragmentWords(op.select(WMMA_SHAPES), 'c', op.type);
-  return wholeWarp(op, transfer(op, 'c', fragmentAt(op, 1, op.type, words)));
+  const words = fragmentWords(op.required(op.form.shape), 'c', op.type);
+  return wholeWarp(op, transfer(op, fragmentAt(op, 1, words)));
 }
 
-const SHAPES = 'm16n16k16|m32n8k16|m8n32k16';
-const FACTORS = [`${SHAPES}.f16|bf16|s8|u8`, 'm16n16k8.tf32', 'm8n8k4.f64'];
-const SUMS = [`${SHAPES}.f16|f32|s32`, 'm16n16k8.f32', 'm8n8k4.f64'];
-const QUALIFIERS = `.sync{.aligned}.row|col{.global|${SHARED}}`;
-
-export const WMMA_MEMORY_DEFINITIONS: readonly Definition[] = [
-  ...FACTORS.map((form) => define(`wmma.load.a|b${QUALIFIERS}.${form}`, load)),
-  ...SUMS.map((form) => define(`wmma.load.c${QUALIFIERS}.${form}`, load)),
-  ...SUMS.map((form) => define(`wmma.store.d${QUALIFIERS}.${form}`, store)),
-];
+export const WMMA_MEMORY_EXECUTIONS = {
+  wmmaLoad: define(load),
+  wmmaStore: define(store),
+} satisfies Executions;

@@ -1,50 +1,20 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#warp-level-matrix-instructions-wmma-mma
-import { cannotRun } from '../../../support/errors.js';
+import { loweringOf } from '../../../ptx/zluda/matrix-forms.js';
 import { convert } from '../../numerics/arithmetic.js';
 import { f16, f32 } from '../../numerics/formats.js';
-import { heapI32 } from '../../numerics/heap.js';
-import { MMA_ACCUMULATORS, MMA_INPUTS, type MmaForm } from '../../numerics/matrix/mma-form.js';
-import { describeProfile, nanRuleOf } from '../../numerics/profile.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { heapI32 } from '../../simd/heap.js';
+import { nanRuleOf } from '../../numerics/profile.js';
+import { simd } from '../../simd/routines.js';
 import type { Decoder } from '../decode/decoder.js';
+import { define, inTurn, type Executions, type Operation } from '../decode/execution.js';
 import { callOn, onWholeWarp } from '../decode/shortcut.js';
 import { LANES, rowOf, sharedRows, type Slot } from '../decode/slots.js';
-import { define, type Definition, type Operation } from '../decode/syntax.js';
 import { wholeWarp } from './collectives.js';
-import { ROUNDING, roundingOf } from './float-modes.js';
-import {
-  fragmentAt,
-  layoutsOf,
-  productFor,
-  runProduct,
-  typeAmong,
-  type MmaOperands,
-} from './mma.js';
+import { fragmentAt, productFor, productFormOf, runProduct, type MmaOperands } from './mma.js';
 import { copyRows } from './move.js';
-import {
-  distinctWords,
-  fragmentWords,
-  tilingOf,
-  WMMA_SHAPES,
-  type WmmaOperand,
-} from './wmma-fragments.js';
+import { distinctWords, fragmentWords, tilingOf, type WmmaOperand } from './wmma-fragments.js';
 
 const SUM_ROWS = sharedRows(8);
-
-function typesOf(op: Decoder): Pick<MmaForm, 'a' | 'b' | 'c' | 'd'> {
-  const d = typeAmong(op, 0, MMA_ACCUMULATORS);
-  const c = typeAmong(op, op.types.length - 1, MMA_ACCUMULATORS);
-  if (op.types.length === 2) return { d, a: 'f16', b: 'f16', c };
-  return { d, a: typeAmong(op, 1, MMA_INPUTS), b: typeAmong(op, 2, MMA_INPUTS), c };
-}
-
-function checkZludaAccepts(op: Decoder): void {
-  const spelling = [...layoutsOf(op), op.has('m16n16k16'), ...op.types].join();
-  if (op.profile.name !== 'zluda' || spelling === 'row,col,true,f16,f16') return;
-  const message = `the profile ${describeProfile(op.profile)} does not define ${op.instruction.mnemonic}`;
-  const hint = 'These do: --numerics sm_90 or exact, and for most types wmma.';
-  throw cannotRun('undefined-form', message, { location: op.location, hint });
-}
 
 /** Between f16 pairs and f32 values, in the order of their elements. */
 function resize(op: Decoder, to: readonly Slot[], from: readonly Slot[]): Operation {
@@ -72,32 +42,26 @@ function part(rows: readonly Slot[], index: number, count: number): Slot[] {
 
 /** The layouts were already applied by the loads, so they change nothing here. */
 function multiply(op: Decoder): Operation {
-  checkZludaAccepts(op);
-  const shape = op.select(WMMA_SHAPES);
-  const types = typesOf(op);
-  const fragment = (index: number, operand: WmmaOperand, type: string): Slot[] =>
-    fragmentAt(op, index, type, fragmentWords(shape, operand, type)).slice(
-      0,
-      distinctWords(shape, operand, type),
-    );
-  const [d, c] = [fragment(0, 'c', types.d), fragment(3, 'c', types.c)];
-  const [a, b] = [fragment(1, 'a', types.a), fragment(2, 'b', types.b)];
+  const mma = op.required(op.form.mma);
+  if (op.profile.name === 'zluda' && !loweringOf(mma)) {
+    throw op.undefinedInProfile('These do: --numerics sm_90 or exact, and for most types wmma.');
+  }
+  const form = productFormOf(op);
+  const fragment = (index: number, operand: WmmaOperand): Slot[] => {
+    const rows = fragmentAt(op, index, fragmentWords(mma, operand, op.typeOf(index)));
+    return rows.slice(0, distinctWords(mma, operand, op.typeOf(index)));
+  };
+  const [d, c, a, b] = [fragment(0, 'c'), fragment(3, 'c'), fragment(1, 'a'), fragment(2, 'b')];
 
-  const sumType = types.c === types.d ? types.d : 'f32';
-  const sums = Array.from({ length: distinctWords(shape, 'c', sumType) }, (_, row) =>
+  const sumType = form.c === form.d ? form.d : 'f32';
+  const sums = Array.from({ length: distinctWords(mma, 'c', sumType) }, (_, row) =>
     rowOf(SUM_ROWS, row),
   );
-  const { isTransposed, stepRows, rows, columns, depth } = tilingOf(shape);
+  const { isTransposed, stepRows, rows, columns, depth } = tilingOf(mma);
   // An H100 adds up tf32 products four at a time here, though its `mma` can take all eight.
-  const passes = types.a === 'tf32' ? 2 : 1;
-  const product = productFor(op, {
-    ...types,
-    shape: `m${stepRows}n8k${depth / passes}`,
-    c: sumType,
-    d: sumType,
-    satfinite: op.has('satfinite'),
-    rounding: roundingOf(op),
-  });
+  const passes = form.a === 'tf32' ? 2 : 1;
+  const shape = `m${stepRows}n8k${depth / passes}`;
+  const product = productFor(op, { ...form, shape, c: sumType, d: sumType });
   const [left, right] = isTransposed ? [b, a] : [a, b];
   const [down, across] = [rows / stepRows, columns / 8];
   const steps = Array.from({ length: down * across }, (_, step) => {
@@ -110,7 +74,7 @@ function multiply(op: Decoder): Operation {
   }).flat();
 
   const { callsOn } = product;
-  if (callsOn && types.c === types.d) {
+  if (callsOn && form.c === form.d) {
     op.shortcut = onWholeWarp(() => [
       ...c.map((row, index) => callOn(simd.copy32, sums[index], row)),
       ...steps.flatMap(callsOn),
@@ -118,20 +82,7 @@ function multiply(op: Decoder): Operation {
     ]);
   }
   const products = steps.map((operands) => runProduct(product, operands));
-  const operations = [resize(op, sums, c), ...products, resize(op, d, sums)];
-  return wholeWarp(op, (warp, lanes) => {
-    for (const operation of operations) operation(warp, lanes);
-  });
+  return wholeWarp(op, inTurn([resize(op, sums, c), ...products, resize(op, d, sums)]));
 }
 
-const PREFIX = 'wmma.mma.sync{.aligned}.row|col.row|col';
-const SHAPES = 'm16n16k16|m32n8k16|m8n32k16';
-
-export const WMMA_DEFINITIONS: readonly Definition[] = [
-  define(`${PREFIX}.${SHAPES}.f16|f32.f16|f32`, multiply),
-  define(`${PREFIX}.${SHAPES}.f32.bf16.bf16.f32`, multiply),
-  define(`${PREFIX}.${SHAPES}.s32.s8.s8.s32{.satfinite}`, multiply),
-  define(`${PREFIX}.${SHAPES}.s32.u8.u8.s32{.satfinite}`, multiply),
-  define(`${PREFIX}.m16n16k8.f32.tf32.tf32.f32`, multiply),
-  define(`${PREFIX}.m8n8k4{.${ROUNDING}}.f64.f64.f64.f64`, multiply),
-];
+export const WMMA_EXECUTIONS = { wmmaMultiply: define(multiply) } satisfies Executions;

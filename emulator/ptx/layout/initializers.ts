@@ -1,4 +1,4 @@
-import type { InitialValue, PtxFunction, Variable } from '../../../corpus/syntax/ast.js';
+import type { InitialValue, PtxFunction, Variable } from '../../../ptx/syntax/ast.js';
 import { literalBits } from '../decode/literals.js';
 import { bitsOf } from '../decode/slots.js';
 

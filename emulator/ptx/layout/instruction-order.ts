@@ -1,6 +1,6 @@
-import { controlFlowOf, type BasicBlock } from '../../../corpus/analysis/control-flow.js';
-import { findLoops } from '../../../corpus/analysis/loops.js';
-import type { Instruction, PtxFunction } from '../../../corpus/syntax/ast.js';
+import { controlFlowOf, type BasicBlock } from '../../../ptx/analysis/control-flow.js';
+import { findLoops } from '../../../ptx/analysis/loops.js';
+import type { Instruction, PtxFunction } from '../../../ptx/syntax/ast.js';
 
 function compareKeys(first: readonly number[], second: readonly number[]): number {
   const index = first.findIndex((value, at) => value !== second[at]);

@@ -1,5 +1,5 @@
-import type { PtxFunction, Variable } from '../../../corpus/syntax/ast.js';
-import { pack, type Packing } from './packing.js';
+import type { PtxFunction, Variable } from '../../../ptx/syntax/ast.js';
+import { pack, type Packing } from '../../../ptx/analysis/packing.js';
 import type { Reach } from './reach.js';
 import { layOutStack } from './stack.js';
 

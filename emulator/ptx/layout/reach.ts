@@ -1,5 +1,5 @@
-import type { Operand, PtxFunction, PtxModule, Variable } from '../../../corpus/syntax/ast.js';
-import { callParts, forEachOperand } from '../../../corpus/syntax/operands.js';
+import type { Operand, PtxFunction, Variable } from '../../../ptx/syntax/ast.js';
+import { callParts, forEachOperand } from '../../../ptx/syntax/operands.js';
 
 export const RESERVED_SHARED = '%reserved_smem_offset_1';
 
@@ -15,13 +15,7 @@ export interface Reach {
   readonly usesReservedShared: boolean;
 }
 
-/** A name that was used before its definition is bound to the prototype. */
-export function definitionOf(module: PtxModule, named: PtxFunction): PtxFunction {
-  if (named.body) return named;
-  return module.functions.find(({ name }) => name === named.name) ?? named;
-}
-
-export function reachOf(module: PtxModule, entry: PtxFunction): Reach {
+export function reachOf(entry: PtxFunction): Reach {
   const functions = new Set([entry]);
   const variables = new Set<Variable>();
   const callees = new Map<PtxFunction, Set<PtxFunction>>();
@@ -32,15 +26,11 @@ export function reachOf(module: PtxModule, entry: PtxFunction): Reach {
     if (operand.kind === 'special' && operand.name === RESERVED_SHARED) usesReservedShared = true;
     if (operand.kind !== 'symbol') return;
     const { symbol } = operand;
-    if (symbol.kind !== 'variable') functions.add(definitionOf(module, symbol));
+    if (symbol.kind !== 'variable') functions.add(symbol);
     else if (!variables.has(symbol)) {
       variables.add(symbol);
       symbol.initializer?.forEach(visit);
     }
-  };
-
-  const visitWithin = (operand: Operand): void => {
-    if (operand.kind !== 'register') forEachOperand(operand, visit);
   };
 
   // The loop also visits the functions that are added while it runs.
@@ -52,12 +42,12 @@ export function reachOf(module: PtxModule, entry: PtxFunction): Reach {
     }
     for (const statement of caller.statements) {
       if (statement.kind !== 'instruction') continue;
-      statement.operands.forEach(visitWithin);
+      for (const operand of statement.operands) forEachOperand(operand, visit);
       if (statement.opcode === 'alloca') hasOpenStack = true;
       if (statement.opcode !== 'call') continue;
       const { callee } = callParts(statement);
       if (callee?.kind !== 'symbol' || callee.symbol.kind === 'variable') hasOpenStack = true;
-      else called.add(definitionOf(module, callee.symbol));
+      else called.add(callee.symbol);
     }
   }
   const inOrder = [...variables].sort((first, second) => first.start - second.start);

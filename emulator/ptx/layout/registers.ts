@@ -1,6 +1,6 @@
-import { accessesOf, type Accesses } from '../../../corpus/analysis/accesses.js';
-import { controlFlowOf } from '../../../corpus/analysis/control-flow.js';
-import type { Instruction, PtxFunction, Register } from '../../../corpus/syntax/ast.js';
+import { accessesOf, type Accesses } from '../../../ptx/instruction/accesses.js';
+import { controlFlowOf } from '../../../ptx/analysis/control-flow.js';
+import type { Instruction, PtxFunction, Register } from '../../../ptx/syntax/ast.js';
 import { alignUp } from '../../machine/block.js';
 import { LANES, rowCount } from '../decode/slots.js';
 

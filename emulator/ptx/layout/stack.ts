@@ -1,6 +1,6 @@
-import type { PtxFunction, Scope, Variable } from '../../../corpus/syntax/ast.js';
+import type { PtxFunction, Scope, Variable } from '../../../ptx/syntax/ast.js';
 import { alignUp } from '../../machine/block.js';
-import { pack, type Packing } from './packing.js';
+import { pack, type Packing } from '../../../ptx/analysis/packing.js';
 
 export interface StackLayout extends Packing {
   readonly alignment: number;

@@ -1,5 +1,5 @@
 import type { MemoryOperation, WaveMemory } from '../../machine/wave-memory.js';
-import { heapI32 } from '../../numerics/heap.js';
+import { heapI32 } from '../../simd/heap.js';
 import { hasLane, LANES } from '../decode/slots.js';
 
 export interface AsyncCopy {

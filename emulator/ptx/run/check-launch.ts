@@ -1,4 +1,4 @@
-import { locationOf } from '../../../corpus/syntax/location.js';
+import { locationOf } from '../../../ptx/syntax/location.js';
 import { badInput, cannotRun } from '../../../support/errors.js';
 import { volume, type Launch } from '../../machine/launch.js';
 import { isRadeonProfile } from '../../numerics/profile.js';

@@ -1,12 +1,13 @@
-import type { Instruction, PtxFunction, PtxModule } from '../../../corpus/syntax/ast.js';
+import type { InstructionForm } from '../../../ptx/instruction/form.js';
+import type { PtxFunction, PtxModule } from '../../../ptx/syntax/ast.js';
 import type { SourceLocation } from '../../../support/errors.js';
 import type { ExternalFunction } from '../../machine/kernel.js';
 import type { Profile } from '../../numerics/profile.js';
-import { Form } from '../decode/form.js';
 import { layOutShared, stackBytesOf } from '../layout/memory.js';
-import { pack, type Packing } from '../layout/packing.js';
+import { pack, type Packing } from '../../../ptx/analysis/packing.js';
 import { reachOf, type Reach } from '../layout/reach.js';
 import { FunctionCode } from './function-code.js';
+import type { Watch } from './watch.js';
 
 export interface PtxOptions {
   readonly profile: Profile;
@@ -17,6 +18,7 @@ export interface PtxOptions {
    * called instead, and only the warp ends there.
    */
   readonly onImageWithoutTexels?: (location: SourceLocation) => void;
+  readonly watch?: Watch;
   /** Runs the definitions alone, so that tests can hold the fast forms against them. */
   readonly plain?: boolean;
 }
@@ -27,15 +29,16 @@ export class EntryCode {
   readonly parameters: Packing;
   readonly shared: Packing;
   readonly stackBytes: number;
+  /** What `Decoder.perForm` has worked out: by the function that did, and then by form. */
+  readonly known = new Map<unknown, Map<InstructionForm, unknown>>();
   private readonly codes = new Map<PtxFunction, FunctionCode>();
-  private readonly forms = new Map<string, Form>();
 
   constructor(
     readonly module: PtxModule,
     readonly definition: PtxFunction,
     readonly options: PtxOptions,
   ) {
-    this.reach = reachOf(module, definition);
+    this.reach = reachOf(definition);
     this.parameters = pack(definition.parameters);
     this.shared = layOutShared(this.reach);
     this.stackBytes = stackBytesOf(this.reach, definition);
@@ -45,11 +48,5 @@ export class EntryCode {
     const code = this.codes.get(definition) ?? new FunctionCode(this, definition);
     this.codes.set(definition, code);
     return code;
-  }
-
-  formOf(instruction: Instruction): Form {
-    let form = this.forms.get(instruction.mnemonic);
-    if (!form) this.forms.set(instruction.mnemonic, (form = new Form(instruction)));
-    return form;
   }
 }

@@ -1,34 +1,32 @@
-import type { Instruction, PtxFunction } from '../../../corpus/syntax/ast.js';
-import { locationOf } from '../../../corpus/syntax/location.js';
+import type { Instruction, PtxFunction } from '../../../ptx/syntax/ast.js';
+import { locationOf } from '../../../ptx/syntax/location.js';
 import { SpliceError, type SourceLocation } from '../../../support/errors.js';
-import type { KernelCall } from '../../numerics/kernel-calls.js';
+import type { RoutineCall } from '../../simd/routine-calls.js';
 import { Decoder } from '../decode/decoder.js';
 import type { Guard, Shortcut } from '../decode/shortcut.js';
 import { constantSlot, type Slot } from '../decode/slots.js';
-import type { Operation } from '../decode/syntax.js';
-import { decodeInstruction, shortcutByPrecedent, type Decoded } from '../instructions/table.js';
+import type { Operation } from '../decode/execution.js';
+import { decodeInstruction, type Decoded } from '../instructions/table.js';
 import { orderInstructions } from '../layout/instruction-order.js';
 import { layOutRegisters, type RegisterLayout } from '../layout/registers.js';
 import { layOutStack, type StackLayout } from '../layout/stack.js';
 import type { EntryCode } from './entry-code.js';
-import { Stretch } from './stretch.js';
+import { WarpStretch } from './stretch.js';
+import { WatchList } from './watch.js';
 
-export interface Step extends Guard {
+/** An instruction as a warp runs it. */
+export interface WarpStep extends Guard, Decoded {
   /** Where lanes go unless the operation sends them elsewhere. */
   readonly next: number;
-  operation: Operation;
-  shortcut: Shortcut | undefined;
-  /** Where it branches to, if it is a decoded `bra`; else -1. */
-  target: number;
-  /** The stretch that it is part of in a whole warp, or null if there can be none. */
-  whole: Stretch | null | undefined;
+  /** The stretch that holds it when all 32 lanes run: null if none can, undefined if not yet known. */
+  whole: WarpStretch | null | undefined;
   /** The same, for fewer lanes. */
-  partial: Stretch | null | undefined;
+  partial: WarpStretch | null | undefined;
 }
 
 const NEVER = constantSlot(0n);
 
-function newStep(guard: Slot, guardFlip: number, next: number, operation: Operation): Step {
+function newStep(guard: Slot, guardFlip: number, next: number, operation: Operation): WarpStep {
   return {
     guard,
     guardFlip,
@@ -46,7 +44,8 @@ export class FunctionCode {
   readonly registers: RegisterLayout;
   readonly stack: StackLayout;
   /** One for each instruction, and a last one that returns. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly WarpStep[];
+  readonly watchList: WatchList | undefined;
   private readonly instructions: readonly Instruction[];
   private readonly pcs: Int32Array;
 
@@ -69,6 +68,8 @@ export class FunctionCode {
       ...this.instructions.map((instruction) => this.undecodedStep(instruction)),
       newStep(NEVER, -1, end, (warp, lanes) => warp.leave(lanes)),
     ];
+    const { watch } = entry.options;
+    this.watchList = watch && new WatchList(this.instructions.map((each) => watch(this, each)));
   }
 
   /** The pc of the first instruction at or after a statement. */
@@ -85,10 +86,10 @@ export class FunctionCode {
     return decodeInstruction(new Decoder(this, instruction));
   }
 
-  /** Joins the instructions from `start` on, but none from `limit` on, as far as they are calls. */
-  buildStretch(start: number, limit: number, kind: 'whole' | 'partial'): Stretch | null {
+  /** Joins instructions from `start` into a stretch, up to `limit` or the first with no shortcut. */
+  buildStretch(start: number, limit: number, kind: 'whole' | 'partial'): WarpStretch | null {
     const { steps } = this;
-    const instructions: (readonly KernelCall[])[] = [];
+    const instructions: (readonly RoutineCall[])[] = [];
     for (let pc = start; pc < limit && steps[pc][kind] === undefined; pc++) {
       const step = steps[pc];
       const isUnmasked = kind === 'whole' && step.guard === NEVER;
@@ -98,7 +99,7 @@ export class FunctionCode {
       if (!calls || step.next !== pc + 1) break;
     }
     if (instructions.length === 0) return null;
-    const stretch = new Stretch(start, instructions);
+    const stretch = new WarpStretch(start, instructions);
     for (let pc = start; pc < stretch.end; pc++) steps[pc][kind] = stretch;
     return stretch;
   }
@@ -106,8 +107,6 @@ export class FunctionCode {
   private shortcutAt(pc: number): Shortcut | undefined {
     const step = this.steps[pc];
     if (step.operation !== this.decodeAndRun) return step.shortcut;
-    const shortcut = shortcutByPrecedent(new Decoder(this, this.instructions[pc]));
-    if (shortcut) return shortcut;
     try {
       this.decodeStep(pc);
     } catch (error) {
@@ -117,16 +116,11 @@ export class FunctionCode {
     return step.shortcut;
   }
 
-  private decodeStep(pc: number): Step {
-    const step = this.steps[pc];
-    const { operation, shortcut, target } = this.decode(this.instructions[pc]);
-    step.operation = operation;
-    step.shortcut = shortcut;
-    step.target = target;
-    return step;
+  private decodeStep(pc: number): WarpStep {
+    return Object.assign(this.steps[pc], this.decode(this.instructions[pc]));
   }
 
-  private undecodedStep({ guard, index }: Instruction): Step {
+  private undecodedStep({ guard, index }: Instruction): WarpStep {
     const slot = guard ? this.registers.slots[guard.register.id] : NEVER;
     const flip = !guard || guard.negated ? -1 : 0;
     return newStep(slot, flip, this.pcOf(index + 1), this.decodeAndRun);

@@ -1,4 +1,4 @@
-import type { PtxFunction, StateSpace, Variable } from '../../../corpus/syntax/ast.js';
+import type { PtxFunction, StateSpace, Variable } from '../../../ptx/syntax/ast.js';
 import { cannotRun } from '../../../support/errors.js';
 import { alignUp, type Block } from '../../machine/block.js';
 import type { Device } from '../../machine/device.js';
@@ -6,7 +6,6 @@ import type { Kernel, LoadedFunction, Wave } from '../../machine/kernel.js';
 import type { WaveContext } from '../../machine/wave-context.js';
 import { initialize } from '../layout/initializers.js';
 import { isDynamicShared } from '../layout/memory.js';
-import { definitionOf } from '../layout/reach.js';
 import { genericBase } from '../layout/spaces.js';
 import { checkLaunch, checkSharedBytes } from './check-launch.js';
 import type { EntryCode } from './entry-code.js';
@@ -25,7 +24,7 @@ const STACK_START_ALIGNMENT = 256;
 const IMAGE_REFERENCES = new Set(['texref', 'samplerref', 'surfref']);
 
 /** An entry on a device: where its variables are, and its external functions. */
-export class PtxKernel implements Kernel {
+export class LoadedEntry implements Kernel {
   readonly waveSize = 32;
   readonly sharedBytes: number;
   readonly privateBytes: number;
@@ -98,14 +97,11 @@ export class PtxKernel implements Kernel {
   }
 
   addressOf(symbol: Variable | PtxFunction): number {
-    const { module } = this.entry;
-    const address = this.addresses.get(
-      symbol.kind === 'variable' ? symbol : definitionOf(module, symbol),
-    );
+    const address = this.addresses.get(symbol);
     if (address !== undefined) return address;
     const line = symbol.kind === 'variable' ? symbol.line : symbol.firstLine;
     throw cannotRun('not-modelled', `${symbol.name} has no storage in this module`, {
-      location: { file: module.file, line },
+      location: { file: this.entry.module.file, line },
     });
   }
 

@@ -26,8 +26,8 @@ export class Ordering {
     this.observed.fill(0);
   }
 
-  /** Ends the warp's current stretch, and returns the clock that includes it. */
-  endStretch(): VectorClock {
+  /** Returns a clock that covers all that the warp has done so far, and nothing that it does later. */
+  advanceClock(): VectorClock {
     const { clock, index } = this.context;
     const ended = clock.slice();
     clock[index]++;
@@ -35,7 +35,7 @@ export class Ordering {
   }
 
   release(): void {
-    this.released = this.endStretch();
+    this.released = this.advanceClock();
   }
 
   acquire(): void {

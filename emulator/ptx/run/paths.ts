@@ -1,4 +1,4 @@
-import { heapI32 } from '../../numerics/heap.js';
+import { heapI32 } from '../../simd/heap.js';
 import { hasLane, LANES, locate } from '../decode/slots.js';
 import { lanesOf, type Collective, type Party } from './collective.js';
 import type { Frame } from './frames.js';

@@ -1,9 +1,9 @@
-import { CallList, type KernelCall } from '../../numerics/kernel-calls.js';
+import { CallList, type RoutineCall } from '../../simd/routine-calls.js';
 import type { Guard } from '../decode/shortcut.js';
 import { locate } from '../decode/slots.js';
 
-/** Consecutive instructions that are all kernel calls. Any part of them runs in one go. */
-export class Stretch {
+/** Consecutive instructions that are all routine calls. Any part of them runs in one go. */
+export class WarpStretch {
   /** The pc after the last. */
   readonly end: number;
   private readonly calls: CallList;
@@ -12,9 +12,9 @@ export class Stretch {
 
   constructor(
     readonly start: number,
-    instructions: readonly (readonly KernelCall[])[],
+    instructions: readonly (readonly RoutineCall[])[],
   ) {
-    const calls: KernelCall[] = [];
+    const calls: RoutineCall[] = [];
     instructions.forEach((own) => {
       this.firstCalls.push(calls.length);
       calls.push(...own);

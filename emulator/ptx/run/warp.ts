@@ -2,7 +2,7 @@ import { kernelFault, type SourceLocation, type SpliceError } from '../../../sup
 import { alignUp } from '../../machine/block.js';
 import type { Callee, Runnable, RunState, Wave } from '../../machine/kernel.js';
 import type { WaveContext } from '../../machine/wave-context.js';
-import { heapI32 } from '../../numerics/heap.js';
+import { heapI32 } from '../../simd/heap.js';
 import { setParameterBase, setStackBase } from '../decode/addresses.js';
 import type { PredicateSource } from '../decode/decoder.js';
 import { ALL_LANES, LANES, locate, type Slot } from '../decode/slots.js';
@@ -10,11 +10,11 @@ import { AsyncCopies } from './async-copies.js';
 import type { Collective } from './collective.js';
 import { FramePool, type CallSite, type Frame } from './frames.js';
 import type { FunctionCode } from './function-code.js';
-import type { PtxKernel } from './kernel.js';
+import type { LoadedEntry } from './kernel.js';
 import { Ordering } from './ordering.js';
 import { Paths, type Path } from './paths.js';
 import { SpinDetector } from './spin-detector.js';
-import type { Stretch } from './stretch.js';
+import type { WarpStretch } from './stretch.js';
 
 const MAX_CALL_DEPTH = 1024;
 
@@ -45,7 +45,7 @@ export class Warp implements Wave {
   private guest: Runnable | undefined;
 
   constructor(
-    readonly kernel: PtxKernel,
+    readonly kernel: LoadedEntry,
     readonly context: WaveContext,
   ) {
     this.threadIndices = [0, 1, 2].map((axis) => {
@@ -216,7 +216,8 @@ export class Warp implements Wave {
     setStackBase(path.frame.stackOffset);
     this.limit = this.paths.limitFor(path);
     do {
-      if (this.runStretch(path)) continue;
+      const wantsDefinition = code.watchList !== undefined && this.tellWatcher(path);
+      if (!wantsDefinition && this.runStretch(path)) continue;
       const step = steps[path.pc];
       this.pc = path.pc;
       path.pc = step.next;
@@ -224,6 +225,13 @@ export class Warp implements Wave {
       if (lanes !== 0) step.operation(this, lanes);
       context.fuel--;
     } while (context.fuel > 0 && path.pc < this.limit);
+  }
+
+  private tellWatcher({ pc, lanes, frame: { base, code } }: Path): boolean {
+    const watcher = code.watchList?.watchers.at(pc);
+    if (!watcher) return false;
+    const { guard, guardFlip } = code.steps[pc];
+    return watcher(this, lanes, lanes & (heapI32[locate(base, guard)] ^ guardFlip));
   }
 
   /** False if the instruction that the path is now at has to run by its definition. */
@@ -237,7 +245,10 @@ export class Warp implements Wave {
     }
     if (!stretch) return false;
 
-    const stop = Math.min(stretch.end, this.limit, pc + this.context.fuel);
+    const end = code.watchList
+      ? Math.min(stretch.end, code.watchList.nextWatched[pc])
+      : stretch.end;
+    const stop = Math.min(end, this.limit, pc + this.context.fuel);
     const reached = stretch.run(base, pc, stop, lanes);
     this.context.fuel -= reached - pc;
     this.pc = reached - 1;
@@ -247,11 +258,11 @@ export class Warp implements Wave {
   }
 
   /** If the path is at a branch back into the stretch that it has just run, goes round in there. */
-  private runLoop(path: Path, stretch: Stretch): boolean {
+  private runLoop(path: Path, stretch: WarpStretch): boolean {
     const { base, code } = path.frame;
     const branch = code.steps[path.pc];
     const { target } = branch;
-    if (target < stretch.start || target >= stretch.end) return true;
+    if (target < stretch.start || target >= stretch.end || code.watchList) return true;
     const ran = stretch.repeat(base, target, branch, path.lanes, this.context.fuel);
     this.context.fuel -= ran;
     const intoRound = ran % (stretch.end + 1 - target);

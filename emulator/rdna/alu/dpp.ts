@@ -1,9 +1,9 @@
 /** Data-parallel primitives: the first source is read from another lane. */
-import { heapI32 } from '../../numerics/heap.js';
+import { heapI32 } from '../../simd/heap.js';
 import type { Instruction } from '../instruction.js';
 import { Sgpr, Vgpr } from '../registers.js';
-import { NOTHING, sequence, withCalls, type Step } from '../step.js';
-import { copyMaskStep, writeGather } from './rows.js';
+import { NOTHING, sequence, withCalls, type Action } from '../action.js';
+import { copyMaskAction, writeGather } from './rows.js';
 
 const NO_LANE = -1;
 const ROW = 16;
@@ -66,9 +66,9 @@ function takeMovement(instruction: Instruction): Movement | undefined {
 export function withDpp(
   instruction: Instruction,
   firstSource: number,
-  compile: () => Step,
+  compile: () => Action,
   writesExec = false,
-): Step {
+): Action {
   const movement = instruction.usesDpp && takeMovement(instruction);
   if (!movement) return compile();
   const position = firstSource + Number(MOVES_SECOND_SOURCE.test(instruction.mnemonic));
@@ -76,12 +76,12 @@ export function withDpp(
   if (source.type !== 'vgpr' || source.count > 1)
     throw instruction.unsupported('DPP on this source');
   instruction.operands[position] = { ...source, index: Vgpr.moved };
-  const step = compile();
+  const action = compile();
   const flagsIntoExec =
     instruction.operands[0].type === 'sgpr' && instruction.sgpr(0).index === Sgpr.exec;
-  const move = moveStep(instruction, source.index, movement);
+  const move = moveAction(instruction, source.index, movement);
   const restore = writesExec || flagsIntoExec ? NOTHING : RESTORE_EXEC;
-  const narrowed = sequence([move, step, restore]);
+  const narrowed = sequence([move, action, restore]);
   const { sourceLanes, enabled } = movement;
   const movesEveryLane = !sourceLanes.includes(NO_LANE) && !enabled.includes(false);
 
@@ -91,7 +91,7 @@ export function withDpp(
       const { allActive } = calls;
       if (allActive && movesEveryLane) {
         writeGather(calls, Vgpr.moved, source.index, sourceLanes);
-        return calls.add(step);
+        return calls.add(action);
       }
       calls.allActive = false;
       calls.add(narrowed);
@@ -100,10 +100,10 @@ export function withDpp(
   );
 }
 
-const RESTORE_EXEC = copyMaskStep(Sgpr.exec, Sgpr.savedExec);
+const RESTORE_EXEC = copyMaskAction(Sgpr.exec, Sgpr.savedExec);
 
 /** Moves the source, saves EXEC, and leaves in it the lanes that are to write. */
-function moveStep(instruction: Instruction, source: number, movement: Movement): Step {
+function moveAction(instruction: Instruction, source: number, movement: Movement): Action {
   const { sourceLanes, enabled, zeroFill, readsInactive } = movement;
   const writing = new Int32Array(instruction.site.waveSize / 32);
   // A comparison gives 0 for the lanes that DPP leaves out. A carry does not, on rocjitsu's evidence.

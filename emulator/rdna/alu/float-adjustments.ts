@@ -1,7 +1,7 @@
 /** What the mode and the output modifiers do to floats, as operations of their own. */
 import { mul } from '../../numerics/arithmetic.js';
 import { saturate } from '../../numerics/min-max.js';
-import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
 import type { Instruction } from '../instruction.js';
 import { F16, F32, F64, type FloatKind, type Kind, type Value } from './kinds.js';
 import { op, packed, type Operation } from './operation.js';
@@ -15,8 +15,8 @@ interface Adjustments {
 
 function adjustmentsFor<V extends Value>(
   kind: FloatKind<V>,
-  flushKernel?: WarpKernel,
-  clampKernel?: WarpKernel,
+  flushRoutine?: WarpRoutine,
+  clampRoutine?: WarpRoutine,
 ): Adjustments {
   const { format } = kind;
   const zero = format.encode(0);
@@ -32,12 +32,12 @@ function adjustmentsFor<V extends Value>(
       return format.decode(format.flush(scaled)) === 0 ? zero : scaled;
     });
   return {
-    flush: op(kind, [kind], (a) => format.flush(a), { simd: flushKernel }),
+    flush: op(kind, [kind], (a) => format.flush(a), { simd: flushRoutine }),
     clamp: op(
       kind,
       [kind],
       (a, mode) => (format.isNan(a) && !mode.clampsNanToZero ? a : saturate(format, a)),
-      { simd: clampKernel },
+      { simd: clampRoutine },
     ),
     scale: new Map([2, 4, 0.5].map((factor) => [factor, scale(factor)])),
   };

@@ -1,6 +1,7 @@
 /** Loops that apply a lane function to a row of 32 lanes in the heap. */
 import { compileFunction } from 'node:vm';
-import { heapI32, heapU16 } from '../../numerics/heap.js';
+import { remembered } from '../../../support/lazy.js';
+import { heapI32, heapU16 } from '../../simd/heap.js';
 import type { FloatMode } from '../float-mode.js';
 import { ROW_LANES } from '../registers.js';
 import { BIT, type Kind, type Value } from './kinds.js';
@@ -24,9 +25,10 @@ export type LaneLoop = (
 
 const ROWS = ['a', 'b', 'c'];
 
-const wide = new BigUint64Array(1);
-const wideSigned = new BigInt64Array(wide.buffer);
-const wideWords = new Int32Array(wide.buffer);
+/** One 64-bit value under three views, to turn two words into a bigint and back. */
+export const wide = new BigUint64Array(1);
+export const wideSigned = new BigInt64Array(wide.buffer);
+export const wideWords = new Int32Array(wide.buffer);
 
 const loops = new WeakMap<LaneFunction<Value | boolean>, Map<string, LaneLoop>>();
 let loopsMade = 0;
@@ -42,10 +44,8 @@ export function laneLoop(
 ): LaneLoop {
   const values = sources.map((kind, index) => readExpression(kind, ROWS[index]));
   const body = writeStatement(result, `lane(${values.join(', ')}, mode)`);
-  const known = loops.get(lane) ?? new Map<string, LaneLoop>();
-  const loop = known.get(body) ?? makeLoop(lane, body);
-  loops.set(lane, known.set(body, loop));
-  return loop;
+  const known = remembered(loops, lane, () => new Map<string, LaneLoop>());
+  return remembered(known, body, () => makeLoop(lane, body));
 }
 
 function makeLoop(lane: LaneFunction<Value | boolean>, body: string): LaneLoop {

@@ -1,6 +1,6 @@
 /** What an ALU instruction does to one lane, apart from where its operands are. */
-import type { WarpKernel } from '../../numerics/simd-kernels.js';
-import { joinHalves, signExtend } from '../bits.js';
+import { clamp, joinHalves, signExtend } from '../../numerics/bits.js';
+import type { WarpRoutine } from '../../simd/routines.js';
 import type { FloatMode } from '../float-mode.js';
 import { pairOf, saturated, type Kind, type Value } from './kinds.js';
 
@@ -14,16 +14,17 @@ export type LaneFunction<Result> = (...values: (Value | FloatMode)[]) => Result;
 
 interface Extras {
   /**
-   * The same for 32 lanes, when rounding to nearest. It gets a `BIT` source's mask by address. If
-   * that is a fourth source, there is no room for it, and the kernel serves while no bit is set.
+   * The same operation on 32 lanes, when rounding to nearest. It gets the address of a `BIT`
+   * source's mask. A call has room for only three sources, so if the mask is a fourth, the routine
+   * is used only while the mask is zero.
    */
-  readonly simd?: WarpKernel;
+  readonly simd?: WarpRoutine;
   /** For a 64-bit result, whose words lie further apart in wave64. */
-  readonly wave64Simd?: WarpKernel;
-  readonly flagSimd?: WarpKernel;
-  /** For a comparison: a bit for each outcome that is true, as simd/gfx-comparisons.ts has them. */
+  readonly wave64Simd?: WarpRoutine;
+  readonly flagSimd?: WarpRoutine;
+  /** For a comparison: a bit for each outcome that is true, as simd/wasm/gfx/comparisons.ts has them. */
   readonly relation?: number;
-  /** The kernels take the first two sources in the other order. */
+  /** The routines take the first two sources in the other order. */
   readonly simdSwapsSources?: boolean;
   /** Where a last source comes from that the text leaves out. */
   readonly implicit?: 'destination' | 'vcc' | 'lane';
@@ -78,8 +79,7 @@ export function saturating(operation: Operation): Operation {
 
 function saturated64({ signed }: Kind, value: bigint): bigint {
   const least = signed ? -(2n ** 63n) : 0n;
-  const most = least + 2n ** 64n - 1n;
-  return value < least ? least : value > most ? most : value;
+  return clamp(value, least, least + 2n ** 64n - 1n);
 }
 
 /** `v_fmac` and its kin add to their destination. */
@@ -89,7 +89,7 @@ export function accumulating(operation: Operation): Operation {
 }
 
 /** A 16-bit operation on both halves of its registers. */
-export function packed(operation: Operation, simd?: WarpKernel): Operation {
+export function packed(operation: Operation, simd?: WarpRoutine): Operation {
   const { kind, lane } = resultOf(operation);
   const sources = operation.sources as readonly Kind<number>[];
   const [signedA, signedB, signedC] = sources.map(({ signed }) => signed);

@@ -1,6 +1,6 @@
 /** Moves of whole vector registers. Only those that say so heed EXEC. */
-import { arrangeHalvesCall, constantRow } from '../../numerics/kernel-calls.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { arrangeHalvesCall, constantRow } from '../../simd/routine-calls.js';
+import { simd } from '../../simd/routines.js';
 import type { CallWriter } from '../call-writer.js';
 import {
   constantTable,
@@ -11,7 +11,7 @@ import {
   type Place,
 } from '../places.js';
 import { ROW_LANES, Sgpr } from '../registers.js';
-import { withCalls, type Step } from '../step.js';
+import { withCalls, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 
 /** Picks a half of the word for each half of the result, then applies `abs` and `neg`. */
@@ -44,12 +44,12 @@ export function copyActiveLanes(wave: GfxWave, to: number, from: Place): void {
 }
 
 /** Between scalar registers. */
-export function copyMaskStep(to: number, from: number): Step {
+export function copyMaskAction(to: number, from: number): Action {
   return withCalls(
     ({ sgprs, rows }) => void sgprs.copyWithin(to, from, from + rows),
     (calls) => {
       for (let row = 0; row < calls.rows; row++) {
-        calls.kernel(simd.copyWord, calls.scalar(to + row), calls.scalar(from + row));
+        calls.routine(simd.copyWord, calls.scalar(to + row), calls.scalar(from + row));
       }
     },
   );
@@ -65,23 +65,24 @@ export function writeGather(
   const offsets = sourceLanes.map((lane) => 4 * lane);
   for (let row = 0; row < calls.rows; row++) {
     const table = constantTable(offsets.slice(ROW_LANES * row, ROW_LANES * (row + 1)));
-    calls.kernel(simd.gatherLanes, calls.vector(to, row), calls.vector(from, 0), table);
+    calls.routine(simd.gatherLanes, calls.vector(to, row), calls.vector(from, 0), table);
   }
 }
 
-export function fillStep(register: number, word: number): Step {
-  return arrangeStep(register, constantRow(word), UNCHANGED);
+export function fillAction(register: number, word: number): Action {
+  return arrangeAction(register, constantRow(word), UNCHANGED);
 }
 
 /** Gives every lane of the register's `spreadPlace` its value. */
-export function spreadStep(sgpr: number): Step {
+export function spreadAction(sgpr: number): Action {
   return withCalls(
     (wave) => simd.broadcast(wave.vgprs + spreadPlace(wave.size, sgpr), wave.sgprs[sgpr]),
-    (calls) => calls.spreadScalar(sgpr),
+    (calls) =>
+      calls.routine(simd.broadcastWord, spreadPlace(calls.waveSize, sgpr), calls.scalar(sgpr)),
   );
 }
 
-export function arrangeStep(to: number, from: Place, arrangement: Arrangement): Step {
+export function arrangeAction(to: number, from: Place, arrangement: Arrangement): Action {
   const { lowShift, highShift, and, xor } = arrangement;
   return withCalls(
     (wave) => {
@@ -93,7 +94,7 @@ export function arrangeStep(to: number, from: Place, arrangement: Arrangement): 
     (calls) => {
       for (let row = 0; row < calls.rows; row++) {
         const [d, a] = [calls.vector(to, row), calls.row(from, row)];
-        if (arrangement === UNCHANGED) calls.kernel(simd.copy32, d, a);
+        if (arrangement === UNCHANGED) calls.routine(simd.copy32, d, a);
         else calls.call(arrangeHalvesCall(d, a, lowShift, highShift, and, xor));
       }
     },

@@ -1,52 +1,49 @@
+import type { Instruction } from '../instruction.js';
+import type { Compiler } from '../opcode.js';
+import { SCC, type Operand } from '../operands.js';
+import type { Action } from '../action.js';
 import type { FloatMode } from '../float-mode.js';
-import type { Compiler, Instruction } from '../instruction.js';
-import type { Operand } from '../operands.js';
-import type { Step } from '../step.js';
 import type { GfxWave } from '../wave.js';
 import { inputFlush, resultAdjustments } from './float-adjustments.js';
 import { BIT, type Kind, type Value } from './kinds.js';
+import { wide, wideSigned, wideWords } from './lane-loops.js';
 import { resultOf, type LaneFunction, type Operation } from './operation.js';
-import { scalarKernel, withScalarKernel } from './scalar-kernels.js';
+import { withScalarRoutine } from './scalar-routines.js';
 import { wordReader } from './uniform-sources.js';
 import { recordApproximation } from './vector-alu.js';
 
 type Reader = (wave: GfxWave) => Value;
 type Writer = (wave: GfxWave, value: Value) => void;
 
-const SCC: Operand = { type: 'scc', text: 'src_scc' };
-
-const wide = new BigUint64Array(1);
-const wideSigned = new BigInt64Array(wide.buffer);
-const wideWords = new Int32Array(wide.buffer);
-
 /** The operation runs once. Its `BIT` source and its flag are SCC. */
-export function scalarAlu(operation: Operation, mnemonic: string): Compiler {
-  const kernel = scalarKernel(mnemonic);
+export function scalarAlu(operation: Operation): Compiler {
   return (instruction) => {
     const { result, flag, sources, implicit, approximate, relation } = operation;
     const operands = instruction.operands.slice(result ? 1 : 0);
-    if (implicit === 'destination') operands.push(instruction.sgpr(0));
-    if (sources.at(-1) === BIT) operands.push(SCC);
+    if (implicit === 'destination') operands.push(instruction.alsoReads(instruction.sgpr(0)));
+    if (sources.at(-1) === BIT) operands.push(instruction.alsoReads(SCC));
+    if (flag) instruction.alsoWrites(SCC);
+    instruction.ignoresExec = true;
     if (operands.length !== sources.length)
       throw instruction.unsupported('this number of operands');
 
     const { mode } = instruction.site;
     const readers = operands.map((operand, index) => reader(instruction, operand, sources[index]));
     const compute = result && applier(result.lane, readers, mode);
-    const write = result && writer(instruction, result.kind);
     const test = typeof flag === 'function' && applier(flag, readers, mode);
+    const write = result && writer(instruction, result.kind);
     const record = approximate && recordApproximation(instruction);
     const destination = result ? instruction.scalarDestination(0) : 0;
     const lastWord = destination + Number(result?.kind.bits === 64);
 
-    const step: Step = (wave) => {
+    const action: Action = (wave) => {
       const scc = test ? Number(test(wave)) : wave.scc;
       if (compute && write) write(wave, compute(wave));
       if (record) record(wave);
       const { sgprs } = wave;
       wave.scc = flag === 'nonzero' ? Number((sgprs[destination] | sgprs[lastWord]) !== 0) : scc;
     };
-    return withScalarKernel(instruction, step, { kernel, operands, kinds: sources, relation });
+    return withScalarRoutine(instruction, action, { operands, kinds: sources, relation });
   };
 }
 

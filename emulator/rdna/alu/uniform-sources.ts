@@ -1,6 +1,6 @@
 /** Sources that are the same in every lane: constants and scalar registers. */
 import { bf16, f16, f32, f64 } from '../../numerics/formats.js';
-import { constantRow } from '../../numerics/kernel-calls.js';
+import { constantRow } from '../../simd/routine-calls.js';
 import type { Instruction } from '../instruction.js';
 import type { ConstantOperand, Operand } from '../operands.js';
 import type { Place } from '../places.js';
@@ -58,7 +58,7 @@ export function wordReader(
   return ({ sgprs }) => sgprs[index];
 }
 
-/** The same as `wordReader`, for a kernel call. */
+/** The same as `wordReader`, for a routine call. */
 export function wordPlace(instruction: Instruction, operand: Operand, kind: Kind): Place {
   if ('value' in operand) return constantRow(constantWords(instruction, operand, kind)[0]);
   return sgprOffset(instruction.site.waveSize, wordRegister(instruction, operand, 0));

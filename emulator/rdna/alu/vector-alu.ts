@@ -1,18 +1,19 @@
-/** Turns an `Operation` and an instruction's operands and modifiers into a step. */
-import { simd } from '../../numerics/simd-kernels.js';
-import { joinHalves } from '../bits.js';
-import type { Compiler, Instruction } from '../instruction.js';
+/** Turns an `Operation` and an instruction's operands and modifiers into an action. */
+import { simd } from '../../simd/routines.js';
+import { joinHalves } from '../../numerics/bits.js';
+import type { Instruction } from '../instruction.js';
 import { encodingOf } from '../object/encoding.js';
-import { sgpr, vgpr, type Operand } from '../operands.js';
+import type { Compiler } from '../opcode.js';
+import { vgpr, type Operand } from '../operands.js';
 import { vectorPlace, type Place } from '../places.js';
 import { Sgpr, Vgpr } from '../registers.js';
-import { sequence, type Step } from '../step.js';
+import { sequence, type Action } from '../action.js';
 import { withDpp } from './dpp.js';
 import { resultAdjustments } from './float-adjustments.js';
 import { B32, BIT, type Kind } from './kinds.js';
 import { op, type Operation } from './operation.js';
-import { flagStep, resultStep, type Placement } from './row-step.js';
-import { copyMaskStep } from './rows.js';
+import { flagAction, resultAction, type Placement } from './row-action.js';
+import { copyMaskAction } from './rows.js';
 import { maskRegister, stageSource, type Selection } from './vector-sources.js';
 
 /** `op_sel` has a bit for each source, and this one for the destination. */
@@ -28,10 +29,10 @@ export function vectorAlu(operation: Operation, writesExec = false): Compiler {
   const destinations = Number(Boolean(operation.result)) + Number(Boolean(operation.flag));
   const firstSource = writesExec ? 0 : destinations;
   return (instruction) => {
-    const compile = (): Step => {
+    const compile = (): Action => {
       const clamps = operation.clamped && instruction.takeFlag('clamp');
       const chosen = (clamps && operation.clamped) || operation;
-      if (writesExec) instruction.writtenScalars.push(Sgpr.exec);
+      if (writesExec) instruction.alsoWrites(instruction.laneMask(Sgpr.exec));
       const flagDestination = writesExec ? Sgpr.exec : undefined;
       return compileOperation(instruction, chosen, firstSource, flagDestination);
     };
@@ -44,31 +45,34 @@ function compileOperation(
   operation: Operation,
   firstSource: number,
   fixedFlagDestination: number | undefined,
-): Step {
+): Action {
   const { result, flag } = operation;
   const highHalves = takeHighHalves(instruction, operation);
-  const steps: Step[] = [];
-  if (operation.approximate) steps.push(recordApproximation(instruction));
-  const placement = stageSources(instruction, operation, firstSource, highHalves, steps);
+  const actions: Action[] = [];
+  if (operation.approximate) actions.push(recordApproximation(instruction));
+  const placement = stageSources(instruction, operation, firstSource, highHalves, actions);
 
   const flagDestination =
     flag && (fixedFlagDestination ?? instruction.scalarDestination(firstSource - 1));
   const keepsFlag = flagDestination !== undefined && flagDestination !== Sgpr.sink;
   if (keepsFlag) {
     // A carry must not replace EXEC or the carry in before the sum is done.
-    steps.push(flagStep(operation, result ? Sgpr.staging : flagDestination, placement));
+    actions.push(flagAction(operation, result ? Sgpr.staging : flagDestination, placement));
   }
   if (result) {
     const toHighHalf = ((highHalves >>> DESTINATION_BIT) & 1) === 1;
-    const compute = (register: number): Step =>
-      resultStep(instruction.site, operation, register, placement);
-    steps.push(...resultSteps(instruction, result.kind, compute, toHighHalf));
+    const compute = (register: number): Action =>
+      resultAction(instruction.site, operation, register, placement);
+    actions.push(...resultActions(instruction, result.kind, compute, toHighHalf));
   }
-  if (result && keepsFlag) steps.push(copyMaskStep(flagDestination, Sgpr.staging));
-  return sequence(steps);
+  if (result && keepsFlag) actions.push(copyMaskAction(flagDestination, Sgpr.staging));
+  return sequence(actions);
 }
 
-export function recordApproximation({ mnemonic }: Instruction): Step {
+/** The instructions whose last bits are unknown are just those of the transcendental unit. */
+export function recordApproximation(instruction: Instruction): Action {
+  const { mnemonic } = instruction;
+  instruction.isTranscendental = true;
   return ({ context }) => void context.block.approximations.add(mnemonic);
 }
 
@@ -98,7 +102,7 @@ function stageSources(
   { sources: kinds, implicit }: Operation,
   firstSource: number,
   highHalves: number,
-  steps: Step[],
+  actions: Action[],
 ): Placement {
   const operands = instruction.operands.slice(firstSource);
   if (implicit) operands.push(implicitOperand(instruction, implicit));
@@ -116,7 +120,7 @@ function stageSources(
     }
     const lowFromHigh = isHighHalf(operand) || ((highHalves >>> index) & 1) === 1;
     const selection = packedSelections ? packedSelections[index] : { lowFromHigh };
-    sources.push(stageSource(instruction, steps, index, { operand, kind, selection }));
+    sources.push(stageSource(instruction, actions, index, { operand, kind, selection }));
   });
   return { sources, mask };
 }
@@ -126,33 +130,36 @@ function isHighHalf(operand: Operand): boolean {
 }
 
 function implicitOperand(instruction: Instruction, implicit: Operation['implicit']): Operand {
-  if (implicit === 'destination') return instruction.vgpr(0);
-  return implicit === 'vcc' ? sgpr(Sgpr.vcc) : vgpr(Vgpr.laneIds);
+  if (implicit === 'lane') return vgpr(Vgpr.laneIds);
+  const register = implicit === 'vcc' ? instruction.laneMask(Sgpr.vcc) : instruction.vgpr(0);
+  return instruction.alsoReads(register);
 }
 
 /**
  * Computes a result, adjusts it and writes it to operand 0. On gfx11 and gfx12 alike, a 16-bit
  * result leaves the other half of its register as it was.
  */
-export function resultSteps(
+export function resultActions(
   instruction: Instruction,
   kind: Kind,
-  compute: (register: number) => Step,
+  compute: (register: number) => Action,
   toHighHalf: boolean,
-): Step[] {
+): Action[] {
   const { index, highHalf } = instruction.vgpr(0);
   const { site } = instruction;
+  const half = toHighHalf || highHalf ? 'high' : 'low';
+  instruction.vectorDestination(kind.bits === 16 ? { half } : undefined);
   const register = kind.bits === 16 ? Vgpr.result : index;
   const result = vectorPlace(site.waveSize, register);
-  const steps = [compute(register)];
+  const actions = [compute(register)];
   for (const adjustment of resultAdjustments(instruction, kind)) {
-    steps.push(resultStep(site, adjustment, register, { sources: [result] }));
+    actions.push(resultAction(site, adjustment, register, { sources: [result] }));
   }
   if (kind.bits === 16) {
-    const insert = toHighHalf || highHalf ? INSERT_HIGH : INSERT_LOW;
+    const insert = half === 'high' ? INSERT_HIGH : INSERT_LOW;
     const sources = [vectorPlace(site.waveSize, index), result];
-    return [...steps, resultStep(site, insert, index, { sources })];
+    return [...actions, resultAction(site, insert, index, { sources })];
   }
   if (toHighHalf) throw instruction.unsupported('op_sel on a whole-register destination');
-  return steps;
+  return actions;
 }

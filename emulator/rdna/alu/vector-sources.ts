@@ -1,16 +1,16 @@
 /** Gets each source of a vector instruction into rows of lanes, with its modifiers applied. */
-import { constantRow } from '../../numerics/kernel-calls.js';
-import { joinHalves } from '../bits.js';
+import { constantRow } from '../../simd/routine-calls.js';
+import { joinHalves } from '../../numerics/bits.js';
 import type { Instruction } from '../instruction.js';
 import { encodingOf } from '../object/encoding.js';
 import type { Operand } from '../operands.js';
 import { HIGH_HALF_BYTES, spreadPlace, vectorPlace, type Place } from '../places.js';
 import { Sgpr, Vgpr } from '../registers.js';
-import type { Step } from '../step.js';
+import type { Action } from '../action.js';
 import { inputFlush } from './float-adjustments.js';
 import type { Kind } from './kinds.js';
-import { resultStep } from './row-step.js';
-import { arrangeStep, arrangeWord, spreadStep, UNCHANGED, type Arrangement } from './rows.js';
+import { resultAction } from './row-action.js';
+import { arrangeAction, arrangeWord, spreadAction, UNCHANGED, type Arrangement } from './rows.js';
 import { constantWords, wordRegister } from './uniform-sources.js';
 
 /** Which halves of a source an instruction reads, and which it negates. */
@@ -66,10 +66,10 @@ function arrangementOf(
   };
 }
 
-/** Appends the steps that prepare source `index`, and returns where it then is. */
+/** Appends the actions that prepare source `index`, and returns where it then is. */
 export function stageSource(
   instruction: Instruction,
-  steps: Step[],
+  actions: Action[],
   index: number,
   source: { readonly operand: Operand; readonly kind: Kind; readonly selection: Selection },
 ): Place {
@@ -86,23 +86,25 @@ export function stageSource(
   if (operand.type === 'vgpr' && arrangement === UNCHANGED) {
     place = vectorPlace(site.waveSize, operand.index);
   } else if (kind.bits === 64) {
-    steps.push(arrangeStep(staging, rowPlace(instruction, steps, operand, kind, 0), UNCHANGED));
-    const high = rowPlace(instruction, steps, operand, kind, 1);
-    steps.push(arrangeStep(staging + 1, high, arrangement));
+    actions.push(
+      arrangeAction(staging, rowPlace(instruction, actions, operand, kind, 0), UNCHANGED),
+    );
+    const high = rowPlace(instruction, actions, operand, kind, 1);
+    actions.push(arrangeAction(staging + 1, high, arrangement));
   } else if ('value' in operand) {
     const word = arrangeWord(constantWords(instruction, operand, kind)[0], arrangement);
-    // The kernels that shift 16 bits want their count in both halves.
+    // The routines that shift 16 bits want their count in both halves.
     place = constantRow(kind.bits === 16 ? joinHalves(word, word) : word);
   } else {
-    const word = rowPlace(instruction, steps, operand, kind, 0);
+    const word = rowPlace(instruction, actions, operand, kind, 0);
     if (arrangement === UNCHANGED) place = word;
     else if (kind.bits === 16 && onlyPicksHigh(arrangement)) place = word + HIGH_HALF_BYTES;
-    else steps.push(arrangeStep(staging, word, arrangement));
+    else actions.push(arrangeAction(staging, word, arrangement));
   }
 
   const flush = inputFlush(instruction, kind);
   if (!flush) return place;
-  steps.push(resultStep(site, flush, staging, { sources: [place] }));
+  actions.push(resultAction(site, flush, staging, { sources: [place] }));
   return staged;
 }
 
@@ -114,7 +116,7 @@ function onlyPicksHigh({ lowShift, and, xor }: Arrangement): boolean {
 /** Where word 0 or 1 of a source is, without its modifiers. */
 function rowPlace(
   instruction: Instruction,
-  steps: Step[],
+  actions: Action[],
   operand: Operand,
   kind: Kind,
   word: number,
@@ -123,7 +125,7 @@ function rowPlace(
   if (operand.type === 'vgpr') return vectorPlace(waveSize, operand.index + word);
   if ('value' in operand) return constantRow(constantWords(instruction, operand, kind)[word]);
   const register = wordRegister(instruction, operand, word);
-  steps.push(spreadStep(register));
+  actions.push(spreadAction(register));
   return spreadPlace(waveSize, register);
 }
 

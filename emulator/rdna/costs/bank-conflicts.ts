@@ -1,4 +1,17 @@
-/** LDS serves an access in groups of lanes. docs/costs.md gives the rule and its sources. */
+/**
+ * LDS bank conflicts. A word's bank is its address divided by 4, modulo 32. The lanes of an access
+ * are served in groups, and a group takes as many passes as its busiest bank has different words.
+ * Each pass after a group's first is one conflict.
+ *
+ * The banks, and the groups of 32-, 64- and 128-bit loads, are those that AMD measured on a W7900
+ * and an RX 9070 XT:
+ * https://github.com/nod-ai/amd-shark-ai/blob/main/docs/empirical-lds/lds_summary.md
+ *
+ * The rest is our assumption. Atomics count as stores. Stores, `2addr` forms as two accesses, and
+ * wave64 as two halves follow AMD's guide to the MI300, whose loads have the groups of gfx11:
+ * https://github.com/nod-ai/amd-shark-ai/blob/main/docs/amdgpu_kernel_optimization_guide.md
+ */
+import { remembered } from '../../../support/lazy.js';
 import type { GfxFamily } from '../../../support/target.js';
 import { ROW_LANES } from '../registers.js';
 
@@ -54,21 +67,18 @@ const relative = new Int32Array(ROW_LANES);
  * Moving all addresses by whole words only renames the banks, so a kernel has few patterns of
  * access, and each is worked out once.
  */
-export class ConflictCounter {
-  private static readonly shared = new Map<string, ConflictCounter>();
+export class ConflictPatterns {
+  private static readonly shared = new Map<string, ConflictPatterns>();
   private readonly patterns = new Map<number, Pattern>();
 
   private constructor(private readonly access: LdsAccess) {}
 
-  static of(access: LdsAccess): ConflictCounter {
-    const key = JSON.stringify(access);
-    const counter = this.shared.get(key) ?? new ConflictCounter(access);
-    this.shared.set(key, counter);
-    return counter;
+  static of(access: LdsAccess): ConflictPatterns {
+    return remembered(this.shared, JSON.stringify(access), () => new ConflictPatterns(access));
   }
 
   /** The addresses are `offset` plus the 32 words of `memory` from `first` on. */
-  count(memory: Int32Array, first: number, offset: number, lanes: number): number {
+  conflictsOf(memory: Int32Array, first: number, offset: number, lanes: number): number {
     if (lanes === 0) return 0;
     const lowestLane = 31 - Math.clz32(lanes & -lanes);
     const origin = ((memory[first + lowestLane] + offset) & ~3) - offset;

@@ -1,5 +1,5 @@
 /** What a kernel's waves executed. It is plain data, and that of several runs adds up exactly. */
-import type { Tally } from './classes.js';
+import type { Counts } from './figures.js';
 
 /** In `phases`: what follows a wave's last phase, and all of a wave that has none. */
 export const NO_PHASE = 0;
@@ -14,11 +14,11 @@ export interface Execution {
   readonly blocks: number;
   readonly waves: number;
   readonly shapes: readonly BlockShape[];
-  readonly total: Tally;
+  readonly total: Counts;
   /** For each figure, the most that one block needed. */
-  readonly mostPerBlock: Tally;
+  readonly mostPerBlock: Counts;
   /** Undefined if the tapped build could not show where the phases of every wave lie. */
-  readonly phases: ReadonlyMap<number, Tally> | undefined;
+  readonly phases: ReadonlyMap<number, Counts> | undefined;
   /** These two go by an instruction's index in the listing. */
   readonly executions: Float64Array;
   readonly conflicts: Float64Array;
@@ -34,9 +34,9 @@ function add(first: Float64Array, second: Float64Array): Float64Array {
 function addPhases({ phases }: Execution, { phases: more }: Execution): Execution['phases'] {
   if (!phases || !more) return undefined;
   const sums = new Map(phases);
-  for (const [phase, tally] of more) {
+  for (const [phase, counts] of more) {
     const earlier = sums.get(phase);
-    sums.set(phase, earlier ? add(earlier, tally) : tally);
+    sums.set(phase, earlier ? add(earlier, counts) : counts);
   }
   return sums;
 }

@@ -9,19 +9,15 @@
 import { badInput, cannotRun, type SpliceError } from '../../../support/errors.js';
 import { alignUp } from '../../machine/block.js';
 import type { Callee, ExternalCall, ExternalFunction } from '../../machine/kernel.js';
-import type { MemoryOperation } from '../../machine/wave-memory.js';
-import { heapI32 } from '../../numerics/heap.js';
+import { heapI32 } from '../../simd/heap.js';
 import type { CodeObject } from '../code-object.js';
 import { Code } from '../code.js';
-import {
-  addDispatchPacket,
-  setArchitectedIds,
-  setThreadIds,
-  writeHiddenArguments,
-} from '../dispatch.js';
+import { writeHiddenArguments } from '../dispatch.js';
+import { forEachLaneStack } from '../function.js';
 import type { GfxKernel } from '../object/kernels.js';
 import { loadObject } from '../object/loader.js';
-import { ARGUMENT_PADDING, setInitialSgprs, stackBytesOf } from '../program.js';
+import { ARGUMENT_PADDING, registerInitialiser, stackBytesOf } from '../program.js';
+import { ROW_LANES } from '../registers.js';
 import { GfxWave } from '../wave.js';
 
 export interface InlinedFunctionOptions {
@@ -39,8 +35,6 @@ export const HAND_OVER_STRIDE = 8;
 export function returnedWord(argumentWords: number, resultWords: number): number {
   return Math.max(argumentWords, resultWords);
 }
-
-const LANES = 32;
 
 export function inlinedFunction(
   object: CodeObject,
@@ -65,7 +59,7 @@ export function inlinedFunction(
         privateBytes: alignUp(areaBytes, 16),
         fixedPrivateBytes: stackBytesOf(kernel),
         createCallee(context) {
-          const wave = new GfxWave(context, Code.of(object, LANES), loadAddress, kernel.mode);
+          const wave = new GfxWave(context, Code.of(object, ROW_LANES), loadAddress, kernel.mode);
           return createCallee(wave, kernel, options);
         },
       };
@@ -79,46 +73,44 @@ function createCallee(wave: GfxWave, kernel: GfxKernel, options: InlinedFunction
   const size = alignUp(kernel.argumentBytes, ARGUMENT_PADDING);
   const region = device.addRegion('the kernel arguments', size, false);
   writeHiddenArguments(region, kernel.arguments, device.launch);
-  const { sharedBytes, privateBytes } = kernel;
-  const details = { sharedBytes, privateBytes, argumentAddress: region.base };
-  const userValues = {
-    dispatchPointer: addDispatchPacket(device, details),
-    argumentPointer: region.base,
-    privateSegmentSize: privateBytes,
-  };
+  const initialise = registerInitialiser(kernel, device, region.base, kernel.privateBytes);
 
   const { uniformWords, resultWords } = options;
   const returned = returnedWord(uniformWords.length, resultWords);
+  /** Visits each lane of a call, with the index into `heapI32` of its area. */
+  const forEachArea = (
+    { lanes, stackOffset }: ExternalCall,
+    visit: (lane: number, area: number) => void,
+  ): void => forEachLaneStack(wave, lanes, stackOffset, HAND_OVER_STRIDE * (returned + 1), visit);
+  const step = HAND_OVER_STRIDE / 4;
   let current: ExternalCall | undefined;
   return {
     location: () => wave.location(),
     start(call) {
       current = call;
       wave.reset(entry, call.lanes, 0);
-      setInitialSgprs(wave, kernel, userValues);
-      setThreadIds(wave, 0, kernel.threadIdAxes);
-      setArchitectedIds(wave, wave.code.object.family);
+      initialise(wave);
 
       const firstLane = 31 - Math.clz32(call.lanes & -call.lanes);
       const constants = uniformWords.flatMap((isUniform, word) =>
-        isUniform ? call.argumentWords[LANES * word + firstLane] : [],
+        isUniform ? call.argumentWords[ROW_LANES * word + firstLane] : [],
       );
       heapI32.set([call.stackOffset, ...constants], region.heapOffset / 4);
-      forEachLane(wave, call, returned + 1, (lane, wordAt) => {
+      forEachArea(call, (lane, area) => {
         for (let word = 0; word < uniformWords.length; word++) {
-          heapI32[wordAt(word)] = call.argumentWords[LANES * word + lane];
+          heapI32[area + step * word] = call.argumentWords[ROW_LANES * word + lane];
         }
-        heapI32[wordAt(returned)] = 0;
+        heapI32[area + step * returned] = 0;
       });
     },
     run() {
       const state = wave.run();
       if (state !== 'finished' || !current) return state;
       const call = current;
-      forEachLane(wave, call, returned + 1, (lane, wordAt) => {
-        if (heapI32[wordAt(returned)] === 0) throw endedEarly(wave);
+      forEachArea(call, (lane, area) => {
+        if (heapI32[area + step * returned] === 0) throw endedEarly(wave);
         for (let word = 0; word < resultWords; word++) {
-          call.resultWords[LANES * word + lane] = heapI32[wordAt(word)];
+          call.resultWords[ROW_LANES * word + lane] = heapI32[area + step * word];
         }
       });
       return state;
@@ -129,28 +121,4 @@ function createCallee(wave: GfxWave, kernel: GfxKernel, options: InlinedFunction
 function endedEarly({ code, pc }: GfxWave): SpliceError {
   const message = 'in a call from PTX, the effect of s_endpgm is not modelled';
   return cannotRun('unsupported-instruction', message, { location: code.location(pc - 1) });
-}
-
-/** Visits each lane of a call, with the indexes into `heapI32` of the words of its area. */
-function forEachLane(
-  wave: GfxWave,
-  { lanes, stackOffset }: ExternalCall,
-  words: number,
-  visit: (lane: number, wordAt: (word: number) => number) => void,
-): void {
-  const { memory } = wave.context;
-  const bytes = HAND_OVER_STRIDE * words;
-  const location = wave.location();
-  const operation: MemoryOperation = {
-    space: 'private',
-    kind: 'write',
-    bytes,
-    alignment: 4,
-    location,
-  };
-  memory.addresses.fill(stackOffset);
-  const offsets = memory.resolve(operation, lanes);
-  for (let lane = 0; lane < LANES; lane++) {
-    if ((lanes >>> lane) & 1) visit(lane, (word) => (offsets[lane] + HAND_OVER_STRIDE * word) / 4);
-  }
 }

@@ -1,13 +1,18 @@
-/** Counts what the waves of one launch execute, from the ends of their straight runs. */
+/**
+ * Measures the costs of one launch. It hears only where a wave jumps, and adds up the straight run
+ * of instructions between two jumps at once.
+ */
+import { remembered } from '../../../support/lazy.js';
 import type { Device } from '../../machine/device.js';
 import type { WaveContext } from '../../machine/wave-context.js';
-import { sequence, withCalls, type Step } from '../step.js';
+import { sequence, withCalls, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 import { accessCosts, type AccessCost } from './accesses.js';
-import { columnOf, emptyTally, RunningSums, type Tally } from './classes.js';
+import { columnOf, noCounts, type Counts } from './figures.js';
 import { NO_PHASE, type BlockShape, type Execution, type Executions } from './execution.js';
-import { observeWaves, type Watcher, type WaveObserver } from './observer.js';
+import { observeWaves, type InstructionHook, type WaveObserver } from './observer.js';
 import { takeMarks, type PhaseMarks, type WaveMarks } from './phase-marks.js';
+import { RunningSums } from './running-sums.js';
 
 /** How far a wave has come. It lasts over all the calls that a warp makes. */
 interface Progress {
@@ -17,7 +22,7 @@ interface Progress {
 }
 
 export class Meter {
-  private counter: Counter | undefined;
+  private costs: LaunchCosts | undefined;
 
   /** Attach it before the first block runs. All gfx code on the device must be of one object. */
   constructor(
@@ -25,28 +30,28 @@ export class Meter {
     marks: PhaseMarks = new Map(),
   ) {
     observeWaves(device, (wave) => {
-      wave.code.watchWith(watchAccesses);
-      return new WaveMeter(wave.context, (this.counter ??= new Counter(wave, marks)));
+      wave.code.setHook(measureAccesses);
+      return new WaveMeter(wave.context, (this.costs ??= new LaunchCosts(wave, marks)));
     });
   }
 
   /** Call it once, after the last block. Empty if no machine code ran. */
   finish(): Executions {
-    return new Map(this.counter && [[this.device.launch.kernel, this.counter.finish()]]);
+    return new Map(this.costs && [[this.device.launch.kernel, this.costs.finish()]]);
   }
 }
 
-class Counter {
+class LaunchCosts {
   /** Of the block that is running. */
-  readonly block = emptyTally();
+  readonly block = noCounts();
   readonly conflicts: Float64Array;
   private readonly sums: RunningSums;
   private readonly shape: BlockShape;
-  private readonly total = emptyTally();
-  private readonly mostPerBlock = emptyTally();
-  private readonly phases = new Map<number, Tally>();
+  private readonly total = noCounts();
+  private readonly mostPerBlock = noCounts();
+  private readonly phases = new Map<number, Counts>();
   /** By how much each instruction's executions exceed those of the one before. */
-  private readonly steps: Float64Array;
+  private readonly rises: Float64Array;
   private readonly running = new Map<WaveContext, Progress>();
   private position = '';
   private blocks = 0;
@@ -59,7 +64,7 @@ class Counter {
   ) {
     this.sums = RunningSums.of(code);
     this.shape = { waves: block.waveCount, ldsBytes: block.shared.size };
-    this.steps = new Float64Array(code.listing.texts.length + 1);
+    this.rises = new Float64Array(code.listing.texts.length + 1);
     this.conflicts = new Float64Array(code.listing.texts.length);
   }
 
@@ -67,17 +72,14 @@ class Counter {
     const position = context.blockPosition.join();
     if (position !== this.position) this.endBlock();
     this.position = position;
-    let progress = this.running.get(context);
-    if (!progress) {
-      progress = { expected: takeMarks(this.marks, context), nextMark: 0, wmmas: 0 };
-      this.running.set(context, progress);
-    }
-    return progress;
+    return remembered(this.running, context, () => {
+      return { expected: takeMarks(this.marks, context), nextMark: 0, wmmas: 0 };
+    });
   }
 
   addRun(progress: Progress, first: number, end: number): void {
-    this.steps[first]++;
-    this.steps[end]--;
+    this.rises[first]++;
+    this.rises[end]--;
     this.sums.addRun(this.block, first, end);
     this.addToPhases(progress, first, end);
   }
@@ -85,7 +87,7 @@ class Counter {
   finish(): Execution {
     this.endBlock();
     let times = 0;
-    const executions = this.steps.slice(0, -1).map((step) => (times += step));
+    const executions = this.rises.slice(0, -1).map((rise) => (times += rise));
     const { blocks, waves, shape, total, mostPerBlock, conflicts } = this;
     const phases = this.marksFit ? this.phases : undefined;
     return { blocks, waves, shapes: [shape], total, mostPerBlock, phases, executions, conflicts };
@@ -94,24 +96,22 @@ class Counter {
   private addToPhases(progress: Progress, first: number, end: number): void {
     const { sums } = this;
     const { marks } = progress.expected;
-    // Turns a count of the wave's WMMAs into one of the listing's.
+    // Within this run, the wave's nth WMMA is number n + shift of the listing.
     const shift = sums.wmmasBefore(first) - progress.wmmas;
     progress.wmmas = sums.wmmasBefore(end) - shift;
     let from = first;
     let mark = marks.at(progress.nextMark);
     while (mark && mark.untilWmma <= progress.wmmas) {
       const afterLastWmma = sums.wmmaIndexes[mark.untilWmma + shift - 1] + 1;
-      sums.addRun(this.tallyOf(mark.phase), from, afterLastWmma);
+      sums.addRun(this.countsOf(mark.phase), from, afterLastWmma);
       from = afterLastWmma;
       mark = marks.at(++progress.nextMark);
     }
-    sums.addRun(this.tallyOf(mark?.phase ?? NO_PHASE), from, end);
+    sums.addRun(this.countsOf(mark?.phase ?? NO_PHASE), from, end);
   }
 
-  private tallyOf(phase: number): Tally {
-    let tally = this.phases.get(phase);
-    if (!tally) this.phases.set(phase, (tally = emptyTally()));
-    return tally;
+  private countsOf(phase: number): Counts {
+    return remembered(this.phases, phase, noCounts);
   }
 
   private endBlock(): void {
@@ -136,16 +136,16 @@ class WaveMeter implements WaveObserver {
 
   constructor(
     private readonly context: WaveContext,
-    readonly counter: Counter,
+    readonly costs: LaunchCosts,
   ) {}
 
   started(entry: number): void {
-    this.progress = this.counter.progressOf(this.context);
+    this.progress = this.costs.progressOf(this.context);
     this.runStart = entry;
   }
 
   jumped(end: number, target: number): void {
-    if (this.progress) this.counter.addRun(this.progress, this.runStart, end);
+    if (this.progress) this.costs.addRun(this.progress, this.runStart, end);
     this.runStart = target;
   }
 
@@ -154,23 +154,23 @@ class WaveMeter implements WaveObserver {
   }
 }
 
-const watchAccesses: Watcher = (text, index, site) => {
-  const steps = accessCosts(text, site).map((cost) => countingStep(cost, index));
-  return steps.length > 0 ? sequence(steps) : undefined;
+const measureAccesses: InstructionHook = (effects, index, site) => {
+  const actions = accessCosts(effects, site).map((cost) => costAction(cost, index));
+  return actions.length > 0 ? sequence(actions) : undefined;
 };
 
-function countingStep({ figure, measure, writeForAllLanes }: AccessCost, index: number): Step {
+function costAction({ figure, measure, writeForAllLanes }: AccessCost, index: number): Action {
   const column = columnOf(figure);
   const isConflict = figure !== 'globalBytesRead';
-  const step: Step = (wave) => {
+  const action: Action = (wave) => {
     if (!(wave.observer instanceof WaveMeter)) return;
-    const { counter } = wave.observer;
+    const { costs } = wave.observer;
     const amount = measure(wave);
-    counter.block[column] += amount;
-    if (isConflict) counter.conflicts[index] += amount;
+    costs.block[column] += amount;
+    if (isConflict) costs.conflicts[index] += amount;
   };
-  return withCalls(step, (calls) => {
-    if (writeForAllLanes && calls.allActive) writeForAllLanes(calls, step);
-    else calls.plainly(step);
+  return withCalls(action, (calls) => {
+    if (writeForAllLanes && calls.allActive) writeForAllLanes(calls, action);
+    else calls.plainly(action);
   });
 }

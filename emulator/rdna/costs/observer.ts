@@ -1,7 +1,8 @@
-/** How counting attaches to waves. A run that nobody observes pays one test for each taken jump. */
+/** Lets costs be measured while waves run. Without an observer, this costs one test per jump. */
 import type { Device } from '../../machine/device.js';
+import type { GfxEffects } from '../effects.js';
 import type { Site } from '../instruction.js';
-import type { Step } from '../step.js';
+import type { Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 
 /** Told where a wave's straight runs of instructions begin and end, as indexes into the listing. */
@@ -12,8 +13,12 @@ export interface WaveObserver {
   finished(end: number): void;
 }
 
-/** Gives a step that runs just before an instruction, and sees the registers as that will. */
-export type Watcher = (text: string, index: number, site: Site) => Step | undefined;
+/** Gives an action that runs just before an instruction, and sees the registers as that will. */
+export type InstructionHook = (
+  effects: GfxEffects,
+  index: number,
+  site: Site,
+) => Action | undefined;
 
 type Observe = (wave: GfxWave) => WaveObserver;
 

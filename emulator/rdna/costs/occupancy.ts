@@ -1,4 +1,11 @@
-/** How many waves fit on a SIMD, with the sizes and the formula of LLVM 22's AMDGPU backend. */
+/**
+ * How many waves fit on a SIMD, with the sizes and the formula of LLVM 22's AMDGPU backend.
+ *
+ * It is the least of three limits: the SIMD's VGPRs, the 64 KiB of LDS that a compute unit's two
+ * SIMDs share, and their 32 wave slots and 16 barriers. In WGP mode, four SIMDs share twice as
+ * much. Like LLVM, this does not round the VGPR limit down to whole blocks. A test holds it against
+ * `llc`.
+ */
 import { alignUp } from '../../machine/block.js';
 import type { WaveSize } from '../object/listing.js';
 import type { BlockShape } from './execution.js';

@@ -2,17 +2,17 @@
  * The release build has no taps, so the tapped build shows which of a wave's WMMAs belong to which
  * phase: those since its last tap go to the phase that it taps next.
  */
+import { remembered } from '../../../support/lazy.js';
 import type { Device } from '../../machine/device.js';
 import type { WaveContext } from '../../machine/wave-context.js';
-import { heapU32 } from '../../numerics/heap.js';
-import { kernelCall } from '../../numerics/kernel-calls.js';
-import { simd } from '../../numerics/simd-kernels.js';
-import { Instruction, type Site } from '../instruction.js';
+import { heapU32 } from '../../simd/heap.js';
+import { routineCall } from '../../simd/routine-calls.js';
+import { simd } from '../../simd/routines.js';
+import type { Address } from '../effects.js';
 import { Sgpr } from '../registers.js';
-import { withCalls, type Step } from '../step.js';
-import { isOff } from '../operands.js';
+import { withCalls, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
-import { observeWaves, type Watcher, type WaveObserver } from './observer.js';
+import { observeWaves, type InstructionHook, type WaveObserver } from './observer.js';
 
 /** A phase runs until the wave has executed so many WMMAs. */
 export interface Mark {
@@ -43,9 +43,7 @@ export function takeMarks(all: PhaseMarks, context: WaveContext): WaveMarks {
 }
 
 function marksOf(all: PhaseMarks, context: WaveContext): WaveMarks {
-  const marks = all.get(keyOf(context)) ?? { marks: [], wmmas: 0 };
-  all.set(keyOf(context), marks);
-  return marks;
+  return remembered(all, keyOf(context), () => ({ marks: [], wmmas: 0 }));
 }
 
 function keyOf({ device, blockPosition, index }: WaveContext): string {
@@ -60,12 +58,12 @@ class TapFollower implements WaveObserver {
     private readonly all: PhaseMarks,
     private readonly phaseAt: PhaseAt,
   ) {
-    wave.code.watchWith(watchTaps);
+    wave.code.setHook(followTaps);
   }
 
   started(): void {
     this.own = marksOf(this.all, this.wave.context);
-    // An earlier call may have left some.
+    // An earlier call by this warp may have run WMMAs that no tap has followed yet.
     this.wave.sgprs[Sgpr.unplacedWmmas] = this.own.wmmas - this.placedWmmas();
   }
 
@@ -97,21 +95,17 @@ const WORD = 2 ** 32;
 
 const COUNT_WMMA = withCalls(
   ({ sgprs }) => void sgprs[Sgpr.unplacedWmmas]++,
-  (calls) => calls.kernel(simd.incrementWord, calls.scalar(Sgpr.unplacedWmmas), 0),
+  (calls) => calls.routine(simd.incrementWord, calls.scalar(Sgpr.unplacedWmmas), 0),
 );
 
-const watchTaps: Watcher = (text, _index, site) => {
-  if (text.startsWith('v_wmma')) return COUNT_WMMA;
-  return text.startsWith('global_store_') ? watchStore(text, site) : undefined;
+const followTaps: InstructionHook = ({ class: name, access, address }) => {
+  if (name === 'wmma') return COUNT_WMMA;
+  const mayBeTap = access?.path === 'global' && access.kind === 'store';
+  return mayBeTap && address ? followStore(address) : undefined;
 };
 
-function watchStore(text: string, site: Site): Step {
-  const instruction = new Instruction(text, site);
-  const register = instruction.vgpr(0).index;
-  const base = isOff(instruction.operands[2]) ? undefined : instruction.sgpr(2).index;
-  const offset = instruction.takeNumber('offset');
-
-  /** That of the first active lane. */
+function followStore({ vector: register, scalar: base, offset }: Address): Action {
+  /** The address that the first active lane stores to. */
   const addressOf = (wave: GfxWave): number => {
     const lanes = wave.lanes || wave.highLanes;
     if (lanes === 0) return 0;
@@ -120,12 +114,12 @@ function watchStore(text: string, site: Site): Step {
       base === undefined ? heapU32[wave.wordOf(register + 1) + lane] * WORD : wave.addressIn(base);
     return start + heapU32[wave.wordOf(register) + lane] + offset;
   };
-  const step: Step = (wave) => {
+  const action: Action = (wave) => {
     const { observer, sgprs } = wave;
     if (sgprs[Sgpr.unplacedWmmas] === 0 || !(observer instanceof TapFollower)) return;
     observer.stores(addressOf(wave));
   };
-  return withCalls(step, (calls) => {
-    calls.call(kernelCall(simd.isZeroWord, 0, calls.scalar(Sgpr.unplacedWmmas)), step);
+  return withCalls(action, (calls) => {
+    calls.call(routineCall(simd.isZeroWord, 0, calls.scalar(Sgpr.unplacedWmmas)), action);
   });
 }

@@ -1,6 +1,6 @@
 /** Read-modify-write operations. Each lane function takes the old value, then the instruction's data. */
 import { add } from '../../numerics/arithmetic.js';
-import { heapI32, heapView } from '../../numerics/heap.js';
+import { heapI32, heapView } from '../../simd/heap.js';
 import { max, min } from '../../numerics/min-max.js';
 import {
   B32,
@@ -17,11 +17,11 @@ import {
   type Value,
 } from '../alu/kinds.js';
 import { op, packed, resultOf, type Operation, type OperationTable } from '../alu/operation.js';
-import { highWord, joinWords, lowWord } from '../bits.js';
+import { highWord, joinWords, lowWord } from '../../numerics/bits.js';
+import type { MemoryAccess } from '../effects.js';
 import type { Instruction } from '../instruction.js';
-
-import type { Step } from '../step.js';
-import { accessStep, laneByLane, type Target } from './transfers.js';
+import type { Action } from '../action.js';
+import { accessAction, laneByLane, type Target } from './transfers.js';
 
 const lesser = <V extends Value>(a: V, b: V): V => (b < a ? b : a);
 const greater = <V extends Value>(a: V, b: V): V => (b > a ? b : a);
@@ -108,6 +108,10 @@ function valueOf({ bits, signed }: Kind, low: number, high: number): Value {
   return signed ? BigInt.asIntN(64, joinWords(low, high)) : joinWords(low, high);
 }
 
+export function atomicAccess(path: MemoryAccess['path'], operation: Operation): MemoryAccess {
+  return { path, kind: 'atomic', bytes: resultOf(operation).kind.bits / 8 };
+}
+
 export interface AtomicRegisters {
   readonly data: number;
   /** The second operand of a compare-and-swap. It follows `data` unless it is named. */
@@ -123,12 +127,12 @@ function flusher({ site }: Instruction, { space }: Target, kind: Kind): (value: 
   return (value) => format.flush(value);
 }
 
-export function atomicStep(
+export function atomicAction(
   instruction: Instruction,
   target: Target,
   operation: Operation,
   { data, extra, destination }: AtomicRegisters,
-): Step {
+): Action {
   const { kind, lane: combine } = resultOf(operation);
   const { mode } = instruction.site;
   const words = kind.bits / 32;
@@ -154,5 +158,5 @@ export function atomicStep(
   const { location } = instruction.site;
   const checked = { space, kind: 'atomic', bytes, alignment: bytes, location } as const;
   const access = { target, operation: checked, move: laneByLane(update) };
-  return accessStep(access, [{ offset: 0, register: data }]);
+  return accessAction(access, [{ offset: 0, register: data }]);
 }

@@ -1,8 +1,20 @@
 /**
  * The buffer descriptor and its range check. Section numbers are those of AMD's RDNA3 and RDNA4 ISA
  * manuals. rocjitsu is AMD's simulator, whose rules its authors checked on gfx1100 and gfx1201.
+ *
+ * OOB_SELECT 0 checks the index, and the end of the access against the stride. 1 checks only the
+ * index, 2 only that the buffer is not empty, and 3 the end of the access against the size. Each
+ * word of a wide access is checked by itself, and an atomic as a whole. Both sources agree on that.
+ * Only rocjitsu has the lane's and the instruction's offsets wrap together at 32 bits, and leaves
+ * nothing in range if the scalar offset lies beyond the size. Only the manuals check a scalar
+ * load's offset against records times stride. The usual last word, 0x31004000, is mode 3 with
+ * format 4.
+ *
+ * These stop the run: swizzling, compression, a type other than buffer, a selector of the constant
+ * 1, ADD_TID with an index or without a format, and a scalar load with a scaled stride or of a word
+ * that is partly in range.
  */
-import { bitField } from '../bits.js';
+import { bitField } from '../../numerics/bits.js';
 import type { Instruction } from '../instruction.js';
 import type { GfxWave } from '../wave.js';
 

@@ -1,4 +1,4 @@
-/** The words of the record that the `enterBuffer` kernel reads. That kernel imports this file too. */
+/** The words of the record that the `enterBuffer` routine reads. That routine imports this file too. */
 export enum BufferField {
   /** The pair of scalar registers that gets the address of offset 0. */
   start,

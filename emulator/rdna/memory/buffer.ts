@@ -1,24 +1,24 @@
 /** Untyped buffer access. Out of the descriptor's range a load gives 0 and a store is dropped. */
-import { heapU32 } from '../../numerics/heap.js';
-import { constantRow, recordCall } from '../../numerics/kernel-calls.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { heapU32 } from '../../simd/heap.js';
+import { constantRow, recordCall } from '../../simd/routine-calls.js';
+import { simd } from '../../simd/routines.js';
 import { B32 } from '../alu/kinds.js';
 import type { Operation } from '../alu/operation.js';
 import { wordPlace, wordReader } from '../alu/uniform-sources.js';
-import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
+import type { Instruction } from '../instruction.js';
+import { derive, memoryOpcode, type Opcode, type OpcodeTable } from '../opcode.js';
 import type { RegisterOperand } from '../operands.js';
 import { Sgpr, sgprOffset } from '../registers.js';
-import { sequence, type Step } from '../step.js';
-import { atomicStep, MEMORY_ATOMICS } from './atomics.js';
+import { sequence, type Action } from '../action.js';
+import { atomicAccess, atomicAction, MEMORY_ATOMICS } from './atomics.js';
 import { roomIn, vectorDescriptor } from './buffer-descriptor.js';
 import { BufferField } from './buffer-record.js';
-import { issueStep, takeAccessKind, takeCachePolicy } from './issue.js';
+import { takeAccessKind, takeCachePolicy } from './cache-policy.js';
 import {
-  awaitedRegister,
   lastingAddress,
   LOADS,
   STORES,
-  transferStep,
+  transferAction,
   type Part,
   type Target,
   type Transfer,
@@ -26,7 +26,7 @@ import {
 
 const room = new Float64Array(64);
 
-/** Raw descriptors and offsets, as compilers use them, can go by kernel calls. */
+/** Raw descriptors and offsets, as compilers use them, can go by routine calls. */
 function rawAccess(
   instruction: Instruction,
   register: number | undefined,
@@ -69,7 +69,7 @@ function bufferTarget(instruction: Instruction, moved?: Moved): Target {
   const descriptorRegister = instruction.sgpr(2).index;
   const readScalarOffset = wordReader(instruction, instruction.operands[3]);
 
-  const locate: Step = (wave) => {
+  const locate: Action = (wave) => {
     const descriptor = vectorDescriptor(instruction, wave, descriptorRegister, hasIndex);
     const { addresses } = wave.context.memory;
     const scalarOffset = readScalarOffset(wave) >>> 0;
@@ -94,50 +94,54 @@ function transferWords(
   plain: 'read' | 'write',
   transfer: Transfer,
   data: RegisterOperand,
-): Step {
+): Action {
   const parts = Array.from({ length: Math.ceil(transfer.bytes / 4) }, (_, word): Part => ({
     offset: 4 * word,
     register: data.index + word,
   }));
   const kind = takeAccessKind(instruction, plain);
   const each = { ...transfer, bytes: Math.min(transfer.bytes, 4) };
-  const steps: Step[] = [];
+  const actions: Action[] = [];
   const offsetsIn = (register: number): number =>
-    plain === 'read' ? lastingAddress(instruction, steps, register, data) : register;
+    plain === 'read' ? lastingAddress(instruction, actions, register, data) : register;
   const target = bufferTarget(instruction, { bytes: transfer.bytes, offsetsIn });
-  return sequence([...steps, transferStep(instruction, target, kind, each, parts)]);
+  return sequence([...actions, transferAction(instruction, target, kind, each, parts)]);
 }
 
-function load(transfer: Transfer): Compiler {
-  return (instruction) => {
-    const data = instruction.vgpr(0);
-    return sequence([
-      transferWords(instruction, 'read', transfer, data),
-      issueStep(instruction, 'load', awaitedRegister(transfer, data)),
-    ]);
-  };
+function load(transfer: Transfer): Opcode {
+  return memoryOpcode({ path: 'buffer', kind: 'load', bytes: transfer.bytes }, (instruction) => {
+    instruction.counters = ['load'];
+    const data = instruction.vectorDestination({ half: transfer.half });
+    return transferWords(instruction, 'read', transfer, data);
+  });
 }
 
-function store(transfer: Transfer): Compiler {
-  return (instruction) => transferWords(instruction, 'write', transfer, instruction.vgpr(0));
+function store(transfer: Transfer): Opcode {
+  return memoryOpcode({ path: 'buffer', kind: 'store', bytes: transfer.bytes }, (instruction) => {
+    instruction.counters = ['store'];
+    return transferWords(instruction, 'write', transfer, instruction.vgpr(0));
+  });
 }
 
 /** The old value replaces the data. */
-function atomic(operation: Operation): Compiler {
-  return (instruction) => {
+function atomic(operation: Operation): Opcode {
+  const access = atomicAccess('buffer', operation);
+  return memoryOpcode(access, (instruction) => {
     const { returns } = takeCachePolicy(instruction);
     const data = instruction.vgpr(0);
+    instruction.counters = [returns ? 'load' : 'store'];
+    if (returns) {
+      instruction.alsoReads(data);
+      instruction.vectorDestination({ count: access.bytes / 4 });
+    }
     const registers = { data: data.index, destination: returns ? data.index : undefined };
-    const step = atomicStep(instruction, bufferTarget(instruction), operation, registers);
-    if (!returns) return step;
-    const returned = { ...data, count: operation.sources[0].bits / 32 };
-    return sequence([step, issueStep(instruction, 'load', returned)]);
-  };
+    return atomicAction(instruction, bufferTarget(instruction), operation, registers);
+  });
 }
 
 export const BUFFER: OpcodeTable = {
-  ...derive(LOADS, load, (name) => `buffer_load_${name}`),
-  ...derive(STORES, store, (name) => `buffer_store_${name}`),
-  ...derive(MEMORY_ATOMICS, atomic, (name) => `buffer_atomic_${name}`),
+  ...derive(LOADS, load, 'buffer_load_*'),
+  ...derive(STORES, store, 'buffer_store_*'),
+  ...derive(MEMORY_ATOMICS, atomic, 'buffer_atomic_*'),
   buffer_atomic_csub_u32: atomic(MEMORY_ATOMICS.sub_clamp_u32),
 };

@@ -1,22 +1,24 @@
 /** The three families that address each lane on its own: global, scratch, and flat for any space. */
 import { SHARED_APERTURE_HIGH } from '../../machine/device.js';
-import { heapI32, heapU32 } from '../../numerics/heap.js';
-import { constantRow } from '../../numerics/kernel-calls.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { heapI32, heapU32 } from '../../simd/heap.js';
+import { constantRow } from '../../simd/routine-calls.js';
+import { simd } from '../../simd/routines.js';
 import type { Operation } from '../alu/operation.js';
 import { offsetOf } from '../alu/rows.js';
-import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
-import { isOff, type RegisterOperand } from '../operands.js';
+import type { RegisterUse } from '../effects.js';
+import type { Instruction } from '../instruction.js';
+import { derive, memoryOpcode, type Opcode, type OpcodeTable } from '../opcode.js';
+import { isOff } from '../operands.js';
+import { Issue, loadedSlots } from '../outstanding.js';
 import { Sgpr, sgprOffset } from '../registers.js';
-import { sequence, type Step } from '../step.js';
+import type { Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
-import { atomicStep, MEMORY_ATOMICS } from './atomics.js';
-import { issueStep, takeAccessKind, takeCachePolicy } from './issue.js';
+import { atomicAccess, atomicAction, MEMORY_ATOMICS } from './atomics.js';
+import { takeAccessKind, takeCachePolicy } from './cache-policy.js';
 import {
-  awaitedRegister,
   LOADS,
   STORES,
-  transferStep,
+  transferAction,
   wholePart,
   type Target,
   type Transfer,
@@ -26,7 +28,7 @@ type Family = 'global' | 'scratch' | 'flat';
 
 const WORD = 2 ** 32;
 
-function wideAddresses(register: number, offset: number): Step {
+function wideAddresses(register: number, offset: number): Action {
   return (wave) => {
     const { addresses, addressesAt } = wave.context.memory;
     if (wave.size === 32) return simd.addresses64(addressesAt, offsetOf(wave, register), offset);
@@ -38,7 +40,7 @@ function wideAddresses(register: number, offset: number): Step {
   };
 }
 
-function offsetAddresses(base: number, register: number, offset: number): Step {
+function offsetAddresses(base: number, register: number, offset: number): Action {
   return (wave) => {
     const { addresses } = wave.context.memory;
     const start = wave.addressIn(base) + offset;
@@ -47,7 +49,7 @@ function offsetAddresses(base: number, register: number, offset: number): Step {
   };
 }
 
-function scratchAddresses(base: number, register: number | undefined, offset: number): Step {
+function scratchAddresses(base: number, register: number | undefined, offset: number): Action {
   return (wave) => {
     const { addresses } = wave.context.memory;
     const start = wave.sgprs[base] + offset;
@@ -71,7 +73,7 @@ function scratchTarget(
     locate: scratchAddresses(base, register, offset),
     address: { row, scalarBase, offset },
     prepare(calls, write) {
-      calls.kernel(simd.widenWord, scalarBase, calls.scalar(base));
+      calls.routine(simd.widenWord, scalarBase, calls.scalar(base));
       write();
     },
   };
@@ -88,6 +90,7 @@ function targetOf(instruction: Instruction, family: Family, position: number): T
     return scratchTarget(instruction, base, register, offset);
   }
   const { index } = instruction.vgpr(position);
+  instruction.address = { vector: index, scalar: hasBase ? base : undefined, offset };
   const locate = hasBase ? offsetAddresses(base, index, offset) : wideAddresses(index, offset);
   const scalarBase = sgprOffset(instruction.site.waveSize, base);
   const address = { row: index * instruction.registerBytes, wide: !hasBase, scalarBase, offset };
@@ -104,87 +107,71 @@ function touchedLds(wave: GfxWave): boolean {
   );
 }
 
-/** Stores have a counter of their own, which nothing here needs. Flat accesses also count as LDS. */
-function issueSteps(
+/** Notes the counters that an access raises. A flat one raises that of LDS too. */
+function withCounters(
   instruction: Instruction,
   family: Family,
-  writes: boolean,
-  destination?: RegisterOperand,
-): Step[] {
-  const steps = destination ? [issueStep(instruction, 'load', destination)] : [];
-  if (family !== 'flat') return steps;
-  // What it leaves outstanding depends on the addresses, which a stretch cannot foresee.
+  access: Action,
+  { stores, destination }: { stores: boolean; destination?: RegisterUse },
+): Action {
+  const counter = destination ? 'load' : 'store';
+  instruction.counters = family === 'flat' ? [counter, 'lds'] : [counter];
+  if (family !== 'flat') return access;
+  // What it leaves outstanding in LDS depends on the addresses, which a stretch cannot foresee.
   instruction.runsLast = true;
-  const elsewhere = issueStep(instruction, 'lds');
-  const inLds = issueStep(instruction, 'lds', destination, writes);
-  return [...steps, (wave) => (touchedLds(wave) ? inLds(wave) : elsewhere(wave))];
-}
-
-function load(family: Family, transfer: Transfer): Compiler {
-  return (instruction) => {
-    const kind = takeAccessKind(instruction, 'read');
-    const destination = instruction.vgpr(0);
-    return sequence([
-      transferStep(
-        instruction,
-        targetOf(instruction, family, 1),
-        kind,
-        transfer,
-        wholePart(destination),
-      ),
-      ...issueSteps(instruction, family, false, awaitedRegister(transfer, destination)),
-    ]);
+  const { location } = instruction.site;
+  const elsewhere = new Issue('lds', location, [], false);
+  const inLds = new Issue('lds', location, loadedSlots(destination ? [destination] : []), stores);
+  return (wave) => {
+    access(wave);
+    wave.outstanding = wave.outstanding.after(touchedLds(wave) ? inLds : elsewhere);
   };
 }
 
-function store(family: Family, transfer: Transfer): Compiler {
-  return (instruction) => {
+function load(family: Family, transfer: Transfer): Opcode {
+  return memoryOpcode({ path: family, kind: 'load', bytes: transfer.bytes }, (instruction) => {
+    const kind = takeAccessKind(instruction, 'read');
+    const destination = instruction.vectorDestination({ half: transfer.half });
+    const target = targetOf(instruction, family, 1);
+    const action = transferAction(instruction, target, kind, transfer, wholePart(destination));
+    return withCounters(instruction, family, action, { stores: false, destination });
+  });
+}
+
+function store(family: Family, transfer: Transfer): Opcode {
+  return memoryOpcode({ path: family, kind: 'store', bytes: transfer.bytes }, (instruction) => {
     const kind = takeAccessKind(instruction, 'write');
     const parts = wholePart(instruction.vgpr(1));
-    return sequence([
-      transferStep(instruction, targetOf(instruction, family, 0), kind, transfer, parts),
-      ...issueSteps(instruction, family, true),
-    ]);
-  };
+    const target = targetOf(instruction, family, 0);
+    const action = transferAction(instruction, target, kind, transfer, parts);
+    return withCounters(instruction, family, action, { stores: true });
+  });
 }
 
-function atomic(family: Family, operation: Operation): Compiler {
-  return (instruction) => {
+function atomic(family: Family, operation: Operation): Opcode {
+  return memoryOpcode(atomicAccess(family, operation), (instruction) => {
     const { returns } = takeCachePolicy(instruction);
     const address = Number(returns);
-    const destination = returns ? instruction.vgpr(0) : undefined;
+    const destination = returns ? instruction.vectorDestination() : undefined;
     const registers = {
       data: instruction.vgpr(address + 1).index,
       destination: destination?.index,
     };
-    return sequence([
-      atomicStep(instruction, targetOf(instruction, family, address), operation, registers),
-      ...issueSteps(instruction, family, true, destination),
-    ]);
-  };
+    const target = targetOf(instruction, family, address);
+    const action = atomicAction(instruction, target, operation, registers);
+    return withCounters(instruction, family, action, { stores: true, destination });
+  });
 }
 
 function transfersOf(family: Family): OpcodeTable {
   return {
-    ...derive(
-      LOADS,
-      (transfer) => load(family, transfer),
-      (name) => `${family}_load_${name}`,
-    ),
-    ...derive(
-      STORES,
-      (transfer) => store(family, transfer),
-      (name) => `${family}_store_${name}`,
-    ),
+    ...derive(LOADS, (transfer) => load(family, transfer), `${family}_load_*`),
+    ...derive(STORES, (transfer) => store(family, transfer), `${family}_store_*`),
   };
 }
 
 function atomicsOf(family: Family): OpcodeTable {
-  return derive(
-    MEMORY_ATOMICS,
-    (operation) => atomic(family, operation),
-    (name) => `${family}_atomic_${name}`,
-  );
+  return derive(MEMORY_ATOMICS, (operation) => atomic(family, operation), `${family}_atomic_*`);
 }
 
 export const FLAT: OpcodeTable = {

@@ -2,7 +2,7 @@
 import type { BoundImage, Device } from '../../machine/device.js';
 import { DEFAULT_SAMPLER } from '../../machine/images/sampling.js';
 import type { AddressMode, Sampler, TexelFormat } from '../../machine/launch.js';
-import { bitField } from '../bits.js';
+import { bitField } from '../../numerics/bits.js';
 
 const IMAGE_WORDS = 8;
 const TYPE_2D = 9;

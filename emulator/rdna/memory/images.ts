@@ -5,13 +5,20 @@ import { wordToHalf, type Texel } from '../../machine/images/texels.js';
 import type { Sampler } from '../../machine/launch.js';
 import { convert } from '../../numerics/arithmetic.js';
 import { f16, f32, f32FromBits } from '../../numerics/formats.js';
-import { heapI32 } from '../../numerics/heap.js';
-import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
+import { heapI32 } from '../../simd/heap.js';
+import type { Instruction } from '../instruction.js';
+import {
+  derive,
+  memoryOpcode,
+  type Compiler,
+  type CompilerTable,
+  type OpcodeTable,
+} from '../opcode.js';
 import { registersOf } from '../operands.js';
-import { sequence, type Step } from '../step.js';
+import type { Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 import { imageIn, samplerIn } from './image-descriptors.js';
-import { issueStep, takeCachePolicy } from './issue.js';
+import { takeCachePolicy } from './cache-policy.js';
 
 const ALL_CHANNELS = [0, 1, 2, 3];
 
@@ -48,7 +55,7 @@ function viewOf(instruction: Instruction, { context, sgprs }: GfxWave): ImageVie
   return new ImageView(context, bound.image, location);
 }
 
-function forEachLane(instruction: Instruction, visit: LaneVisit): Step {
+function forEachLane(instruction: Instruction, visit: LaneVisit): Action {
   const addressRegisters = registersOf(instruction.operands[1]).flatMap(({ index, count }) =>
     Array.from({ length: count }, (_, offset) => index + offset),
   );
@@ -78,13 +85,13 @@ function widened({ format, image }: ImageView, half: number): number {
   return image.format.startsWith('s') ? (half << 16) >> 16 : half & 0xffff;
 }
 
-function readingStep(
+function readingAction(
   instruction: Instruction,
   { halves }: Form,
   counter: 'load' | 'sample',
   read: (wave: GfxWave, view: ImageView, address: number[]) => readonly number[],
-): Step {
-  const data = instruction.vgpr(0);
+): Action {
+  const data = instruction.vectorDestination();
   const visit: LaneVisit = (wave, lane, view, address) => {
     read(wave, view, address).forEach((word, index) => {
       const at = wave.wordOf(data.index + (halves ? index >> 1 : index)) + lane;
@@ -93,23 +100,24 @@ function readingStep(
       else heapI32[at] |= narrowed(view, word) << 16;
     });
   };
-  const waitsOn = instruction.site.family === 'gfx11' ? 'load' : counter;
-  return sequence([forEachLane(instruction, visit), issueStep(instruction, waitsOn, data)]);
+  instruction.counters = [instruction.site.family === 'gfx11' ? 'load' : counter];
+  return forEachLane(instruction, visit);
 }
 
 /** Any level but 0 is outside the image. */
-function load(instruction: Instruction): Step {
+function load(instruction: Instruction): Action {
   const form = takeForm(instruction);
-  return readingStep(instruction, form, 'load', (_, view, [x, y, level = 0]) => {
+  return readingAction(instruction, form, 'load', (_, view, [x, y, level = 0]) => {
     const texel = level === 0 ? view.load(x, y) : [0, 0, 0, 0];
     return form.channels.map((channel) => texel[channel]);
   });
 }
 
 /** A channel that `dmask` leaves out gets 0 on gfx11, and the first value on gfx12. */
-function store(instruction: Instruction): Step {
+function store(instruction: Instruction): Action {
   const { channels, halves } = takeForm(instruction);
   const data = instruction.vgpr(0).index;
+  instruction.counters = ['store'];
   const fillsWithFirst = instruction.site.family === 'gfx12';
   return forEachLane(instruction, (wave, lane, view, [x, y, level = 0]) => {
     const values = channels.map((_, index) => {
@@ -135,7 +143,7 @@ function sampling(filter: Filter): Compiler {
   return (instruction) => {
     const form = takeForm(instruction);
     const samplerRegister = instruction.sgpr(3).index;
-    return readingStep(instruction, form, 'sample', ({ sgprs }, view, [x, y]) => {
+    return readingAction(instruction, form, 'sample', ({ sgprs }, view, [x, y]) => {
       const sampler = samplerIn(sgprs, samplerRegister);
       if (!sampler) throw instruction.unsupported("one of the sampler's settings");
       const normalizedCoordinates = sampler.normalizedCoordinates && !form.unnormalized;
@@ -160,19 +168,17 @@ const gatherChannel = sampling((view, sampler, x, y, { channels }) =>
 );
 
 /** Width, height, depth and the number of levels. */
-function sizeOf(instruction: Instruction): Step {
+function sizeOf(instruction: Instruction): Action {
   const form = takeForm(instruction);
-  return readingStep(instruction, form, 'load', (_, { image }, [level]) => {
+  return readingAction(instruction, form, 'load', (_, { image }, [level]) => {
     if (level !== 0) throw instruction.unsupported('a mip level');
     return form.channels.map((channel) => [image.width, image.height, 1, 1][channel]);
   });
 }
 
-export const IMAGES: OpcodeTable = {
+const READERS: CompilerTable = {
   image_load: load,
   image_load_mip: load,
-  image_store: store,
-  image_store_mip: store,
   image_sample: sampleChannels,
   image_sample_l: sampleChannels,
   image_sample_lz: sampleChannels,
@@ -180,4 +186,12 @@ export const IMAGES: OpcodeTable = {
   image_gather4_l: gatherChannel,
   image_gather4_lz: gatherChannel,
   image_get_resinfo: sizeOf,
+};
+
+const STORE = memoryOpcode({ path: 'image', kind: 'store', bytes: 0 }, store);
+
+export const IMAGES: OpcodeTable = {
+  ...derive(READERS, (read) => memoryOpcode({ path: 'image', kind: 'load', bytes: 0 }, read)),
+  image_store: STORE,
+  image_store_mip: STORE,
 };

@@ -1,17 +1,17 @@
-import { simd } from '../../numerics/simd-kernels.js';
+import { simd } from '../../simd/routines.js';
 import type { Operation } from '../alu/operation.js';
 import { offsetOf } from '../alu/rows.js';
-import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
+import type { Instruction } from '../instruction.js';
+import { derive, memoryOpcode, type Opcode, type OpcodeTable } from '../opcode.js';
 import { ROW_BYTES } from '../registers.js';
-import { sequence, type Step } from '../step.js';
-import { atomicStep, EXCHANGES, LDS_ATOMICS } from './atomics.js';
-import { issueStep, readKind } from './issue.js';
+import { sequence, type Action } from '../action.js';
+import { atomicAccess, atomicAction, EXCHANGES, LDS_ATOMICS } from './atomics.js';
+import { readKind } from './cache-policy.js';
 import {
-  awaitedRegister,
   lastingAddress,
   LOADS,
   STORES,
-  transferStep,
+  transferAction,
   wholePart,
   type Part,
   type Target,
@@ -19,7 +19,7 @@ import {
 } from './transfers.js';
 
 function ldsTarget({ registerBytes }: Instruction, register: number, offset: number): Target {
-  const locate: Step = (wave) => {
+  const locate: Action = (wave) => {
     const { addressesAt } = wave.context.memory;
     for (let at = 0; at < 4 * wave.size; at += ROW_BYTES) {
       simd.addresses32(addressesAt + 2 * at, offsetOf(wave, register) + at, offset);
@@ -37,33 +37,35 @@ function move(
   transfer: Transfer,
   offset: number,
   parts: Part[],
-): Step {
+): Action {
   const loads = direction === 'load';
-  const steps: Step[] = [];
+  const actions: Action[] = [];
   let address = instruction.vgpr(loads ? 1 : 0).index;
+  instruction.address = { vector: address, offset };
+  instruction.counters = ['lds'];
+  if (loads) instruction.vectorDestination({ half: transfer.half });
   if (loads && parts.length > 1)
-    address = lastingAddress(instruction, steps, address, instruction.vgpr(0));
+    address = lastingAddress(instruction, actions, address, instruction.vgpr(0));
   const target = ldsTarget(instruction, address, offset);
-  const awaited = loads ? awaitedRegister(transfer, instruction.vgpr(0)) : undefined;
   return sequence([
-    ...steps,
-    transferStep(instruction, target, loads ? readKind(instruction) : 'write', transfer, parts),
-    issueStep(instruction, 'lds', awaited, !loads),
+    ...actions,
+    transferAction(instruction, target, loads ? readKind(instruction) : 'write', transfer, parts),
   ]);
 }
 
-function oneAddress(direction: Direction, transfer: Transfer): Compiler {
-  return (instruction) => {
+function oneAddress(direction: Direction, transfer: Transfer): Opcode {
+  return memoryOpcode({ path: 'lds', kind: direction, bytes: transfer.bytes }, (instruction) => {
     const parts = wholePart(instruction.vgpr(direction === 'load' ? 0 : 1));
     return move(instruction, direction, transfer, instruction.takeNumber('offset'), parts);
-  };
+  });
 }
 
 /** The `2addr` forms have two offsets, which count in elements or in strides of 64 elements. */
-function twoAddresses(direction: Direction, bytes: 4 | 8, elementsPerStep: 1 | 64): Compiler {
-  return (instruction) => {
+function twoAddresses(direction: Direction, bytes: 4 | 8, elementsPerUnit: 1 | 64): Opcode {
+  const access = { path: 'lds', kind: direction, bytes, hasTwoAddresses: true } as const;
+  return memoryOpcode(access, (instruction) => {
     const [first, second] = ['offset0', 'offset1'].map(
-      (name) => instruction.takeNumber(name) * bytes * elementsPerStep,
+      (name) => instruction.takeNumber(name) * bytes * elementsPerUnit,
     );
     const registers =
       direction === 'load'
@@ -74,28 +76,24 @@ function twoAddresses(direction: Direction, bytes: 4 | 8, elementsPerStep: 1 | 6
       { offset: second - first, register: registers[1] },
     ];
     return move(instruction, direction, { bytes }, first, parts);
-  };
+  });
 }
 
-function atomic(operation: Operation, returns: boolean): Compiler {
-  return (instruction) => {
+function atomic(operation: Operation, returns: boolean): Opcode {
+  return memoryOpcode(atomicAccess('lds', operation), (instruction) => {
     const address = Number(returns);
-    const destination = returns ? instruction.vgpr(0) : undefined;
-    const target = ldsTarget(
-      instruction,
-      instruction.vgpr(address).index,
-      instruction.takeNumber('offset'),
-    );
+    const destination = returns ? instruction.vectorDestination() : undefined;
+    const vector = instruction.vgpr(address).index;
+    const offset = instruction.takeNumber('offset');
+    instruction.address = { vector, offset };
+    instruction.counters = ['lds'];
     const registers = {
       data: instruction.vgpr(address + 1).index,
       extra: operation.sources.length === 3 ? instruction.vgpr(address + 2).index : undefined,
       destination: destination?.index,
     };
-    return sequence([
-      atomicStep(instruction, target, operation, registers),
-      issueStep(instruction, 'lds', destination, true),
-    ]);
-  };
+    return atomicAction(instruction, ldsTarget(instruction, vector, offset), operation, registers);
+  });
 }
 
 /** LDS names put `d16` last: `d16_hi_u8` is `u8_d16_hi`. */
@@ -117,6 +115,6 @@ export const LDS: OpcodeTable = {
   ds_store_2addr_b64:          twoAddresses('store', 8, 1),
   ds_store_2addr_stride64_b32: twoAddresses('store', 4, 64),
   ds_store_2addr_stride64_b64: twoAddresses('store', 8, 64),
-  ...derive(LDS_ATOMICS, (operation) => atomic(operation, false), (name) => `ds_${name}`),
+  ...derive(LDS_ATOMICS, (operation) => atomic(operation, false), 'ds_*'),
   ...derive(RETURNING, (operation) => atomic(operation, true), (name) => `ds_${name.replace(/_[^_]+$/, '_rtn$&')}`),
 };

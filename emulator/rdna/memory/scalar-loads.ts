@@ -1,28 +1,18 @@
 import { transferCall } from '../../machine/transfer-calls.js';
 import type { MemoryOperation } from '../../machine/wave-memory.js';
-import { heapU8 } from '../../numerics/heap.js';
-import { constantRow, type KernelCall } from '../../numerics/kernel-calls.js';
-import { signExtend } from '../bits.js';
-import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
+import { heapU8 } from '../../simd/heap.js';
+import { constantRow, type RoutineCall } from '../../simd/routine-calls.js';
+import { signExtend } from '../../numerics/bits.js';
+import type { Instruction } from '../instruction.js';
+import { derive, memoryOpcode, type Opcode, type OpcodeTable } from '../opcode.js';
 import { Sgpr, sgprOffset } from '../registers.js';
-import { sequence, type Step } from '../step.js';
+import type { Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 import { scalarRange } from './buffer-descriptor.js';
-import { issueStep, takeAccessKind } from './issue.js';
-import type { Transfer } from './transfers.js';
+import { takeAccessKind } from './cache-policy.js';
+import { WHOLE_REGISTER_LOADS, type Transfer } from './transfers.js';
 
-const TRANSFERS: Readonly<Record<string, Transfer>> = {
-  u8: { bytes: 1 },
-  i8: { bytes: 1, signed: true },
-  u16: { bytes: 2 },
-  i16: { bytes: 2, signed: true },
-  b32: { bytes: 4 },
-  b64: { bytes: 8 },
-  b96: { bytes: 12 },
-  b128: { bytes: 16 },
-  b256: { bytes: 32 },
-  b512: { bytes: 64 },
-};
+const TRANSFERS = { ...WHOLE_REGISTER_LOADS, b256: { bytes: 32 }, b512: { bytes: 64 } };
 
 /** How many of a load's bytes come from memory, from where, and the word that fills the others. */
 interface Source {
@@ -75,13 +65,13 @@ function offsetReader(instruction: Instruction, extra: number): (wave: GfxWave) 
   return ({ sgprs }) => (sgprs[index] >>> 0) + extra;
 }
 
-/** As a load by lane 0 alone, whose word of each "row" is a scalar register. */
+/** A scalar load as a vector load by lane 0 alone, with scalar registers for its destinations. */
 function directCall(
   instruction: Instruction,
   operation: MemoryOperation,
   destination: number,
   extra: number,
-): KernelCall {
+): RoutineCall {
   const placeOf = (register: number): number => sgprOffset(instruction.site.waveSize, register);
   const operand = instruction.operands[2];
   const isFixed = 'value' in operand;
@@ -100,8 +90,9 @@ function directCall(
 const loaded = new Int32Array(16);
 const loadedBytes = new Uint8Array(loaded.buffer);
 
-function load(locate: Locate, transfer: Transfer): Compiler {
-  return (instruction) => {
+function load(locate: Locate, transfer: Transfer): Opcode {
+  return memoryOpcode({ path: 'scalar', kind: 'load', bytes: transfer.bytes }, (instruction) => {
+    instruction.counters = ['scalar'];
     const destination = instruction.scalarDestination(0);
     const base = instruction.sgpr(1).index;
     const extra = instruction.takeNumber('offset');
@@ -111,14 +102,9 @@ function load(locate: Locate, transfer: Transfer): Compiler {
     const words = Math.ceil(transfer.bytes / 4);
     const bits = 8 * transfer.bytes;
 
-    const step: Step = (wave) => {
-      const { address, bytes, filler } = locate(
-        wave,
-        base,
-        readOffset(wave),
-        transfer.bytes,
-        instruction,
-      );
+    const action: Action = (wave) => {
+      const offset = readOffset(wave);
+      const { address, bytes, filler } = locate(wave, base, offset, transfer.bytes, instruction);
       loaded.fill(bits < 32 ? 0 : filler);
       if (bytes > 0) {
         const { memory } = wave.context;
@@ -133,22 +119,14 @@ function load(locate: Locate, transfer: Transfer): Compiler {
     if (locate === direct && bits >= 32 && destination !== Sgpr.sink) {
       const { bytes } = transfer;
       const operation = { space: 'global', kind, bytes, alignment: 4, location } as const;
-      step.write = (calls) =>
-        calls.call(directCall(instruction, operation, destination, extra), step);
+      action.write = (calls) =>
+        calls.call(directCall(instruction, operation, destination, extra), action);
     }
-    return sequence([step, issueStep(instruction, 'scalar', instruction.sgpr(0))]);
-  };
+    return action;
+  });
 }
 
 export const SCALAR_LOADS: OpcodeTable = {
-  ...derive(
-    TRANSFERS,
-    (transfer) => load(direct, transfer),
-    (name) => `s_load_${name}`,
-  ),
-  ...derive(
-    TRANSFERS,
-    (transfer) => load(throughDescriptor, transfer),
-    (name) => `s_buffer_load_${name}`,
-  ),
+  ...derive(TRANSFERS, (transfer) => load(direct, transfer), 's_load_*'),
+  ...derive(TRANSFERS, (transfer) => load(throughDescriptor, transfer), 's_buffer_load_*'),
 };

@@ -2,15 +2,16 @@
 import type { AccessKind } from '../../machine/race-detector.js';
 import { transferCall, type LaneAddress } from '../../machine/transfer-calls.js';
 import type { AddressSpace, MemoryOperation } from '../../machine/wave-memory.js';
-import { Arena, heapI32, heapU8, heapView } from '../../numerics/heap.js';
-import { simd } from '../../numerics/simd-kernels.js';
-import { arrangeStep, offsetOf, UNCHANGED } from '../alu/rows.js';
+import { signExtend } from '../../numerics/bits.js';
+import { Arena, heapI32, heapView, readBits, writeBits } from '../../simd/heap.js';
+import { simd } from '../../simd/routines.js';
+import { arrangeAction, offsetOf, UNCHANGED } from '../alu/rows.js';
 import type { CallWriter } from '../call-writer.js';
 import type { Instruction } from '../instruction.js';
 import type { RegisterOperand } from '../operands.js';
 import { vectorPlace } from '../places.js';
 import { ROW_BYTES, ROW_LANES, Sgpr, Vgpr } from '../registers.js';
-import { withCalls, type Step } from '../step.js';
+import { withCalls, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 
 /** What one lane moves. */
@@ -25,13 +26,16 @@ export interface Transfer {
 export interface Target {
   readonly space: AddressSpace;
   /** Sets `context.memory.addresses`. */
-  readonly locate: Step;
+  readonly locate: Action;
   /** For buffers: `locate` also sets how many bytes from each address are in range. */
   readonly room?: Float64Array;
-  /** The same addresses for a kernel call, where they are in range and for the first row. */
+  /** The same addresses for a routine call, where they are in range and for the first row. */
   readonly address?: LaneAddress;
-  /** Wraps `write` in the calls that `address` needs. `whole` does all that those would. */
-  readonly prepare?: (calls: CallWriter, write: () => void, whole: Step) => void;
+  /**
+   * Adds the calls that set up `address`, then calls `write`. `whole` is the plain action for the
+   * entire access, to fall back on if the set-up declines.
+   */
+  readonly prepare?: (calls: CallWriter, write: () => void, whole: Action) => void;
 }
 
 /** One of the accesses that a lane makes. Offsets count from the lane's address. */
@@ -43,12 +47,17 @@ export interface Part {
 /** By what follows `load_` or `store_` in the names of global, flat, scratch and buffer accesses. */
 const WORDS = { b32: { bytes: 4 }, b64: { bytes: 8 }, b96: { bytes: 12 }, b128: { bytes: 16 } };
 
-export const LOADS: Readonly<Record<string, Transfer>> = {
+/** Scalar loads have these too. */
+export const WHOLE_REGISTER_LOADS: Readonly<Record<string, Transfer>> = {
   ...WORDS,
   u8: { bytes: 1 },
   i8: { bytes: 1, signed: true },
   u16: { bytes: 2 },
   i16: { bytes: 2, signed: true },
+};
+
+export const LOADS: Readonly<Record<string, Transfer>> = {
+  ...WHOLE_REGISTER_LOADS,
   d16_u8: { bytes: 1, half: 'low' },
   d16_i8: { bytes: 1, half: 'low', signed: true },
   d16_b16: { bytes: 2, half: 'low' },
@@ -67,7 +76,7 @@ export const STORES: Readonly<Record<string, Transfer>> = {
 
 /**
  * Moves the data of some of 32 lanes. These are heap byte offsets: `register` of the lanes' first
- * data register, `offsets` of a word for each lane that says where its memory is. `stride` steps to
+ * data register, `offsets` of a word for each lane that says where its memory is. `stride` leads to
  * the next register.
  */
 export type RowMove = (register: number, stride: number, offsets: number, lanes: number) => void;
@@ -90,18 +99,12 @@ function wordMove(bytes: number, moveWords: typeof simd.gatherWords): RowMove {
   };
 }
 
-function narrowValue({ bytes, signed }: Transfer, heapOffset: number): number {
-  if (bytes === 1) return signed ? heapView.getInt8(heapOffset) : heapU8[heapOffset];
-  return signed ? heapView.getInt16(heapOffset, true) : heapView.getUint16(heapOffset, true);
-}
-
-function loadMove(transfer: Transfer): RowMove {
-  const { bytes, half } = transfer;
+function loadMove({ bytes, signed, half }: Transfer): RowMove {
   if (bytes >= 4) return wordMove(bytes, simd.gatherWords);
   const shift = half === 'high' ? 16 : 0;
   const written = half ? 0xffff << shift : -1;
   return laneByLane((word, heapOffset) => {
-    const value = narrowValue(transfer, heapOffset) << shift;
+    const value = signExtend(readBits(heapOffset, bytes), signed ? 8 * bytes : 32) << shift;
     heapI32[word] = (heapI32[word] & ~written) | (value & written);
   });
 }
@@ -109,10 +112,7 @@ function loadMove(transfer: Transfer): RowMove {
 function storeMove({ bytes, half }: Transfer): RowMove {
   if (bytes >= 4) return wordMove(bytes, simd.scatterWords);
   const shift = half === 'high' ? 16 : 0;
-  return laneByLane((word, heapOffset) => {
-    if (bytes === 1) heapU8[heapOffset] = heapI32[word] >>> shift;
-    else heapView.setUint16(heapOffset, heapI32[word] >>> shift, true);
-  });
+  return laneByLane((word, heapOffset) => writeBits(heapOffset, bytes, heapI32[word] >>> shift));
 }
 
 const NOWHERE_BYTES_PER_LANE = 8;
@@ -168,7 +168,7 @@ function moveAddresses({ context, size }: GfxWave, distance: number): void {
 }
 
 /** Does each part for the active lanes. */
-export function accessStep(access: Access, parts: readonly Part[]): Step {
+export function accessAction(access: Access, parts: readonly Part[]): Action {
   return (wave) => {
     access.target.locate(wave);
     let applied = 0;
@@ -180,8 +180,8 @@ export function accessStep(access: Access, parts: readonly Part[]): Step {
   };
 }
 
-/** One part for one row, which is what a kernel call does. */
-function pieceStep(access: Access, part: Part, row: number): Step {
+/** One part for one row, which is what a routine call does. */
+function pieceAction(access: Access, part: Part, row: number): Action {
   return (wave) => {
     access.target.locate(wave);
     moveAddresses(wave, part.offset);
@@ -210,22 +210,22 @@ function writePiece(
     mask: calls.scalar(Sgpr.exec + row),
     firstLane: ROW_LANES * row,
   });
-  calls.call(call, pieceStep(access, part, row));
+  calls.call(call, pieceAction(access, part, row));
 }
 
 /** Under the HSA runtime, the hardware takes loads and stores at any alignment. */
-export function transferStep(
+export function transferAction(
   { site }: Instruction,
   target: Target,
   kind: AccessKind,
   transfer: Transfer,
   parts: readonly Part[],
-): Step {
+): Action {
   const { space, address, prepare } = target;
   const move = kind.endsWith('read') ? loadMove(transfer) : storeMove(transfer);
   const operation = { space, kind, bytes: transfer.bytes, alignment: 1, location: site.location };
   const access = { target, operation, move };
-  const whole = accessStep(access, parts);
+  const whole = accessAction(access, parts);
   if (!address) return whole;
   return withCalls(whole, (calls) => {
     const write = (): void => {
@@ -242,24 +242,19 @@ export function transferStep(
 
 /**
  * Each part of a load reads the address register anew, so one that overwrites it needs a copy.
- * Returns the register to use, and appends the step that copies it.
+ * Returns the register to use, and appends the action that copies it.
  */
 export function lastingAddress(
   { site }: Instruction,
-  steps: Step[],
+  actions: Action[],
   register: number,
   { index, count }: RegisterOperand,
 ): number {
   if (register < index || register >= index + count) return register;
-  steps.push(arrangeStep(Vgpr.moved, vectorPlace(site.waveSize, register), UNCHANGED));
+  actions.push(arrangeAction(Vgpr.moved, vectorPlace(site.waveSize, register), UNCHANGED));
   return Vgpr.moved;
 }
 
 export function wholePart({ index }: RegisterOperand): Part[] {
   return [{ offset: 0, register: index }];
-}
-
-/** The register that a load keeps busy. Code may use the other half of a `d16` one meanwhile. */
-export function awaitedRegister(transfer: Transfer, destination: RegisterOperand): RegisterOperand {
-  return transfer.half ? { ...destination, count: 0 } : destination;
 }

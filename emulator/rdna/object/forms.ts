@@ -8,7 +8,10 @@ import { withoutVectorRegisters } from './encoding.js';
 export interface Forms {
   /** The index of the first instruction of its form. */
   readonly firsts: Uint32Array;
-  /** Its vector registers in order, a byte each, filled up with the first. 0 if they must match. */
+  /**
+   * The numbers of its vector registers in order, a byte each; spare bytes repeat the first. 0 if
+   * it shares a decoding only with exact copies of itself.
+   */
   readonly registers: Uint32Array;
 }
 
@@ -18,7 +21,10 @@ export interface Renaming {
   readonly to: number;
 }
 
-/** Instructions that never name their location as they run. Any other is a form of its own. */
+/**
+ * Only instructions that never report their location as they run can share a decoding. Any other is
+ * a form of its own.
+ */
 const PLACELESS =
   /^(?:v_(?!wmma|\w+_dpp )|s_(?:delay|wait|clause|nop|mov|add|mul|and|or|xor|cmp|csel))/;
 /** Ranges of registers can overlap without being equal, and a dual instruction names too many. */
@@ -47,13 +53,13 @@ function formOf(text: string, words: readonly number[]): { key: string; register
   return { key: `${numbered} ${withoutVectorRegisters(words).join()}`, registers };
 }
 
-export function findForms(texts: readonly string[], wordsAt: (index: number) => number[]): Forms {
+export function findForms(texts: readonly string[], encodings: readonly number[][]): Forms {
   const firsts = Uint32Array.from(texts.keys());
   const registers = new Uint32Array(texts.length);
   const known = new Map<string, number>();
   texts.forEach((text, index) => {
     if (!PLACELESS.test(text)) return;
-    const form = formOf(text, wordsAt(index));
+    const form = formOf(text, encodings[index]);
     firsts[index] = known.get(form.key) ?? index;
     registers[index] = form.registers;
     known.set(form.key, firsts[index]);

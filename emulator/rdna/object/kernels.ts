@@ -1,6 +1,6 @@
 /** A kernel's descriptor and metadata, as LLVM's AMDGPU user guide lays them out. */
 import { decode } from '@msgpack/msgpack';
-import { bitField } from '../bits.js';
+import { bitField } from '../../numerics/bits.js';
 import type { ElfFile, ElfSymbol, Segment } from './elf.js';
 import type { WaveSize } from './listing.js';
 

@@ -7,13 +7,12 @@ import type { Relocation } from './elf.js';
 
 /** gfx12 code sign-extends its 48-bit PC, so code cannot lie among the device's own regions. */
 const FIRST_BASE = 2 ** 46;
-const SPACING = 2 ** 33;
 
 const RelocationType = { absolute64: 3, relative64: 13 } as const;
 
 /** Places the segments, exports the variables and fills the image handles. Returns the load address. */
 export function loadObject(object: CodeObject, device: Device): number {
-  const base = freeBase(device);
+  const base = device.freeBase(FIRST_BASE);
   const regions = object.segments.map(({ address, size, writable, bytes }) => {
     const label = `the ${writable ? 'variables' : 'constants'} of ${object.file}`;
     const region = new Region(device.arena, { label, base: base + address, size, writable });
@@ -38,16 +37,6 @@ export function loadObject(object: CodeObject, device: Device): number {
     if (region) device.exportVariable(name, region, base + address - region.base);
   }
   writeImageDescriptors(device);
-  return base;
-}
-
-function freeBase({ regions }: Device): number {
-  let base = FIRST_BASE;
-  while (
-    regions.some((region) => region.base < base + SPACING && region.base + region.size > base)
-  ) {
-    base += SPACING;
-  }
   return base;
 }
 

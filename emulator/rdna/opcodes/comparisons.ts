@@ -1,4 +1,4 @@
-import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
 import {
   F16,
   F32,
@@ -15,7 +15,7 @@ import {
   type Value,
 } from '../alu/kinds.js';
 import { test, type OperationTable } from '../alu/operation.js';
-import { derive } from '../instruction.js';
+import { derive } from '../opcode.js';
 import { classOf } from './float-parts.js';
 
 type Relations<V> = Readonly<Record<string, (a: V, b: V) => boolean>>;
@@ -55,7 +55,7 @@ function relationOf(holds: (a: number, b: number) => boolean): number {
   return OUTCOMES.reduce((bits, [a, b], outcome) => bits | (Number(holds(a, b)) << outcome), 0);
 }
 
-function kernelFor({ bits, signed, format }: Kind): WarpKernel | undefined {
+function routineFor({ bits, signed, format }: Kind): WarpRoutine | undefined {
   if (bits === 64) return undefined;
   const type = format ? 'F' : signed ? 'S' : 'U';
   return simd[`maskRelation${type}${bits === 16 ? 16 : 32}`];
@@ -64,8 +64,8 @@ function kernelFor({ bits, signed, format }: Kind): WarpKernel | undefined {
 export function integerComparisons(type: string, T: Kind): OperationTable {
   return derive(
     INTEGER_RELATIONS,
-    (holds) => test([T, T], holds, { flagSimd: kernelFor(T), relation: relationOf(holds) }),
-    (relation) => `${relation}_${type}`,
+    (holds) => test([T, T], holds, { flagSimd: routineFor(T), relation: relationOf(holds) }),
+    `*_${type}`,
   );
 }
 
@@ -75,10 +75,10 @@ export function floatComparisons<V extends Value>(T: FloatKind<V>): OperationTab
     FLOAT_RELATIONS,
     (holds) =>
       test([T, T], (a, b) => holds(format.decode(a), format.decode(b)), {
-        flagSimd: kernelFor(T),
+        flagSimd: routineFor(T),
         relation: relationOf(holds),
       }),
-    (relation) => `${relation}_f${format.width}`,
+    `*_f${format.width}`,
   );
 }
 

@@ -1,16 +1,19 @@
 /** Branches, calls, the end of a wave, and the MODE register. */
 import { wordReader } from '../alu/uniform-sources.js';
-import { signExtend, bitField } from '../bits.js';
+import { signExtend, bitField } from '../../numerics/bits.js';
 import { ModeField } from '../float-mode.js';
+import type { Instruction } from '../instruction.js';
 import {
   derive,
+  inClass,
   runningLast,
   type Compiler,
-  type Instruction,
+  type CompilerTable,
   type OpcodeTable,
-} from '../instruction.js';
+} from '../opcode.js';
+import { SCC } from '../operands.js';
 import { Sgpr } from '../registers.js';
-import { NOTHING, type ControlStep, type Step } from '../step.js';
+import { NOTHING, type ControlAction, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 
 const MODE_REGISTER = 1;
@@ -29,7 +32,7 @@ function indexAt(wave: GfxWave, { site }: Instruction, address: number): number 
   throw wave.fault('bad-jump', what, site.location);
 }
 
-function jumpByOffset(instruction: Instruction): Step {
+function jumpByOffset(instruction: Instruction): Action {
   const address = instruction.nextAddress + 4 * signExtend(immediateOf(instruction), 16);
   let target: number | undefined;
   return (wave) => wave.jumpTo((target ??= indexAt(wave, instruction, address)));
@@ -38,7 +41,7 @@ function jumpByOffset(instruction: Instruction): Step {
 function branchOn(register: number, bits: 'any' | 'none'): Compiler {
   const jumpsIfAny = bits === 'any';
   return (instruction) => {
-    instruction.branch = { register, jumpsIfAny };
+    instruction.alsoReads(register === Sgpr.scc ? SCC : instruction.laneMask(register));
     const jump = jumpByOffset(instruction);
     return (wave: GfxWave) => {
       const { sgprs, size } = wave;
@@ -48,12 +51,12 @@ function branchOn(register: number, bits: 'any' | 'none'): Compiler {
   };
 }
 
-function saveNextAddress(instruction: Instruction): Step {
+function saveNextAddress(instruction: Instruction): Action {
   const destination = instruction.scalarDestination(0);
   return (wave) => wave.setAddress(destination, wave.loadAddress + instruction.nextAddress);
 }
 
-function jump(instruction: Instruction, position: number, save?: Step): ControlStep {
+function jump(instruction: Instruction, position: number, save?: Action): ControlAction {
   const source = instruction.sgpr(position).index;
   return (wave) => {
     const address = wave.addressIn(source);
@@ -64,7 +67,7 @@ function jump(instruction: Instruction, position: number, save?: Step): ControlS
   };
 }
 
-function call(instruction: Instruction): Step {
+function call(instruction: Instruction): Action {
   const save = saveNextAddress(instruction);
   const branch = jumpByOffset(instruction);
   return (wave) => {
@@ -73,7 +76,7 @@ function call(instruction: Instruction): Step {
   };
 }
 
-function endProgram(instruction: Instruction): ControlStep {
+function endProgram(instruction: Instruction): ControlAction {
   return ({ returnAddress }) => {
     if (returnAddress !== undefined)
       throw instruction.unsupported('in a call from PTX, the effect');
@@ -82,7 +85,7 @@ function endProgram(instruction: Instruction): ControlStep {
 }
 
 /** With no debugger attached, a debug trap does nothing. */
-function trap(instruction: Instruction): Step {
+function trap(instruction: Instruction): Action {
   if (immediateOf(instruction) === TRAP_DEBUG) return NOTHING;
   return (wave) => {
     throw wave.fault('trap', 'executes a trap', instruction.site.location);
@@ -95,7 +98,7 @@ export const noEffect: Compiler = (instruction) => {
   return NOTHING;
 };
 
-function sendMessage(instruction: Instruction): Step | ControlStep {
+function sendMessage(instruction: Instruction): Action | ControlAction {
   if (immediateOf(instruction) === MESSAGE_DEALLOCATE_VGPRS) return noEffect(instruction);
   throw instruction.unsupported('this message');
 }
@@ -112,7 +115,7 @@ function modeFieldOf(instruction: Instruction): Field {
   return { first: bitField(selector, 6, 5), width: bitField(selector, 11, 5) + 1 };
 }
 
-function setModeField({ first, width }: Field, read: (wave: GfxWave) => number): Step {
+function setModeField({ first, width }: Field, read: (wave: GfxWave) => number): Action {
   const mask = (2 ** width - 1) << first;
   return (wave) => {
     wave.mode = (wave.mode & ~mask) | ((read(wave) << first) & mask);
@@ -123,11 +126,11 @@ function setModeNibble(first: number): Compiler {
   return (instruction) => setModeField({ first, width: 4 }, () => immediateOf(instruction));
 }
 
-function setRegister(instruction: Instruction): Step {
+function setRegister(instruction: Instruction): Action {
   return setModeField(modeFieldOf(instruction), wordReader(instruction, instruction.operands[1]));
 }
 
-function getRegister(instruction: Instruction): Step {
+function getRegister(instruction: Instruction): Action {
   const destination = instruction.scalarDestination(0);
   const { first, width } = modeFieldOf(instruction);
   return ({ sgprs, mode }) => {
@@ -136,10 +139,10 @@ function getRegister(instruction: Instruction): Step {
 }
 
 /** A sleeping wave waits for another, so it lets the others run. */
-const sleep: Compiler = () => (): 'yielded' => 'yielded';
+const sleep = runningLast(() => (): 'yielded' => 'yielded');
 
 // prettier-ignore
-const FLOW: OpcodeTable = {
+const BRANCHES: CompilerTable = {
   s_branch:         branchOn(Sgpr.zeros, 'none'),
   s_cbranch_scc0:   branchOn(Sgpr.scc, 'none'),
   s_cbranch_scc1:   branchOn(Sgpr.scc, 'any'),
@@ -147,16 +150,17 @@ const FLOW: OpcodeTable = {
   s_cbranch_vccnz:  branchOn(Sgpr.vcc, 'any'),
   s_cbranch_execz:  branchOn(Sgpr.exec, 'none'),
   s_cbranch_execnz: branchOn(Sgpr.exec, 'any'),
-  s_getpc_b64:      saveNextAddress,
   s_setpc_b64:      (instruction) => jump(instruction, 0),
   s_swappc_b64:     (instruction) => jump(instruction, 1, saveNextAddress(instruction)),
   s_call_b64:       call,
   s_endpgm:         endProgram,
-  s_trap:           trap,
-  s_sendmsg:        sendMessage,
-  s_sleep:          sleep,
-  s_sleep_var:      sleep,
+};
 
+// prettier-ignore
+const SYSTEM: CompilerTable = {
+  s_getpc_b64:        saveNextAddress,
+  s_trap:             trap,
+  s_sendmsg:          sendMessage,
   s_round_mode:       setModeNibble(ModeField.rounding),
   s_denorm_mode:      setModeNibble(ModeField.denormals),
   s_setreg_b32:       setRegister,
@@ -164,15 +168,18 @@ const FLOW: OpcodeTable = {
   s_getreg_b32:       getRegister,
 };
 
-export const CONTROL: OpcodeTable = derive(FLOW, runningLast);
-
-const WITHOUT_EFFECT = [
+const DELAY_HINTS = [
   's_nop',
   'v_nop',
   's_clause',
   's_delay_alu',
   's_waitcnt_depctr',
   's_wait_alu',
+  'buffer_gl0_inv',
+  'buffer_gl1_inv',
+];
+
+const OTHER_HINTS = [
   's_setprio',
   's_wakeup',
   's_version',
@@ -187,11 +194,14 @@ const WITHOUT_EFFECT = [
   's_icache_inv',
   's_dcache_inv',
   's_gl1_inv',
-  'buffer_gl0_inv',
-  'buffer_gl1_inv',
-  'global_wb',
 ];
 
-export const HINTS: OpcodeTable = Object.fromEntries(
-  WITHOUT_EFFECT.map((name) => [name, noEffect]),
-);
+function withoutEffect(names: readonly string[]): CompilerTable {
+  return Object.fromEntries(names.map((name) => [name, noEffect]));
+}
+
+export const CONTROL: OpcodeTable = {
+  ...inClass('branch', derive(BRANCHES, runningLast)),
+  ...inClass('scalar', { ...derive(SYSTEM, runningLast), ...withoutEffect(OTHER_HINTS) }),
+  ...inClass('wait', { s_sleep: sleep, s_sleep_var: sleep, ...withoutEffect(DELAY_HINTS) }),
+};

@@ -1,7 +1,8 @@
 import { convert, fromInteger } from '../../numerics/arithmetic.js';
+import { byteOf, clamp, joinHalves, joinWords, signExtend, withByte } from '../../numerics/bits.js';
 import { e4m3, e5m2, f16, f32, type NarrowFormat } from '../../numerics/formats.js';
 import { roundToIntegral } from '../../numerics/rounding.js';
-import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
 import {
   B32,
   F16,
@@ -20,31 +21,28 @@ import {
 } from '../alu/kinds.js';
 import { op, type Operation, type OperationTable } from '../alu/operation.js';
 import { vectorAlu } from '../alu/vector-alu.js';
-import { byteOf, joinHalves, joinWords, signExtend, withByte } from '../bits.js';
-import { derive, type Compiler, type OpcodeTable } from '../instruction.js';
+import { derive, type Compiler, type CompilerTable } from '../opcode.js';
 
 function betweenFloats<To extends Value, From extends Value>(
   to: FloatKind<To>,
   from: FloatKind<From>,
-  kernel?: WarpKernel,
+  routine?: WarpRoutine,
 ): Operation {
   return op(
     to,
     [from],
     (a, mode) => convert(from.format, to.format, a, mode.rounding(to.format), 'amd'),
-    {
-      simd: kernel,
-    },
+    { simd: routine },
   );
 }
 
 function toFloat<To extends Value>(
   to: FloatKind<To>,
   from: Kind<number>,
-  kernel?: WarpKernel,
+  routine?: WarpRoutine,
 ): Operation {
   return op(to, [from], (a, mode) => fromInteger(to.format, a, mode.rounding(to.format)), {
-    simd: kernel,
+    simd: routine,
   });
 }
 
@@ -56,9 +54,9 @@ function integerOf(kind: Kind, value: number): number {
 function toInteger<From extends Value>(
   to: Kind<number>,
   from: FloatKind<From>,
-  kernel?: WarpKernel,
+  routine?: WarpRoutine,
 ): Operation {
-  return op(to, [from], (a) => integerOf(to, from.format.decode(a)), { simd: kernel });
+  return op(to, [from], (a) => integerOf(to, from.format.decode(a)), { simd: routine });
 }
 
 /** [-1, 1] or [0, 1] spread over a 16-bit integer. */
@@ -72,9 +70,7 @@ function pair(from: Kind<number>, each: (source: number) => number): Operation {
   return op(B32, [from, from], (a, b) => joinHalves(each(a), each(b)));
 }
 
-function clampedByte(value: number): number {
-  return Number.isNaN(value) ? 0 : Math.min(Math.max(value, 0), 255);
-}
+const clampedByte = (value: number): number => clamp(value || 0, 0, 255);
 
 function byteToFloat(index: number): Operation {
   return op(F32, [B32], (a) => f32.encode(byteOf(a, index)));
@@ -90,13 +86,13 @@ function fromEightBits(format: NarrowFormat, byte: number): number {
   return format.isNan(byte) ? f32.quietNan(true, 0) : f32.encode(format.decode(byte));
 }
 
-function eightBitPairs(name: string, format: NarrowFormat, kernel?: WarpKernel): OperationTable {
+function eightBitPairs(name: string, format: NarrowFormat, routine?: WarpRoutine): OperationTable {
   return {
     [`v_cvt_pk_${name}_f32`]: op(
       U16,
       [F32, F32],
       (a, b) => toEightBits(format, a) | (toEightBits(format, b) << 8),
-      { simd: kernel },
+      { simd: routine },
     ),
     [`v_cvt_pk_f32_${name}`]: op(U64, [U16], (a) =>
       joinWords(fromEightBits(format, byteOf(a, 0)), fromEightBits(format, byteOf(a, 1))),
@@ -165,8 +161,8 @@ function byByteSelect(operationFor: (byte: number) => Operation): Compiler {
 
 const EIGHT_BIT_FORMATS = { fp8: e4m3, bf8: e5m2 };
 
-export const BYTE_CONVERSIONS: OpcodeTable = derive(
+export const BYTE_CONVERSIONS: CompilerTable = derive(
   EIGHT_BIT_FORMATS,
   (format) => byByteSelect((byte) => op(F32, [B32], (a) => fromEightBits(format, byteOf(a, byte)))),
-  (name) => `v_cvt_f32_${name}`,
+  'v_cvt_f32_*',
 );

@@ -1,18 +1,18 @@
 /** Instructions that move data between lanes, or between lanes and scalar registers. */
-import { heapI32 } from '../../numerics/heap.js';
-import { constantRow } from '../../numerics/kernel-calls.js';
-import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
+import { countOnes, reverseBits, trailingZeros } from '../../numerics/bits.js';
+import { heapI32 } from '../../simd/heap.js';
+import { constantRow } from '../../simd/routine-calls.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
 import { B32 } from '../alu/kinds.js';
 import { copyActiveLanes, writeGather } from '../alu/rows.js';
 import { wordReader } from '../alu/uniform-sources.js';
 import { stageSource } from '../alu/vector-sources.js';
-import { reverseBits, trailingZeros } from '../bits.js';
 import type { CallWriter } from '../call-writer.js';
-import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
-import { issueStep } from '../memory/issue.js';
+import type { Instruction } from '../instruction.js';
+import type { Compiler, CompilerTable } from '../opcode.js';
 import { heapOffsetOf, vectorPlace } from '../places.js';
 import { Vgpr } from '../registers.js';
-import { NOTHING, sequence, withCalls, type Step } from '../step.js';
+import { NOTHING, sequence, withCalls, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 
 /** Sets, for each lane, the lane that it reads. */
@@ -28,8 +28,8 @@ function gather(
   position: number,
   route: Router,
   inactive: Inactive,
-): Step {
-  const destination = instruction.vgpr(0).index;
+): Action {
+  const destination = instruction.vectorDestination().index;
   const source = instruction.vgpr(position).index;
   return (wave) => {
     route(wave, sourceLanes);
@@ -46,9 +46,9 @@ function gather(
   };
 }
 
-/** Gives a step calls that hold only while all lanes are active. */
-function withFullCalls(step: Step, write: (calls: CallWriter) => void): Step {
-  return withCalls(step, (calls) => (calls.allActive ? write(calls) : calls.plainly(step)));
+/** Gives an action calls that hold only while all lanes are active. */
+function withFullCalls(action: Action, write: (calls: CallWriter) => void): Action {
+  return withCalls(action, (calls) => (calls.allActive ? write(calls) : calls.plainly(action)));
 }
 
 function writeResult(calls: CallWriter, instruction: Instruction): void {
@@ -61,10 +61,10 @@ function fixedGather(
   instruction: Instruction,
   sourceOf: (lane: number) => number,
   inactive: Inactive,
-): Step {
+): Action {
   const lanes = Array.from({ length: instruction.site.waveSize }, (_, lane) => sourceOf(lane));
-  const step = gather(instruction, 1, (_, into) => into.set(lanes), inactive);
-  return withFullCalls(step, (calls) => {
+  const action = gather(instruction, 1, (_, into) => into.set(lanes), inactive);
+  return withFullCalls(action, (calls) => {
     writeGather(calls, Vgpr.result, instruction.vgpr(1).index, lanes);
     writeResult(calls, instruction);
   });
@@ -78,12 +78,12 @@ function takeInactive(instruction: Instruction): Inactive {
 }
 
 /** Each lane picks from a row of 16: its own, or with `rowFlip` 16 the neighbouring one. */
-function permuteRows(rowFlip: 0 | 16, kernel: WarpKernel): Compiler {
+function permuteRows(rowFlip: 0 | 16, routine: WarpRoutine): Compiler {
   return (instruction) => {
-    const steps: Step[] = [];
+    const actions: Action[] = [];
     const [low, high] = [1, 2].map((index) => {
       const operand = instruction.operands[1 + index];
-      return stageSource(instruction, steps, index, { operand, kind: B32, selection: {} });
+      return stageSource(instruction, actions, index, { operand, kind: B32, selection: {} });
     });
     const route: Router = (wave, into) => {
       for (let lane = 0; lane < wave.size; lane++) {
@@ -91,14 +91,14 @@ function permuteRows(rowFlip: 0 | 16, kernel: WarpKernel): Compiler {
         into[lane] = ((lane & ~15) ^ rowFlip) | ((picks >>> (4 * (lane & 7))) & 15);
       }
     };
-    const step = gather(instruction, 1, route, takeInactive(instruction));
+    const action = gather(instruction, 1, route, takeInactive(instruction));
     const [to, from] = [instruction.vgpr(0).index, instruction.vgpr(1).index];
     const write = (calls: CallWriter): void => {
       for (let row = 0; row < calls.rows; row++) {
-        calls.kernel(kernel, calls.vector(to, row), calls.vector(from, row), low, high);
+        calls.routine(routine, calls.vector(to, row), calls.vector(from, row), low, high);
       }
     };
-    return sequence([...steps, withFullCalls(step, write)]);
+    return sequence([...actions, withFullCalls(action, write)]);
   };
 }
 
@@ -115,7 +115,8 @@ function permuteRowsByRegister(rowFlip: 0 | 16): Compiler {
 }
 
 /** In wave32 it does nothing. */
-function swapWaveHalves(instruction: Instruction): Step {
+function swapWaveHalves(instruction: Instruction): Action {
+  instruction.vectorDestination();
   if (instruction.site.waveSize === 32) return NOTHING;
   return fixedGather(instruction, (lane) => lane ^ 32, 'read');
 }
@@ -138,37 +139,39 @@ function addressedRoute(instruction: Instruction, offset: number): Router {
   };
 }
 
-function addressedGather(instruction: Instruction, inactive: Inactive): Step {
+function addressedGather(instruction: Instruction, inactive: Inactive): Action {
   const offset = instruction.takeNumber('offset');
-  const step = gather(instruction, 2, addressedRoute(instruction, offset), inactive);
+  const action = gather(instruction, 2, addressedRoute(instruction, offset), inactive);
   const reach = reachOf(instruction);
-  return withFullCalls(step, (calls) => {
+  return withFullCalls(action, (calls) => {
     for (let row = 0; row < calls.rows; row++) {
       const result = calls.vector(Vgpr.result, row);
       const words = calls.vector(instruction.vgpr(2).index, reach === 31 ? row : 0);
-      calls.kernel(
+      calls.routine(
         simd.add32,
         result,
         calls.vector(instruction.vgpr(1).index, row),
         constantRow(offset),
       );
-      calls.kernel(simd.and32, result, result, constantRow(4 * reach));
-      calls.kernel(simd.gatherLanes, result, words, result);
+      calls.routine(simd.and32, result, result, constantRow(4 * reach));
+      calls.routine(simd.gatherLanes, result, words, result);
     }
     writeResult(calls, instruction);
   });
 }
 
 /** These use the LDS hardware, so their results must be waited for like a load's. */
-function throughLds(compile: (instruction: Instruction) => Step): Compiler {
-  return (instruction) =>
-    sequence([compile(instruction), issueStep(instruction, 'lds', instruction.vgpr(0))]);
+function throughLds(compile: (instruction: Instruction) => Action): Compiler {
+  return (instruction) => {
+    instruction.counters = ['lds'];
+    return compile(instruction);
+  };
 }
 
 /** Each active lane sends its value. The highest sender wins, and a lane without one gets 0. */
-function scatter(instruction: Instruction): Step {
+function scatter(instruction: Instruction): Action {
   const route = addressedRoute(instruction, instruction.takeNumber('offset'));
-  const destination = instruction.vgpr(0).index;
+  const destination = instruction.vectorDestination().index;
   const source = instruction.vgpr(2).index;
   return (wave) => {
     route(wave, sourceLanes);
@@ -187,9 +190,7 @@ function swizzled(pattern: number, lane: number): number {
   const mask = pattern & 31;
   const amount = (pattern >> 5) & 31;
   if (pattern >= 0xe000) {
-    let reversed = reverseBits(lane) >>> 27;
-    for (let rest = mask; rest !== 0; rest &= rest - 1) reversed >>>= 1;
-    return reversed | (lane & mask);
+    return ((reverseBits(lane) >>> 27) >>> countOnes(mask)) | (lane & mask);
   }
   if (pattern >= 0xc000) {
     const rotated = pattern & 0x400 ? lane - amount : lane + amount;
@@ -199,7 +200,7 @@ function swizzled(pattern: number, lane: number): number {
   return ((lane & mask) | amount) ^ (pattern >> 10);
 }
 
-function swizzle(instruction: Instruction): Step {
+function swizzle(instruction: Instruction): Action {
   instruction.take('offset');
   const pattern = instruction.site.words[0] & 0xffff;
   return fixedGather(instruction, (lane) => (lane & 32) | swizzled(pattern, lane & 31), 'zero');
@@ -221,18 +222,23 @@ function firstActiveLane({ lanes, highLanes }: GfxWave): number {
   return highLanes === 0 ? 0 : 32 + trailingZeros(highLanes);
 }
 
-/** Ignores EXEC. */
-function writeLane(instruction: Instruction): Step {
-  const destination = instruction.vgpr(0).index;
-  const [value, lane] = [1, 2].map((at) => wordReader(instruction, instruction.operands[at]));
+function chosenLane(instruction: Instruction): (wave: GfxWave) => number {
+  instruction.ignoresExec = true;
+  return wordReader(instruction, instruction.operands[2]);
+}
+
+function writeLane(instruction: Instruction): Action {
+  const destination = instruction.vectorDestination().index;
+  const value = wordReader(instruction, instruction.operands[1]);
+  const lane = chosenLane(instruction);
   return (wave) => {
     heapI32[wave.wordOf(destination) + (lane(wave) & (wave.size - 1))] = value(wave);
   };
 }
 
 // prettier-ignore
-export const CROSS_LANE: OpcodeTable = {
-  v_readlane_b32:        readLane((instruction) => wordReader(instruction, instruction.operands[2])),
+export const CROSS_LANE: CompilerTable = {
+  v_readlane_b32:        readLane(chosenLane),
   v_readfirstlane_b32:   readLane(() => firstActiveLane),
   v_writelane_b32:       writeLane,
   v_permlane16_b32:      permuteRows(0, simd.permuteOwnRows),
@@ -240,6 +246,10 @@ export const CROSS_LANE: OpcodeTable = {
   v_permlane16_var_b32:  permuteRowsByRegister(0),
   v_permlanex16_var_b32: permuteRowsByRegister(16),
   v_permlane64_b32:      swapWaveHalves,
+};
+
+// prettier-ignore
+export const LDS_PERMUTES: CompilerTable = {
   ds_bpermute_b32:       throughLds((instruction) => addressedGather(instruction, 'zero')),
   ds_bpermute_fi_b32:    throughLds((instruction) => addressedGather(instruction, 'read')),
   ds_permute_b32:        throughLds(scatter),

@@ -3,7 +3,7 @@ import { dot2For, fp8Dot4For } from '../../numerics/matrix/dot2.js';
 import { B32, BF16, F16, F32, I32, pairOf, U32, unflushed, type Kind } from '../alu/kinds.js';
 import { accumulating, op, saturating, type Operation } from '../alu/operation.js';
 import { vectorAlu } from '../alu/vector-alu.js';
-import type { Compiler, OpcodeTable } from '../instruction.js';
+import type { Compiler, CompilerTable } from '../opcode.js';
 
 /** Dot instructions have their own treatment of subnormals, whatever the mode. */
 const KINDS = { f32: unflushed(F32), f16: unflushed(F16), bf16: BF16 };
@@ -55,7 +55,7 @@ function mixedSignDot(bits: 4 | 8): Compiler {
   };
 }
 
-export const DOTS: OpcodeTable = {
+export const DOTS: CompilerTable = {
   v_dot2_f32_f16: dot2('f16', 'f32'),
   v_dot2_f32_bf16: dot2('bf16', 'f32'),
   v_dot2_f16_f16: dot2('f16', 'f16'),

@@ -1,5 +1,5 @@
 /** Floats taken apart and put together: scaling, fractions, classes, and the steps of a division. */
-import { fusedValue } from '../../numerics/arithmetic.js';
+import { fusedValue, isOrdinary } from '../../numerics/arithmetic.js';
 import { dyadicProduct, dyadicSum, roundDyadic, toDyadic } from '../../numerics/dyadic.js';
 import { f64, type FloatFormat } from '../../numerics/formats.js';
 import { nanResult } from '../../numerics/nans.js';
@@ -7,10 +7,6 @@ import { exponentOf, powerOfTwo, type Rounding } from '../../numerics/rounding.j
 
 /** Beyond this, every finite number overflows or vanishes. */
 const MAX_SCALE = 2200;
-
-function isOrdinary(value: number): boolean {
-  return value !== 0 && Number.isFinite(value);
-}
 
 /** floor(log2 |value|), of subnormal doubles too. */
 function logOf(value: number): number {

@@ -1,51 +1,48 @@
 /** Every modelled instruction. llvm-objdump has already refused those that a processor lacks. */
 import { scalarAlu } from '../alu/scalar-alu.js';
 import { vectorAlu } from '../alu/vector-alu.js';
-import { derive, type Compiler, type OpcodeTable } from '../instruction.js';
 import { BUFFER } from '../memory/buffer.js';
 import { FLAT } from '../memory/flat.js';
 import { IMAGES } from '../memory/images.js';
 import { LDS } from '../memory/lds.js';
 import { SCALAR_LOADS } from '../memory/scalar-loads.js';
+import { derive, inClass, type CompilerTable, type Opcode, type OpcodeTable } from '../opcode.js';
 import { VECTOR_COMPARISONS } from './comparisons.js';
-import { CONTROL, HINTS } from './control.js';
+import { CONTROL } from './control.js';
 import { BYTE_CONVERSIONS, CONVERSIONS } from './conversions.js';
-import { CROSS_LANE } from './cross-lane.js';
+import { CROSS_LANE, LDS_PERMUTES } from './cross-lane.js';
 import { DOTS } from './dots.js';
 import { MASKS } from './masks.js';
 import { MIXED_PRECISION } from './mixed-precision.js';
-import { REGISTER_MOVES } from './register-moves.js';
-import { SCALAR } from './scalar.js';
-import { SYNCHRONISATION } from './synchronisation.js';
+import { SCALAR_MOVES, VECTOR_MOVES } from './register-moves.js';
+import { SCALAR, SCALAR_TRANSCENDENTALS } from './scalar.js';
+import { BARRIERS, WAITS } from './synchronisation.js';
 import { VECTOR_FLOAT } from './vector-float.js';
 import { VECTOR_INTEGER } from './vector-integer.js';
 import { WMMA } from './wmma.js';
 
-const OPCODES: OpcodeTable = {
-  ...derive(SCALAR, scalarAlu),
-  ...MASKS,
-  ...CONTROL,
-  ...HINTS,
-  ...SYNCHRONISATION,
+const VECTOR: CompilerTable = {
+  ...derive(SCALAR_TRANSCENDENTALS, scalarAlu),
   ...derive({ ...VECTOR_INTEGER, ...VECTOR_FLOAT, ...CONVERSIONS }, (operation) =>
     vectorAlu(operation),
   ),
-  ...derive(
-    VECTOR_COMPARISONS,
-    (operation) => vectorAlu(operation),
-    (name) => `v_cmp_${name}`,
-  ),
-  ...derive(
-    VECTOR_COMPARISONS,
-    (operation) => vectorAlu(operation, true),
-    (name) => `v_cmpx_${name}`,
-  ),
+  ...derive(VECTOR_COMPARISONS, (operation) => vectorAlu(operation), 'v_cmp_*'),
+  ...derive(VECTOR_COMPARISONS, (operation) => vectorAlu(operation, true), 'v_cmpx_*'),
   ...BYTE_CONVERSIONS,
   ...MIXED_PRECISION,
   ...DOTS,
-  ...WMMA,
   ...CROSS_LANE,
-  ...REGISTER_MOVES,
+  ...VECTOR_MOVES,
+};
+
+const TABLE: OpcodeTable = {
+  ...inClass('scalar', { ...derive(SCALAR, scalarAlu), ...MASKS, ...SCALAR_MOVES }),
+  ...inClass('vector', VECTOR),
+  ...inClass('wmma', WMMA),
+  ...inClass('lds', LDS_PERMUTES),
+  ...inClass('wait', WAITS),
+  ...inClass('barrier', BARRIERS),
+  ...CONTROL,
   ...SCALAR_LOADS,
   ...LDS,
   ...FLAT,
@@ -62,15 +59,15 @@ const RENAMED: readonly (readonly [RegExp, string])[] = [
   [/^(\w+)_csub_u32$/, '$1_sub_clamp_u32'],
 ];
 
-const COMPILERS = new Map<string, Compiler>(Object.entries(OPCODES));
-for (const [name, compiler] of Object.entries(OPCODES)) {
+const OPCODES = new Map<string, Opcode>(Object.entries(TABLE));
+for (const [name, opcode] of Object.entries(TABLE)) {
   const [pattern, replacement] = RENAMED.find(([candidate]) => candidate.test(name)) ?? [];
-  if (pattern && replacement) COMPILERS.set(name.replace(pattern, replacement), compiler);
+  if (pattern && replacement) OPCODES.set(name.replace(pattern, replacement), opcode);
 }
 
-export function compilerFor(mnemonic: string): Compiler | undefined {
-  return COMPILERS.get(mnemonic);
+export function opcodeFor(mnemonic: string): Opcode | undefined {
+  return OPCODES.get(mnemonic);
 }
 
 /** Sorted mnemonics of gfx11 and gfx12, without `_e32`, `_e64`, `_dpp` and `v_dual_` spellings. */
-export const supportedGfxInstructions: readonly string[] = [...COMPILERS.keys()].sort();
+export const supportedGfxInstructions: readonly string[] = [...OPCODES.keys()].sort();

@@ -1,12 +1,14 @@
 /** Bitwise scalar instructions, which mostly work on lane masks. They set SCC if any bit is left. */
+import { highWord, joinWords, lowWord } from '../../numerics/bits.js';
 import { B32, U64 } from '../alu/kinds.js';
-import { scalarKernel, withScalarKernel } from '../alu/scalar-kernels.js';
-import { wordReader, type WordReader } from '../alu/uniform-sources.js';
-import { derive, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
-import { sgpr } from '../operands.js';
+import { withScalarRoutine } from '../alu/scalar-routines.js';
+import { wordReader } from '../alu/uniform-sources.js';
+import { derive, type Compiler, type CompilerTable } from '../opcode.js';
+import { SCC, sgpr } from '../operands.js';
 import { Sgpr } from '../registers.js';
-import type { Step } from '../step.js';
-import type { GfxWave } from '../wave.js';
+import type { Action } from '../action.js';
+import { op, type Operation } from '../alu/operation.js';
+import { scalarAlu } from '../alu/scalar-alu.js';
 
 type Bitwise = (a: number, b: number) => number;
 
@@ -27,43 +29,27 @@ const NOT_FIRST: Readonly<Record<string, Bitwise>> = {
   or_not0: (a, b) => ~a | b,
 };
 
-function wordReaders(instruction: Instruction, position: number, wide: boolean): WordReader[] {
-  const operand = instruction.operands[position];
-  return [0, 1].map((word) => wordReader(instruction, operand, wide ? U64 : B32, word));
-}
-
-/** The second operand is EXEC unless the instruction names one. */
-function withKernel(instruction: Instruction, wide: boolean, step: Step): Step {
-  const [, first, second = sgpr(Sgpr.exec)] = instruction.operands;
-  return withScalarKernel(instruction, step, {
-    kernel: scalarKernel(instruction.mnemonic),
-    operands: [first, second],
-    kinds: wide ? [U64, U64] : [B32, B32],
-  });
-}
-
-function plain(apply: Bitwise, wide: boolean): Compiler {
-  return (instruction) => {
-    const destination = instruction.scalarDestination(0);
-    const [lowOfA, highOfA] = wordReaders(instruction, 1, wide);
-    const [lowOfB, highOfB] = wordReaders(instruction, 2, wide);
-    return withKernel(instruction, wide, (wave: GfxWave) => {
-      const low = apply(lowOfA(wave), lowOfB(wave));
-      const high = wide ? apply(highOfA(wave), highOfB(wave)) : 0;
-      wave.sgprs[destination] = low;
-      if (wide) wave.sgprs[destination + 1] = high;
-      wave.scc = Number((low | high) !== 0);
-    });
-  };
+function onWords(apply: Bitwise, wide: boolean): Operation {
+  const onPairs = (a: bigint, b: bigint): bigint =>
+    joinWords(apply(lowWord(a), lowWord(b)), apply(highWord(a), highWord(b)));
+  const flag = 'nonzero';
+  return wide ? op(U64, [U64, U64], onPairs, { flag }) : op(B32, [B32, B32], apply, { flag });
 }
 
 /** Combines the source with EXEC. The destination gets EXEC as it was, or as it becomes. */
 function onExec(apply: Bitwise, wide: boolean, saves: 'old' | 'new'): Compiler {
   return (instruction) => {
     const destination = instruction.scalarDestination(0);
-    const readers = wordReaders(instruction, 1, wide).slice(0, wide ? 2 : 1);
-    instruction.writtenScalars.push(Sgpr.exec);
-    return withKernel(instruction, wide, (wave: GfxWave) => {
+    const source = instruction.operands[1];
+    const kind = wide ? U64 : B32;
+    const readers = (wide ? [0, 1] : [0]).map((word) =>
+      wordReader(instruction, source, kind, word),
+    );
+    const exec = sgpr(Sgpr.exec, readers.length);
+    instruction.alsoReads(exec);
+    instruction.alsoWrites(exec);
+    instruction.alsoWrites(SCC);
+    const action: Action = (wave) => {
       const { sgprs } = wave;
       let anyLanes = 0;
       for (let word = 0; word < readers.length; word++) {
@@ -74,26 +60,24 @@ function onExec(apply: Bitwise, wide: boolean, saves: 'old' | 'new'): Compiler {
         anyLanes |= lanes;
       }
       wave.scc = Number(anyLanes !== 0);
-    });
+    };
+    const use = { operands: [source, exec], kinds: [kind, kind] };
+    return withScalarRoutine(instruction, action, use);
   };
 }
 
-function masksOf(bits: 32 | 64): OpcodeTable {
+function masksOf(bits: 32 | 64): CompilerTable {
   const wide = bits === 64;
   return {
-    ...derive(
-      BITWISE,
-      (apply) => plain(apply, wide),
-      (name) => `s_${name}_b${bits}`,
-    ),
+    ...derive(BITWISE, (apply) => scalarAlu(onWords(apply, wide)), `s_*_b${bits}`),
     ...derive(
       { ...BITWISE, ...NOT_FIRST },
       (apply) => onExec(apply, wide, 'old'),
-      (name) => `s_${name}_saveexec_b${bits}`,
+      `s_*_saveexec_b${bits}`,
     ),
     [`s_and_not0_wrexec_b${bits}`]: onExec(NOT_FIRST.and_not0, wide, 'new'),
     [`s_and_not1_wrexec_b${bits}`]: onExec(BITWISE.and_not1, wide, 'new'),
   };
 }
 
-export const MASKS: OpcodeTable = { ...masksOf(32), ...masksOf(64) };
+export const MASKS: CompilerTable = { ...masksOf(32), ...masksOf(64) };

@@ -1,13 +1,15 @@
 /** Swaps, and moves whose register number M0 adds to: how compilers index arrays in registers. */
-import { heapI32 } from '../../numerics/heap.js';
+import { heapI32 } from '../../simd/heap.js';
 import { B32, U64 } from '../alu/kinds.js';
 import { copyActiveLanes } from '../alu/rows.js';
 import { wordReader } from '../alu/uniform-sources.js';
 import { stageSource } from '../alu/vector-sources.js';
-import { runningLast, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
+import type { Instruction } from '../instruction.js';
+import { runningLast, type Compiler, type CompilerTable } from '../opcode.js';
+import { M0 } from '../operands.js';
 import { vectorPlace } from '../places.js';
 import { Sgpr, Vgpr } from '../registers.js';
-import { sequence, type Step } from '../step.js';
+import { sequence, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 
 /**
@@ -19,26 +21,33 @@ function indexed({ sgprs }: GfxWave, first: number, limit: number): number | und
   return register < limit ? register : undefined;
 }
 
+function noteIndexing(instruction: Instruction): void {
+  instruction.isIndexed = true;
+  instruction.alsoReads(M0);
+}
+
 function vectorMove(indexesSource: boolean, indexesDestination: boolean): Compiler {
   return (instruction) => {
-    const steps: Step[] = [];
+    const actions: Action[] = [];
     const operand = indexesSource ? instruction.vgpr(1) : instruction.operands[1];
-    const source = stageSource(instruction, steps, 0, { operand, kind: B32, selection: {} });
-    const destination = instruction.vgpr(0).index;
+    const source = stageSource(instruction, actions, 0, { operand, kind: B32, selection: {} });
+    noteIndexing(instruction);
+    const destination = instruction.vectorDestination().index;
     const first = indexesSource ? instruction.vgpr(1).index : 0;
-    steps.push((wave) => {
+    actions.push((wave) => {
       const from = indexesSource
         ? vectorPlace(wave.size, indexed(wave, first, Vgpr.architectural) ?? 0)
         : source;
       const to = indexesDestination ? indexed(wave, destination, Vgpr.architectural) : destination;
       if (to !== undefined) copyActiveLanes(wave, to, from);
     });
-    return sequence(steps);
+    return sequence(actions);
   };
 }
 
 function scalarIndexedRead(words: number): Compiler {
   return (instruction) => {
+    noteIndexing(instruction);
     const destination = instruction.scalarDestination(0);
     const source = instruction.sgpr(1).index;
     return (wave: GfxWave) => {
@@ -48,10 +57,11 @@ function scalarIndexedRead(words: number): Compiler {
   };
 }
 
-/** A stretch cannot tell which register it changes. */
+/** Which register it changes is known only as it runs, so it has to end a stretch. */
 function scalarIndexedWrite(words: number): Compiler {
   return (instruction) => {
-    const destination = instruction.sgpr(0).index;
+    noteIndexing(instruction);
+    const destination = instruction.scalarDestination(0);
     const readers = Array.from({ length: words }, (_, word) =>
       wordReader(instruction, instruction.operands[1], words === 2 ? U64 : B32, word),
     );
@@ -69,6 +79,11 @@ function scalarIndexedWrite(words: number): Compiler {
 function swap(bits: 16 | 32): Compiler {
   return (instruction: Instruction) => {
     const operands = [instruction.vgpr(0), instruction.vgpr(1)];
+    operands.forEach((operand, position) => {
+      const half = operand.highHalf ? 'high' : 'low';
+      instruction.alsoReads(operand);
+      instruction.vectorDestination(bits === 16 ? { half } : undefined, position);
+    });
     const [firstShift, secondShift] = operands.map(({ highHalf }) => (highHalf ? 16 : 0));
     const mask = bits === 16 ? 0xffff : -1;
     return (wave: GfxWave) => {
@@ -85,14 +100,17 @@ function swap(bits: 16 | 32): Compiler {
   };
 }
 
-export const REGISTER_MOVES: OpcodeTable = {
+export const VECTOR_MOVES: CompilerTable = {
   v_movrels_b32: vectorMove(true, false),
   v_movreld_b32: vectorMove(false, true),
   v_movrelsd_b32: vectorMove(true, true),
+  v_swap_b32: swap(32),
+  v_swap_b16: swap(16),
+};
+
+export const SCALAR_MOVES: CompilerTable = {
   s_movrels_b32: scalarIndexedRead(1),
   s_movrels_b64: scalarIndexedRead(2),
   s_movreld_b32: runningLast(scalarIndexedWrite(1)),
   s_movreld_b64: runningLast(scalarIndexedWrite(2)),
-  v_swap_b32: swap(32),
-  v_swap_b16: swap(16),
 };

@@ -1,7 +1,4 @@
 import { convert } from '../../numerics/arithmetic.js';
-import { f16, f32 } from '../../numerics/formats.js';
-import { B32, BIT, F16, F32, I16, I32, I64, U16, U32, U64, type Kind } from '../alu/kinds.js';
-import { accumulating, op, test, type Operation, type OperationTable } from '../alu/operation.js';
 import {
   countOnes,
   highProduct,
@@ -12,19 +9,22 @@ import {
   leadingZeros,
   lowBits,
   lowWord,
+  outsideU32,
   reverseBits,
   signExtend,
   trailingZeros,
-} from '../bits.js';
+} from '../../numerics/bits.js';
+import { f16, f32 } from '../../numerics/formats.js';
+import { B32, BIT, F16, F32, I16, I32, I64, U16, U32, U64, type Kind } from '../alu/kinds.js';
+import { accumulating, op, test, type Operation, type OperationTable } from '../alu/operation.js';
 import type { FloatMode } from '../float-mode.js';
-import { derive } from '../instruction.js';
+import { derive } from '../opcode.js';
 import { floatComparisons, integerComparisons } from './comparisons.js';
 import { CONVERSIONS } from './conversions.js';
 import { VECTOR_FLOAT } from './vector-float.js';
 
 const NONZERO = { flag: 'nonzero' } as const;
 
-const outsideU32 = (value: number): boolean => value >>> 0 !== value;
 const outsideI32 = (value: number): boolean => (value | 0) !== value;
 
 /** SCC is the carry, the borrow or the signed overflow. */
@@ -213,8 +213,13 @@ const FLOATS: OperationTable = {
     'cvt_pk_rtz_f16_f32',
   ]),
   ...likeVector('s_', ['cvt_f32_i32', 'cvt_f32_u32', 'cvt_i32_f32', 'cvt_u32_f32']),
-  ...likeVector('v_s_', inBothWidths(['exp', 'log', 'rcp', 'rsq', 'sqrt'])),
   s_cvt_hi_f32_f16: op(F32, [B32], widenedHighHalf),
 };
 
 export const SCALAR: OperationTable = { ...INTEGERS, ...COMPARISONS, ...FLOATS };
+
+/** These run on the vector unit, but on scalar registers. */
+export const SCALAR_TRANSCENDENTALS = likeVector(
+  'v_s_',
+  inBothWidths(['exp', 'log', 'rcp', 'rsq', 'sqrt']),
+);

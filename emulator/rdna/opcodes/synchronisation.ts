@@ -1,11 +1,12 @@
 /** Waits for a wave's own memory accesses, and barriers among a block's waves. */
 import type { BarrierRound } from '../../machine/barriers.js';
 import { wordReader } from '../alu/uniform-sources.js';
-import { bitField } from '../bits.js';
-import { runningLast, type Compiler, type Instruction, type OpcodeTable } from '../instruction.js';
-import { issueStep } from '../memory/issue.js';
-import type { Counter } from '../outstanding.js';
-import { counterStep, sequence, type ControlStep, type Step } from '../step.js';
+import { bitField } from '../../numerics/bits.js';
+import type { WaitCounter } from '../effects.js';
+import type { Instruction } from '../instruction.js';
+import { runningLast, type Compiler, type CompilerTable } from '../opcode.js';
+import { SCC } from '../operands.js';
+import { NOTHING, type ControlAction } from '../action.js';
 import type { GfxWave } from '../wave.js';
 import { immediateOf, noEffect } from './control.js';
 
@@ -14,26 +15,31 @@ const BLOCK_BARRIER = 0;
 const WORKGROUP_BARRIER_OPERAND = -1;
 
 /** Where in the immediate the count for a counter lies. */
-type CountField = readonly [counter: Counter, first: number, width: number];
+type CountField = readonly [counter: WaitCounter, first: number, width: number];
 
 function wait(...fields: readonly CountField[]): Compiler {
   return (instruction) => {
     instruction.takeAll();
     const [register] = instruction.operands;
     // gfx11's single-counter waits can add a register to the count; compilers give `null`.
-    if (register?.type === 'sgpr' && register.count === 1)
+    if (register?.type === 'sgpr' && register.count === 1) {
+      if (fields[0][0] === 'store') return NOTHING;
       throw instruction.unsupported('a register');
-    const steps = fields.map(([counter, first, width]) =>
-      counterStep({ counter, remaining: bitField(immediateOf(instruction), first, width) }),
-    );
-    return sequence(steps);
+    }
+    instruction.waits = fields.map(([counter, first, width]) => ({
+      counter,
+      remaining: bitField(immediateOf(instruction), first, width),
+    }));
+    return NOTHING;
   };
 }
 
-/** It returns through the load counter. */
-function invalidateCaches(instruction: Instruction): Step {
-  instruction.takeAll();
-  return issueStep(instruction, 'load');
+/** No cache is modelled, but the instruction takes a place on a counter. */
+function cacheControl(counter: WaitCounter): Compiler {
+  return (instruction) => {
+    instruction.counters = [counter];
+    return noEffect(instruction);
+  };
 }
 
 function arrive(wave: GfxWave, { site }: Instruction): BarrierRound {
@@ -45,13 +51,14 @@ function arrive(wave: GfxWave, { site }: Instruction): BarrierRound {
   return wave.context.arrive(BLOCK_BARRIER);
 }
 
-function barrier(instruction: Instruction): ControlStep {
+function barrier(instruction: Instruction): ControlAction {
   return (wave) => wave.context.waitFor(arrive(wave, instruction), instruction.site.location);
 }
 
 function signalBarrier(reportsFirst: boolean): Compiler {
   return (instruction) => {
     const readId = wordReader(instruction, instruction.operands[0]);
+    if (reportsFirst) instruction.alsoWrites(SCC);
     return (wave: GfxWave) => {
       if (readId(wave) !== WORKGROUP_BARRIER_OPERAND)
         throw instruction.unsupported('this barrier id');
@@ -62,7 +69,7 @@ function signalBarrier(reportsFirst: boolean): Compiler {
   };
 }
 
-function waitAtBarrier(instruction: Instruction): ControlStep {
+function waitAtBarrier(instruction: Instruction): ControlAction {
   const { location } = instruction.site;
   if (immediateOf(instruction) !== (WORKGROUP_BARRIER_OPERAND & 0xffff)) {
     throw instruction.unsupported('this barrier id');
@@ -82,26 +89,31 @@ function waitAtBarrier(instruction: Instruction): ControlStep {
 }
 
 // prettier-ignore
-export const SYNCHRONISATION: OpcodeTable = {
+export const WAITS: CompilerTable = {
   s_waitcnt:             wait(['load', 10, 6], ['lds', 4, 6], ['scalar', 4, 6]),
   s_waitcnt_vmcnt:       wait(['load', 0, 6]),
   s_waitcnt_lgkmcnt:     wait(['lds', 0, 6], ['scalar', 0, 6]),
-  s_waitcnt_vscnt:       noEffect,
+  s_waitcnt_vscnt:       wait(['store', 0, 6]),
   s_waitcnt_expcnt:      noEffect,
-  s_barrier:             runningLast(barrier),
 
   s_wait_loadcnt:        wait(['load', 0, 6]),
   s_wait_samplecnt:      wait(['sample', 0, 6]),
   s_wait_dscnt:          wait(['lds', 0, 6]),
   s_wait_kmcnt:          wait(['scalar', 0, 5]),
   s_wait_loadcnt_dscnt:  wait(['load', 8, 6], ['lds', 0, 6]),
-  s_wait_storecnt_dscnt: wait(['lds', 0, 6]),
-  s_wait_idle:           wait(['load', 0, 0], ['sample', 0, 0], ['lds', 0, 0], ['scalar', 0, 0]),
-  s_wait_storecnt:       noEffect,
+  s_wait_storecnt_dscnt: wait(['store', 8, 6], ['lds', 0, 6]),
+  s_wait_idle:           wait(['load', 0, 0], ['sample', 0, 0], ['store', 0, 0], ['lds', 0, 0], ['scalar', 0, 0]),
+  s_wait_storecnt:       wait(['store', 0, 6]),
   s_wait_expcnt:         noEffect,
   s_wait_bvhcnt:         noEffect,
-  global_inv:            invalidateCaches,
-  global_wbinv:          noEffect,
+  global_inv:            cacheControl('load'),
+  global_wb:             cacheControl('store'),
+  global_wbinv:          cacheControl('store'),
+};
+
+// prettier-ignore
+export const BARRIERS: CompilerTable = {
+  s_barrier:                runningLast(barrier),
   s_barrier_signal:         runningLast(signalBarrier(false)),
   s_barrier_signal_isfirst: runningLast(signalBarrier(true)),
   s_barrier_wait:           runningLast(waitAtBarrier),

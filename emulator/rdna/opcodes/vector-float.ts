@@ -8,7 +8,7 @@ import { add, fma, mul, sub } from '../../numerics/arithmetic.js';
 import { f32, f64 } from '../../numerics/formats.js';
 import { max, min } from '../../numerics/min-max.js';
 import { roundToIntegral, type Rounding } from '../../numerics/rounding.js';
-import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
 import {
   B32,
   BIT,
@@ -37,15 +37,15 @@ import {
   twoOverPiSegment,
 } from './float-parts.js';
 
-const F16_KERNELS = ['add', 'sub', 'mul', 'fma', 'min', 'max'] as const;
-const F32_KERNELS = [
-  ...F16_KERNELS,
+const F16_ROUTINES = ['add', 'sub', 'mul', 'fma', 'min', 'max'] as const;
+const F32_ROUTINES = [
+  ...F16_ROUTINES,
   ...(['minOfThree', 'maxOfThree', 'trunc', 'ceil', 'floor', 'nearest', 'ldexp'] as const),
   ...(['divisionScale', 'divisionFixup'] as const),
 ];
 
 type Binary<V> = (a: V, b: V, mode: FloatMode) => V;
-type Kernels = Partial<Record<(typeof F32_KERNELS)[number] | ApproximateFunction, WarpKernel>>;
+type Routines = Partial<Record<(typeof F32_ROUTINES)[number] | ApproximateFunction, WarpRoutine>>;
 type Orderings<V> = Record<'least' | 'most' | 'minimum' | 'maximum', Binary<V>>;
 
 /** `least` and `most` prefer a number to a NaN; gfx12's `minimum` and `maximum` do the opposite. */
@@ -58,54 +58,54 @@ function orderingsOf<V extends Value>({ format }: FloatKind<V>): Orderings<V> {
   };
 }
 
-/** What exists for f16, f32 and f64. The kernels of min and max decline any NaN source. */
+/** What exists for f16, f32 and f64. The routines of min and max decline any NaN source. */
 function everyWidth<V extends Value>(
   T: FloatKind<V>,
   Exponent: Kind<number>,
-  kernels: Kernels,
+  routines: Routines,
 ): OperationTable {
   const { format } = T;
   const t = `f${format.width}`;
   const { least, most, minimum, maximum } = orderingsOf(T);
-  const integral = (rounding: Rounding, kernel?: WarpKernel): Operation =>
+  const integral = (rounding: Rounding, routine?: WarpRoutine): Operation =>
     op(T, [T], (a) => mapped(format, a, (value) => roundToIntegral(value, rounding)), {
-      simd: kernel,
+      simd: routine,
     });
   // prettier-ignore
   return {
-    [`v_add_${t}`]:        op(T, [T, T], (a, b, mode) => add(format, a, b, mode.rounding(format), 'amd'), { simd: kernels.add }),
-    [`v_mul_${t}`]:        op(T, [T, T], (a, b, mode) => mul(format, a, b, mode.rounding(format), 'amd'), { simd: kernels.mul }),
-    [`v_fma_${t}`]:        op(T, [T, T, T], (a, b, c, mode) => fma(format, a, b, c, mode.rounding(format), 'amd'), { simd: kernels.fma }),
-    [`v_min_${t}`]:        op(T, [T, T], least, { simd: kernels.min }),
-    [`v_max_${t}`]:        op(T, [T, T], most, { simd: kernels.max }),
-    [`v_minimum_${t}`]:    op(T, [T, T], minimum, { simd: kernels.min }),
-    [`v_maximum_${t}`]:    op(T, [T, T], maximum, { simd: kernels.max }),
-    [`v_trunc_${t}`]:      integral('zero', kernels.trunc),
-    [`v_ceil_${t}`]:       integral('up', kernels.ceil),
-    [`v_floor_${t}`]:      integral('down', kernels.floor),
-    [`v_rndne_${t}`]:      integral('nearest-even', kernels.nearest),
+    [`v_add_${t}`]:        op(T, [T, T], (a, b, mode) => add(format, a, b, mode.rounding(format), 'amd'), { simd: routines.add }),
+    [`v_mul_${t}`]:        op(T, [T, T], (a, b, mode) => mul(format, a, b, mode.rounding(format), 'amd'), { simd: routines.mul }),
+    [`v_fma_${t}`]:        op(T, [T, T, T], (a, b, c, mode) => fma(format, a, b, c, mode.rounding(format), 'amd'), { simd: routines.fma }),
+    [`v_min_${t}`]:        op(T, [T, T], least, { simd: routines.min }),
+    [`v_max_${t}`]:        op(T, [T, T], most, { simd: routines.max }),
+    [`v_minimum_${t}`]:    op(T, [T, T], minimum, { simd: routines.min }),
+    [`v_maximum_${t}`]:    op(T, [T, T], maximum, { simd: routines.max }),
+    [`v_trunc_${t}`]:      integral('zero', routines.trunc),
+    [`v_ceil_${t}`]:       integral('up', routines.ceil),
+    [`v_floor_${t}`]:      integral('down', routines.floor),
+    [`v_rndne_${t}`]:      integral('nearest-even', routines.nearest),
     [`v_fract_${t}`]:      op(T, [T], (a, mode) => fract(format, a, mode.rounding(format))),
-    [`v_ldexp_${t}`]:      op(T, [T, Exponent], (a, b, mode) => ldexp(format, a, b, mode.rounding(format)), { simd: kernels.ldexp }),
+    [`v_ldexp_${t}`]:      op(T, [T, Exponent], (a, b, mode) => ldexp(format, a, b, mode.rounding(format)), { simd: routines.ldexp }),
     [`v_frexp_mant_${t}`]: op(T, [T], (a) => frexpMantissa(format, a)),
     [`v_frexp_exp_i${Exponent.bits}_${t}`]: op(Exponent, [T], (a) => frexpExponent(format, a)),
-    [`v_div_fixup_${t}`]:  op(T, [T, T, T], (a, b, c, mode) => divisionFixup(format, [a, b, c], mode.rounding(format)), { simd: kernels.divisionFixup }),
+    [`v_div_fixup_${t}`]:  op(T, [T, T, T], (a, b, c, mode) => divisionFixup(format, [a, b, c], mode.rounding(format)), { simd: routines.divisionFixup }),
   };
 }
 
 /** What exists for f16 and f32. */
 function narrowWidths(
   T: FloatKind<number>,
-  kernels: Kernels,
+  routines: Routines,
   approximation: (name: ApproximateFunction, bits: number) => number,
 ): OperationTable {
   const { format } = T;
   const t = `f${format.width}`;
-  const common = everyWidth(T, format.width === 16 ? I16 : I32, kernels);
+  const common = everyWidth(T, format.width === 16 ? I16 : I32, routines);
   const { least, most, minimum, maximum } = orderingsOf(T);
-  const nested = (outer: Binary<number>, inner: Binary<number>, kernel?: WarpKernel): Operation =>
-    op(T, [T, T, T], (a, b, c, mode) => outer(inner(a, b, mode), c, mode), { simd: kernel });
-  const approximate = (name: ApproximateFunction, kernel?: WarpKernel): Operation =>
-    op(T, [T], (a) => approximation(name, a), { approximate: true, simd: kernel });
+  const nested = (outer: Binary<number>, inner: Binary<number>, routine?: WarpRoutine): Operation =>
+    op(T, [T, T, T], (a, b, c, mode) => outer(inner(a, b, mode), c, mode), { simd: routine });
+  const approximate = (name: ApproximateFunction, routine?: WarpRoutine): Operation =>
+    op(T, [T], (a) => approximation(name, a), { approximate: true, simd: routine });
   const median = (a: number, b: number, c: number, mode: FloatMode): number => {
     if (format.isNan(a) || format.isNan(b) || format.isNan(c))
       return least(least(a, b, mode), c, mode);
@@ -116,24 +116,24 @@ function narrowWidths(
   // prettier-ignore
   return {
     ...common,
-    [`v_sub_${t}`]:      op(T, [T, T], (a, b, mode) => sub(format, a, b, mode.rounding(format), 'amd'), { simd: kernels.sub }),
-    [`v_subrev_${t}`]:   op(T, [T, T], (a, b, mode) => sub(format, b, a, mode.rounding(format), 'amd'), { simd: kernels.sub, simdSwapsSources: true }),
+    [`v_sub_${t}`]:      op(T, [T, T], (a, b, mode) => sub(format, a, b, mode.rounding(format), 'amd'), { simd: routines.sub }),
+    [`v_subrev_${t}`]:   op(T, [T, T], (a, b, mode) => sub(format, b, a, mode.rounding(format), 'amd'), { simd: routines.sub, simdSwapsSources: true }),
     [`v_fmac_${t}`]:     accumulating(common[`v_fma_${t}`]),
     [`v_fmaak_${t}`]:    common[`v_fma_${t}`],
     [`v_fmamk_${t}`]:    common[`v_fma_${t}`],
     [`v_med3_${t}`]:     op(T, [T, T, T], median),
-    [`v_min3_${t}`]:     nested(least, least, kernels.minOfThree),
-    [`v_max3_${t}`]:     nested(most, most, kernels.maxOfThree),
+    [`v_min3_${t}`]:     nested(least, least, routines.minOfThree),
+    [`v_max3_${t}`]:     nested(most, most, routines.maxOfThree),
     [`v_minmax_${t}`]:   nested(most, least),
     [`v_maxmin_${t}`]:   nested(least, most),
-    [`v_minimum3_${t}`]: nested(minimum, minimum, kernels.minOfThree),
-    [`v_maximum3_${t}`]: nested(maximum, maximum, kernels.maxOfThree),
+    [`v_minimum3_${t}`]: nested(minimum, minimum, routines.minOfThree),
+    [`v_maximum3_${t}`]: nested(maximum, maximum, routines.maxOfThree),
     [`v_minimummaximum_${t}`]: nested(maximum, minimum),
     [`v_maximumminimum_${t}`]: nested(minimum, maximum),
-    [`v_rcp_${t}`]:      approximate('rcp', kernels.rcp),
-    [`v_rsq_${t}`]:      approximate('rsqrt', kernels.rsqrt),
-    [`v_sqrt_${t}`]:     approximate('sqrt', kernels.sqrt),
-    [`v_exp_${t}`]:      approximate('ex2', kernels.ex2),
+    [`v_rcp_${t}`]:      approximate('rcp', routines.rcp),
+    [`v_rsq_${t}`]:      approximate('rsqrt', routines.rsqrt),
+    [`v_sqrt_${t}`]:     approximate('sqrt', routines.sqrt),
+    [`v_exp_${t}`]:      approximate('ex2', routines.ex2),
     [`v_log_${t}`]:      approximate('lg2'),
     [`v_sin_${t}`]:      approximate('sinTurns'),
     [`v_cos_${t}`]:      approximate('cosTurns'),
@@ -141,7 +141,7 @@ function narrowWidths(
 }
 
 /** What exists for f32 and f64. `v_div_fmas` takes subnormal sources in any mode. */
-function division<V extends Value>(T: FloatKind<V>, kernels: Kernels): OperationTable {
+function division<V extends Value>(T: FloatKind<V>, routines: Routines): OperationTable {
   const { format } = T;
   const Raw = unflushed(T);
   const fused = (a: V, b: V, c: V, scaled: number, mode: FloatMode): V =>
@@ -155,13 +155,13 @@ function division<V extends Value>(T: FloatKind<V>, kernels: Kernels): Operation
       (a, b, c) => divisionScale(format, a, b, c),
       {
         flag: (_, b, c) => scalesQuotient(format, b, c),
-        simd: kernels.divisionScale,
-        flagSimd: kernels.divisionScale && simd.maskScalesQuotient,
+        simd: routines.divisionScale,
+        flagSimd: routines.divisionScale && simd.maskScalesQuotient,
       },
     ),
     [`v_div_fmas_f${format.width}`]: op(T, [Raw, Raw, Raw, BIT], fused, {
       implicit: 'vcc',
-      simd: kernels.fma,
+      simd: routines.fma,
     }),
   };
 }
@@ -174,16 +174,16 @@ function eitherIsZero(a: number, b: number): boolean {
   return f32.decode(a) === 0 || f32.decode(b) === 0;
 }
 
-const HALF_KERNELS = Object.fromEntries(F16_KERNELS.map((name) => [name, simd[`${name}F16`]]));
-const SINGLE_KERNELS: Kernels = {
-  ...Object.fromEntries(F32_KERNELS.map((name) => [name, simd[`${name}F32`]])),
+const HALF_ROUTINES = Object.fromEntries(F16_ROUTINES.map((name) => [name, simd[`${name}F16`]]));
+const SINGLE_ROUTINES: Routines = {
+  ...Object.fromEntries(F32_ROUTINES.map((name) => [name, simd[`${name}F32`]])),
   rcp: simd.approximateRcp,
   rsqrt: simd.approximateRsqrt,
   sqrt: simd.approximateSqrt,
   ex2: simd.approximateEx2,
 };
-const HALF = narrowWidths(F16, HALF_KERNELS, amdApproximateF16);
-const SINGLE = narrowWidths(F32, SINGLE_KERNELS, amdApproximateF32);
+const HALF = narrowWidths(F16, HALF_ROUTINES, amdApproximateF16);
+const SINGLE = narrowWidths(F32, SINGLE_ROUTINES, amdApproximateF32);
 const DX9_FMA = op(F32, [F32, F32, F32], (a, b, c, mode) =>
   eitherIsZero(a, b) ? c : fma(f32, a, b, c, mode.rounding(f32), 'amd'),
 );
@@ -191,17 +191,17 @@ const DX9_FMA = op(F32, [F32, F32, F32], (a, b, c, mode) =>
 // prettier-ignore
 export const VECTOR_FLOAT: OperationTable = {
   ...HALF,
-  v_pk_add_f16:     packed(HALF.v_add_f16, simd.addF16x2),
-  v_pk_mul_f16:     packed(HALF.v_mul_f16, simd.mulF16x2),
-  v_pk_fma_f16:     packed(HALF.v_fma_f16, simd.fmaF16x2),
-  v_pk_fmac_f16:    accumulating(packed(HALF.v_fma_f16, simd.fmaF16x2)),
-  v_pk_min_f16:     packed(HALF.v_min_f16, simd.minF16x2),
-  v_pk_max_f16:     packed(HALF.v_max_f16, simd.maxF16x2),
+  v_pk_add_f16:     packed(HALF.v_add_f16, simd.addF16x2Amd),
+  v_pk_mul_f16:     packed(HALF.v_mul_f16, simd.mulF16x2Amd),
+  v_pk_fma_f16:     packed(HALF.v_fma_f16, simd.fmaF16x2Amd),
+  v_pk_fmac_f16:    accumulating(packed(HALF.v_fma_f16, simd.fmaF16x2Amd)),
+  v_pk_min_f16:     packed(HALF.v_min_f16, simd.minF16x2Amd),
+  v_pk_max_f16:     packed(HALF.v_max_f16, simd.maxF16x2Amd),
   v_pk_minimum_f16: packed(HALF.v_minimum_f16, simd.minF16x2),
   v_pk_maximum_f16: packed(HALF.v_maximum_f16, simd.maxF16x2),
 
   ...SINGLE,
-  ...division(F32, SINGLE_KERNELS),
+  ...division(F32, SINGLE_ROUTINES),
   v_rcp_iflag_f32:     SINGLE.v_rcp_f32,
   v_mul_dx9_zero_f32:  op(F32, [F32, F32], (a, b, mode) => (eitherIsZero(a, b) ? 0 : mul(f32, a, b, mode.rounding(f32), 'amd'))),
   v_fma_dx9_zero_f32:  DX9_FMA,

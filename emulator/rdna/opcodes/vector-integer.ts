@@ -1,4 +1,16 @@
-import { simd, type WarpKernel } from '../../numerics/simd-kernels.js';
+import {
+  byteOf,
+  countOnes,
+  highProduct,
+  leadingSigns,
+  leadingZeros,
+  lowBits,
+  outsideU32,
+  reverseBits,
+  signExtend,
+  trailingZeros,
+} from '../../numerics/bits.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
 import {
   B32,
   BF16,
@@ -14,21 +26,9 @@ import {
   type Kind,
 } from '../alu/kinds.js';
 import { op, packed, saturating, type Operation, type OperationTable } from '../alu/operation.js';
-import {
-  byteOf,
-  countOnes,
-  highProduct,
-  leadingSigns,
-  leadingZeros,
-  lowBits,
-  reverseBits,
-  signExtend,
-  trailingZeros,
-} from '../bits.js';
 
-type Kernels = Pick<Operation, 'simd' | 'wave64Simd' | 'flagSimd' | 'simdSwapsSources'>;
+type Routines = Pick<Operation, 'simd' | 'wave64Simd' | 'flagSimd' | 'simdSwapsSources'>;
 
-const MAX_U32 = 0xffffffff;
 const { min, max, abs, imul } = Math;
 
 const u24 = (word: number): number => word & 0xffffff;
@@ -75,8 +75,8 @@ function byteAverages(a: number, b: number, roundUp: number): number {
 function ordering(
   name: string,
   T: Kind<number>,
-  least?: WarpKernel,
-  most?: WarpKernel,
+  least: WarpRoutine,
+  most: WarpRoutine,
 ): OperationTable {
   return {
     [`v_min_${name}`]: op(T, [T, T], (a, b) => min(a, b), { simd: least }),
@@ -87,28 +87,27 @@ function ordering(
   };
 }
 
-function withCarryOut(exact: (a: number, b: number) => number, kernels?: Kernels): Operation {
-  const flag = (a: number, b: number): boolean => exact(a, b) < 0 || exact(a, b) > MAX_U32;
-  return saturating(op(U32, [U32, U32], exact, { flag, ...kernels }));
+function withCarryOut(exact: (a: number, b: number) => number, routines?: Routines): Operation {
+  const flag = (a: number, b: number): boolean => outsideU32(exact(a, b));
+  return saturating(op(U32, [U32, U32], exact, { flag, ...routines }));
 }
 
 function withCarryInAndOut(
   exact: (a: number, b: number, carry: number) => number,
-  kernels?: Kernels,
+  routines?: Routines,
 ): Operation {
-  const flag = (a: number, b: number, c: number): boolean =>
-    exact(a, b, c) < 0 || exact(a, b, c) > MAX_U32;
-  return saturating(op(U32, [U32, U32, BIT], exact, { flag, ...kernels }));
+  const flag = (a: number, b: number, c: number): boolean => outsideU32(exact(a, b, c));
+  return saturating(op(U32, [U32, U32, BIT], exact, { flag, ...routines }));
 }
 
-function wideMultiplyAdd(Narrow: Kind<number>, Wide: Kind<bigint>, kernels?: Kernels): Operation {
+function wideMultiplyAdd(Narrow: Kind<number>, Wide: Kind<bigint>, routines?: Routines): Operation {
   const exact = (a: number, b: number, c: bigint): bigint => BigInt(a) * BigInt(b) + c;
   const flag = (a: number, b: number, c: bigint): boolean => ((exact(a, b, c) >> 64n) & 1n) === 1n;
-  return saturating(op(Wide, [Narrow, Narrow, Wide], exact, { flag, ...kernels }));
+  return saturating(op(Wide, [Narrow, Narrow, Wide], exact, { flag, ...routines }));
 }
 
-function swapped(kernel: WarpKernel): Kernels {
-  return { simd: kernel, simdSwapsSources: true };
+function swapped(routine: WarpRoutine): Routines {
+  return { simd: routine, simdSwapsSources: true };
 }
 
 /** These accept `neg` and `abs`, but flush nothing. As for bf16, a 16-bit inline float is unclear. */

@@ -1,14 +1,15 @@
 import type { WmmaAccumulator, WmmaForm, WmmaInput } from '../../numerics/matrix/wmma-form.js';
 import { operandHalvesAgree, wmmaFor } from '../../numerics/matrix/wmma.js';
-import { kernelCall } from '../../numerics/kernel-calls.js';
-import { simd } from '../../numerics/simd-kernels.js';
+import { routineCall } from '../../simd/routine-calls.js';
+import { simd } from '../../simd/routines.js';
 import { BF16, F16, F32, I32, type Kind } from '../alu/kinds.js';
-import { arrangeStep, fillStep, offsetOf, UNCHANGED, type Arrangement } from '../alu/rows.js';
+import { arrangeAction, fillAction, offsetOf, UNCHANGED, type Arrangement } from '../alu/rows.js';
 import { constantWords } from '../alu/uniform-sources.js';
-import { joinHalves } from '../bits.js';
-import type { Compiler, Instruction, OpcodeTable } from '../instruction.js';
+import { joinHalves } from '../../numerics/bits.js';
+import type { Instruction } from '../instruction.js';
+import type { Compiler, CompilerTable } from '../opcode.js';
 import { Vgpr } from '../registers.js';
-import { sequence, withCalls, type Step } from '../step.js';
+import { sequence, withCalls, type Action } from '../action.js';
 
 /** Signed or not, as `neg_lo` says. */
 type Input = Exclude<WmmaInput, 's8' | 'u8' | 's4' | 'u4'> | 'iu8' | 'iu4';
@@ -60,10 +61,10 @@ function accumulatorChange(
   return { ...UNCHANGED, and: high ? ~signs : -1, xor: low ? signs : 0 };
 }
 
-/** Appends the steps that prepare matrix `index`, and returns its first register. */
+/** Appends the actions that prepare matrix `index`, and returns its first register. */
 function stageMatrix(
   instruction: Instruction,
-  steps: Step[],
+  actions: Action[],
   index: number,
   change: Arrangement,
   constantKind?: Kind,
@@ -76,51 +77,50 @@ function stageMatrix(
     const [word] = constantWords(instruction, operand, constantKind);
     const repeated = constantKind.bits === 16 ? joinHalves(word, word) : word;
     for (let each = 0; each < count; each++) {
-      steps.push(fillStep(staging + each, repeated));
+      actions.push(fillAction(staging + each, repeated));
     }
   } else {
     ({ index: first, count } = instruction.vgpr(1 + index));
   }
   if (change === UNCHANGED) return first;
   for (let each = 0; each < count; each++) {
-    steps.push(arrangeStep(staging + each, (first + each) * instruction.registerBytes, change));
+    actions.push(arrangeAction(staging + each, (first + each) * instruction.registerBytes, change));
   }
   return staging;
 }
 
-function checkLanes({ site: { location } }: Instruction): Step {
-  const step: Step = ({ allActive, context }) => {
+function checkLanes({ site: { location } }: Instruction): Action {
+  const action: Action = ({ allActive, context }) => {
     if (allActive) return;
     context.report('wmma-partial-exec', 'runs a WMMA with some lanes inactive', location);
   };
-  return withCalls(step, (calls) => {
-    if (!calls.allActive) calls.plainly(step);
+  return withCalls(action, (calls) => {
+    if (!calls.allActive) calls.plainly(action);
   });
 }
 
-function checkHalves(instruction: Instruction, position: number, name: string): Step {
+function checkHalves(instruction: Instruction, position: number, name: string): Action {
   const { waveSize, location } = instruction.site;
   const { index, count } = instruction.vgpr(position);
-  const step: Step = (wave) => {
+  const action: Action = (wave) => {
     if (operandHalvesAgree(offsetOf(wave, index), count, waveSize)) return;
     const what = `runs a WMMA whose ${name} does not repeat lanes 0-15 in the other lanes, as gfx11 needs`;
     wave.context.report('wmma-unequal-halves', what, location);
   };
-  return withCalls(step, (calls) => {
+  return withCalls(action, (calls) => {
     const operand = calls.vector(index, 0);
-    calls.call(kernelCall(simd.operandHalvesAgree, operand, -count, -waveSize), step);
+    calls.call(routineCall(simd.operandHalvesAgree, operand, -count, -waveSize), action);
   });
 }
 
 /** These report what the hardware leaves undefined. */
-function checksOf(instruction: Instruction): Step[] {
+function checksOf(instruction: Instruction): Action[] {
   const lanes = checkLanes(instruction);
   if (instruction.site.family !== 'gfx11') return [lanes];
   return [lanes, checkHalves(instruction, 1, 'A'), checkHalves(instruction, 2, 'B')];
 }
 
-function takeHighHalf(instruction: Instruction, kind: Kind): boolean {
-  if (kind.bits !== 16 || instruction.site.family !== 'gfx11') return false;
+function takeHighHalf(instruction: Instruction): boolean {
   const [a, b, c] = instruction.takeList('op_sel') ?? [];
   if (a || b) throw instruction.unsupported('op_sel on a factor');
   return c === 1;
@@ -141,6 +141,9 @@ function wmma(
       low: lows?.[i] === 1,
       high: highs?.[i] === 1,
     }));
+    // On gfx11, 16-bit sums take one half of each register.
+    const keepsHalves = kind.bits === 16 && family === 'gfx11';
+    const half = keepsHalves && takeHighHalf(instruction) ? 'high' : 'low';
     const multiply = wmmaFor({
       family,
       waveSize,
@@ -148,26 +151,26 @@ function wmma(
       a: inputOf(a, ofA),
       b: inputOf(b, ofB),
       accumulator,
-      highHalf: takeHighHalf(instruction, kind),
+      highHalf: half === 'high',
       clamp: accumulator === 's32' && instruction.takeFlag('clamp'),
     });
 
-    const steps = checksOf(instruction);
+    const actions = checksOf(instruction);
     const [dAt, aAt, bAt, cAt] = [
-      instruction.vgpr(0).index,
-      stageMatrix(instruction, steps, 0, factorChange(instruction, a, ofA)),
-      stageMatrix(instruction, steps, 1, factorChange(instruction, b, ofB)),
-      stageMatrix(instruction, steps, 2, accumulatorChange(instruction, kind, ofC), kind),
+      instruction.vectorDestination(keepsHalves ? { half } : undefined).index,
+      stageMatrix(instruction, actions, 0, factorChange(instruction, a, ofA)),
+      stageMatrix(instruction, actions, 1, factorChange(instruction, b, ofB)),
+      stageMatrix(instruction, actions, 2, accumulatorChange(instruction, kind, ofC), kind),
     ].map((register) => register * instruction.registerBytes);
-    const product: Step = ({ vgprs }) =>
+    const product: Action = ({ vgprs }) =>
       multiply(vgprs + dAt, vgprs + aAt, vgprs + bAt, vgprs + cAt);
     const { asCall } = multiply;
     if (asCall) product.write = (calls) => calls.call(asCall(dAt, aAt, bAt, cAt), product);
-    return sequence([...steps, product]);
+    return sequence([...actions, product]);
   };
 }
 
-export const WMMA: OpcodeTable = {
+export const WMMA: CompilerTable = {
   v_wmma_f32_16x16x16_f16: wmma('f32', 'f16'),
   v_wmma_f32_16x16x16_bf16: wmma('f32', 'bf16'),
   v_wmma_f16_16x16x16_f16: wmma('f16', 'f16'),

@@ -1,5 +1,12 @@
 // Elementary functions as short sequences of approximate instructions. They have the bits of the
 // stand-ins' corpus/modules/include/approximate.cuh, and not those of any vendor's math library.
+//
+// The tests hold them to these errors on the emulator:
+//
+//   exp, sigmoid  arguments within 20 of zero                      2e-6, relative
+//   pow           a base of 1 to 1e6, an exponent from -1 to 1     2.5e-6, relative
+//   tanh          arguments within 100 of zero                     4e-7, absolute
+//   sin, cos      arguments within 131072 of zero                  6e-7, absolute
 #pragma once
 
 #include <splice/ptx-math.h>

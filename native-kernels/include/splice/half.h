@@ -1,5 +1,8 @@
 // f16 arithmetic with the bits that ZLUDA gives the PTX instruction of the same name. `+`, `-` and
 // `*` on these types each round once, because native code is built with contraction off.
+//
+// Where a product is converted, use `widen` and `narrow`. LLVM 22 turns a product that is rounded
+// to f16 into an fma with +0, so -0 becomes +0, and gfx11's WMMA depends on the sign of a zero.
 #pragma once
 
 #include <splice/device.h>

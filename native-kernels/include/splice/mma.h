@@ -3,6 +3,16 @@
 // A WMMA adds its products in short dot steps and rounds after each, so the bits depend on which k
 // sits in which slot. `operand` puts every k where ZLUDA does, and `mma` rounds where ZLUDA does.
 // All lanes must be active in both.
+//
+// The k in each slot, in the order of the slots:
+//
+//                       f16 k16              e4m3 k32, for each 16 k
+//   gfx11, both lanes   0-15                 0 1 4 5 8 9 12 13 2 3 6 7 10 11 14 15
+//   gfx12, first lane   0 1 8 9 2 3 10 11    0-7
+//   gfx12, second lane  4 5 12 13 6 7 14 15  8-15
+//
+// Without the FP8 WMMA, e4m3 operands become f16 scaled by 2^-8. C is scaled by 2^-16 to match, and
+// the result is scaled back before it is rounded.
 #pragma once
 
 #include <splice/tile.h>

@@ -3,6 +3,10 @@
 //
 // Those with no `_ftz` twin serve both forms: there `.ftz` only selects the kernel's denormal mode,
 // and native code is built in that mode.
+//
+// The `_ftz` functions are AMD's bare instructions. Their twins scale before and after, where the
+// operand or the result is subnormal. tanh.approx has no function, since ZLUDA calls a library for
+// it.
 #pragma once
 
 #include <splice/device.h>

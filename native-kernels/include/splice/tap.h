@@ -4,6 +4,7 @@
 #pragma once
 
 #include <splice/device.h>
+#include <splice/tap-visits.h>
 
 namespace splice {
 
@@ -120,6 +121,14 @@ SPLICE_INLINE void tap_strided(Stage stage, int instance, int row, int column, i
   // Outside any branch, all taps of a kernel share this sum.
   const uint64_t block_values = detail::block_values(table, stage);
   const uint32_t stage_offset = slot->offset;
+#ifdef SPLICE_COUNTED_SLOTS
+  if (detail::is_counted(stage.slot) && instances != 0) {
+    // The counts follow the stage's values.
+    const uint32_t offset = stage_offset + instances * rows * columns * element_bytes;
+    const auto counts = reinterpret_cast<SPLICE_GLOBAL detail::VisitCount*>(block_values + offset);
+    instance = detail::running_instance(counts, instance);
+  }
+#endif
 
   const uint32_t last_row = row + (N - 1) * row_step;
   const uint32_t last_column = column + (N - 1) * column_step;

@@ -1,5 +1,5 @@
 import type { AddressMode, Sampler, TexelFormat } from '../../../emulator/machine/launch.js';
-import { CHANNEL_BYTES } from '../../../oracle/launch-folder/format.js';
+import { channelBytes, TEXEL_FORMATS } from '../../../oracle/launch-folder/format.js';
 import { Random } from '../../../support/random.js';
 import { FLOAT_FORMATS, floatRange } from '../float-values.js';
 import { registers, repeat, valuesOf, widthOf, type Form, type FormImage } from '../form.js';
@@ -18,7 +18,7 @@ const whole = range(-2, 6, [0, 3, 4, 5, -1, 1 << 30]);
 /** Float texels are moderate numbers, and the others any bits. */
 function texelsOf({ width, height, channels, format }: Shape): Uint8Array {
   const random = new Random(2);
-  const size = CHANNEL_BYTES[format];
+  const size = channelBytes(format);
   const elements = BigUint64Array.from({ length: width * height * channels }, () =>
     format in FLOAT_FORMATS
       ? FLOAT_FORMATS[format].encode(random.uniform(-4, 4))
@@ -122,7 +122,7 @@ function surface(mnemonic: string, shape: Omit<Shape, 'width' | 'height'>, data:
   const count = Number(/\.v(\d)/.exec(mnemonic)?.[1] ?? 1);
   const height = mnemonic.endsWith('.zero') ? 30 : 32;
   const fullShape = { ...shape, width: 2 * Math.ceil(WIDTH / 2), height };
-  const scale = mnemonic.includes('.p.') ? 1 : shape.channels * CHANNEL_BYTES[shape.format];
+  const scale = mnemonic.includes('.p.') ? 1 : shape.channels * channelBytes(shape.format);
   const isLoad = mnemonic.startsWith('suld');
   const place = '[%image, {%r1, %lane}]';
   const operands = isLoad
@@ -145,7 +145,7 @@ function surfaces(): Form[] {
     return surface(name, { channels, format: SURFACE_FORMATS[type] }, uniformBits(widthOf(type)));
   });
   const fractions = floatRange(f32, [-1.2, 1.2], [NaN, Infinity, 0.5, -0.5, -0]);
-  const formatted = (Object.keys(CHANNEL_BYTES) as TexelFormat[]).map((format) => {
+  const formatted = TEXEL_FORMATS.map((format) => {
     const data = format.includes('norm') ? fractions : valuesOf(format[0] === 'f' ? 'f32' : 's32');
     return surface('sust.p.2d.v4.b32.zero', { channels: 4, format }, data);
   });

@@ -1,5 +1,5 @@
 /** The matrix instructions. The sums of `mma` have recordings of their own, but for f64's roundings. */
-import { typeBits } from '../../../corpus/syntax/types.js';
+import { typeBits } from '../../../ptx/syntax/types.js';
 import { FLOAT_FORMATS, floatRange } from '../float-values.js';
 import { registers, repeat, type Form } from '../form.js';
 import { spellings, typeOf } from '../spellings.js';

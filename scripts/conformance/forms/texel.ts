@@ -1,6 +1,6 @@
 /** Images of one channel, which show how texels are converted and how finely coordinates count. */
 import type { Sampler, TexelFormat } from '../../../emulator/machine/launch.js';
-import { CHANNEL_BYTES } from '../../../oracle/launch-folder/format.js';
+import { channelBytes } from '../../../oracle/launch-folder/format.js';
 import { Random } from '../../../support/random.js';
 import { FLOAT_FORMATS, floatRange } from '../float-values.js';
 import { valuesOf, type Form, type FormImage } from '../form.js';
@@ -22,7 +22,7 @@ function row(format: TexelFormat, elements: readonly bigint[], sampler?: Sampler
     kind: sampler ? 'texture' : 'surface',
     sampler,
     shape: { width: elements.length, height: 1, channels: 1, format },
-    texels: words.filter((_, index) => index % 8 < CHANNEL_BYTES[format]),
+    texels: words.filter((_, index) => index % 8 < channelBytes(format)),
   };
 }
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Arena } from '../../../emulator/numerics/heap.js';
+import { Arena } from '../../../emulator/simd/heap.js';
 import { failure } from '../../splicer/helpers.js';
 import { runBody } from './ptx-launch.js';
 

@@ -1,4 +1,4 @@
-import { parsePtx } from '../../../corpus/syntax/parse.js';
+import { parsePtx } from '../../../ptx/syntax/parse.js';
 import { defaultBase, type Launch } from '../../../emulator/machine/launch.js';
 import { runLaunch, type MachineOptions } from '../../../emulator/machine/machine.js';
 import { ptxProgram } from '../../../emulator/ptx/program.js';

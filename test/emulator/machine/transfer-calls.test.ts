@@ -4,8 +4,8 @@ import { Device, PRIVATE_APERTURE_HIGH } from '../../../emulator/machine/device.
 import { SHARED_APERTURE_HIGH, TransferField, WRITTEN } from '../../../emulator/machine/records.js';
 import { transferCall } from '../../../emulator/machine/transfer-calls.js';
 import { WaveContext } from '../../../emulator/machine/wave-context.js';
-import { heapI32, heapU8 } from '../../../emulator/numerics/heap.js';
-import { CallList } from '../../../emulator/numerics/kernel-calls.js';
+import { heapI32, heapU8 } from '../../../emulator/simd/heap.js';
+import { CallList } from '../../../emulator/simd/routine-calls.js';
 import { Random } from '../../../support/random.js';
 import { launchOf } from './ptx-launch.js';
 

@@ -1,4 +1,4 @@
-import type { MmaForm } from '../../../emulator/numerics/matrix/mma-form.js';
+import type { ProductForm } from '../../../emulator/numerics/matrix/product-form.js';
 import { mmaFor } from '../../../emulator/numerics/matrix/mma.js';
 import type { WmmaForm } from '../../../emulator/numerics/matrix/wmma-form.js';
 import { parseProfile, type Profile } from '../../../emulator/numerics/profile.js';
@@ -17,7 +17,7 @@ export const PROFILES = [
   ),
 ];
 
-export function defines(profile: Profile, form: MmaForm) {
+export function defines(profile: Profile, form: ProductForm) {
   try {
     mmaFor(profile, form);
     return true;

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { bf16, f16, f32 } from '../../../emulator/numerics/formats.js';
 import {
-  describeMmaForm,
-  MMA_FORMS,
-  type MmaForm,
-} from '../../../emulator/numerics/matrix/mma-form.js';
+  describeProductForm,
+  PRODUCT_FORMS,
+  type ProductForm,
+} from '../../../emulator/numerics/matrix/product-form.js';
 import { mmaFor, plainMma } from '../../../emulator/numerics/matrix/mma.js';
 import { plainWmma, wmmaFor } from '../../../emulator/numerics/matrix/wmma.js';
 import { describeProfile } from '../../../emulator/numerics/profile.js';
@@ -21,10 +21,10 @@ describe.each(PROFILES.map((profile) => [describeProfile(profile), profile] as c
   'mma under %s equals its plain definition',
   (_, profile) => {
     const [a, b, c, plain] = [4, 2, 4, 4].map((count) => new Registers(count));
-    const forms = MMA_FORMS.filter(
+    const forms = PRODUCT_FORMS.filter(
       (form) => form.a !== 'f64' && form.shape.startsWith('m16') && defines(profile, form),
     );
-    it.each(forms.map((form) => [describeMmaForm(form), form] as const))('%s', (_, form) => {
+    it.each(forms.map((form) => [describeProductForm(form), form] as const))('%s', (_, form) => {
       const random = new Random(1);
       const definition = plainMma(profile, form);
       for (const flavour of flavours) {
@@ -119,7 +119,7 @@ describe('an mma after another with the same A', () => {
     expectDefinition(E4M3);
   }
 
-  function expectDefinition(form: MmaForm) {
+  function expectDefinition(form: ProductForm) {
     plainMma(profile, form)(plain.offsets, a.offsets, b.offsets, c.offsets);
     mmaFor(profile, form)(d.offsets, a.offsets, b.offsets, c.offsets);
     expect(firstDifference(d.words, plain.words)).toBeUndefined();

@@ -1,6 +1,7 @@
 /** The layouts here are written out afresh from the manuals, not taken from the code under test. */
 import { describe, expect, it } from 'vitest';
 import { e4m3, f16, f32 } from '../../../emulator/numerics/formats.js';
+import { withDisturbance } from '../../../emulator/numerics/matrix/disturbance.js';
 import { dot2For } from '../../../emulator/numerics/matrix/dot2.js';
 import {
   formatOf,
@@ -8,7 +9,7 @@ import {
   widthOf,
   type Element,
 } from '../../../emulator/numerics/matrix/elements.js';
-import type { MmaForm } from '../../../emulator/numerics/matrix/mma-form.js';
+import type { ProductForm } from '../../../emulator/numerics/matrix/product-form.js';
 import { mmaFor } from '../../../emulator/numerics/matrix/mma.js';
 import type { WmmaForm } from '../../../emulator/numerics/matrix/wmma-form.js';
 import { operandHalvesAgree, wmmaFor } from '../../../emulator/numerics/matrix/wmma.js';
@@ -76,7 +77,8 @@ function port(targetName: string, input: 'f16' | 'e4m3', slots: number[], source
   }
   const d = new Registers(2);
   for (const { word, lane, half } of outputs) {
-    elementsOf(d, 16).set(lane, half, f16.encode(f32.decode(sums.words[word]) * scale));
+    const sum = f32.decode(sums.words[word]) * scale;
+    elementsOf(d, 16).set(lane, half, Number.isNaN(sum) ? 0xfe00 : f16.encode(sum));
   }
   return d.words;
 }
@@ -89,7 +91,7 @@ describe.each([
   ['gfx1201-fp8', 'e4m3', range(16)],
 ] as const)('a port to %s of the %s mma', (target, input, slots) => {
   const shape = input === 'f16' ? 'm16n8k16' : 'm16n8k32';
-  const form: MmaForm = { shape, a: input, b: input, c: 'f16', d: 'f16' };
+  const form: ProductForm = { shape, a: input, b: input, c: 'f16', d: 'f16' };
 
   function differingRuns(placement: number[]) {
     const random = new Random(8);
@@ -109,6 +111,14 @@ describe.each([
   it('differs with the steps reversed', () => {
     expect(differingRuns(slots.toReversed())).toBeGreaterThan(0);
   });
+
+  it('matches under a disturbance, where one swap of slots differs in every run', () => {
+    const swapped = slots.with(1, slots[4]).with(4, slots[1]);
+    withDisturbance({ seed: 1, rescaled: 0.25, special: 0.05 }, () => {
+      expect(differingRuns([...slots])).toBe(0);
+      expect(differingRuns(swapped)).toBe(12);
+    });
+  });
 });
 
 it.each(['gfx1100', 'gfx1201'])('orders an f32 sum on %s by its column', (target) => {
@@ -117,7 +127,7 @@ it.each(['gfx1100', 'gfx1201'])('orders an f32 sum on %s by its column', (target
   fillOperand(a.words, random, 'f16', 'cancelling', false);
   fillOperand(b.words, random, 'f16', 'cancelling', false);
   fillOperand(c.words, random, 'f32', 'gentle', true);
-  const form: MmaForm = { shape: 'm16n8k16', a: 'f16', b: 'f16', c: 'f32', d: 'f32' };
+  const form: ProductForm = { shape: 'm16n8k16', a: 'f16', b: 'f16', c: 'f32', d: 'f32' };
   mmaFor(radeonProfile('zluda', target), form)(d.offsets, a.offsets, b.offsets, c.offsets);
 
   const dot2 = dot2For(parseTarget(target).family, 'f16', 'f32');

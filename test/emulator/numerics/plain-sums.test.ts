@@ -3,7 +3,7 @@ import { f16, f32 } from '../../../emulator/numerics/formats.js';
 import { formatOf, widthOf, type Element } from '../../../emulator/numerics/matrix/elements.js';
 import { mmaFor, plainMma } from '../../../emulator/numerics/matrix/mma.js';
 import { plainWmma, wmmaFor } from '../../../emulator/numerics/matrix/wmma.js';
-import { simd } from '../../../emulator/numerics/simd-kernels.js';
+import { simd } from '../../../emulator/simd/routines.js';
 import { Random } from '../../../support/random.js';
 import { radeonProfile } from './forms.js';
 import { firstDifference, Registers } from './registers.js';

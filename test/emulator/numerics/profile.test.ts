@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import type { MmaForm } from '../../../emulator/numerics/matrix/mma-form.js';
+import type { ProductForm } from '../../../emulator/numerics/matrix/product-form.js';
 import { mmaFor } from '../../../emulator/numerics/matrix/mma.js';
 import { parseProfile } from '../../../emulator/numerics/profile.js';
 import { SpliceError } from '../../../support/errors.js';
@@ -29,7 +29,7 @@ it('refuses an unknown profile, and a Radeon profile without a target', () => {
 
 it('names the profiles that define a form when this one does not', () => {
   const zluda = radeonProfile('zluda', 'gfx1100');
-  const form: MmaForm = { shape: 'm16n8k8', a: 'bf16', b: 'bf16', c: 'f32', d: 'f32' };
+  const form: ProductForm = { shape: 'm16n8k8', a: 'bf16', b: 'bf16', c: 'f32', d: 'f32' };
   expect(failureOf(() => mmaFor(zluda, form))).toEqual([
     3,
     'the profile zluda on gfx1100 does not define mma.m16n8k8.row.col.f32.bf16.bf16.f32',

@@ -1,6 +1,9 @@
 import fs from 'node:fs';
 import { expect, it } from 'vitest';
-import { describeMmaForm, MMA_FORMS } from '../../../emulator/numerics/matrix/mma-form.js';
+import {
+  describeProductForm,
+  PRODUCT_FORMS,
+} from '../../../emulator/numerics/matrix/product-form.js';
 import { mmaFor } from '../../../emulator/numerics/matrix/mma.js';
 import {
   caseInputs,
@@ -15,7 +18,7 @@ import { packagePath } from '../../../support/package-root.js';
 
 const recording: MatrixRecording = JSON.parse(fs.readFileSync(packagePath(RECORDING_FILE), 'utf8'));
 
-it.each(MMA_FORMS.map((form) => [describeMmaForm(form), form] as const))(
+it.each(PRODUCT_FORMS.map((form) => [describeProductForm(form), form] as const))(
   `%s under sm_90 gives the bits recorded on an ${recording.card}`,
   (name, form) => {
     const digests = recording.digests[name].split(' ');

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import type { Mma, MmaForm } from '../../../emulator/numerics/matrix/mma-form.js';
+import type { MmaFunction, ProductForm } from '../../../emulator/numerics/matrix/product-form.js';
 import { mmaFor, plainMma } from '../../../emulator/numerics/matrix/mma.js';
 import { packagePath } from '../../../support/package-root.js';
 import { Registers } from './registers.js';
@@ -13,7 +13,7 @@ function readWords(launch: string, file: string) {
 }
 
 /** In the launch's buffers each thread's registers lie together. */
-function countDifferences(launch: string, mma: Mma) {
+function countDifferences(launch: string, mma: MmaFunction) {
   const files = ['alloc-0.bin', 'alloc-1.bin', 'alloc-2.bin', 'expected/alloc-3.bin'];
   const buffers = files.map((file) => readWords(launch, file));
   const fragments = [4, 2, 2, 2].map((count) => new Registers(count));
@@ -32,8 +32,8 @@ function countDifferences(launch: string, mma: Mma) {
   return differences;
 }
 
-const F16: MmaForm = { shape: 'm16n8k16', a: 'f16', b: 'f16', c: 'f16', d: 'f16' };
-const E4M3: MmaForm = { ...F16, shape: 'm16n8k32', a: 'e4m3', b: 'e4m3' };
+const F16: ProductForm = { shape: 'm16n8k16', a: 'f16', b: 'f16', c: 'f16', d: 'f16' };
+const E4M3: ProductForm = { ...F16, shape: 'm16n8k32', a: 'e4m3', b: 'e4m3' };
 
 describe.each([
   ['plain', plainMma],

@@ -1,4 +1,4 @@
-import { Arena, heapU32 } from '../../../emulator/numerics/heap.js';
+import { Arena, heapU32 } from '../../../emulator/simd/heap.js';
 
 /** Room for `count` registers that follow each other, with their words to hand. */
 export class Registers {

@@ -1,9 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { typeBits } from '../../../corpus/syntax/types.js';
+import { decodeForm } from '../../../ptx/instruction/form.js';
+import { typeBits } from '../../../ptx/syntax/types.js';
 import { parseProfile } from '../../../emulator/numerics/profile.js';
-import { FAST_FORMS } from '../../../emulator/ptx/fast/table.js';
+import { EXECUTIONS } from '../../../emulator/ptx/instructions/table.js';
 import { Random } from '../../../support/random.js';
 import { parseTarget } from '../../../support/target.js';
+import { spellingsOf } from '../../ptx/spellings.js';
 import { runKernel } from './run-kernel.js';
 
 const THREADS = 960;
@@ -13,7 +15,7 @@ const EDGES = [
 ];
 const SPECIALS = [0x7f800000, 0xff800000, 0x7fc00001, 0x7c00fc00, 0x7e013c00, 0x00018001];
 
-/** A kernel declines a whole warp for one NaN or one odd count, so each warp has one kind of data. */
+/** A routine declines a whole warp for one NaN or one odd count, so each warp has one kind of data. */
 function makeInput() {
   const random = new Random(1);
   const kinds = [
@@ -34,22 +36,28 @@ function makeInput() {
   });
 }
 
+/** A line may also allow what the table does not, such as `setp.lt.b32`. */
+const FAST_LINES = Object.entries(EXECUTIONS).flatMap(([name, { fastForms }]) =>
+  Object.keys(fastForms).map((syntax) => ({
+    syntax,
+    mnemonics: spellingsOf(syntax).filter((mnemonic) => decodeForm(mnemonic).name === name),
+  })),
+);
+
+it('every fast form is listed under the entry that its instructions have', () => {
+  expect(FAST_LINES.filter(({ mnemonics }) => mnemonics.length === 0)).toEqual([]);
+});
+
 /** The widths of the result and the sources. */
 function widthsOf(mnemonic) {
-  const [opcode, ...modifiers] = mnemonic.split('.');
-  const [bits, sourceBits] = modifiers.map(typeBits).filter(Boolean);
-  const result = modifiers.includes('wide') ? 2 * bits : bits;
-  if (opcode === 'setp') return [1, bits, bits];
-  if (opcode === 'cvt') return /x2\.f32$/.test(mnemonic) ? [bits, 32, 32] : [bits, sourceBits];
-  if (opcode === 'shl' || opcode === 'shr') return [bits, bits, 32];
-  if (['not', 'abs', 'neg', 'rcp', 'sqrt'].includes(opcode)) return [bits, bits];
-  if (['mad', 'fma', 'prmt', 'dp4a'].includes(opcode)) return [result, bits, bits, result];
-  return [result, bits, bits];
+  if (mnemonic === 'mov.b32') return [32, 16, 16];
+  const { operands } = decodeForm(mnemonic);
+  return operands.slice(0, mnemonic === 'bfi.b32' ? 3 : 4).map(({ type }) => typeBits(type));
 }
 
 /** It runs in whole warps, in diverged ones, and under a guard. The result overwrites a source where it can. */
 function bodyOf(mnemonic) {
-  const widths = mnemonic === 'mov.b32' ? [32, 16, 16] : widthsOf(mnemonic);
+  const widths = widthsOf(mnemonic);
   const register = (bits, index) => `${{ 1: '%p', 16: '%h', 32: '%r', 64: '%d' }[bits]}${index}`;
   const sources = widths.slice(1).map((bits, index) => register(bits, index + 1));
   const operands =
@@ -78,18 +86,20 @@ describe.each([
 ])('under %s', (_, profile) => {
   it('every fast form gives the bits of its definition', () => {
     const input = makeInput();
-    const differing = [...FAST_FORMS.keys(), 'mov.b32'].filter((mnemonic) => {
-      const [fast, plain] = [false, true].map(
-        (plain) =>
-          runKernel(bodyOf(mnemonic), { threads: THREADS, input, options: { profile, plain } })
-            .output,
-      );
-      expect(
-        plain.some((word) => word !== 0),
-        mnemonic,
-      ).toBe(true);
-      return fast.some((word, index) => word !== plain[index]);
-    });
+    const differing = [...FAST_LINES.flatMap(({ mnemonics }) => mnemonics), 'mov.b32'].filter(
+      (mnemonic) => {
+        const [fast, plain] = [false, true].map(
+          (plain) =>
+            runKernel(bodyOf(mnemonic), { threads: THREADS, input, options: { profile, plain } })
+              .output,
+        );
+        expect(
+          plain.some((word) => word !== 0),
+          mnemonic,
+        ).toBe(true);
+        return fast.some((word, index) => word !== plain[index]);
+      },
+    );
     expect(differing).toEqual([]);
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parsePtx } from '../../../corpus/syntax/parse.js';
+import { parsePtx } from '../../../ptx/syntax/parse.js';
 import { Machine } from '../../../emulator/machine/machine.js';
 import { ptxProgram, staticSharedBytes } from '../../../emulator/ptx/program.js';
 import { failureOf, kernelText, launchOf, perThread, resultsOf, runKernel } from './run-kernel.js';

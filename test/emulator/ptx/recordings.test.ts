@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, it } from 'vitest';
-import { readPtxFile } from '../../../corpus/syntax/read.js';
+import { readPtxFile } from '../../../ptx/syntax/read.js';
 import { runLaunch } from '../../../emulator/machine/machine.js';
 import { ptxProgram } from '../../../emulator/ptx/program.js';
 import { readLaunchFolder } from '../../../oracle/launch-folder/read.js';

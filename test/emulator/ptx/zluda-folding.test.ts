@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
-import { parsePtx } from '../../../corpus/syntax/parse.js';
+import { parsePtx } from '../../../ptx/syntax/parse.js';
 import { runLaunch } from '../../../emulator/machine/machine.js';
 import { f32 } from '../../../emulator/numerics/formats.js';
 import { parseProfile } from '../../../emulator/numerics/profile.js';

@@ -1,13 +1,16 @@
 /**
  * Runs a few lines of assembly on chosen register contents. Many cases share one code object.
- * Each runs by the plain definitions and in stretches, which must agree in everything.
+ * Each runs by the plain definitions, in stretches, and with its instructions held to their
+ * recorded effects. The three must agree in everything.
  */
+import type { Program } from '../../../emulator/machine/kernel.js';
 import { beforeAll, describe, expect, it } from 'vitest';
 import type { Launch } from '../../../emulator/machine/launch.js';
 import { runLaunch } from '../../../emulator/machine/machine.js';
 import type { CodeObject } from '../../../emulator/rdna/code-object.js';
 import { gfxProgram } from '../../../emulator/rdna/program.js';
 import type { SpliceError } from '../../../support/errors.js';
+import { heldToEffects } from './held-to-effects.js';
 import { build, launchOf, PROCESSORS } from './toolchain.js';
 
 /** One word for all threads, or each thread's own. `undefined` is not checked. */
@@ -102,7 +105,7 @@ function thrownBy(run: () => unknown) {
   }
 }
 
-function runCase(object: CodeObject, name: string, testCase: Case, plainly: boolean) {
+function runCase(program: Program, testCase: Case) {
   const { given = {}, then = {}, data = [], extend = (launch) => launch } = testCase;
   const threads = [...Array(testCase.threads ?? testCase.waveSize ?? 32).keys()];
   const at = (register: string, thread: number) =>
@@ -112,7 +115,6 @@ function runCase(object: CodeObject, name: string, testCase: Case, plainly: bool
     for (const thread of threads) registers[at(register, thread)] = wordFor(words, thread) ?? 0;
   }
   const launch = extend(launchOf([registers, Int32Array.from(data)], [threads.length, 1, 1]));
-  const program = gfxProgram(object, name, plainly);
   const run = () => runLaunch(program, launch, { instructionBudget: testCase.budget ?? 10_000 });
   if (testCase.error) {
     expect(run).toThrow(testCase.error);
@@ -156,10 +158,10 @@ export function describeCases(cases: Record<string, Case>) {
         });
         chosen.forEach(([title, each], index) =>
           it(title, () => {
-            const [plain, fast] = [true, false].map((plainly) =>
-              runCase(object, `case${index}`, each, plainly),
-            );
-            expect(fast).toEqual(plain);
+            const name = `case${index}`;
+            const plain = runCase(gfxProgram(object, name, true), each);
+            expect(runCase(gfxProgram(object, name), each)).toEqual(plain);
+            expect(heldToEffects(object, name, (held) => runCase(held, each))).toEqual(plain);
           }),
         );
       });

@@ -3,7 +3,10 @@ import { findForms, renamed } from '../../../emulator/rdna/object/forms.js';
 
 function formsOf(...instructions: [text: string, ...words: number[]][]) {
   const texts = instructions.map(([text]) => text);
-  return findForms(texts, (index) => instructions[index].slice(1) as number[]);
+  return findForms(
+    texts,
+    instructions.map(([, ...words]) => words),
+  );
 }
 
 it('joins instructions that differ only in their vector registers', () => {

@@ -3,7 +3,7 @@ import type { ExternalFunction, Program } from '../../../emulator/machine/kernel
 import type { Dim3 } from '../../../emulator/machine/launch.js';
 import { Machine } from '../../../emulator/machine/machine.js';
 import type { CodeObject } from '../../../emulator/rdna/code-object.js';
-import { gfxFunction, type GfxFunctionOptions } from '../../../emulator/rdna/program.js';
+import { gfxFunction, type GfxFunctionOptions } from '../../../emulator/rdna/function.js';
 import { build, launchOf, PROCESSORS } from './toolchain.js';
 
 const SHAPES = [

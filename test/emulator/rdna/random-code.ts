@@ -1,4 +1,4 @@
-/** Random straight-line assembly that folds every result into v32, for holding stretches against plain steps. */
+/** Random straight-line assembly that folds every result into v32, for holding stretches against plain actions. */
 import { f16, f32 } from '../../../emulator/numerics/formats.js';
 import type { Random } from '../../../support/random.js';
 

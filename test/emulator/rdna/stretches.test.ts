@@ -61,7 +61,7 @@ const countUp = (rounds: number) => `
   1: v_add_nc_u32 v1, 1, v1; global_load_b32 v3, v2, s[6:7] SCOPE; WAIT; v_add_nc_u32 v4, v3, v4
   global_store_b32 v2, v1, s[6:7] SCOPE; s_sub_u32 s8, s8, 1; s_cmp_lg_u32 s8, 0; s_cbranch_scc1 1b`;
 
-/** Each pass shifts the masks, so that every branch goes both ways after its links are known. */
+/** Each pass shifts the masks, so that every branch goes both ways after its stretches are built. */
 const BRANCHES = ['scc0', 'scc1', 'vccz', 'vccnz', 'execz', 'execnz'];
 for (const waveSize of [undefined, 64] as const) {
   const skips = BRANCHES.map(

@@ -2,10 +2,21 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { parsePtx } from '../../../corpus/syntax/parse.js';
+import { parsePtx } from '../../../ptx/syntax/parse.js';
 import type { ImageArgument, Launch } from '../../../emulator/machine/launch.js';
-import { Card, replayLaunch, runLaunchOnCard } from '../../../oracle/backends/cuda-driver.js';
+import { Card, runOnCard, withCard } from '../../../oracle/backends/cuda-driver.js';
+import type { PtxModule } from '../../../ptx/syntax/ast.js';
 import { runLlvm } from '../../../support/llvm.js';
+
+function runLaunchOnCard(module: PtxModule, launch: Launch, { library }: { library: string }) {
+  return withCard(
+    (card) => ({
+      allocations: runOnCard(card, card.loadModule(module), launch),
+      card: card.description,
+    }),
+    library,
+  );
+}
 
 const PTX = `.version 8.0
 .target sm_80
@@ -86,8 +97,8 @@ describe.skipIf(process.platform !== 'linux')('on a fake driver', () => {
     const card = await Card.open(library);
     const loaded = card.loadModule(module);
     loaded.setVariable('bias', Uint8Array.of(100, 0, 0, 0));
-    replayLaunch(card, loaded, inspect({}));
-    const words = wordsOf(replayLaunch(card, loaded, echo)[0]);
+    runOnCard(card, loaded, inspect({}));
+    const words = wordsOf(runOnCard(card, loaded, echo)[0]);
     expect({ value: words[1], liveObjects: words[10] }).toEqual({ value: 142, liveObjects: 1 });
     expect(() => loaded.setVariable('bias', new Uint8Array(8))).toThrow('that holds 8 bytes');
     expect(() => loaded.setVariable('other', new Uint8Array(4))).toThrow('no variable other');

@@ -11,6 +11,7 @@ import { tripleProject } from '../../support/triple-project.js';
 
 const ORIGINAL = { name: 'k.ptx', sha256: 'ab', fnv1a64: '00000000000000aa', standIn: false };
 const PASSED = { verdict: 'bit-exact', partial: [], moduleChecked: true };
+const PROBLEM = { code: 'some-problem', message: 'it went wrong' };
 
 /** A target's folder as a check would leave it, with `changes` to its report. */
 function checked(changes = {}, code = 'code') {
@@ -85,6 +86,8 @@ describe('refuses, and leaves the previous folder whole:', () => {
     ['stand-in-build', () => checked({ module: { ...ORIGINAL, ...standIn } })],
     ['not-checked', () => checked({ check: undefined })],
     ['check-failed', () => checked({ check: { ...PASSED, verdict: 'failed' } })],
+    ['check-failed', () => checked({ check: { ...PASSED, runs: [{ problems: [PROBLEM] }] } })],
+    ['budget-broken', () => checked({ costs: { problems: [PROBLEM] } })],
     ['no-module', () => checked({ build: {} })],
     ['module-not-checked', () => checked({ check: { ...PASSED, moduleChecked: false } })],
     ['stale-module', replaced],
@@ -126,29 +129,47 @@ describe('refuses, and leaves the previous folder whole:', () => {
   });
 });
 
-describe('when the swap is disturbed after the old folder has moved aside', () => {
-  async function disturbed(action: string) {
+describe('when the swap is disturbed', () => {
+  /** Without the exchange, as on other systems, the old folder moves aside first. */
+  async function disturbed(hook: string, { canExchange }) {
     const folder = newFolder();
     await packageBuilds([checked({}, 'previous')], folder);
-    const hook = `const fs = require('node:fs');
-      const rename = fs.renameSync;
-      fs.renameSync = (from, to) => { if (from.endsWith('.new')) { ${action} } rename(from, to); };`;
-    const preload = path.join(temporaryProject({ 'hook.cjs': hook }), 'hook.cjs');
+    const script = `const fs = require('node:fs');
+      const before = (name, action) => {
+        const original = fs[name];
+        fs[name] = (file, ...rest) => (action(String(file)), original(file, ...rest));
+      };
+      ${canExchange ? '' : 'process.dlopen = undefined;'}
+      ${hook}`;
+    const preload = path.join(temporaryProject({ 'hook.cjs': script }), 'hook.cjs');
     const args = ['package', checked({}, 'next'), '--out', folder];
     const options = { nodeOptions: ['--require', preload], reject: false };
     const result = await execaNode(packagePath('dist', 'cli', 'main.js'), args, options);
-    expect(fs.readdirSync(path.dirname(folder))).toEqual(['overrides']);
-    return { ...result, shipped: contentsOf(folder)['gfx1100/k.hsaco'] };
+    const beside = fs.readdirSync(path.dirname(folder));
+    return { ...result, beside, shipped: contentsOf(folder)['gfx1100/k.hsaco'] };
   }
+  const at = (call: string, action: string) =>
+    `before('${call}', (file) => { if (file.endsWith('.new')) { ${action} } });`;
 
   it('a failure brings the old folder back', async () => {
-    const result = await disturbed("throw new Error('disk on fire');");
-    expect(result).toMatchObject({ exitCode: 2, shipped: 'previous' });
+    const hook = at('renameSync', "throw Object.assign(new Error(), { code: 'EIO' });");
+    const result = await disturbed(hook, { canExchange: false });
+    expect(result).toMatchObject({ exitCode: 3, shipped: 'previous', beside: ['overrides'] });
   });
 
   it('an interrupt waits for the new one', async () => {
-    const result = await disturbed("process.kill(process.pid, 'SIGINT');");
-    expect(result).toMatchObject({ signal: 'SIGINT', shipped: 'next' });
+    const hook = at('renameSync', "process.kill(process.pid, 'SIGINT');");
+    const result = await disturbed(hook, { canExchange: false });
+    expect(result).toMatchObject({ signal: 'SIGINT', shipped: 'next', beside: ['overrides'] });
+  });
+
+  it.runIf(process.platform === 'linux').each([
+    ['mkdirSync', 'previous'],
+    ['rmSync', 'next'],
+  ])('a kill at %s, or at any rename, leaves the %s one', async (call, shipped) => {
+    const kill = "process.kill(process.pid, 'SIGKILL');";
+    const result = await disturbed(at(call, kill) + at('renameSync', kill), { canExchange: true });
+    expect(result).toMatchObject({ signal: 'SIGKILL', shipped });
   });
 });
 

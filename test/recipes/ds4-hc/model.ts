@@ -1,4 +1,7 @@
-/** The formulas of docs/ds4-hc.md in f64. */
+/**
+ * The formulas of corpus/modules/ds4-hc.cu in f64. The stand-ins lie within 2e-6 of them. A missing
+ * epsilon, one more iteration or a transposed matrix exceeds that more than a hundredfold.
+ */
 import type { ParameterReader } from '../../support/stand-in-run.js';
 import { range, transposed } from '../shared/model-grids.js';
 

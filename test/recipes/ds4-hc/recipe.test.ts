@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { readPtxFile } from '../../../corpus/syntax/read.js';
+import { readPtxFile } from '../../../ptx/syntax/read.js';
 import { ds4Hc } from '../../../recipes/ds4-hc/recipe.js';
 import { expectBitExact } from '../../support/bundled-check.js';
 

@@ -19,9 +19,9 @@ function errorOf(kernel: string, mistake?: Mistake) {
 }
 
 describe('the stand-ins of ds4-hc', () => {
-  beforeAll(() => {
+  beforeAll(async () => {
     const profile = parseProfile('zluda', { target: parseTarget('gfx1100') });
-    parametersOf = runStandIn(ds4Hc.standIn!, launches, profile);
+    parametersOf = await runStandIn(ds4Hc.standIn!, launches, profile);
   });
 
   it.each(ds4Hc.kernels.map(({ entry }) => entry))('%s agrees with the f64 model', (kernel) => {

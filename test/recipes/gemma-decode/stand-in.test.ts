@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { parsePtx } from '../../../corpus/syntax/parse.js';
-import { readPtxFile } from '../../../corpus/syntax/read.js';
+import { parsePtx } from '../../../ptx/syntax/parse.js';
+import { readPtxFile } from '../../../ptx/syntax/read.js';
 import type { Launch } from '../../../emulator/machine/launch.js';
 import { runLaunch } from '../../../emulator/machine/machine.js';
 import { parseProfile } from '../../../emulator/numerics/profile.js';

@@ -1,7 +1,29 @@
-// Prints the table in docs/pwin.md:
+// Measures how well the test data shows a wrong order of a sum, in about two minutes:
 //   npx tsx test/recipes/pwin/measure-sensitivity.ts [SEEDS]
-// For each layer and seed it runs one window, then repeats each phase with two k slots exchanged, and
-// the layer with a row sum added from left to right.
+// For each layer and seed it runs one unmirrored window. It then repeats each phase with two k
+// slots of different dot steps exchanged in both operands, and the layer with a row sum added from
+// left to right.
+//
+// This is the mean share of a phase's results that change, over two seeds of every layer with one
+// random exchange each. For the two row sums it is the share of the next phase's results.
+//
+//                      harsh, gfx1100  harsh, gfx1201  gentle, either
+//   embed              12%             12%             under 0.1%
+//   expand             41%             36%             under 0.1%
+//   qkv                36%             36%             under 0.1%
+//   scores             52%             48%             under 0.1%
+//   mix                6.7%            6.5%            under 0.1%
+//   project            33%             33%             under 0.1%
+//   up                 42%             41%             under 0.1%
+//   down               31%             31%             under 0.1%
+//   merge              59%             55%             under 0.1%
+//   head               40%             42%             under 0.1%
+//   the norm's sum     25%             26%             43%
+//   the softmax's sum  52%             53%             52%
+//
+// Of every possible exchange in each phase of enc0, dec1 and dec0, on one harsh window, all 112
+// showed on gfx1100, and 95 of 96 on gfx1201. The other exchanges slots 0 and 15, which only
+// reverses the terms that cancel; it went unseen in 14 of the 21 phases.
 import { pwinLaunches } from '../../../recipes/pwin/launch.js';
 import { LAYERS } from '../../../recipes/pwin/layers.js';
 import { Random } from '../../../support/random.js';

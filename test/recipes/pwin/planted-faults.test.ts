@@ -87,10 +87,10 @@ function failedRuns({ bitExact, reports }: Awaited<ReturnType<typeof check>>) {
 }
 
 describe('the check of an edited pwin', { timeout: 120_000 }, () => {
-  it('passes a launch that picks no fault, but says that it cannot vouch for the key', async () => {
-    const { bitExact, reports } = await checkWith('none');
-    expect(bitExact).toBe(true);
-    expect(reports[0].check?.partial).toEqual([expect.stringContaining('first launches only')]);
+  it('finds no mismatch in a launch that picks no fault, but says that it cannot vouch for the key', async () => {
+    const { status, reports } = await checkWith('none');
+    expect(status).toBe(4);
+    expect(reports[0].check?.gaps).toMatchObject([{ code: 'first-launch-only' }]);
   });
 
   it('finds a mirror that repeats the edge token, in the embedding', async () => {

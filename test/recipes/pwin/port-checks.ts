@@ -3,6 +3,7 @@
 import { expect, it } from 'vitest';
 import type { TargetReport } from '../../../oracle/report.js';
 import { LAYERS } from '../../../recipes/pwin/layers.js';
+import { expectBitExact } from '../../support/bundled-check.js';
 import { splice } from '../../support/cli.js';
 
 /** One for each layer, all of them bit-exact and free of findings. */
@@ -21,7 +22,9 @@ export async function bitExactReports(command: string): Promise<TargetReport[]> 
 /** Harsh data has the same windows as gentle data, which the U-Net's test runs. */
 export function checkLayersOn(target: string) {
   it(`all eleven layers match in every stage and buffer on ${target}, without scratch`, async () => {
-    const reports = await bitExactReports(`--recipe pwin --target ${target} --data harsh`);
+    const reports = await bitExactReports(
+      `--recipe pwin --target ${target} --data harsh --no-derive`,
+    );
     for (const { entry, check, phases, build } of reports) {
       const identical = check!.runs.map(
         ({ stages }) => stages.filter((stage) => stage.identical).length,
@@ -30,4 +33,10 @@ export function checkLayersOn(target: string) {
       expect(build!.inlined.scratchBytes, entry).toBe(0);
     }
   }, 900_000);
+
+  // The first and the last layer. `splice check --bundled` does this for all.
+  it.each(['pwin-enc0', 'pwin-dec0'])(`%s gets a full verdict on ${target}`, async (recipe) => {
+    const [{ check }] = await expectBitExact(recipe, '--target', target);
+    expect(check!.derived!.length).toBeGreaterThan(20);
+  });
 }

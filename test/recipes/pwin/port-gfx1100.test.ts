@@ -10,7 +10,9 @@ checkLayersOn('gfx1100');
 it("compares only buffers on a user's module, and says so", async () => {
   const standIn = fs.readFileSync(packagePath('corpus', 'modules', 'pwin.ptx'), 'utf8');
   const cwd = temporaryProject({ 'mine.ptx': `// Not the stand-in.\n${standIn}` });
-  const options = '--corpus mine.ptx --target gfx1100 --data gentle --blocks 1 --jobs 1'.split(' ');
+  const options = '--corpus mine.ptx --target gfx1100 --data gentle --blocks 1 --no-derive'.split(
+    ' ',
+  );
   const { status, stdout } = await splice(['--recipe', 'pwin-enc3', ...options], { cwd });
   expect(stdout).toContain('buffers only');
   expect(stdout).toContain("the taps follow the stand-in's split of the work");

@@ -1,6 +1,6 @@
 // Runs the model's matrix products on a target's WMMA arithmetic, with the 16 k slots of every step
 // in a chosen order. Both operands move alike, so the true sum stays the same.
-import { Arena, heapU16 } from '../../../emulator/numerics/heap.js';
+import { Arena, heapU16 } from '../../../emulator/simd/heap.js';
 import { mmaFor } from '../../../emulator/numerics/matrix/mma.js';
 import { parseProfile } from '../../../emulator/numerics/profile.js';
 import { parseTarget } from '../../../support/target.js';

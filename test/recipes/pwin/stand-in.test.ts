@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { readPtxFile } from '../../../corpus/syntax/read.js';
+import { readPtxFile } from '../../../ptx/syntax/read.js';
 import { dumpSide } from '../../../oracle/dump-side.js';
-import { runSequence } from '../../../oracle/run/run-sequence.js';
+import { runLaunches } from '../../support/run-sequence.js';
 import { findRecipe } from '../../../recipes/bundled.js';
 import { pwinLaunches, type PwinStep } from '../../../recipes/pwin/launch.js';
 import { LAYERS } from '../../../recipes/pwin/layers.js';
@@ -56,7 +56,7 @@ describe.each(LAYERS.map(({ name }, index) => [name, index] as const))('%s', (la
         ).toBe(true);
       });
 
-      const finalBytes = runSequence(module, [launch], { name: 'exact' });
+      const finalBytes = await runLaunches(module, [launch], { name: 'exact' });
       launch.allocations.forEach((allocation, place) => {
         const difference = firstDifference(finalBytes(allocation), model.buffers[place]);
         expect(difference, allocation.name).toBeUndefined();

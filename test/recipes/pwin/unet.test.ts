@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { readPtxFile } from '../../../corpus/syntax/read.js';
+import { readPtxFile } from '../../../ptx/syntax/read.js';
 import type { Launch } from '../../../emulator/machine/launch.js';
-import { runSequence } from '../../../oracle/run/run-sequence.js';
+import { runLaunches } from '../../support/run-sequence.js';
 import { unetLaunches } from '../../../recipes/pwin/unet.js';
 import { packagePath } from '../../../support/package-root.js';
 import { halfValue } from '../shared/model-numbers.js';
@@ -37,9 +37,9 @@ describe('the U-Net', () => {
   });
 
   // A layer that read a tensor as it was before its writer ran would pass the NaNs on.
-  it('turns every tensor from junk with NaNs into values near 1', () => {
+  it('turns every tensor from junk with NaNs into values near 1', async () => {
     const module = readPtxFile(packagePath('corpus', 'modules', 'pwin.ptx'));
-    const finalBytes = runSequence(module, launches, { name: 'sm_90' });
+    const finalBytes = await runLaunches(module, launches, { name: 'sm_90' });
     const outputs = launches.map((launch) => tensorAt(launch, OUTPUT));
     const skips = launches.slice(6).map((launch) => tensorAt(launch, SKIP));
     for (const tensor of [...outputs, ...skips]) {

@@ -1,6 +1,27 @@
-// Prints the table in docs/swin-enc5.md:
+// Measures how well the test data shows a wrong order of k, in about five minutes:
 //   npx tsx test/recipes/swin-enc5/measure-sensitivity.ts [SEEDS] [SWAPS]
-// For each seed it runs one window, then repeats each phase with two k slots exchanged.
+// For each seed it runs one window, then repeats each phase with two k slots exchanged in both
+// operands, which leaves the true sum unchanged. The slots lie in different dot steps.
+//
+// This is the mean share of a phase's f16 results that change, over 16 seeds with one random
+// exchange each. The last row is the share of output bytes when every phase has the exchange.
+//
+//                  harsh                          gentle
+//                  gfx1100  gfx1201  gfx1201-fp8  gfx1100  both gfx1201
+//   QK             27%      24%      29%          0.6%     0
+//   V              20%      18%      21%          0.6%     0
+//   scores         11%      12%      12%          0.2%     0
+//   PV             3.3%     3.9%     4.1%         0.9%     0
+//   projection     30%      27%      30%          0.2%     0
+//   MLP up         43%      43%      46%          0.9%     0
+//   MLP down       26%      24%      27%          0.1%     0
+//   filter head    51%      48%      51%          1.0%     0
+//   output tokens  47%      44%      42%          3.7%     0
+//
+// On harsh data no phase had less than 1.1%. For one seed, every possible exchange (480, 448 and
+// 384 on the three targets) changed each of the 61 phases. The PV results that change are mostly
+// too small to survive rounding to e4m3, so a wrong order there shows in its stage, but may not
+// reach the output buffers.
 import { enc5Launch } from '../../../recipes/swin-enc5/launch.js';
 import { Random } from '../../../support/random.js';
 import { DEFAULT_TARGETS } from '../../../support/target.js';

@@ -125,9 +125,9 @@ async function checkWith(fault: Fault, options: SpliceOptions = {}) {
   return reports[0].check!.runs.at(-1)!;
 }
 
-describe('the default check of an edited enc5', () => {
+describe('the check of an edited enc5', () => {
   it('passes the copy without a fault', async () => {
-    const run = await checkWith('none');
+    const run = await checkWith('none', { derive: false });
     expect(run).toMatchObject({ data: 'harsh', problems: [] });
     expect(run.stages.filter(({ identical }) => identical)).toHaveLength(61);
   });
@@ -141,13 +141,19 @@ describe('the default check of an edited enc5', () => {
   });
 
   it('finds k slots swapped between dot steps on gfx1201-fp8', async () => {
-    expectFirstWrongPhase(await checkWith('swapped_slots'), 1);
+    expectFirstWrongPhase(await checkWith('swapped_slots', { data: 'harsh' }), 1);
   });
 
   it.each(['gfx1100', 'gfx1201'])('finds them on %s, in harsh data', async (target) => {
-    const options = { targets: [target], data: 'harsh', stages: ['1'] } as const;
+    const options = { targets: [target], data: 'harsh', stages: ['1'], derive: false } as const;
     expect(failedStages(await checkWith('none', options))).toEqual([]);
     expectFirstWrongPhase(await checkWith('swapped_slots', options), 1);
+  });
+
+  it('finds them on gfx1201 from gentle data, in a derived launch', async () => {
+    const run = await checkWith('swapped_slots', { targets: ['gfx1201'], stages: ['1'] });
+    expectFirstWrongPhase(run, 1);
+    expect(run.derived).toBeDefined();
   });
 
   it('finds one wrong bit in warp 5 only', async () => {

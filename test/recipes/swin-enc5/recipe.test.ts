@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { writeLaunchFolder } from '../../../oracle/launch-folder/write.js';
 import { enc5Launch } from '../../../recipes/swin-enc5/launch.js';
-import { budgetedEnc5, swinEnc5 } from '../../../recipes/swin-enc5/recipe.js';
+import { swinEnc5 } from '../../../recipes/swin-enc5/recipe.js';
 import { findCudaTool } from '../../../scripts/cuda-tools.js';
 import { runLlvm } from '../../../support/llvm.js';
 import { spliceInProcess as splice } from '../../support/cli-in-process.js';
@@ -33,17 +33,16 @@ describe('splice --recipe swin-enc5', () => {
     expect(stdout).toContain('the open stand-in');
     expect(stdout).toContain('6 budgets met');
     expect(stdout).toContain('bit-exact: 61 of 61 phases and all output buffers (2) identical');
-    expect(stdout).toContain('harsh data, seed 1: grid (5,3,1) x block (32,1,8)');
+    expect(stdout).toContain('gentle data, seed 1: 3 launches');
   });
 
   it('is so on all three targets, within its budgets, where windows cross every border', async () => {
-    const fields = `budgets: ${JSON.stringify(budgetedEnc5.budgets)},
-      launch: (request) => enc5Launch({ ...request, width: 12, height: 9, shift: 4 })`;
+    const fields = `launch: (request) => enc5Launch({ ...request, width: 12, height: 9, shift: 4 })`;
     const out = temporaryProject({ 'recipe.ts': variant({ fields }) });
     const options = ['--seed', '7', '--jobs', '1', '--out', '.'];
     const { status, stdout } = await splice(['--recipe', 'recipe.ts', ...options], { cwd: out });
     expect(status).toBe(0);
-    expect(stdout).toContain('harsh data, seed 7: grid (2,2,1)');
+    expect(stdout).toContain('gentle data, seed 7: grid (2,2,1)');
 
     for (const target of ['gfx1100', 'gfx1201', 'gfx1201-fp8']) {
       expect(stdout).toContain(
@@ -55,9 +54,9 @@ describe('splice --recipe swin-enc5', () => {
       expect(build.inlined.scratchBytes).toBe(0);
       expect(build.inlined.wmmaInstructions).toBeGreaterThan(0);
       expect(costs.budgets.map(({ status }) => status)).toEqual(Array(6).fill('met'));
-      // One WMMA for each of a phase's mma, in each of its warps, in 4 blocks of two data sets.
+      // One WMMA for each of a phase's mma, in each of its warps, in 4 blocks.
       const mmas = [...Array(10).fill(8 * 24), 8 * 48, 8 * 48, ...Array(48).fill(4 * 20), 4 * 10];
-      const wmmas = costs.kernels[0].executed.phases.map(({ wmma }) => wmma / 8);
+      const wmmas = costs.kernels[0].executed.phases.map(({ wmma }) => wmma / 4);
       expect(wmmas).toEqual([...mmas, 0]);
       for (const { stages, buffers } of check.runs) {
         // The layer's shapes: eight warps in phases 1-12 and four after, in 4 blocks.
@@ -89,9 +88,10 @@ describe('splice --recipe swin-enc5', () => {
       'gfx1201-fp8',
       '--launch',
       folder,
+      '--no-derive',
     ]);
-    expect(status).toBe(0);
-    expect(stdout).toMatch(/bit-exact, partial \(the tail was not run.*\): 61 of 61 phases/);
+    expect(status).toBe(4);
+    expect(stdout).toMatch(/INCONCLUSIVE.*\n +the tail was not run/);
   });
 });
 

@@ -1,6 +1,6 @@
 // Runs the model's matrix products on a target's WMMA arithmetic, with the 32 k slots of every mma
 // in a chosen order. Both operands move alike, so the true sum stays the same.
-import { Arena, heapU16, heapU8 } from '../../../emulator/numerics/heap.js';
+import { Arena, heapU16, heapU8 } from '../../../emulator/simd/heap.js';
 import { mmaFor } from '../../../emulator/numerics/matrix/mma.js';
 import { parseProfile } from '../../../emulator/numerics/profile.js';
 import { parseTarget } from '../../../support/target.js';

@@ -1,8 +1,8 @@
 import { execaNode } from 'execa';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { findPhases } from '../../../corpus/analysis/phases.js';
-import { findEntry } from '../../../corpus/syntax/functions.js';
-import { readPtxFile } from '../../../corpus/syntax/read.js';
+import { findPhases } from '../../../ptx/analysis/phases.js';
+import { findEntry } from '../../../ptx/syntax/functions.js';
+import { readPtxFile } from '../../../ptx/syntax/read.js';
 import { runLaunch, type LaunchResult } from '../../../emulator/machine/machine.js';
 import { ptxProgram } from '../../../emulator/ptx/program.js';
 import { dumpSide } from '../../../oracle/dump-side.js';

@@ -1,3 +1,7 @@
+/**
+ * Harsh data shows the order of k. At 128 x 64 x 160, swapping two pairs of k in both operands
+ * changes 3.8% of phase 1 on gfx1100, and 9.9% on gfx1201.
+ */
 import { describe, expect, it } from 'vitest';
 import { seededLaunches } from '../../../oracle/inputs/seeded-launch.js';
 import type { SpliceOptions } from '../../../recipes/api.js';

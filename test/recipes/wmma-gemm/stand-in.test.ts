@@ -19,9 +19,9 @@ function product(a: number[], b: number[], m: number, n: number, k: number) {
 }
 
 describe('the stand-in of wmma-gemm', () => {
-  it.each(Object.values(GEMM_SIZES))('gives the f64 product at $m x $n x $k', (size) => {
+  it.each(Object.values(GEMM_SIZES))('gives the f64 product at $m x $n x $k', async (size) => {
     const [launch] = seededLaunches([gemmShape(size)])({ seed: 3, data: 'gentle' });
-    const parameters = runStandIn(wmmaGemm.standIn!, [launch], { name: 'sm_90' })(launch);
+    const parameters = (await runStandIn(wmmaGemm.standIn!, [launch], { name: 'sm_90' }))(launch);
     const [a, b, c] = [0, 1, 2].map(() => parameters.array('f16'));
     const { m, n, k } = size;
     expect(largestError(c, product(a, b, m, n, k))).toBeLessThan(TOLERANCE);

@@ -1,4 +1,16 @@
-/** These run whenever SPLICE_ZLUDA or PATH leads to a ZLUDA compiler. */
+/**
+ * These run whenever SPLICE_ZLUDA or PATH leads to a ZLUDA compiler.
+ *
+ * They have passed with our own build of ZLUDA at commit 8a7931be, which differs from a stock one:
+ * - Debian's LLVM and LLD 22.1.8 take the place of ZLUDA's fork.
+ * - The support library is compiled from its source by clang 22.1.8, with ROCm 6.4.3's OCML and HIP
+ *   headers of late 2024. OCKL 6.4.3 and HiGHS 1.15.1 are conda-forge's.
+ * - Rust builds unoptimised, without debug assertions.
+ *
+ * Our `d4r_emit` is that build with a hook, an emitter, IGNORE_DENORMAL and IMPLICIT_MAX_BLOCK
+ * written after d4r's description, and with gfx11's 16-bit registers off. It has none of d4r's new
+ * instructions or WMMA lowering, so enc5 goes through the helpers on both routes.
+ */
 import { describe, expect, it } from 'vitest';
 import { applyRecipe } from '../../../oracle/apply-recipe.js';
 import { findRecipe } from '../../../recipes/bundled.js';

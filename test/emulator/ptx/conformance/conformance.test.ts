@@ -3,10 +3,13 @@ import type { Case } from '../../../../scripts/conformance/case.js';
 import { distanceBetween } from '../../../../scripts/conformance/distance.js';
 import { casesOf, FAMILIES } from '../../../../scripts/conformance/families.js';
 import { readRecording, RECORDINGS_FOLDER } from '../../../../scripts/conformance/recording.js';
-import { describeDifference, replayCase } from '../../../../scripts/conformance/replay.js';
+import {
+  describeDifference,
+  compareWithRecording,
+} from '../../../../scripts/conformance/compare.js';
 import { messageOf } from '../../../../support/errors.js';
 
-/** The largest distances that docs/hardware.md gives, in units in the last place. */
+/** The largest distances that docs/evidence.md gives, in units in the last place. */
 const DISTANCES: [RegExp, number][] = [
   [/\.ftz\.f64$/, 2 ** 32],
   [/^tanh\.approx\.f32$/, 124],
@@ -27,7 +30,7 @@ it.each(FAMILIES)('under sm_90 the emulator agrees with an H100: %s', (family) =
   for (const testCase of casesOf(family)) {
     names.push(testCase.name);
     try {
-      const [farthest] = replayCase(testCase, recording).differences;
+      const [farthest] = compareWithRecording(testCase, recording).differences;
       if (farthest?.distance > allowedDistance(testCase)) {
         failures.push(`${testCase.name}: ${describeDifference(farthest)}`);
       }
@@ -39,7 +42,7 @@ it.each(FAMILIES)('under sm_90 the emulator agrees with an H100: %s', (family) =
   expect(names).toEqual(Object.keys(recording.cases));
 });
 
-describe('a replay', () => {
+describe('a comparison with a recording', () => {
   const recording = readRecording(RECORDINGS_FOLDER, 'integer');
   const [first] = casesOf('integer');
 
@@ -48,7 +51,7 @@ describe('a replay', () => {
     const column = Uint8Array.from(recorded.columns[0]);
     column[2] ^= 1;
     const cases = { [first.name]: { ...recorded, columns: [column] } };
-    const { differences } = replayCase(first, { ...recording, cases });
+    const { differences } = compareWithRecording(first, { ...recording, cases });
     expect(first.name).toBe('add.u16');
     expect(differences.map(describeDifference)).toEqual([
       '%d0[1] of (0, ffff): the card gives fffe, the emulator ffff',
@@ -57,7 +60,7 @@ describe('a replay', () => {
 
   it('refuses the recording of other code', () => {
     const changed = { ...first, ptx: first.ptx.replace('add.u16', 'sub.u16') };
-    expect(() => replayCase(changed, recording)).toThrow('record its family again');
+    expect(() => compareWithRecording(changed, recording)).toThrow('record its family again');
   });
 });
 

@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { Machine } from '../../../../emulator/machine/machine.js';
 import { bankConflicts } from '../../../../emulator/rdna/costs/bank-conflicts.js';
-import { classOf, FIGURES } from '../../../../emulator/rdna/costs/classes.js';
+import { FIGURES } from '../../../../emulator/rdna/costs/figures.js';
 import { Meter } from '../../../../emulator/rdna/costs/meter.js';
+import { isHandOver } from '../../../../emulator/rdna/costs/running-sums.js';
 import { gfxProgram } from '../../../../emulator/rdna/program.js';
 import { build, launchOf } from '../toolchain.js';
 
@@ -128,15 +129,7 @@ describe('bank conflicts', () => {
   });
 });
 
-it.each([
-  ['v_wmma_f32_16x16x16_fp8_fp8 v[0:7], v[8:9], v[10:11], v[0:7]', 'wmma'],
-  ['v_s_rcp_f32 s0, s1', 'vector'],
-  ['s_wait_loadcnt 0x0', 'wait'],
-  ['global_inv scope:SCOPE_SE', 'wait'],
-  ['s_barrier_wait 0xffff', 'barrier'],
-  ['buffer_load_b32 v0, v1, s[0:3], null offen', 'global'],
-  ['scratch_load_b32 v0, off, off th:TH_LOAD_LU', 'scratch'],
-  ['scratch_store_b32 off, v0, s0 offset:8 th:TH_STORE_NT', undefined],
-])('the class of %s is %s', (text, expected) => {
-  expect(classOf(text)).toBe(expected);
+it('tells the hand-over to an inlined callee from its own use of scratch memory', () => {
+  expect(isHandOver('scratch_store_b32 off, v0, s0 offset:8 th:TH_STORE_NT')).toBe(true);
+  expect(isHandOver('scratch_load_b32 v0, off, off th:TH_LOAD_LU')).toBe(false);
 });

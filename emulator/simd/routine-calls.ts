@@ -1,0 +1,119 @@
+/**
+ * A routine is a WebAssembly SIMD function that works on all lanes of a register. Entering
+ * WebAssembly costs more than most routines do, so their calls are put in lists that run in one go.
+ */
+import { remembered } from '../../support/lazy.js';
+import { CALL_WORDS, CallForm, FORM_BITS } from './call-codes.js';
+import { Arena, heapI32 } from './heap.js';
+import { lastingWords, type LastingWords } from './lasting-words.js';
+import { simd, type RecordRoutine, type WarpRoutine } from './routines.js';
+
+/**
+ * As wasm/routine-calls.ts reads it. An operand of 0 or more is a byte offset from the base that
+ * each run gives. A negative one reaches the routine negated, so it can be a heap offset or any
+ * other positive number.
+ */
+export type RoutineCall = readonly [
+  head: number,
+  d: number,
+  a: number,
+  b: number,
+  c: number,
+  record?: LastingWords,
+];
+
+/** Constants, which the JIT can call directly. */
+const { repeatCalls, runCalls } = simd;
+const tableIndexes = new Map<WarpRoutine | RecordRoutine, number>();
+
+function head(form: CallForm, detail = 0): number {
+  return form | (detail << FORM_BITS);
+}
+
+function tableIndexOf(routine: WarpRoutine | RecordRoutine): number {
+  return remembered(tableIndexes, routine, () => simd.table.grow(1, routine));
+}
+
+/** `routine` must be one of `simd`'s own. */
+export function routineCall(routine: WarpRoutine, d: number, a: number, b = 0, c = 0): RoutineCall {
+  const sources = routine.length - 1;
+  return [head(sources, tableIndexOf(routine)), d, a, b, c];
+}
+
+/** For a routine with more operands than a call holds. It gets a copy of `record` in the heap. */
+export function recordCall(routine: RecordRoutine, record: ArrayLike<number>): RoutineCall {
+  const words = lastingWords(record.length);
+  heapI32.set(record, words.at / 4);
+  return [head(CallForm.record, tableIndexOf(routine)), words.at, 0, 0, 0, words];
+}
+
+export function arrangeHalvesCall(...args: Parameters<typeof simd.arrangeHalves>): RoutineCall {
+  const [d, a, lowShift, highShift, and, xor] = args;
+  return [head(CallForm.arrangeHalves, lowShift | (highShift << 5)), d, a, and, xor];
+}
+
+/** The same call on other registers. It must have no record. */
+export function withRegisters(call: RoutineCall, move: (register: number) => number): RoutineCall {
+  const form: CallForm = call[0] & ((1 << FORM_BITS) - 1);
+  if (form === CallForm.record) throw new Error('the registers of a record cannot be moved');
+  if (form === CallForm.arrangeHalves)
+    return [call[0], move(call[1]), move(call[2]), call[3], call[4]];
+  return [call[0], move(call[1]), move(call[2]), move(call[3]), move(call[4])];
+}
+
+const ROW_WORDS = 32;
+const ROWS_PER_CHUNK = 512;
+const constantRows = new Map<number, number>();
+const constantArena = new Arena();
+let nextRow = 0;
+
+/** A register for calls that has `word` in every lane. It lasts as long as the thread. */
+export function constantRow(word: number): number {
+  return remembered(constantRows, word | 0, () => {
+    if (constantRows.size % ROWS_PER_CHUNK === 0) {
+      nextRow = constantArena.allocate(4 * ROW_WORDS * ROWS_PER_CHUNK);
+    }
+    const row = nextRow;
+    nextRow += 4 * ROW_WORDS;
+    heapI32.fill(word, row / 4, nextRow / 4);
+    return -row;
+  });
+}
+
+export class CallList {
+  readonly length: number;
+  private readonly words: LastingWords;
+  /** Only to keep them in the heap. */
+  readonly records: readonly LastingWords[];
+
+  constructor(calls: readonly RoutineCall[]) {
+    this.records = calls.map((call) => call[CALL_WORDS]).filter((record) => record !== undefined);
+    this.length = calls.length;
+    this.words = lastingWords(CALL_WORDS * calls.length);
+    let at = this.words.at / 4;
+    for (const call of calls) {
+      for (let word = 0; word < CALL_WORDS; word++) heapI32[at++] = call[word] as number;
+    }
+  }
+
+  /**
+   * Runs the calls from `first` up to `end`. Returns the index of one that declines, or `end`.
+   * Only loads and stores look at `lanes`.
+   */
+  run(base: number, first: number, lanes = -1, end = this.length): number {
+    return runCalls(this.words.at, first, end, base, lanes);
+  }
+
+  /** Runs the calls from `first` on as a loop. `repeatCalls` in wasm/ explains the rest. */
+  repeat(
+    base: number,
+    first: number,
+    lanes: number,
+    rounds: number,
+    guard: number,
+    flip: number,
+  ): number {
+    const body = this.words.at + 4 * CALL_WORDS * first;
+    return repeatCalls(body, this.length - first, base, lanes, rounds, guard, flip);
+  }
+}

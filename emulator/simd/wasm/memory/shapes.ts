@@ -1,0 +1,176 @@
+/**
+ * A shape is how the lanes of an access lie relative to each other. A kernel has only a few dozen, and
+ * an instruction nearly always keeps its own, so what follows from one is worked out once.
+ */
+import { laneMasks, REGISTER_BYTES } from '../lanes';
+import { field, setField } from '../records';
+import { halvesRepeat, quadsOf } from './shadow';
+
+export enum ShapeField {
+  /**
+   * A serial number. A table entry is reused, so its users compare this to see if it still is
+   * theirs.
+   */
+  number,
+  lanes,
+  bytes,
+  cellBits,
+  /** From the lowest byte to the end of the highest. */
+  span,
+  /** The OR of all distances, which shows how they are aligned. */
+  bits,
+  quads,
+  halvesRepeat,
+  /** Whether a piece is four cells, or one. */
+  inFours,
+  /** 0 if the shape needs more than `MOST_PIECES`. */
+  pieceCount,
+}
+
+/** After the fields, each lane's distance from the lowest byte. */
+export const DISTANCES = 64;
+/** Then the pieces that cover the lanes' shadow cells, as offsets from the lowest cell. */
+export const PIECES = DISTANCES + REGISTER_BYTES;
+const MOST_PIECES = 128;
+const SHAPE_BYTES = PIECES + 4 * MOST_PIECES;
+const KEPT_SHAPES = 128;
+const SHAPES = memory.data(KEPT_SHAPES * SHAPE_BYTES, 64);
+let latest: u32 = 0;
+
+const SORTED = memory.data(REGISTER_BYTES, 64);
+
+/** Whether the four quads from byte `from` of a register on lie as the shape says. */
+function halfHasShape(
+  shape: usize,
+  lanes: i32,
+  lows: usize,
+  lowest: v128,
+  highs: usize,
+  high: v128,
+  from: i32,
+): bool {
+  let found = i32x4.splat(0);
+  /* unroll 4 */ for (let at = from; at < from + REGISTER_BYTES / 2; at += 16) {
+    const expected = i32x4.add(v128.load(shape + at, DISTANCES), lowest);
+    const differences = v128.or(
+      v128.xor(v128.load(lows + at), expected),
+      v128.xor(v128.load(highs + at), high),
+    );
+    if (lanes === -1) found = v128.or(found, differences);
+    else found = v128.or(found, v128.and(differences, laneMasks(lanes >> (at >> 2))));
+  }
+  return !v128.any_true(found);
+}
+
+/** Whether each of `lanes` has its distance from `lowest` in `lows`, and all agree in `highs`. */
+export function hasShape(shape: usize, lanes: i32, lows: usize, lowest: i32, highs: usize): bool {
+  if ((lanes & (lanes - 1)) === 0) return true;
+  const start = i32x4.splat(lowest);
+  const high = v128.load32_splat(highs + 4 * ctz(lanes));
+  // V8 does all the loads before a branch first, and has registers for only half of them.
+  if (!halfHasShape(shape, lanes, lows, start, highs, high, 0)) return false;
+  return halfHasShape(shape, lanes, lows, start, highs, high, REGISTER_BYTES / 2);
+}
+
+/** Fills `SORTED` with the distances of all lanes. */
+function sortDistances(shape: usize): void {
+  for (let lane = 0; lane < 32; lane++) {
+    const distance = field(shape + DISTANCES, lane);
+    let place = lane;
+    for (; place > 0 && field(SORTED, place - 1) > distance; place--) {
+      setField(SORTED, place, field(SORTED, place - 1));
+    }
+    setField(SORTED, place, distance);
+  }
+}
+
+/**
+ * Lists pieces of `cellsPerPiece` cells that together cover the cells of all lanes, and no others.
+ * Returns how many, or 0 if that cannot be done with pieces of this size.
+ */
+function listPieces(shape: usize, cellsPerPiece: i32): i32 {
+  const bytes = field(shape, ShapeField.bytes);
+  const cellBits = field(shape, ShapeField.cellBits);
+  let count = 0;
+  let runStart = 0;
+  for (let place = 0; place < 32; place++) {
+    const end = field(SORTED, place) + bytes;
+    if (place < 31 && field(SORTED, place + 1) <= end) continue;
+    const lastPiece = (end >> cellBits) - cellsPerPiece;
+    if (lastPiece < runStart) return 0;
+    for (let cell = runStart; cell < end >> cellBits; cell += cellsPerPiece) {
+      if (count === MOST_PIECES) return 0;
+      setField(shape + PIECES, count++, 4 * min(cell, lastPiece));
+    }
+    if (place < 31) runStart = field(SORTED, place + 1) >> cellBits;
+  }
+  return count;
+}
+
+function makeShape(offsets: usize, lowest: i32, lanes: i32, bytes: i32, cellBits: i32): usize {
+  const shape = SHAPES + (++latest % KEPT_SHAPES) * SHAPE_BYTES;
+  let bits = 0;
+  for (let lane = 0; lane < 32; lane++) {
+    setField(shape + DISTANCES, lane, field(offsets, lane) - lowest);
+    bits |= field(offsets, lane) - lowest;
+  }
+  sortDistances(shape);
+  setField(shape, ShapeField.number, latest);
+  setField(shape, ShapeField.lanes, lanes);
+  setField(shape, ShapeField.bytes, bytes);
+  setField(shape, ShapeField.cellBits, cellBits);
+  setField(shape, ShapeField.span, field(SORTED, 31) + bytes);
+  setField(shape, ShapeField.bits, bits);
+  setField(shape, ShapeField.quads, quadsOf(offsets, lanes, bytes));
+  setField(shape, ShapeField.halvesRepeat, i32(lanes === -1 && halvesRepeat(offsets)));
+  const fours = listPieces(shape, 4);
+  setField(shape, ShapeField.inFours, i32(fours !== 0));
+  setField(shape, ShapeField.pieceCount, fours !== 0 ? fours : listPieces(shape, 1));
+  return shape;
+}
+
+/** The shape of these heap offsets, where idle lanes repeat one that takes part. */
+export function shapeOf(offsets: usize, lanes: i32, bytes: i32, cellBits: i32): usize {
+  let lowest = field(offsets, 0);
+  for (let lane = 1; lane < 32; lane++) lowest = min(lowest, field(offsets, lane));
+  for (let shape = SHAPES; shape < SHAPES + KEPT_SHAPES * SHAPE_BYTES; shape += SHAPE_BYTES) {
+    if (field(shape, ShapeField.lanes) !== lanes) continue;
+    if (field(shape, ShapeField.bytes) !== bytes) continue;
+    if (field(shape, ShapeField.cellBits) !== cellBits) continue;
+    let lane = 0;
+    while (lane < 32 && field(shape + DISTANCES, lane) === field(offsets, lane) - lowest) lane++;
+    if (lane === 32) return shape;
+  }
+  return makeShape(offsets, lowest, lanes, bytes, cellBits);
+}
+
+/** Whether all the cells of a shape, whose lowest is at `cells`, hold `cell`. */
+export function cellsAllHold(shape: usize, cells: usize, cell: i32): bool {
+  const end = shape + 4 * field(shape, ShapeField.pieceCount);
+  let piece = shape;
+  if (field(shape, ShapeField.inFours) !== 0) {
+    let differences = i32x4.splat(0);
+    do {
+      const four = v128.load(cells + load<usize>(piece, PIECES));
+      differences = v128.or(differences, v128.xor(four, i32x4.splat(cell)));
+    } while ((piece += 4) < end);
+    return !v128.any_true(differences);
+  }
+  if (piece === end) return false;
+  let differences = 0;
+  do differences |= load<i32>(cells + load<usize>(piece, PIECES)) ^ cell;
+  while ((piece += 4) < end);
+  return differences === 0;
+}
+
+export function fillCells(shape: usize, cells: usize, cell: i32): void {
+  const end = shape + 4 * field(shape, ShapeField.pieceCount);
+  let piece = shape;
+  if (field(shape, ShapeField.inFours) !== 0) {
+    do v128.store(cells + load<usize>(piece, PIECES), i32x4.splat(cell));
+    while ((piece += 4) < end);
+  } else {
+    do store<i32>(cells + load<usize>(piece, PIECES), cell);
+    while ((piece += 4) < end);
+  }
+}

@@ -1,0 +1,24 @@
+import { runSequence } from '../run/sequence.js';
+import type { Sequence } from './inputs.js';
+import type { KernelCheck } from './kernel-check.js';
+import { runOriginal, type RunSetting } from './kernel-runs.js';
+
+/**
+ * Takes the kernels of one target through one sequence. Every launch starts, on all sides, from
+ * what the reference left. While all match, that is what each side left itself; and after a
+ * mismatch the other kernels still get a verdict of their own.
+ */
+export async function checkSequence(
+  checks: readonly KernelCheck[],
+  sequence: Sequence,
+  setting: RunSetting,
+): Promise<void> {
+  for (const check of checks) check.startSequence();
+  await runSequence(sequence, async (input, isLast) => {
+    const check = checks.find(({ kernel, hasFailed }) => kernel.plan === input.plan && !hasFailed);
+    const reference = await check?.checkLaunch(input);
+    if (isLast || checks.every(({ hasFailed }) => hasFailed)) return undefined;
+    return reference ?? runOriginal(input, setting);
+  });
+  for (const check of checks) check.endSequence();
+}

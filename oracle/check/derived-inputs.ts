@@ -1,0 +1,56 @@
+/** The derived launches of one kernel, as inputs of its check. */
+import { launchOf } from '../derive/derivation.js';
+import { deriveLaunches, type Derived } from '../derive/derive.js';
+import type { DerivedRun } from '../launch-folder/derived-launch.js';
+import { runsBlockByBlock } from '../run/launch-sides.js';
+import { machineCodeOf } from '../run/program-spec.js';
+import { DEFAULT_SEED, describeInput, type Input } from './inputs.js';
+import type { KernelSides } from './sides.js';
+
+/**
+ * Undefined if the check stops after some phase, and the original faults beyond it.
+ *
+ * @param given The launches that the check has run.
+ */
+export function deriveFor(
+  { plan, profile, sides, stages }: KernelSides,
+  given: readonly Input[],
+  maxInstructions: number | undefined,
+): Derived | undefined {
+  // An override may declare a smaller block than the original does.
+  const declared = sides
+    .flatMap(({ program, launching }) => (launching && machineCodeOf(program)?.kernels) ?? [])
+    .filter(({ name }) => name === plan.source.entryName);
+  const words = sides.at(-1)?.launching?.words;
+  const depth = words?.blockDepth ?? 1;
+  const derived = deriveLaunches({
+    plan,
+    profile,
+    launches: given.map(({ launch, blocks, variables }) => ({ launch, blocks, variables })),
+    seed: given[0].seed ?? DEFAULT_SEED,
+    needsWholeGrids: !runsBlockByBlock(sides),
+    replacesGrid: words?.gridWidth !== undefined,
+    maxThreads: Math.min(plan.host.maxThreads, ...declared.map((each) => each.maxThreads / depth)),
+    maxInstructions,
+  });
+  if (derived || stages.stopsEarly) return derived;
+  throw new Error('the original failed alone on a launch that it had run in the check');
+}
+
+/** One at a time, since a frame of real size takes megabytes. Each starts with fresh variables. */
+export function* inputsOf(
+  { launches }: Derived,
+  given: readonly Input[],
+): Iterable<Input & DerivedRun> {
+  for (const derivation of launches) {
+    const { from, changes, blocks, disturbance, nanTypes } = derivation;
+    const title = `${describeInput(given[from])}, with ${changes.join(', ')}`;
+    yield {
+      ...given[from],
+      launch: launchOf(given[from].launch, derivation),
+      blocks,
+      variables: undefined,
+      derived: { title, disturbance, nanTypes },
+    };
+  }
+}

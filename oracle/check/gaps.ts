@@ -1,0 +1,138 @@
+/** What a check leaves out without the user having said so. It makes the verdict inconclusive. */
+import { findParameterUse } from '../../ptx/analysis/parameter-fields.js';
+import { formatLines } from '../../splicer/kernel.js';
+import type { SplicePlan } from '../../splicer/plan.js';
+import type { GapCode } from '../../splicer/recipe/input-limits.js';
+import type { Diagnostic } from '../../support/errors.js';
+import type { MissedCode, VariedInput } from '../coverage/coverage-report.js';
+import type { Derived } from '../derive/derive.js';
+import type { RunReport } from '../report.js';
+import { missesLaterLaunches } from '../run/later-launches.js';
+import type { LaunchHistory } from '../run/request.js';
+import type { KernelSides } from './sides.js';
+
+export interface Gap extends Diagnostic {
+  readonly code: GapCode;
+}
+
+/** What the recipe accepts, and what it does not. */
+export interface SortedGaps {
+  readonly partial: string[];
+  readonly gaps: Gap[];
+}
+
+/** @param remedy What would close the gap, as the start of a sentence. */
+export function gap(code: GapCode, message: string, remedy?: string): Gap {
+  const field = `accept: { '${code}': 'the reason' }`;
+  const hint = remedy
+    ? `${remedy}, or add ${field} to the recipe.`
+    : `If that does no harm, add ${field} to the recipe.`;
+  return { code, message, hint };
+}
+
+export function gapsOfRuns(
+  { plan, stages }: KernelSides,
+  runs: readonly RunReport[],
+  histories: readonly LaunchHistory[],
+): Gap[] {
+  const gaps = [...stages.gaps];
+  if (runs.some(({ tailRun }) => !tailRun)) {
+    const message = 'the tail was not run: the launch has image handles but no texels';
+    gaps.push(gap('tail-not-run', message, 'Add the images to the launch'));
+  }
+  const unshared = plan.unsharedVariables.join(' and ');
+  if (unshared) {
+    gaps.push(
+      gap('unshared-variables', `the original uses ${unshared}, which an override cannot see`),
+    );
+  }
+  if (missesLaterLaunches(histories)) {
+    const message =
+      'first launches only: a later one would find other variables, or skip a prep kernel that matters';
+    gaps.push(gap('first-launch-only', message, 'Launch the kernel twice in a sequence'));
+  }
+  return [...gaps, ...plan.modeAssumptions.map((message) => gap('mode-assumed', message))];
+}
+
+export function gapsOfCoverage({ plan, stages }: KernelSides, derived: Derived): SortedGaps {
+  const { missed, inputs } = derived.coverage;
+  // A run that stops after the chosen phases says nothing of the lines that follow them.
+  const ends = stages.compared.map(({ lines }) => lines.lastLine);
+  const lastLine = stages.stopsEarly ? Math.max(...ends) : Infinity;
+  const sorted: SortedGaps = { partial: [], gaps: [] };
+  for (const code of missed.filter(({ firstLine }) => firstLine <= lastLine)) {
+    const excuse = plan.recipe.unreached.find(
+      ({ lines: [first, last] }) => first <= code.firstLine && code.lastLine <= last,
+    );
+    if (excuse) sorted.partial.push(`lines ${excuse.lines.join('-')} unreached: ${excuse.reason}`);
+    else sorted.gaps.push(missedCodeGap(plan, code));
+  }
+  for (const input of inputs.filter(({ values }) => values < 2)) {
+    if (isPinned(plan, input)) sorted.partial.push(`${input.name} is fixed`);
+    else sorted.gaps.push(unvariedInputGap(input));
+  }
+  for (const [offset, limits] of Object.entries(plan.recipe.parameters)) {
+    if (limits === 'fixed') sorted.partial.push(`the parameter at offset ${offset} is fixed`);
+  }
+  sorted.gaps.push(...indexedParameterGaps(plan));
+  if (derived.values === 'refused') {
+    const message = 'the original faults on most other values in its buffers';
+    const remedy = "Make the pointer to the buffer that it relies on 'fixed' in `parameters`";
+    sorted.gaps.push(gap('input-not-varied', message, remedy));
+  }
+  if (derived.values === 'too-large') {
+    const message = 'the launches are too large to be run again with other values';
+    sorted.gaps.push(gap('launch-too-large', message, 'Add a launch with fewer or shorter blocks'));
+  }
+  return { ...sorted, partial: [...new Set(sorted.partial)] };
+}
+
+/** The search changes only the fields that are loaded from a known offset. */
+function indexedParameterGaps(plan: SplicePlan): Gap[] {
+  const message = 'parameters that are read at a computed offset were not varied';
+  return findParameterUse(plan.kernel().entry)
+    .untracedLines.slice(0, 1)
+    .map((line) => ({
+      ...gap('input-not-varied', message),
+      location: { file: plan.source.file, line },
+    }));
+}
+
+function missedCodeGap({ source }: SplicePlan, code: MissedCode): Gap {
+  const { firstLine, lastLine, missing } = code;
+  const field = `unreached: [{ lines: [${firstLine}, ${lastLine}], reason: '...' }]`;
+  const subject = firstLine === lastLine ? 'line' : 'lines';
+  return {
+    code: missing ? 'condition-one-way' : 'code-not-reached',
+    message: missing
+      ? `no input gave line ${firstLine} ${missing}`
+      : `no input reached ${subject} ${formatLines(code)}`,
+    location: { file: source.file, line: firstLine },
+    hint: `Add a launch that does. If yours never can, add ${field} to the recipe.`,
+  };
+}
+
+function isPinned({ recipe }: SplicePlan, { offset }: VariedInput): boolean {
+  if (offset === undefined) return recipe.fixed.includes('grid');
+  const limits = recipe.parameters[offset];
+  return limits === 'fixed' || (Array.isArray(limits) && limits.length === 1);
+}
+
+function unvariedInputGap({ name, offset }: VariedInput): Gap {
+  const field = offset === undefined ? "fixed: ['grid']" : `parameters: { ${offset}: 'fixed' }`;
+  return {
+    code: 'input-not-varied',
+    message: `${name} had only one value: the original takes none of the others that were tried`,
+    hint: `Add a launch with another. If yours never has one, add ${field} to the recipe.`,
+  };
+}
+
+export function applyAcceptances({ recipe }: SplicePlan, gaps: readonly Gap[]): SortedGaps {
+  const accepted = gaps.filter(({ code }) => recipe.accept[code]);
+  const partial = accepted.map(({ code, message }) => `${message}: ${recipe.accept[code]}`);
+  const undisturbed = recipe.accept['disturbed-wmma'];
+  return {
+    partial: undisturbed ? [...partial, `no disturbed WMMA: ${undisturbed}`] : partial,
+    gaps: gaps.filter((each) => !accepted.includes(each)),
+  };
+}

@@ -1,0 +1,129 @@
+/** The derived launches of a kernel and the coverage that they reach, from the cache if it has them. */
+import { positionOf } from '../../emulator/machine/launch.js';
+import { describeProfile, isRadeonProfile } from '../../emulator/numerics/profile.js';
+import { floatTypeOf, type FloatType } from '../../ptx/analysis/data-flow.js';
+import { Origin } from '../../ptx/analysis/origins.js';
+import { valueFlowOf } from '../../ptx/analysis/value-flow.js';
+import { registerStagesOf } from '../../splicer/recipe/stage-names.js';
+import { cachedData, digestOf } from '../../support/cache.js';
+import { parseTarget } from '../../support/target.js';
+import type { NanTypes } from '../compare/nans.js';
+import {
+  describeCoverage,
+  type CoverageReport,
+  type VariedInput,
+} from '../coverage/coverage-report.js';
+import { requirementsOf } from '../coverage/required.js';
+import { storedFloats } from './data-types.js';
+import type { Derivation } from './derivation.js';
+import { measureGiven } from './measure-given.js';
+import { valueOf } from './scalars.js';
+import { Search, type SearchRequest, type ValueOutcome } from './search.js';
+import { Trials } from './trials.js';
+
+export interface DerivedLaunch extends Derivation {
+  readonly nanTypes: NanTypes;
+}
+
+export interface Derived {
+  /** Those with the fewest changes first, since their failures are the easiest to read. */
+  readonly launches: readonly DerivedLaunch[];
+  readonly coverage: CoverageReport;
+  readonly values: ValueOutcome;
+}
+
+interface Searched extends Derived {
+  /** Whether the rounding of a matrix product can decide a branch, guard or select. */
+  readonly dependsOnTarget: boolean;
+}
+
+/** The one whose matrix products the emulator computes fastest. */
+const SEARCH_TARGET = 'gfx1201';
+
+/**
+ * All targets share one search, unless their arithmetic can change which code runs.
+ * Undefined if the original cannot run the given launches to their end.
+ */
+export function deriveLaunches(request: SearchRequest): Derived | undefined {
+  const { profile } = request;
+  const target = parseTarget(SEARCH_TARGET);
+  const common = isRadeonProfile(profile) ? { ...profile, target } : profile;
+  const shared = cachedSearch({ ...request, profile: common });
+  return shared && !shared.dependsOnTarget ? shared : cachedSearch(request);
+}
+
+function cachedSearch(request: SearchRequest): Searched | undefined {
+  const { source, nativeRanges, recipe } = request.plan;
+  const { parameters, fixed, unreached, accept, stages } = recipe;
+  const plan = [source.hashes, source.entryName, nativeRanges];
+  const key = digestOf({ ...request, plan, parameters, fixed, unreached, accept, stages });
+  return cachedData('derived', [key], () => search(request));
+}
+
+function search(request: SearchRequest): Searched | undefined {
+  const trials = new Trials(request.plan, request.profile);
+  const measured = measureGiven(request.launches, trials, request.maxInstructions);
+  if (!measured) return undefined;
+  const found = new Search(request, trials, measured);
+  found.run();
+
+  const stages = stageFloatTypes(request, trials);
+  const { selection } = found;
+  const launches = selection.kept.map((kept) => {
+    const memory = storedFloats(kept.trial.accesses, () => selection.survey(kept), trials.traffic);
+    return { ...kept.derivation, nanTypes: { stages, memory } };
+  });
+  const weight = ({ changes, disturbance }: Derivation): number =>
+    disturbance ? Infinity : changes.length;
+  const { functions } = trials.coverage;
+  const multiplies = functions.some(({ definition }) =>
+    valueFlowOf(definition).instructions.some(({ form }) => form.mma),
+  );
+  const { conditions } = requirementsOf(trials.coverage);
+  return {
+    launches: launches.sort((first, second) => weight(first) - weight(second) || 0),
+    coverage: {
+      ...describeCoverage(trials.coverage),
+      numerics: describeProfile(request.profile),
+      inputs: variedInputs(request, found),
+    },
+    values: found.valueOutcome,
+    dependsOnTarget: multiplies && conditions.some(({ origins }) => origins & Origin.memory),
+  };
+}
+
+/** Compilers declare most registers as plain bits, so a stage's type follows from what computes it. */
+function stageFloatTypes(
+  { plan }: SearchRequest,
+  { traffic }: Trials,
+): Record<string, FloatType[]> {
+  const { entry } = plan.kernel();
+  const types = registerStagesOf(plan.recipe).map(({ name, registers: names }) => {
+    const registers = entry.registers.filter((register) => names.includes(register.name));
+    const writers = registers.flatMap((register) => valueFlowOf(entry).writersOf(register));
+    const declared = registers.flatMap(({ type }) => floatTypeOf(type) ?? []);
+    return [name, [...new Set([...declared, ...traffic.flowOf(entry).madeFloatTypes(writers)])]];
+  });
+  return Object.fromEntries(types);
+}
+
+function variedInputs({ launches }: SearchRequest, found: Search): VariedInput[] {
+  const { scalars, origins } = found.dependencies;
+  const all = [
+    ...launches.map(({ launch, blocks }) => ({ shape: launch, blocks })),
+    ...found.selection.kept.map(({ derivation }) => derivation),
+  ];
+  const parameters = scalars.map((scalar) => ({
+    name: `the parameter at offset ${scalar.offset}`,
+    offset: scalar.offset,
+    values: new Set(all.map(({ shape }) => valueOf(scalar, shape.args))).size,
+  }));
+  const axes = [0, 1, 2].filter((axis) => origins & Origin.blockIndex[axis]);
+  const indices = axes.map((axis) => {
+    const places = all.flatMap(({ shape, blocks }) =>
+      blocks.map((block) => positionOf(block, shape.grid)[axis]),
+    );
+    return { name: `%ctaid.${'xyz'[axis]}`, values: new Set(places).size };
+  });
+  return [...parameters, ...indices];
+}

@@ -1,0 +1,105 @@
+/** Which instructions of the original read and write which bytes. */
+import { writes } from '../../emulator/machine/race-detector.js';
+import type { AccessListener } from '../../emulator/machine/wave-memory.js';
+import { lowestLane } from '../../emulator/ptx/decode/slots.js';
+import type { FunctionCode } from '../../emulator/ptx/run/function-code.js';
+import type { Warp } from '../../emulator/ptx/run/warp.js';
+import type { Watcher } from '../../emulator/ptx/run/watch.js';
+import { DataFlow } from '../../ptx/analysis/data-flow.js';
+import type { Instruction, PtxFunction } from '../../ptx/syntax/ast.js';
+import { remembered } from '../../support/lazy.js';
+import { memoryName } from '../compare/nans.js';
+import { joinSpans, type Span } from './spans.js';
+
+/** What one run did to global memory. Only a survey has spans. */
+export interface Accesses {
+  readonly reads: Map<Instruction, Span[]>;
+  /** By `memoryName`, the instructions that stored there. */
+  readonly stores: Map<string, Map<Instruction, Span[]>>;
+}
+
+export class Traffic {
+  private readonly flows = new Map<PtxFunction, DataFlow>();
+  private readonly functionOf = new Map<Instruction, PtxFunction>();
+  private accesses: Accesses = { reads: new Map(), stores: new Map() };
+  /** For each byte of shared memory, the instruction that last wrote it. */
+  private sharedWriters: Instruction[] = [];
+  private isSurvey = false;
+
+  /** A survey sees every access, which is slow. Other runs see only the stores to global memory. */
+  startRun(isSurvey: boolean): Accesses {
+    this.isSurvey = isSurvey;
+    this.sharedWriters = [];
+    return (this.accesses = { reads: new Map(), stores: new Map() });
+  }
+
+  watcherFor(code: FunctionCode, instruction: Instruction): Watcher | undefined {
+    const { reads, writes: written, control, barrier } = instruction.form.effects;
+    const spaces = [...reads, ...written].filter((space) => space !== 'param' && space !== 'local');
+    if (spaces.length === 0 || control || barrier) return undefined;
+    this.functionOf.set(instruction, code.definition);
+    const pc = code.pcOf(instruction.index);
+    const storesGlobally = written.some((space) => space !== 'shared');
+    return (warp, _, active) => {
+      if (active === 0 || !(this.isSurvey || storesGlobally)) return false;
+      warp.context.memory.listener = (...access) => {
+        if (warp.pc === pc) this.record(instruction, warp, access);
+      };
+      return true;
+    };
+  }
+
+  flowOf(fn: PtxFunction): DataFlow {
+    return remembered(this.flows, fn, () => new DataFlow(fn));
+  }
+
+  flowAt(instruction: Instruction): DataFlow {
+    const fn = this.functionOf.get(instruction);
+    if (!fn) throw new Error('this instruction was not watched');
+    return this.flowOf(fn);
+  }
+
+  private record(instruction: Instruction, warp: Warp, access: Parameters<AccessListener>): void {
+    const [{ kind, bytes }, region, heapOffsets, lanes] = access;
+    const { device, block } = warp.context;
+    const starts: number[] = [];
+    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+      starts.push(heapOffsets[lowestLane(rest)] - region.heapOffset);
+    }
+    if (region === block.shared) return this.recordShared(instruction, writes(kind), starts, bytes);
+
+    const allocation = device.allocations.indexOf(region);
+    const spans = this.isSurvey
+      ? joinSpans(starts.map((start) => ({ allocation, start, end: start + bytes })))
+      : [];
+    const { reads, stores } = this.accesses;
+    if (writes(kind)) {
+      const variable = device.variables.find((each) => each.region === region);
+      const name = memoryName(variable?.name ?? allocation);
+      const byStore = remembered(stores, name, () => new Map<Instruction, Span[]>());
+      remembered(byStore, instruction, () => []).push(...spans);
+    }
+    if (allocation >= 0 && this.isSurvey && (kind === 'atomic' || !writes(kind))) {
+      remembered(reads, instruction, () => []).push(...spans);
+    }
+  }
+
+  private recordShared(
+    instruction: Instruction,
+    isWrite: boolean,
+    starts: readonly number[],
+    bytes: number,
+  ): void {
+    const { sharedWriters } = this;
+    if (isWrite) {
+      for (const start of starts) {
+        for (let at = start; at < start + bytes; at++) sharedWriters[at] = instruction;
+      }
+      return;
+    }
+    const fn = this.functionOf.get(instruction);
+    for (const store of new Set(starts.map((start) => sharedWriters.at(start)))) {
+      if (store && this.functionOf.get(store) === fn) this.flowAt(store).link(store, instruction);
+    }
+  }
+}

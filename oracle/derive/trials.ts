@@ -1,0 +1,165 @@
+/** Runs the original alone, watched, to learn what a launch would add to a check. */
+import { findingKey } from '../../emulator/machine/findings.js';
+import type { Program } from '../../emulator/machine/kernel.js';
+import type { Launch } from '../../emulator/machine/launch.js';
+import { Machine } from '../../emulator/machine/machine.js';
+import { READ, SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
+import { OutOfBounds } from '../../emulator/machine/wave-memory.js';
+import { withDisturbance, type Disturbance } from '../../emulator/numerics/matrix/disturbance.js';
+import type { Profile } from '../../emulator/numerics/profile.js';
+import { ptxProgram } from '../../emulator/ptx/program.js';
+import type { FunctionCode } from '../../emulator/ptx/run/function-code.js';
+import type { Watch, Watcher } from '../../emulator/ptx/run/watch.js';
+import { floatTypeOf } from '../../ptx/analysis/data-flow.js';
+import type { Instruction } from '../../ptx/syntax/ast.js';
+import type { SplicePlan } from '../../splicer/plan.js';
+import { sha256 } from '../../support/cache.js';
+import { SpliceError } from '../../support/errors.js';
+import { Coverage, type Gains } from '../coverage/coverage.js';
+import { MOST_VALUES, valueReader } from '../coverage/operand-values.js';
+import type { Clues } from '../coverage/probes.js';
+import { restoreRegions, type RegionContents } from '../run/sequence.js';
+import { spansWithFlags, type Span } from './spans.js';
+import { Traffic, type Accesses } from './traffic.js';
+
+export interface TrialRequest {
+  readonly launch: Launch;
+  readonly blocks: readonly number[];
+  readonly instructionBudget: number | undefined;
+  /** No further block is started after this many instructions. */
+  readonly enough?: number;
+  readonly variables?: RegionContents;
+  readonly disturbance?: Disturbance;
+  readonly poison?: number;
+  /** Also notes what each load reads. */
+  readonly isSurvey?: boolean;
+}
+
+/** A run that came to its end. */
+export interface Trial {
+  readonly gains: Gains;
+  readonly closest: Clues['closest'];
+  readonly accesses: Accesses;
+  /** For each block that ran. */
+  readonly instructions: readonly number[];
+  /** Findings, divisions by zero, and allocations that are both read and written, or fought over. */
+  readonly hazards: ReadonlySet<string>;
+  /** What it wrote without reading. */
+  readonly outputs: readonly Span[];
+  readonly outputDigest: string;
+}
+
+export interface Fault {
+  readonly error: SpliceError;
+  /** Set if the run went past the end of an allocation. */
+  readonly needed?: { readonly allocation: number; readonly size: number };
+}
+
+/** In the time of one watched instruction, a trial copies and scans about this many bytes. */
+const BYTES_PER_INSTRUCTION = 1024;
+
+export function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}
+
+export class Trials {
+  readonly coverage: Coverage;
+  readonly traffic = new Traffic();
+  /** The cost of all runs so far. */
+  spent = 0;
+  private readonly program: Program;
+  private readonly zeroDivisions = new Set<string>();
+
+  constructor(plan: SplicePlan, profile: Profile) {
+    const { module, entry } = plan.kernel();
+    this.coverage = new Coverage(entry, plan.nativeRanges);
+    const watch: Watch = (code, instruction) => {
+      const covers = this.coverage.watcherFor(code, instruction);
+      const listens = this.traffic.watcherFor(code, instruction);
+      const divides = divisionWatcher(code, instruction, this.zeroDivisions);
+      const all = [divides, covers, listens].filter((watcher) => watcher !== undefined);
+      return all.length < 2 ? all.at(0) : (...state) => all.some((watcher) => watcher(...state));
+    };
+    // As in a check, a warp ends at an image whose texels were not captured.
+    const onImageWithoutTexels = (): void => undefined;
+    this.program = ptxProgram(module, entry.name, { profile, watch, onImageWithoutTexels });
+  }
+
+  run(request: TrialRequest): Trial | Fault {
+    const { launch, instructionBudget, poison, variables, disturbance } = request;
+    const accesses = this.traffic.startRun(request.isSurvey ?? false);
+    this.zeroDivisions.clear();
+    let machine: Machine | undefined;
+    try {
+      const started = (machine = new Machine(this.program, launch, { instructionBudget, poison }));
+      restoreRegions(machine.device.regions, variables);
+      const instructions = withDisturbance(disturbance, () => runBlocks(started, request));
+      const effects = effectsOf(machine, this.zeroDivisions);
+      return { ...this.coverage.endRun(), accesses, instructions, ...effects };
+    } catch (error) {
+      this.coverage.endRun();
+      if (!(error instanceof SpliceError)) throw error;
+      return { error, needed: machine && neededRoom(machine, error) };
+    } finally {
+      const sizes = launch.allocations.map(({ bytes }) => bytes.length);
+      this.spent += (machine?.instructions ?? 0) + sum(sizes) / BYTES_PER_INSTRUCTION;
+      machine?.release();
+    }
+  }
+}
+
+function runBlocks(machine: Machine, { blocks, enough = Infinity }: TrialRequest): number[] {
+  const instructions: number[] = [];
+  for (const block of blocks) {
+    const before = machine.instructions;
+    if (before > enough) break;
+    machine.runBlock(block);
+    instructions.push(machine.instructions - before);
+  }
+  return instructions;
+}
+
+function neededRoom({ device }: Machine, error: SpliceError): Fault['needed'] {
+  if (!(error instanceof OutOfBounds) || error.end <= error.region.size) return;
+  const allocation = device.allocations.indexOf(error.region);
+  return allocation < 0 ? undefined : { allocation, size: error.end };
+}
+
+/** PTX leaves the result of an integer division by zero open, so no port can be held to it. */
+function divisionWatcher(
+  code: FunctionCode,
+  instruction: Instruction,
+  seen: Set<string>,
+): Watcher | undefined {
+  const { opcode, form, firstLine } = instruction;
+  const divides = (opcode === 'div' || opcode === 'rem') && !floatTypeOf(form.types.at(0));
+  const read = divides ? valueReader(code, instruction, 2) : undefined;
+  if (!read) return undefined;
+  const divisors = new Float64Array(MOST_VALUES);
+  return (warp, _, active) => {
+    const count = read(warp, active, divisors);
+    if (divisors.subarray(0, count).includes(0)) seen.add(`line ${firstLine} divides by zero`);
+    return false;
+  };
+}
+
+function effectsOf(
+  machine: Machine,
+  known: Iterable<string>,
+): Pick<Trial, 'hazards' | 'outputs' | 'outputDigest'> {
+  const hazards = new Set([...known, ...machine.findings().map(findingKey)]);
+  const outputs: Span[][] = [];
+  const digests: string[] = [];
+  for (const [allocation, region] of machine.device.allocations.entries()) {
+    const flags = region.accessFlags();
+    const written = spansWithFlags(allocation, flags, WRITTEN, WRITTEN);
+    const isAny = (flag: number): boolean =>
+      written.some(({ start, end }) => flags.subarray(start, end).some((each) => each & flag));
+    const isUpdated = isAny(READ);
+    if (isUpdated) hazards.add(`${allocation} is updated`);
+    if (isAny(SEVERAL_BLOCKS)) hazards.add(`${allocation} is contested`);
+    outputs.push(isUpdated ? spansWithFlags(allocation, flags, READ | WRITTEN, WRITTEN) : written);
+    digests.push(sha256(Buffer.concat(written.map((s) => region.bytes.subarray(s.start, s.end)))));
+  }
+  return { hazards, outputs: outputs.flat(), outputDigest: digests.join() };
+}

@@ -1,0 +1,73 @@
+/** Runs of LLVM's tools, kept by all that they can read. They stay valid when splice changes. */
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import v8 from 'node:v8';
+import { cached, type Content } from './cache.js';
+import type { SpliceError } from './errors.js';
+import { llvmTool, requireLlvm, toolFailed, tryLlvm, type LlvmTool } from './llvm.js';
+import { fileStamp, isScript } from './programs.js';
+import { withTemporaryFolder } from './temporary-folder.js';
+
+export interface CachedRun {
+  readonly input?: Content;
+  /** By name: all that the tool finds in its working folder. */
+  readonly files?: Readonly<Record<string, Content>>;
+  /** The content, or a hash, of any other file that the tool reads. */
+  readonly alsoReads?: readonly Content[];
+  /** For a tool whose failure is about the user's input. A failure is never kept. */
+  readonly explain?: (stderr: string) => SpliceError;
+}
+
+export interface ToolOutput {
+  readonly stdout: Buffer;
+  readonly stderr: string;
+}
+
+/** They choose the libraries that a tool loads or links, so they are part of the key. */
+const KEYED_VARIABLES = ['LD_LIBRARY_PATH', 'DYLD_LIBRARY_PATH', 'HIP_DEVICE_LIB_PATH'];
+const HARMLESS_VARIABLES = ['PATH', 'HOME', 'TMPDIR', 'TEMP', 'TMP', 'SystemRoot'];
+
+const LLVM_LIBRARY = /^lib(LLVM|clang-cpp|lld).*\.(so|dylib)/;
+const THIS_PROCESS = randomUUID();
+
+/** Other variables, such as CCC_OVERRIDE_OPTIONS, could change a result behind the key's back. */
+export function cachedRunEnvironment(): NodeJS.ProcessEnv {
+  const names = [...KEYED_VARIABLES, ...HARMLESS_VARIABLES];
+  return Object.fromEntries(names.map((name) => [name, process.env[name]]));
+}
+
+/** Changes with the tool, even if it is replaced in place by one that states the same version. */
+export async function toolFingerprint(tool: LlvmTool): Promise<string> {
+  const program = await llvmTool(tool);
+  // A wrapper stays the same while the program behind it changes, so no later process trusts it.
+  if (isScript(program)) return fileStamp(program) + THIS_PROCESS;
+  const folder = path.join(fs.realpathSync(program), '..', '..', 'lib');
+  const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+  const libraries = names.filter((name) => LLVM_LIBRARY.test(name));
+  return JSON.stringify([
+    (await requireLlvm()).version,
+    [program, ...libraries.map((name) => path.join(folder, name))].map(fileStamp),
+    KEYED_VARIABLES.map((name) => process.env[name]),
+  ]);
+}
+
+/** The tool must write its result to standard output. */
+export async function runCached(
+  tool: LlvmTool,
+  args: readonly string[],
+  { input = '', files = {}, alsoReads = [], explain }: CachedRun,
+): Promise<ToolOutput> {
+  const run = async (cwd: string): Promise<Uint8Array> => {
+    for (const [name, content] of Object.entries(files)) {
+      fs.writeFileSync(path.join(cwd, name), content);
+    }
+    const env = cachedRunEnvironment();
+    const { failed, stdout, stderr } = await tryLlvm(tool, args, { input, cwd, env });
+    if (failed) throw explain?.(stderr) ?? toolFailed(tool, stderr);
+    return v8.serialize({ stdout, stderr } satisfies ToolOutput);
+  };
+  const command = JSON.stringify([await toolFingerprint(tool), args, Object.keys(files)]);
+  const key = [process.versions.v8, command, input, ...Object.values(files), ...alsoReads];
+  return v8.deserialize(await cached('llvm', key, () => withTemporaryFolder(run))) as ToolOutput;
+}
