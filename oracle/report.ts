@@ -66,6 +66,8 @@ export interface RunReport {
   readonly buffers: readonly BufferReport[];
   /** Why the run failed, the likeliest cause first. Empty if it passed. */
   readonly problems: readonly Diagnostic[];
+  /** Those that the original shows by itself, unless waived. Older reports lack this. */
+  readonly findingsOfOriginal?: readonly Finding[];
   readonly waived: readonly WaivedFinding[];
   /** The approximate instructions that ran, whose exact bits the emulators do not know. */
   readonly approximations: readonly string[];

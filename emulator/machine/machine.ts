@@ -97,6 +97,7 @@ export class Machine {
     context.fuel = fuel;
     context.memory.enter();
     const state = wave.run();
+    this.block.races.compareRivalStores();
     this.instructions += fuel - context.fuel;
     if (state === 'finished') {
       this.block.barriers.exit(context.index, context.clock);

@@ -12,6 +12,7 @@ import {
   READ,
   WRITTEN,
 } from './records.js';
+import type { Region } from './region.js';
 import { locationOfSite } from './sites.js';
 
 /** Volatile and scoped loads and stores count as atomic; `atomic` itself reads and writes. */
@@ -42,6 +43,7 @@ export class RaceDetector {
   private readonly latest: VectorClock;
   /** Pairs of sites whose race is among the findings. */
   private readonly reported = new Set<string>();
+  private rivalStores: RivalStore[] = [];
 
   constructor(private readonly block: Block) {
     const { arena } = block.device;
@@ -65,6 +67,7 @@ export class RaceDetector {
   }
 
   startBlock(): void {
+    this.rivalStores = [];
     this.forget();
     this.record[DetectorField.firstOfBlock] = this.record[DetectorField.firstNumber];
   }
@@ -84,13 +87,32 @@ export class RaceDetector {
 
   /** Takes the heap offsets of two entries, and of a region's record. */
   report(earlierAt: number, laterAt: number, regionAt: number, byte: number): void {
-    const [earlier, later] = [earlierAt, laterAt].map(readEntry);
+    const region = this.block.regions().find(({ record }) => record.byteOffset === regionAt);
+    this.addFinding(readEntry(earlierAt), readEntry(laterAt), region, byte);
+  }
+
+  /** Keeps a cell's bytes, which `later` is about to overwrite, for `compareRivalStores`. */
+  noteRivalStore(earlierAt: number, later: Entry, region: Region, start: number): void {
+    const before = region.bytes.slice(start, start + 2 ** region.cellBits);
+    this.rivalStores.push({ earlier: readEntry(earlierAt), later, region, start, before });
+  }
+
+  /** Call this once the noted store has happened. Stores of equal bytes are no race. */
+  compareRivalStores(): void {
+    if (this.rivalStores.length === 0) return;
+    for (const { earlier, later, region, start, before } of this.rivalStores) {
+      const changed = before.findIndex((value, index) => value !== region.bytes[start + index]);
+      if (changed >= 0) this.addFinding(earlier, later, region, start + changed);
+    }
+    this.rivalStores = [];
+  }
+
+  private addFinding(earlier: Entry, later: Entry, region: Region | undefined, byte: number): void {
     const code = earlier.writes && later.writes ? 'race-write-write' : 'race-read-write';
     const pair = `${code} ${earlier.site} ${later.site}`;
     if (this.reported.has(pair)) return;
     this.reported.add(pair);
 
-    const region = this.block.regions().find(({ record }) => record.byteOffset === regionAt);
     const deed = ({ wave, writes }: Entry): string => `warp ${wave} ${writes ? 'writes' : 'reads'}`;
     this.block.findings.add({
       code,
@@ -132,6 +154,14 @@ interface Entry {
   readonly site: number;
   readonly wave: number;
   readonly writes: boolean;
+}
+
+interface RivalStore {
+  readonly earlier: Entry;
+  readonly later: Entry;
+  readonly region: Region;
+  readonly start: number;
+  readonly before: Uint8Array;
 }
 
 function readEntry(at: number): Entry {

@@ -43,7 +43,8 @@ export interface LaneTransfer {
 
 /**
  * Does all that `WaveMemory.resolve` and a move would, for the wave that is running. It declines,
- * with nothing changed, wherever there is more to do: a fault, a second region, a first use.
+ * with no data moved, wherever there is more to do: a fault, a second region, a first use, or a
+ * store over another wave's.
  */
 export function transferCall(transfer: LaneTransfer): RoutineCall {
   const { operation, address, rows, half, mask } = transfer;

@@ -114,6 +114,7 @@ export class WaveMemory implements MachineHost {
    */
   resolve(operation: MemoryOperation, lanes: number, highLanes = 0): Int32Array {
     this.enter();
+    this.block.races.compareRivalStores();
     this.resolveHalf(operation, lanes, 0);
     if (highLanes !== 0) this.resolveHalf(operation, highLanes, 32);
     return this.heapOffsets;
@@ -213,6 +214,8 @@ export class WaveMemory implements MachineHost {
     if (!region.hasCellsInHeap) return this.recordCellByCell(operation, region, lanes, firstLane);
     const quads = simd.quadsOf(offsets, lanes, bytes);
     simd.recordLanes(region.record.byteOffset, offsets, lanes, firstLane, bytes, quads);
+    // Only the plain twin can tell which cells hold the rival's bytes.
+    if (simd.takeRivalStore() !== 0) this.recordCellByCell(operation, region, lanes, firstLane);
   }
 
   /** The plain twin of `recordLanes`. */
@@ -231,6 +234,10 @@ export class WaveMemory implements MachineHost {
         const cell = shadow[byte >> cellBits];
         if (mustBeWritten && !(cell & WRITTEN)) this.reportUnwritten(siteOf(location), lane, byte);
         shadow[byte >> cellBits] = simd.nextCell(cell, record.byteOffset, byte);
+        const rival = simd.takeRivalStore();
+        if (rival === 0) continue;
+        const store = { site: siteOf(location), wave: this.wave, writes: true };
+        this.block.races.noteRivalStore(rival, store, region, byte);
       }
     }
   }

@@ -184,6 +184,7 @@ interface MachineRoutines {
   forgetTransitions(used: number): void;
   beginAccess(site: number, kind: number): void;
   nextCell(cell: number, region: number, byte: number): number;
+  takeRivalStore(): number;
   boundariesOf(offsets: number, lanes: number, bytes: number): number;
   quadsOf(offsets: number, lanes: number, bytes: number): number;
   recordLanes(

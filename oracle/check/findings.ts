@@ -27,6 +27,8 @@ export function inOriginalLines<T extends Diagnostic>(plan: SplicePlan, diagnost
 
 export interface JudgedFindings {
   readonly failing: Finding[];
+  /** What the original shows without the port, and the recipe does not waive. */
+  readonly ofOriginal: Finding[];
   readonly waived: WaivedFinding[];
 }
 
@@ -41,17 +43,28 @@ export function applyWaivers(
   for (const finding of ofAllSides) findings.add(inOriginalLines(plan, finding));
 
   const failing: Finding[] = [];
+  const ofOriginal: Finding[] = [];
   const waived: WaivedFinding[] = [];
   for (const finding of findings.list()) {
     const places = [finding.location, ...(finding.related ?? [])];
     const waiver = plan.recipe.waive.find(
       ({ code, line }) => code === finding.code && places.some((place) => place.line === line),
     );
-    if (waiver && originals.has(findingKey(finding)))
-      waived.push({ ...finding, reason: waiver.reason });
-    else failing.push(finding);
+    if (!originals.has(findingKey(finding))) failing.push(finding);
+    else if (waiver) waived.push({ ...finding, reason: waiver.reason });
+    else ofOriginal.push(asOriginals(finding));
   }
-  return { failing, waived };
+  return { failing, ofOriginal, waived };
+}
+
+function asOriginals(finding: Finding): Finding {
+  const { code, message, location } = finding;
+  const field = `waive: [{ code: '${code}', line: ${location.line}, reason: '...' }]`;
+  return {
+    ...finding,
+    message: `in the original: ${message}`,
+    hint: `The original does this without the port. Check the launch, or add ${field} to the recipe.`,
+  };
 }
 
 /** Throws if the tap names no stage, which is bad input. A key outside its stage is a mismatch. */

@@ -51,7 +51,7 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
     stop && !variant ? describe(compared.filter(({ different }) => different > 0)) : [];
   const ranToEnd = !stop && !kernel.stages.stopsEarly;
   const buffers = ranToEnd ? bufferReports(kernel, input, result) : [];
-  const { failing, waived } = judgeFindings(kernel, result);
+  const { failing, ofOriginal, waived } = judgeFindings(kernel, result);
   const rejectedTaps = sides.flatMap(({ rejectedTap }) =>
     rejectedTap ? rejectedTapProblem(kernel, rejectedTap) : [],
   );
@@ -69,6 +69,8 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
     const release = sides[sideNames.indexOf('release')];
     problems.push(...racesBetweenBlocks(sides[0], release, launch.allocations.length));
   }
+  // They fail nothing by themselves, but may explain a mismatch.
+  if (problems.length > 0) problems.push(...ofOriginal);
 
   return {
     data,
@@ -81,6 +83,7 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
     stages,
     buffers,
     problems,
+    findingsOfOriginal: ofOriginal,
     waived,
     approximations: [...new Set(sides.flatMap(({ approximations }) => approximations))].sort(),
     instructions: Object.fromEntries(
@@ -99,12 +102,12 @@ function judgeFindings(kernel: KernelSides, { sides }: RunResult): JudgedFinding
     sides.flatMap(({ findings }, side) =>
       (kernel.sides[side].name === 'module') === isModule ? findings : [],
     );
-  const { failing, waived } = applyWaivers(
+  const { failing, ofOriginal, waived } = applyWaivers(
     kernel.plan,
     findingsOf(false),
     sides.at(0)?.findings ?? [],
   );
-  const explained = new Set([...failing, ...waived].map(({ code }) => code));
+  const explained = new Set([...failing, ...ofOriginal, ...waived].map(({ code }) => code));
   const inModule = findingsOf(true);
   const inModuleOnly = inModule.filter(({ code }) => !explained.has(code));
   const presumed = [...new Set(waived.map(({ code }) => code))].flatMap((code) => {
@@ -112,7 +115,7 @@ function judgeFindings(kernel: KernelSides, { sides }: RunResult): JudgedFinding
     const reason = `every ${code} in module.hsaco is taken to be a waived one, so a new one would not show`;
     return finding ? { ...finding, reason } : [];
   });
-  return { failing: [...failing, ...inModuleOnly], waived: [...waived, ...presumed] };
+  return { failing: [...failing, ...inModuleOnly], ofOriginal, waived: [...waived, ...presumed] };
 }
 
 /** A fault in the kernel is a verdict. Any other stop means that there is none. */

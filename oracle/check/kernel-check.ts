@@ -1,3 +1,4 @@
+import { Findings } from '../../emulator/machine/findings.js';
 import { volume } from '../../emulator/machine/launch.js';
 import { addExecutions, type Executions } from '../../emulator/rdna/costs/execution.js';
 import type { ExecutedCode } from '../costs/report-costs.js';
@@ -47,6 +48,7 @@ export class KernelCheck {
   private readonly histories: LaunchHistory[] = [];
   private readonly given: Input[] = [];
   private readonly harshData = new HarshData();
+  private readonly findingsOfOriginal = new Findings();
   private readonly derivedReports: DerivedReport[] = [];
   private derived: Derived | undefined;
   private lacksDerived = false;
@@ -81,7 +83,7 @@ export class KernelCheck {
     const input = this.withBlocksToRun(requested);
     const sides = this.sidesThatCanRun(input);
     const result = await this.runs.run(input, sides);
-    const report = judgeRun({ ...this.kernel, sides }, input, result);
+    const report = this.judge(input, sides, result);
     this.record(input, result, report);
     if (!result.stop && !stages.stopsEarly) this.harshData.add(input, result.sides[0], this.given);
     if (this.given.length < MAX_GIVEN) this.given.push(input);
@@ -114,7 +116,7 @@ export class KernelCheck {
     for (const input of inputsOf(this.derived, given)) {
       const sides = this.sidesThatCanRun(input);
       const result = await new KernelRuns(kernel, venue, options).run(input, sides);
-      const report = judgeRun({ ...kernel, sides }, input, result);
+      const report = this.judge(input, sides, result);
       if (report.problems.length > 0) {
         this.failedDerived = input;
         return this.record(input, result, report);
@@ -136,6 +138,12 @@ export class KernelCheck {
       moduleChecked: hasModule ? this.ranModule() : undefined,
     };
     return { check, dumps, samples, executed: this.executedCode(), failedDerived };
+  }
+
+  private judge(input: Input, sides: readonly Side[], result: RunResult): RunReport {
+    const report = judgeRun({ ...this.kernel, sides }, input, result);
+    for (const finding of report.findingsOfOriginal ?? []) this.findingsOfOriginal.add(finding);
+    return report;
   }
 
   private record(input: Input, result: RunResult, report: RunReport): void {
@@ -164,7 +172,7 @@ export class KernelCheck {
         ...(ofCoverage?.partial ?? []),
         ...partial,
       ],
-      gaps: this.hasFailed ? [] : gaps,
+      gaps: this.hasFailed ? [] : [...this.findingsOfOriginal.list(), ...gaps],
     };
   }
 

@@ -128,23 +128,23 @@ describe('a check that cannot fail', () => {
 
 describe('findings', () => {
   const waiver = (line: number) =>
-    `waive: [{ code: 'race-write-write', line: ${line}, reason: 'all store one value' }], stages:`;
+    `waive: [{ code: 'race-write-write', line: ${line}, reason: 'nothing reads it' }], stages:`;
 
-  it("in the original's own code fail the check until the recipe waives them", async () => {
+  it("in the original's own code make the check inconclusive until the recipe waives them", async () => {
     const project = loopedProject().edit(
       'kernel.ptx',
       '\tret;',
-      '\tst.shared.u32 [counts+0], 1; ret;',
+      '\tst.shared.u32 [counts+0], %thread; ret;',
     );
     project.edit('kernel.ptx', 'st.global.v4', 'bar.sync 0; st.global.v4');
     expect(await project.check()).toMatchObject({
-      status: 1,
-      stdout: expect.stringMatching(/kernel\.ptx:52:\d+: race/),
+      status: 4,
+      stdout: expect.stringMatching(/kernel\.ptx:52:\d+: in the original: race/),
     });
 
     const { status, stdout } = await project.edit('recipe.ts', 'stages:', waiver(52)).check();
     expect(status).toBe(0);
-    expect(stdout.match(/waived: all store one value/g)).toHaveLength(1);
+    expect(stdout.match(/waived: nothing reads it/g)).toHaveLength(1);
   });
 
   it('in native code cannot be waived', async () => {
@@ -153,7 +153,7 @@ describe('findings', () => {
       .edit(
         'native.hip',
         'barrier();',
-        'parked[64] = 1; barrier(); asm volatile("" :: "v"(parked[64]));',
+        'parked[64] = thread_index().x; barrier(); asm volatile("" :: "v"(parked[64]));',
       )
       .edit('recipe.ts', 'stages:', waiver(34));
     expect(await project.check()).toMatchObject({

@@ -27,7 +27,13 @@ export * from './gfx/mixed';
 export * from './gfx/moves';
 export * from './gfx/scalar';
 export { repeatCalls, runCalls } from './routine-calls';
-export { beginAccess, enterWave, forgetTransitions, nextCell } from './memory/histories';
+export {
+  beginAccess,
+  enterWave,
+  forgetTransitions,
+  nextCell,
+  takeRivalStore,
+} from './memory/histories';
 export { boundariesOf, quadsOf, recordLanes, spreadFlags } from './memory/shadow';
 export { loadTwoWords, loadWord, transfer } from './memory/transfer';
 export * from './ptx/exchanges';

@@ -37,6 +37,18 @@ describe.each([
     expect(findings(body)).toEqual(['race-write-write 11 10']);
   });
 
+  // The loop takes each store through its first run and its later, faster ones.
+  it.each([
+    ['equal in every round', 9, []],
+    ['different in the last lane of the first round', 0, ['race-write-write 11 11']],
+    ['different in the last lane of the last round', 3, ['race-write-write 11 11']],
+  ])('judges two warps whose stores are %s', (_, oddRound, expected) => {
+    const body = `{ .reg .b32 %round, %value, %key; .reg .b64 %to; .reg .pred %odd, %again; mov.u32 %round, 0; and.b32 %value, %thread, 31; mul.wide.u32 %to, %value, 2; ${space === 'global' ? 'add.u64 %to, %to, %memory;' : ''}
+      AGAIN: mad.lo.u32 %key, %round, 64, %thread; setp.eq.u32 %odd, %key, ${64 * oddRound + 63}; selp.b32 %key, 99, %value, %odd; st.${space}.u16 [%to], %key;
+      add.u64 %to, %to, 64; add.u32 %round, %round, 1; setp.lt.u32 %again, %round, 4; @%again bra AGAIN; }`;
+    expect(findings(body)).toEqual(expected);
+  });
+
   it('allows neighbouring bytes of one word', () => {
     expect(findings(`${store('%first', 0, 'u16')}\n${store('!%first', 2, 'u16')}`)).toEqual([]);
   });

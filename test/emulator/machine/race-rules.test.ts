@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { Block } from '../../../emulator/machine/block.js';
 import { Device } from '../../../emulator/machine/device.js';
 import { WaveContext } from '../../../emulator/machine/wave-context.js';
+import { heapI32 } from '../../../emulator/simd/heap.js';
 import { Random } from '../../../support/random.js';
 import { launchOf } from './ptx-launch.js';
 
@@ -25,7 +26,9 @@ function openBlock(bytes) {
   const touch = ({ wave, word, kind, location }) => {
     const { memory } = contexts[wave];
     memory.addresses[0] = device.allocations[0].base + 4 * word;
-    memory.resolve({ space: 'global', kind, bytes: 4, alignment: 4, location }, 1);
+    const [at] = memory.resolve({ space: 'global', kind, bytes: 4, alignment: 4, location }, 1);
+    if (writes({ kind })) heapI32[at / 4]++;
+    block.races.compareRivalStores();
   };
   return { device, block, contexts, touch };
 }

@@ -41,8 +41,10 @@ it('gives the flags and races of a shadow that is kept byte by byte', () => {
       for (const offset of offsets.filter((_, lane) => (lanes >> lane) & 1)) {
         for (let byte = offset; byte < offset + operation.bytes; byte++) {
           byWave[wave][byte] |= operation.kind === 'read' ? READ : WRITTEN;
+          if (operation.kind === 'write') region.bytes[byte] = wave + 1;
         }
       }
+      block.races.compareRivalStores();
     }
     const [first, second] = byWave;
     const flags = first.map((own, byte) => own | second[byte]);

@@ -102,7 +102,7 @@ function firstRunsOf({ list }) {
   return heapI32[list.records[0].at / 4 + TransferField.firstRuns];
 }
 
-function runPlainly({ memory }, registers, { operation, addresses, rows, signed, lanes }) {
+function runPlainly({ memory, block }, registers, { operation, addresses, rows, signed, lanes }) {
   memory.addresses.set(addresses);
   const offsets = memory.resolve(operation, lanes);
   const rowBytes = operation.bytes / rows;
@@ -118,6 +118,7 @@ function runPlainly({ memory }, registers, { operation, addresses, rows, signed,
       heapU8.copyWithin(register, place, place + rowBytes);
     }
   }
+  block.races.compareRivalStores();
 }
 
 function runAsCall({ memory }, registers, { list, lanes }) {
@@ -198,7 +199,8 @@ function storesOf(space) {
     const [address, rows] = [{ row: LOW, wide: true, offset: 0 }, Array(bytes).fill(DATA)];
     const list = new CallList([transferCall({ operation, address, rows })]);
     return (wave, addressOf) => {
-      const access = { operation, list, offset: 0, rows: bytes, lanes: -1, wave, data: [] };
+      const data = LANES.map(() => wave);
+      const access = { operation, list, offset: 0, rows: bytes, lanes: -1, wave, data };
       return perform(side, { ...access, addresses: LANES.map(addressOf) }, { taken: 0 });
     };
   };

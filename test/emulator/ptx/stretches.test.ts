@@ -62,6 +62,8 @@ function randomBody(random) {
 
 function outcomeOf(body, settings) {
   const { allocations, findings, instructions } = runKernel(body, settings);
+  // A race between stores is listed only once their bytes have been compared.
+  findings.sort((first, second) => first.code.localeCompare(second.code));
   return { bytes: Buffer.concat(allocations).toString('hex'), findings, instructions };
 }
 

@@ -1,7 +1,7 @@
 /**
  * A load or store that runs for the first time, or with another region or shape than before, so
  * that each lane is checked. It takes the usual case, in which all lanes lie in one region, and
- * declines any other before it has changed anything.
+ * declines any other before it has moved any data.
  */
 import {
   PRIVATE_APERTURE_HIGH,
@@ -12,7 +12,7 @@ import {
   WaveField,
   WRITTEN,
 } from '../../../machine/records';
-import { beginAccess, blockNumber, sharedRegion, wave } from './histories';
+import { beginAccess, blockNumber, rivalStore, sharedRegion, wave } from './histories';
 import { loadRows, storeRows } from './lane-moves';
 import { broadcast, mergeLanes, REGISTER_BYTES } from '../lanes';
 import { field, pointerIn, registerIn, setField, setWideField } from '../records';
@@ -173,13 +173,14 @@ function remember(record: usize, lanes: i32, region: usize, origin: i64): void {
     if (splitsCells || field(region, RegionField.cells) === 0) return false;
   } else if (region !== 0 && (kind & WRITTEN) !== 0) return false;
 
-  // The data go first, so that their cache misses overlap with those of the cells.
+  // A load's data go first, so that their cache misses overlap with those of the cells.
   if ((kind & WRITTEN) === 0) loadRows(record, base, 0, OFFSETS, lanes, quads, false);
-  else storeRows(record, base, 0, OFFSETS, lanes, quads, offsetBits);
   if (isRecorded) {
     beginAccess(field(record, TransferField.site), kind);
     recordLanes(region, OFFSETS, lanes, firstLane, bytes, quads);
+    if (rivalStore !== 0) return false;
   }
+  if ((kind & WRITTEN) !== 0) storeRows(record, base, 0, OFFSETS, lanes, quads, offsetBits);
   if (region !== 0) remember(record, lanes, region, address - distance);
   return true;
 }

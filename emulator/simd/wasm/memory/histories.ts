@@ -23,7 +23,7 @@ const ENTRY_BYTES = 16;
 
 /**
  * A transition records what an access made of a cell. Its layout is that of an entry, with the old
- * cell in place of the length, followed by a generation and the new cell.
+ * cell in place of the length, followed by a generation, the new cell and a `rivalStore`.
  */
 const TRANSITION_BYTES = 32;
 const FEWEST_TRANSITION_BITS = 9;
@@ -56,6 +56,12 @@ export let turn: i64 = 1;
 /** The access that is being recorded, as an entry. */
 export const ACCESS = memory.data(ENTRY_BYTES, 16);
 
+/**
+ * Two plain stores that nothing orders race only if their bytes differ, which the rules cannot see.
+ * They leave the earlier store's entry here, counted from 1, for the machine to compare the bytes.
+ */
+export let rivalStore = 0;
+
 export function enterWave(record: usize): void {
   const index = field(record, WaveField.index);
   wave = record;
@@ -84,6 +90,7 @@ export function forgetTransitions(used: i32): void {
 export function beginAccess(site: i32, kind: i32): void {
   const time = load<i32>(ownTime);
   store<i32>(ownLatest, time);
+  rivalStore = 0;
   setField(ACCESS, EntryField.site, site);
   setField(ACCESS, EntryField.actor, ownActor | kind);
   setField(ACCESS, EntryField.time, time);
@@ -110,6 +117,13 @@ function entryAt(index: i32): usize {
   return pointerIn(detector, DetectorField.entries) + ENTRY_BYTES * index;
 }
 
+/** The entry of a store that the access has met since the last call, or 0. */
+export function takeRivalStore(): usize {
+  const entry: usize = rivalStore === 0 ? 0 : entryAt(rivalStore - 1);
+  rivalStore = 0;
+  return entry;
+}
+
 /** The number of the history after the access. Reports the races that the access is part of. */
 function extend(number: i32, region: usize, byte: i32): i32 {
   const firstNumber = field(detector, DetectorField.firstNumber);
@@ -125,7 +139,10 @@ function extend(number: i32, region: usize, byte: i32): i32 {
     const earlier = entryAt(index);
     const time = field(earlier, EntryField.time);
     const ordered = time <= field(clock, waveOf(earlier));
-    if (!ordered && conflict(kindOf(earlier), kind)) reportRace(earlier, ACCESS, region, byte);
+    if (!ordered && conflict(kindOf(earlier), kind)) {
+      if (kind === WRITTEN && kindOf(earlier) === WRITTEN) rivalStore = index + 1;
+      else reportRace(earlier, ACCESS, region, byte);
+    }
     const sameInterval =
       waveOf(earlier) === waveOf(ACCESS) && time === field(ACCESS, EntryField.time);
     if (sameInterval && covers(kindOf(earlier), kind)) addsNothing = true;
@@ -163,7 +180,11 @@ function hashOf(cell: i32): i32 {
   region: usize,
   byte: i32,
 ): i32 {
+  const rivalOfOtherCells = rivalStore;
+  rivalStore = 0;
   const next = applyRules(cell, region, byte);
+  store<i32>(transition, rivalStore, 28);
+  rivalStore = max(rivalStore, rivalOfOtherCells);
   v128.store(transition, i32x4.replace_lane(v128.load(ACCESS), 0, cell));
   store<i64>(transition, generation, 16);
   store<i32>(transition, next, 24);
@@ -186,7 +207,10 @@ export function nextCell(cell: i32, region: usize, byte: i32): i32 {
       differs(transition, EntryField.site) |
       differs(transition, EntryField.actor) |
       differs(transition, EntryField.time);
-    if ((ofAccess | (load<i32>(transition) ^ cell)) === 0) return load<i32>(transition, 24);
+    if ((ofAccess | (load<i32>(transition) ^ cell)) === 0) {
+      rivalStore = max(rivalStore, load<i32>(transition, 28));
+      return load<i32>(transition, 24);
+    }
     index = (index + 1) & ((1 << transitionBits) - 1);
     transition = TRANSITIONS + TRANSITION_BYTES * index;
   }

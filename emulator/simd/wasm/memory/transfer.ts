@@ -5,7 +5,15 @@
  */
 import { READ, RegionField, TransferField, WRITTEN } from '../../../machine/records';
 import { addressOf, firstTransfer } from './first-transfer';
-import { beginAccess, blockNumber, nextCell, ownTime, sharedRegion, turn } from './histories';
+import {
+  beginAccess,
+  blockNumber,
+  nextCell,
+  ownTime,
+  rivalStore,
+  sharedRegion,
+  turn,
+} from './histories';
 import { loadRow, loadRows, loadTwoRows, storeRows } from './lane-moves';
 import { REGISTER_BYTES } from '../lanes';
 import { field, pointerIn, registerIn, setField, setWideField, wideField } from '../records';
@@ -68,7 +76,7 @@ function moveData(move: Move, record: usize, base: usize, start: usize, shape: u
   const byte = distance + field(shape + DISTANCES, ctz(field(shape, ShapeField.lanes)));
   const next = nextCell(cell, region, byte);
   if (next !== cell) fillCells(shape, cells, next);
-  setWideField(record, TransferField.turn, turn);
+  setWideField(record, TransferField.turn, rivalStore === 0 ? turn : 0);
   setField(record, TransferField.time, load<i32>(ownTime));
   setField(record, TransferField.cell, cell);
   setField(record, TransferField.nextCell, next);
@@ -81,6 +89,18 @@ function hasJustChanged(record: usize, cell: i32): bool {
   if (wideField(record, TransferField.turn) !== turn) return false;
   if (field(record, TransferField.time) !== load<i32>(ownTime)) return false;
   return field(record, TransferField.cell) === cell;
+}
+
+/** Returns false if the access has met a rival store. */
+function recordAgain(record: usize, distance: i32, cells: usize, cell: i32): bool {
+  const shape = pointerIn(record, TransferField.shape);
+  if (!cellsAllHold(shape, cells, cell)) recordEachLane(record, distance);
+  else if (!hasJustChanged(record, cell)) recordAtOnce(record, distance, cells, cell);
+  else {
+    fillCells(shape, cells, field(record, TransferField.nextCell));
+    return true;
+  }
+  return rivalStore === 0;
 }
 
 function transferAgain(move: Move, record: usize, base: usize, lanes: i32): bool {
@@ -110,12 +130,8 @@ function transferAgain(move: Move, record: usize, base: usize, lanes: i32): bool
   const cells = pointerIn(region, RegionField.cells) + 4 * (distance >> cellBits);
   const cell = isRecorded ? load<i32>(cells) : 0;
   if (!hasShape(shape, lanes, lows, lowest, highs)) return false;
+  if (isRecorded && !recordAgain(record, distance, cells, cell)) return false;
   moveData(move, record, base, field(region, RegionField.heapOffset) + distance, shape);
-
-  if (!isRecorded) return true;
-  if (!cellsAllHold(shape, cells, cell)) recordEachLane(record, distance);
-  else if (!hasJustChanged(record, cell)) recordAtOnce(record, distance, cells, cell);
-  else fillCells(shape, cells, field(record, TransferField.nextCell));
   return true;
 }
 
@@ -137,7 +153,10 @@ function transferAs(move: Move, record: usize, base: usize, listLanes: i32): boo
   return firstTransfer(record, base, -1);
 }
 
-/** Declines, with nothing changed, unless all lanes lie in one region that is in use already. */
+/**
+ * Declines, with no data moved, unless all lanes lie in one region that is in use already. It also
+ * declines a store that meets a rival, after recording it. Recording it again changes nothing.
+ */
 export function transfer(record: usize, base: usize, listLanes: i32): bool {
   return transferAs(Move.any, record, base, listLanes);
 }
