@@ -31,7 +31,7 @@ struct Fragments {
   }
 
   static SPLICE_INLINE HalfSums multiply(HalfOperand a, HalfOperand b, HalfSums sums) {
-    return __builtin_amdgcn_wmma_f16_16x16x16_f16_w32(b.slots, a.slots, sums, false);
+    return __builtin_amdgcn_wmma_f16_16x16x16_f16_w32(b.slots[0], a.slots[0], sums, false);
   }
   static SPLICE_INLINE f16x8 values(HalfSums sums) {
     return sums.even;
@@ -57,7 +57,7 @@ struct Fragments {
   }
 
   static SPLICE_INLINE HalfSums multiply(HalfOperand a, HalfOperand b, HalfSums sums) {
-    return __builtin_amdgcn_wmma_f16_16x16x16_f16_w32_gfx12(b.slots, a.slots, sums);
+    return __builtin_amdgcn_wmma_f16_16x16x16_f16_w32_gfx12(b.slots[0], a.slots[0], sums);
   }
   static SPLICE_INLINE f16x8 values(HalfSums sums) {
     return sums;

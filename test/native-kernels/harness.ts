@@ -38,10 +38,10 @@ export function buildPrimitives(target: Target) {
 }
 
 /**
- * `statements` as ZLUDA computes them on `target`. They find each lane's 16 bytes of the four
+ * `statements` as `numerics` computes them on `target`. They find each lane's 16 bytes of the four
  * buffers in a0-a3 to d0-d3; C and D are stored afterwards.
  */
-export function ptxReference(target: Target, statements: string): Program {
+export function ptxReference(target: Target, statements: string, numerics = 'zluda'): Program {
   const registers = (name: string) => `{${name}0, ${name}1, ${name}2, ${name}3}`;
   const load = (name: string) => `
     ld.param.u64 ${name}_address, [${name}_buffer];
@@ -67,7 +67,7 @@ export function ptxReference(target: Target, statements: string): Program {
       st.global.v4.b32 [d_address], ${registers('d')};
       ret;
     }`;
-  const profile = parseProfile('zluda', { target });
+  const profile = parseProfile(numerics, { target });
   return ptxProgram(parsePtx(text, 'reference.ptx'), 'test', { profile });
 }
 
@@ -79,4 +79,14 @@ export function run(program: Program, inputs: ArrayBufferView[]) {
   const { allocations, findings } = runLaunch(program, launch);
   expect(findings).toEqual([]);
   return { c: new Uint16Array(allocations[2].buffer), d: new Uint16Array(allocations[3].buffer) };
+}
+
+/** The first few differences, which read better than a diff of two long arrays. */
+export function differences(actual: ArrayLike<number>, expected: ArrayLike<number>) {
+  expect(actual.length).toBe(expected.length);
+  const hex = (bits: number) => `0x${bits.toString(16)}`;
+  return Array.from(actual, (_, index) => index)
+    .filter((index) => actual[index] !== expected[index])
+    .slice(0, 5)
+    .map((index) => `${hex(index)}: ${hex(actual[index])}, not ${hex(expected[index])}`);
 }

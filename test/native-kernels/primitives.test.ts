@@ -3,7 +3,7 @@ import { e4m3, f16 } from '../../emulator/numerics/formats.js';
 import { fillOperand, FLAVOURS, type Flavour } from '../../scripts/record-matrix-operands.js';
 import { Random } from '../../support/random.js';
 import { DEFAULT_TARGETS, parseTarget } from '../../support/target.js';
-import { buildPrimitives, FRAGMENT_BYTES, ptxReference, run } from './harness.js';
+import { buildPrimitives, differences, FRAGMENT_BYTES, ptxReference, run } from './harness.js';
 
 const TILES_PER_FLAVOUR = 8;
 
@@ -42,16 +42,6 @@ function treeSum(valueAt: (column: number) => number, blocks: number) {
   const overLanes = (half: number) =>
     add(add(inLane(half), inLane(2 + half)), add(inLane(4 + half), inLane(6 + half)));
   return add(overLanes(0), overLanes(1));
-}
-
-/** The first few differences, which read better than a diff of two long arrays. */
-function differences(actual: ArrayLike<number>, expected: ArrayLike<number>) {
-  expect(actual.length).toBe(expected.length);
-  const hex = (bits: number) => `0x${bits.toString(16)}`;
-  return Array.from(actual, (_, index) => index)
-    .filter((index) => actual[index] !== expected[index])
-    .slice(0, 5)
-    .map((index) => `${hex(index)}: ${hex(actual[index])}, not ${hex(expected[index])}`);
 }
 
 describe.each(DEFAULT_TARGETS)('the native headers on %s', (name) => {

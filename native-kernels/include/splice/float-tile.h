@@ -11,9 +11,15 @@ namespace splice {
 // As in a Tile, element i is in column `tile_column(i)` of row `tile_row()`.
 using FloatTile = f32x8;
 
-// mma.m16n8k16.f32.f16.f16.f32
-SPLICE_INLINE FloatTile mma(const HalfOperand& a, const HalfOperand& b, FloatTile c) {
-  return detail::wmma(b.slots, a.slots, c);
+// mma.m16n8k<Depth>.f32.<A>.<B>.f32
+template <Factor A, Factor B, int Depth>
+  requires(!detail::is_integer(A))
+SPLICE_INLINE FloatTile mma(const Operand<A, Depth>& a, const Operand<B, Depth>& b, FloatTile c) {
+  constexpr float scale = detail::product_scale<A, B>;
+  if constexpr (scale == 1)
+    return detail::add_products(a, b, c);
+  else
+    return detail::add_products(a, b, c * scale) * (1 / scale);
 }
 
 // The C or D of two adjacent n-tiles: words 8 * index to 8 * index + 7 of an argument. Its even and

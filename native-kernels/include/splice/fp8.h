@@ -1,11 +1,11 @@
-// Conversions between f16 and FP8 e4m3, sixteen values at a time and with ZLUDA's bits.
+// Conversions between f16 and FP8, sixteen values at a time and with ZLUDA's bits.
 #pragma once
 
 #include <splice/half.h>
 
 namespace splice {
 
-// Sixteen f16 that go with four words of e4m3: pair i of `low` with bytes 0-1 of word i, and pair i
+// Sixteen f16 that go with four words of FP8: pair i of `low` with bytes 0-1 of word i, and pair i
 // of `high` with bytes 2-3.
 struct HalfPairs {
   f16x8 low, high;
@@ -115,6 +115,14 @@ SPLICE_INLINE HalfPairs decode_e4m3_scaled(u32x4 codes) {
 SPLICE_INLINE HalfPairs decode_e4m3(u32x4 codes) {
   const HalfPairs scaled = decode_e4m3_scaled(codes);
   return {detail::undo_e4m3_scale(scaled.low), detail::undo_e4m3_scale(scaled.high)};
+}
+
+// An e5m2 is the high byte of the f16 with its value. A NaN keeps its payload.
+SPLICE_INLINE HalfPairs decode_e5m2(u32x4 codes) {
+  // A selector byte of 0x0c gives zero.
+  const u32x4 low = detail::pick_bytes(codes, codes, 0x010c000c);
+  const u32x4 high = detail::pick_bytes(codes, codes, 0x030c020c);
+  return {bit_cast<f16x8>(low), bit_cast<f16x8>(high)};
 }
 
 } // namespace splice

@@ -1,7 +1,7 @@
 // Tiles to and from PTX's mma fragments, in registers and in memory.
 //
 // A fragment is four registers in each lane. Lane 4g + t holds words t and 4 + t of rows g and
-// g + 8. In memory, the registers of lane n are the 16 bytes at 16n. T is Tile or Fp8Tile.
+// g + 8. In memory, the registers of lane n are the 16 bytes at 16n. T is Tile or a PackedTile.
 #pragma once
 
 #include <splice/tile.h>

@@ -14,6 +14,7 @@ using f16x2 = Vector<f16, 2>;
 using f16x4 = Vector<f16, 4>;
 using f16x8 = Vector<f16, 8>;
 using f32x8 = Vector<float, 8>;
+using i32x8 = Vector<int32_t, 8>;
 using u16x8 = Vector<uint16_t, 8>;
 using u32x2 = Vector<uint32_t, 2>;
 using u32x4 = Vector<uint32_t, 4>;

@@ -1,4 +1,4 @@
-// How a wave holds a tile: 16 rows of 32 bytes, which is 16x16 f16 or 16x32 e4m3.
+// How a wave holds a tile: 16 rows of 32 bytes, which is 16x16 f16 or bf16, or 16x32 bytes.
 //
 // Lanes r and r + 16 share one row. Of the row's eight words, the first lane holds 0, 1, 4 and 5,
 // and the second 2, 3, 6 and 7. Operands and results have this one layout on every target, so a
@@ -16,9 +16,20 @@ namespace splice {
 // Element i is in column `tile_column(i)`. Arithmetic on a Tile is element-wise, in packed pairs.
 using Tile = f16x8;
 
-struct Fp8Tile {
+// The types that a WMMA multiplies, by their names in PTX.
+enum class Factor { f16, bf16, e4m3, e5m2, s8, u8 };
+
+// A tile that is only moved and multiplied.
+template <Factor Type>
+struct PackedTile {
   u32x4 words;
 };
+
+using Bf16Tile = PackedTile<Factor::bf16>;
+using Fp8Tile = PackedTile<Factor::e4m3>;
+using E5m2Tile = PackedTile<Factor::e5m2>;
+using S8Tile = PackedTile<Factor::s8>;
+using U8Tile = PackedTile<Factor::u8>;
 
 // 0 for lanes 0-15, 1 for lanes 16-31.
 SPLICE_INLINE uint32_t lane_half() {
@@ -55,7 +66,7 @@ SPLICE_INLINE uint32_t from_other_half(uint32_t word) {
 }
 
 // Reads this lane's part of its row from 32 bytes at `row`, which is 8-byte aligned. If all lanes
-// pass one address, as for a bias, all rows are equal. T is Tile or Fp8Tile.
+// pass one address, as for a bias, all rows are equal. T is Tile or a PackedTile.
 template <typename T>
 SPLICE_INLINE T load_row(GlobalBytes row) {
   const auto* pairs = reinterpret_cast<SPLICE_GLOBAL const u32x2*>(row) + lane_half();
