@@ -35,6 +35,7 @@ const LABELS: Readonly<Record<Figure, string>> = {
   barrier: 'barrier',
   wait: 'wait',
   dualIssue: 'of vector: dual-issue',
+  issueCycles: 'floor of issue cycles',
   ldsLoadConflicts: 'LDS load conflicts',
   ldsStoreConflicts: 'LDS store conflicts',
   globalBytesRead: 'global bytes read',
@@ -103,11 +104,12 @@ function phaseTable(
   const used = INSTRUCTION_CLASSES.filter((each) => total[each] > 0);
   return {
     title: `Instructions of ${name} by phase`,
-    columns: ['phase', ...used.map((each) => LABELS[each]), 'vector per WMMA'],
+    columns: ['phase', ...used.map((each) => LABELS[each]), 'vector per WMMA', 'issue cycles'],
     rows: phases.map((counts) => [
       String(counts.phase ?? 'after'),
       ...used.map((each) => counts[each]),
       counts.wmma > 0 ? Math.round(counts.vector / counts.wmma) : '',
+      counts.issueCycles,
     ]),
   };
 }

@@ -19,14 +19,16 @@ export function summarizeCosts(costs: CostReport): string {
 
 function executedFigures(kernel: KernelCosts, sampled: boolean): string[] {
   if (!kernel.executed) return [];
-  const { wmma, vector, ldsLoadConflicts, ldsStoreConflicts } = kernel.executed.mostPerBlock;
+  const { mostPerBlock } = kernel.executed;
+  const { wmma, vector, issueCycles, ldsLoadConflicts, ldsStoreConflicts } = mostPerBlock;
   const ratio = vectorPerWmma(kernel);
   const work =
     ratio === undefined
       ? counted(vector, 'vector instruction')
       : `${formatFigure(wmma)} WMMA (${ratio.toFixed(1)} other vector each)`;
+  const floor = `at least ${counted(issueCycles, 'issue cycle')}`;
   const conflicts = counted(ldsLoadConflicts + ldsStoreConflicts, 'bank conflict');
-  return [`per ${sampled ? 'sampled ' : ''}block ${work}`, conflicts];
+  return [`per ${sampled ? 'sampled ' : ''}block ${work}`, floor, conflicts];
 }
 
 function budgetFigures({ budgets, notMeasured }: CostReport): string[] {

@@ -10,6 +10,7 @@ export type Figures = Readonly<Record<Figure, number>>;
 export interface PhaseCosts extends Readonly<Record<InstructionClass, number>> {
   /** Null for what waves execute after their last phase. */
   readonly phase: number | null;
+  readonly issueCycles: number;
 }
 
 /** One LDS instruction that met conflicts. */

@@ -60,7 +60,7 @@ function describePhases(phases: ReadonlyMap<number, Counts>): PhaseCosts[] | und
   const rows = [...phases]
     .map(([phase, counts]) => ({
       phase: phase === NO_PHASE ? null : phase,
-      ...named(INSTRUCTION_CLASSES, counts),
+      ...named([...INSTRUCTION_CLASSES, 'issueCycles'], counts),
     }))
     .sort((first, second) => (first.phase ?? Infinity) - (second.phase ?? Infinity));
   return rows.some(({ phase }) => phase !== null) ? rows : undefined;

@@ -22,6 +22,7 @@ const MEASURES: Readonly<Record<BudgetName, Measure>> = {
   wavesPerSimd: ({ occupancy }) => occupancy.wavesPerSimd,
   vectorPerWmma,
   instructionsPerBlock: perBlock('instructions'),
+  issueCyclesPerBlock: perBlock('issueCycles'),
   wmmaPerBlock: perBlock('wmma'),
   vectorPerBlock: perBlock('vector'),
   ldsLoadConflictsPerBlock: perBlock('ldsLoadConflicts'),

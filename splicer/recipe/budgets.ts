@@ -25,6 +25,7 @@ export const budgetsSchema = z.strictObject({
   vectorPerWmma: budget,
   /** These hold for each block that ran. */
   instructionsPerBlock: budget,
+  issueCyclesPerBlock: budget,
   wmmaPerBlock: budget,
   vectorPerBlock: budget,
   ldsLoadConflictsPerBlock: budget,

@@ -6,6 +6,7 @@ export const FIGURES = [
   'instructions',
   ...INSTRUCTION_CLASSES,
   'dualIssue',
+  'issueCycles',
   'ldsLoadConflicts',
   'ldsStoreConflicts',
   'globalBytesRead',

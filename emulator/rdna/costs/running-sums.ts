@@ -5,6 +5,7 @@ import { opcodeOf } from '../decode.js';
 import type { MemoryAccess } from '../effects.js';
 import { readsGlobalByLane } from './accesses.js';
 import { columnOf, FIGURES, type Counts } from './figures.js';
+import { issueCyclesOf } from './issue-cycles.js';
 
 /**
  * An inlined callee gets its arguments and leaves its results in scratch memory. Those accesses are
@@ -23,17 +24,22 @@ function bytesRead(access: MemoryAccess | undefined, waveSize: number): number {
   return access && readsGlobalByLane(access) ? waveSize * access.bytes : 0;
 }
 
+function mnemonicOf(text: string): string {
+  return text.split(' ', 1)[0];
+}
+
 const WIDTH = FIGURES.length;
 const WMMA = columnOf('wmma');
 
 /** Of one execution with all lanes active. An instruction that is not modelled never runs. */
-function figuresOf(text: string, waveSize: number): Int32Array {
+function figuresOf(text: string, { waveSize, object }: Code): Int32Array {
   const figures = new Int32Array(WIDTH);
   const opcode = opcodeOf(text);
   if (!opcode || isHandOver(text)) return figures;
   figures[columnOf('instructions')] = 1;
   figures[columnOf(opcode.class)] = 1;
   figures[columnOf('dualIssue')] = Number(text.startsWith('v_dual_'));
+  figures[columnOf('issueCycles')] = issueCyclesOf(mnemonicOf(text), opcode.class, object.family);
   figures[columnOf('globalBytesRead')] = bytesRead(opcode.access, waveSize);
   return figures;
 }
@@ -46,13 +52,14 @@ export class RunningSums {
   readonly wmmaIndexes: number[] = [];
   private readonly sums: Int32Array;
 
-  private constructor({ listing: { texts }, waveSize }: Code) {
+  private constructor(code: Code) {
+    const { texts } = code.listing;
     this.sums = new Int32Array(WIDTH * (texts.length + 1));
     const byMnemonic = new Map<string, Int32Array>();
     texts.forEach((text, index) => {
       // Only a scratch access has costs that depend on more than its mnemonic.
-      const key = text.startsWith('scratch_') ? text : text.split(' ', 1)[0];
-      const figures = remembered(byMnemonic, key, () => figuresOf(text, waveSize));
+      const key = text.startsWith('scratch_') ? text : mnemonicOf(text);
+      const figures = remembered(byMnemonic, key, () => figuresOf(text, code));
       for (let column = 0, at = WIDTH * index; column < WIDTH; column++, at++) {
         this.sums[at + WIDTH] = this.sums[at] + figures[column];
       }

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { Machine } from '../../../../emulator/machine/machine.js';
 import { bankConflicts } from '../../../../emulator/rdna/costs/bank-conflicts.js';
 import { FIGURES } from '../../../../emulator/rdna/costs/figures.js';
+import { issueCyclesOf } from '../../../../emulator/rdna/costs/issue-cycles.js';
 import { Meter } from '../../../../emulator/rdna/costs/meter.js';
 import { isHandOver } from '../../../../emulator/rdna/costs/running-sums.js';
 import { gfxProgram } from '../../../../emulator/rdna/program.js';
@@ -54,6 +55,7 @@ describe('the meter', () => {
       wmma: 2 * passes,
       vector: 2 * passes,
       dualIssue: 2 * passes,
+      issueCycles: 2 * (1 + 32) * passes,
       scalar: 2 * passes,
       branch: 2 * (passes + 2 * blocks),
       barrier: 2 * blocks,
@@ -63,6 +65,25 @@ describe('the meter', () => {
     expect(counts.total).toEqual(twoWaves(1 + 2 + 3, 3));
     expect(counts.most).toEqual(twoWaves(3, 1));
     expect([...counts.executions.slice(0, 9)]).toEqual([12, 12, 12, 12, 6, 6, 0, 6, 6]);
+  });
+
+  it('weighs slow vector instructions, and leaves other classes out of the issue cycles', async () => {
+    const { total } = await count(
+      `v_add_f32 v1, v0, v0; v_rcp_f32 v2, v1; v_exp_f16 v3, v1; v_lshlrev_b64 v[4:5], 1, v[0:1]
+       v_mad_u64_u32 v[6:7], null, v0, v0, 0; s_mov_b32 s4, 1; v_mov_b32 v9, 0; ds_load_b32 v8, v9
+       s_waitcnt lgkmcnt(0)`,
+    );
+    expect(total.issueCycles).toBe(1 + 4 + 4 + 2 + 4 + 1);
+  });
+
+  it.each([
+    ['gfx11', 'v_wmma_i32_16x16x16_iu8', 32],
+    ['gfx12', 'v_wmma_f32_16x16x16_f16', 16],
+    ['gfx12', 'v_wmma_bf16_16x16x16_bf16', 16],
+    ['gfx12', 'v_wmma_f32_16x16x16_fp8_bf8', 8],
+    ['gfx12', 'v_wmma_i32_16x16x16_iu8', 8],
+  ] as const)("prices %s's %s at %i cycles", (family, mnemonic, cycles) => {
+    expect(issueCyclesOf(mnemonic, 'wmma', family)).toBe(cycles);
   });
 
   it('counts the bytes of active lanes, and those of a scalar load once', async () => {
