@@ -64,9 +64,14 @@ export function amdApproximateF32(name: ApproximateFunction, bits: number): numb
   return f32.flush(hashedNeighbour(name, f32.flush(bits)));
 }
 
-/** `v_rcp_f16` and its kin, which keep subnormals: the f32 result, rounded again. */
+/** A Radeon rounds these f16 functions correctly for every input. */
+export function isExactInF16(name: ApproximateFunction): boolean {
+  return name !== 'sinTurns' && name !== 'cosTurns';
+}
+
+/** `v_rcp_f16` and its kin, which keep subnormals. A sine is the f32 one, rounded again. */
 export function amdApproximateF16(name: ApproximateFunction, bits: number): number {
-  if (f16.isNan(bits)) return f16.quiet(bits);
+  if (isExactInF16(name) || f16.isNan(bits)) return roundedFunction(f16, name, bits, 'amd');
   const result = hashedNeighbour(name, f32.encode(f16.decode(bits)));
   return f32.isNan(result) ? convertNan(f32, f16, result, 'amd') : f16.encode(f32.decode(result));
 }

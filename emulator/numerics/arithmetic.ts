@@ -8,7 +8,7 @@ import {
   toDyadic,
 } from './dyadic.js';
 import { f64, type FloatFormat } from './formats.js';
-import { convertNan, nanResult, type NanRule } from './nans.js';
+import { convertNan, fusedNan, nanResult, type NanRule } from './nans.js';
 import { sumToOdd, type Rounding } from './rounding.js';
 
 export function isOrdinary(value: number): boolean {
@@ -71,7 +71,7 @@ export function sub<Bits>(
   const result = sum(format, format.decode(a), -format.decode(b), rounding);
   if (!Number.isNaN(result)) return format.encode(result, rounding);
   // AMD subtracts by negating, as packed code must spell out, so a NaN in `b` changes its sign.
-  return nanResult(format, rule, a, rule === 'amd' ? format.negate(b) : b);
+  return nanResult(format, rule, a, rule === 'nvidia' ? b : format.negate(b));
 }
 
 /** @param exactly The same as `onDoubles`, for the roundings that a double's own cannot give. */
@@ -101,7 +101,7 @@ export function fma<Bits>(
   rule: NanRule,
 ): Bits {
   const result = fusedValue(format, format.decode(a), format.decode(b), format.decode(c), rounding);
-  return Number.isNaN(result) ? nanResult(format, rule, a, b, c) : format.encode(result, rounding);
+  return Number.isNaN(result) ? fusedNan(format, rule, a, b, c) : format.encode(result, rounding);
 }
 
 export function div<Bits>(

@@ -34,6 +34,8 @@ export interface FloatFormat<Bits = number> {
   quietNan(negative: boolean, payload: number): Bits;
   /** Sets a NaN's quiet bit. */
   quiet(bits: Bits): Bits;
+  /** Clears a NaN's quiet bit. Some other bit of its payload must be set. */
+  signalling(bits: Bits): Bits;
 }
 
 const single = new Float32Array(1);
@@ -165,6 +167,10 @@ export class NarrowFormat implements FloatFormat {
     return this.quietNan(this.hasSign(bits), this.payloadOf(bits));
   }
 
+  signalling(bits: number): number {
+    return this.join(this.hasSign(bits), this.magnitudeOf(bits) & ~(this.leastNormal >>> 1));
+  }
+
   private magnitudeOf(bits: number): number {
     return (bits >>> this.padding) & this.magnitudeMask;
   }
@@ -216,4 +222,5 @@ export const f64: FloatFormat<bigint> = {
   quietNan: (negative, payload) =>
     f64.quiet((negative ? F64_SIGN : 0n) | F64_INFINITY | (BigInt(payload) << 20n)),
   quiet: (bits) => BigInt.asUintN(64, bits | F64_QUIET),
+  signalling: (bits) => BigInt.asUintN(64, bits & ~F64_QUIET),
 };

@@ -16,7 +16,7 @@ function chooseWithNan<Bits>(
   rule: NanRule,
   winning: WinningNans,
 ): Bits {
-  if (winning !== 'none') {
+  if (winning === 'signalling') {
     if (format.isSignalling(a)) return nanResult(format, rule, a);
     if (format.isSignalling(b)) return nanResult(format, rule, b);
   }

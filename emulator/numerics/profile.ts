@@ -44,8 +44,10 @@ export function isRadeonProfile(profile: Profile): profile is RadeonProfile {
   return profile.name === 'zluda' || profile.name === 'wmma';
 }
 
+/** ZLUDA turns IEEE mode off, which only gfx11 has. */
 export function nanRuleOf(profile: Profile): NanRule {
-  return isRadeonProfile(profile) ? 'amd' : 'nvidia';
+  if (!isRadeonProfile(profile)) return 'nvidia';
+  return profile.target.family === 'gfx11' ? 'amd-unquieted' : 'amd';
 }
 
 /** Such as `zluda on gfx1100`. */

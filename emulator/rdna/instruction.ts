@@ -79,7 +79,7 @@ export class Instruction {
   }
 
   get usesDpp(): boolean {
-    return this.indexOf('row_mask') >= 0 || this.indexOf('dpp8') >= 0;
+    return this.has('row_mask') || this.has('dpp8');
   }
 
   get nextAddress(): number {
@@ -89,6 +89,11 @@ export class Instruction {
   /** From one vector register to the next. */
   get registerBytes(): number {
     return 4 * this.site.waveSize;
+  }
+
+  /** Whether the modifier is there and not yet taken. */
+  has(name: string): boolean {
+    return this.indexOf(name) >= 0;
   }
 
   /** Takes a modifier and returns what follows its colon. */

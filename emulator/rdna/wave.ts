@@ -29,6 +29,8 @@ export class GfxWave implements Runnable {
   pc = 0;
   /** On gfx12, the barrier that the wave has signalled and not yet waited for. */
   signalled: BarrierRound | undefined;
+  /** What the clocks show. */
+  ticks = 0;
   observer: WaveObserver | undefined;
   private current: ModeCode;
   /** The stretch that `pc` is in the middle of. */
@@ -88,6 +90,7 @@ export class GfxWave implements Runnable {
     this.observer?.started(entry);
     this.mode = this.initialMode;
     this.signalled = undefined;
+    this.ticks = 0;
     this.outstanding = Outstanding.NONE;
     this.unfinished = undefined;
   }

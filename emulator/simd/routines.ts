@@ -38,7 +38,7 @@ export type WarpRoutine = (d: number, a: number, b: number, c: number) => 0 | 1;
 /**
  * Rounding is to nearest even, and a NaN result declines, so these serve both NaN rules. Only
  * `F32Flushing` flushes subnormals. `F16` reads low halves and clears the result's high half.
- * `F16x2Amd` gives AMD's NaNs instead of declining; its `min` and `max` prefer a number to a NaN.
+ * `F16x2Amd` declines only on a signalling NaN; its `min` and `max` prefer a number to a NaN.
  */
 type FloatRoutine =
   `${'add' | 'sub' | 'mul' | 'fma' | 'min' | 'max'}${'F16' | 'F16x2' | 'F16x2Amd' | 'F32' | 'F32Flushing'}`;
@@ -125,6 +125,9 @@ type GfxRoutine =
   | 'isMovedByWords'
   | `fmaTo${'Low' | 'High'}Halves`
   | 'fmaFromHalves'
+  | 'fmaToF16'
+  | 'packF16'
+  | `lacksMagnitude${'F32' | 'F16x2'}`
   | 'gatherLanes'
   | 'andWords'
   | 'widenWord'

@@ -3,7 +3,8 @@ import type { InstructionForm } from '../../ptx/instruction/form.js';
 import type { Instruction, PtxFunction } from '../../ptx/syntax/ast.js';
 import { amdApproximateF16, amdApproximateF32, roundedFunction } from '../numerics/approximate.js';
 import { convert, div, mul, sub } from '../numerics/arithmetic.js';
-import { f16, f32 } from '../numerics/formats.js';
+import { f16, f32, type FloatFormat } from '../numerics/formats.js';
+import { flushingTinyResults } from '../numerics/range-edges.js';
 import { exponentOf } from '../numerics/rounding.js';
 import type { LaneFunction } from '../ptx/instructions/lanewise.js';
 import { isConstant } from './constant-operands.js';
@@ -19,6 +20,12 @@ const TURNS_PER_RADIAN = 1 / (2 * Math.PI);
 
 function product(a: number, b: number): number {
   return mul(f32, a, b, 'nearest-even', 'amd');
+}
+
+const FLUSHING_F32 = flushingTinyResults(f32);
+
+function flushingProduct(a: number, b: number): number {
+  return mul(FLUSHING_F32, a, b, 'nearest-even', 'amd');
 }
 
 function times(bits: number, factor: number): number {
@@ -58,10 +65,12 @@ function split(bits: number): [mantissa: number, exponent: number] {
   return [f32.encode(value * 2 ** -exponent), exponent];
 }
 
-function fullRangeQuotient(a: number, b: number, rcp: Unary): number {
+function fullRangeQuotient(a: number, b: number, rcp: Unary, result: FloatFormat = f32): number {
   const [[dividend, above], [divisor, below]] = [split(a), split(b)];
   const quotient = product(dividend, rcp(divisor));
-  return f32.isNan(quotient) ? quotient : f32.encode(f32.decode(quotient) * 2 ** (above - below));
+  return f32.isNan(quotient)
+    ? quotient
+    : result.encode(f32.decode(quotient) * 2 ** (above - below));
 }
 
 function throughF32(instruction: Unary): Unary {
@@ -74,7 +83,7 @@ function throughF32(instruction: Unary): Unary {
 const sine: Unary = (bits) => amdApproximateF32('sinTurns', times(bits, TURNS_PER_RADIAN));
 /** A tiny angle is subnormal in turns, and the product that makes it so flushes. */
 const flushingSine: Unary = (bits) =>
-  amdApproximateF32('sinTurns', f32.flush(times(bits, TURNS_PER_RADIAN)));
+  amdApproximateF32('sinTurns', flushingProduct(bits, f32.encode(TURNS_PER_RADIAN)));
 const cosine: Unary = (bits) => amdApproximateF32('cosTurns', times(bits, TURNS_PER_RADIAN));
 
 /** ZLUDA calls a library routine. No gfx instruction gives these bits, so no port matches by luck. */
@@ -112,9 +121,9 @@ export const ZLUDA_APPROXIMATIONS: Readonly<Partial<Record<string, LaneFunction<
   'cos.approx.f32': cosine,
   'tanh.approx.f32': tanh,
   'tanh.approx.f16': throughF32(tanh),
-  'div.approx.ftz.f32': (a, b) => product(a, rcp(b)),
+  'div.approx.ftz.f32': (a, b) => flushingProduct(a, rcp(b)),
   'div.approx.f32': (a, b) => product(a, rcp(b)),
-  'div.full.ftz.f32': (a, b) => fullRangeQuotient(a, b, rcp),
+  'div.full.ftz.f32': (a, b) => fullRangeQuotient(a, b, rcp, FLUSHING_F32),
   'div.full.f32': (a, b) => fullRangeQuotient(a, b, rcp),
 };
 
@@ -139,9 +148,9 @@ const FOLDS: Readonly<Partial<Record<string, LaneFunction<number>>>> = {
   'sin.approx.f32': folded('sin'),
   'cos.approx.ftz.f32': folded('cos'),
   'cos.approx.f32': folded('cos'),
-  'div.approx.ftz.f32': (a, b) => f32.flush(product(f32.flush(a), f32.flush(foldedRcp(b)))),
+  'div.approx.ftz.f32': (a, b) => flushingProduct(f32.flush(a), f32.flush(foldedRcp(b))),
   'div.approx.f32': (a, b) => product(a, foldedRcp(b)),
-  'div.full.ftz.f32': (a, b) => f32.flush(fullRangeQuotient(f32.flush(a), b, foldedRcp)),
+  'div.full.ftz.f32': (a, b) => fullRangeQuotient(f32.flush(a), b, foldedRcp, FLUSHING_F32),
   'div.full.f32': (a, b) => fullRangeQuotient(a, b, foldedRcp),
 };
 

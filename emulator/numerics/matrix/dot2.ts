@@ -16,9 +16,10 @@ export function dot2For(
   family: GfxFamily,
   input: 'f16' | 'bf16',
   accumulator: 'f32' | 'f16' | 'bf16',
+  saturates = false,
 ): Dot {
   const types = { a: input, b: input, c: accumulator, d: accumulator, running: accumulator };
-  return oneStep({ ...types, step: family, stepLength: 2 });
+  return oneStep({ ...types, step: family, stepLength: 2, saturates });
 }
 
 /** gfx12's `v_dot4_f32_<a>_<b>`. */

@@ -7,7 +7,7 @@ import { WMMA_DEPTH } from './disturbance-constants.js';
 import { disturbedSum } from './disturbed-sum.js';
 import { formatOf, integerDecoder, isFp8, type Element } from './elements.js';
 import { addingStep, exactStep, h100Step } from './nvidia-steps.js';
-import { multiply, type DotStep, type Product } from './products.js';
+import { multiply, roughSum, type DotStep, type Product } from './products.js';
 import { gfx11Step, gfx12Fp8Step, gfx12Step } from './radeon-steps.js';
 
 const FLOAT_STEPS = {
@@ -43,6 +43,8 @@ export interface Summation extends ElementTypes {
   readonly addsCLast?: boolean;
   /** Each 16 products are one WMMA of floats, so a disturbance applies. */
   readonly onWmma?: boolean;
+  /** AMD's `FP16_OVFL`: a step that overflows gives the largest finite value. */
+  readonly saturates?: boolean;
 }
 
 /** Takes and returns raw bits; `a` and `b` are indexed by k. */
@@ -91,6 +93,14 @@ export function productScale(summation: Summation): number {
 function scaleF32(bits: number, exponent: number): number {
   if (exponent === 0 || f32.isNan(bits)) return bits;
   return f32.encode(f32.decode(bits) * powerOfTwo(exponent));
+}
+
+function withoutOverflow(step: DotStep): DotStep {
+  return (products, sum, running) => {
+    const result = step(products, sum, running);
+    const hasFiniteTerms = Number.isFinite(roughSum(products) + running.decode(sum));
+    return hasFiniteTerms ? running.encodeFinite(running.decode(result)) : result;
+  };
 }
 
 function floatInnerProduct(summation: Summation, step: DotStep): InnerProduct {
@@ -148,5 +158,6 @@ function integerInnerProduct({ a, b, step, stepLength, order }: Summation): Inne
 export function innerProductOf(summation: Summation): InnerProduct {
   const { step } = summation;
   if (step === 'wrapping' || step === 'saturating') return integerInnerProduct(summation);
-  return floatInnerProduct(summation, FLOAT_STEPS[step]);
+  const floatStep = FLOAT_STEPS[step];
+  return floatInnerProduct(summation, summation.saturates ? withoutOverflow(floatStep) : floatStep);
 }

@@ -17,6 +17,8 @@ export interface WmmaForm {
   readonly highHalf?: boolean;
   /** Integer results saturate. */
   readonly clamp?: boolean;
+  /** `FP16_OVFL`, for f16 accumulators. There is no SIMD version of it. */
+  readonly saturates?: boolean;
 }
 
 /**

@@ -16,7 +16,7 @@ function registersFrom(first: number, { waveSize }: WmmaForm): number[] {
 /** The definition that `wmmaFor` is tested against. */
 export function plainWmma(form: WmmaForm): Wmma {
   const outputs = wmmaOutputs(form);
-  const plain = plainProduct(wmmaSummation(form));
+  const plain = plainProduct({ ...wmmaSummation(form), saturates: form.saturates });
   const from = (first: number): number[] => registersFrom(first, form);
   return (d, a, b, c) =>
     plain.write(outputs, plain.compute(outputs, from(a), from(b), from(c)), from(d));
@@ -33,7 +33,7 @@ export interface FastWmma extends Wmma {
 function simdWmma(form: WmmaForm): FastWmma | undefined {
   const summation = wmmaSummation(form);
   const record = productRecord(summation, form.k, WMMA_LINES);
-  if (!record) return undefined;
+  if (!record || form.saturates) return undefined;
 
   const outputs = wmmaOutputs(form);
   const offsetOf = ({ register, lane, shift }: Place): number =>

@@ -2,7 +2,8 @@
 import { roundedFunction, type ApproximateFunction } from '../../numerics/approximate.js';
 import { div, mul } from '../../numerics/arithmetic.js';
 import { f32, f64 } from '../../numerics/formats.js';
-import { isRadeonProfile } from '../../numerics/profile.js';
+import { nanResult } from '../../numerics/nans.js';
+import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
 import { simd, type WarpRoutine } from '../../simd/routines.js';
 import { approximationKey, foldOf, ZLUDA_APPROXIMATIONS } from '../../zluda/approximations.js';
 import type { Decoder } from '../decode/decoder.js';
@@ -14,8 +15,8 @@ import {
   type Operation,
 } from '../decode/execution.js';
 import { constantSlot, sharedRows } from '../decode/slots.js';
-import { flushes, isPair, onFloats, type FloatFunction } from './float-modes.js';
-import { onBigints, onWords, packed } from './lanewise.js';
+import { flushes, isPair, narrowFormatOf, onFloats, type FloatFunction } from './float-modes.js';
+import { onBigints, onWords, packed, type LaneFunction } from './lanewise.js';
 
 /** As heap offsets. */
 const SPARE = -4 * sharedRows(1);
@@ -41,9 +42,23 @@ function withRoutine(op: Decoder, routine: WarpRoutine, plain: Operation): Opera
   };
 }
 
+/** The functions quiet a NaN that they pass on, which gfx11 does not. Narrowing to a pair does. */
+function withProfileNans(op: Decoder, compute: LaneFunction<number>): LaneFunction<number> {
+  const rule = nanRuleOf(op.profile);
+  if (rule === 'amd' || isPair(op.type)) return compute;
+  const format = narrowFormatOf(op.type);
+  const hasTwoSources = op.form.opcode === 'div';
+  return (a, b) => {
+    const last = hasTwoSources ? b : a;
+    const passesNan = format.isNan(a) || format.isNan(last);
+    return passesNan ? nanResult(format, rule, a, last) : compute(a, b, 0, 0);
+  };
+}
+
 function underZluda(op: Decoder, routine: WarpRoutine | undefined): Operation {
-  const compute = ZLUDA_APPROXIMATIONS[approximationKey(op.form)];
-  if (!compute) throw op.undefinedInProfile('These do: --numerics sm_90 or exact.');
+  const lowered = ZLUDA_APPROXIMATIONS[approximationKey(op.form)];
+  if (!lowered) throw op.undefinedInProfile('These do: --numerics sm_90 or exact.');
+  const compute = withProfileNans(op, lowered);
   const folded = foldOf(op.code.definition, op.instruction);
   if (folded) return onWords(op, folded);
   const isFlushed = flushes(op, op.type);

@@ -4,7 +4,7 @@ import { f64 } from '../../numerics/formats.js';
 import { heapI32, heapView } from '../../simd/heap.js';
 import { max, min } from '../../numerics/min-max.js';
 import type { NanRule } from '../../numerics/nans.js';
-import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
+import { isRadeonProfile } from '../../numerics/profile.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, hasLane, isSigned, LANES, SINK } from '../decode/slots.js';
 import { define, type Executions, type Operation } from '../decode/execution.js';
@@ -39,7 +39,8 @@ function doubleUpdate(rule: NanRule): Update {
 }
 
 function floatUpdate(op: Decoder): Update {
-  const rule = nanRuleOf(op.profile);
+  // The memory system quiets a NaN in every mode.
+  const rule = isRadeonProfile(op.profile) ? 'amd' : 'nvidia';
   if (op.type === 'f64') return doubleUpdate(rule);
   const format = narrowFormatOf(op.type);
   const one = op.select<(a: number, b: number) => number>({

@@ -2,7 +2,7 @@
 import { fromInteger } from '../../numerics/arithmetic.js';
 import { clamp } from '../../numerics/bits.js';
 import { f64, type FloatFormat } from '../../numerics/formats.js';
-import { convertNan } from '../../numerics/nans.js';
+import { convertNan, nanResult } from '../../numerics/nans.js';
 import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
 import { roundToIntegral } from '../../numerics/rounding.js';
 import { simd } from '../../simd/routines.js';
@@ -139,7 +139,9 @@ function floatToFloat(op: Decoder): Operation {
   const [type, sourceType] = op.form.types;
   if (type === 'f64' && sourceType === 'f64') {
     const [round, finish] = [between(op, f64, f64), resultOf(op, f64)];
-    return onBigints(op, (a) => (f64.isNan(a) ? finish(f64.quiet(a)) : round(a)));
+    return onBigints(op, (a) =>
+      f64.isNan(a) ? finish(nanResult(f64, nanRuleOf(op.profile), a)) : round(a),
+    );
   }
   if (type === 'f64') {
     const widen = between(op, narrowFormatOf(sourceType), f64);

@@ -4,7 +4,8 @@ import { formatOf, type Element } from '../../numerics/matrix/elements.js';
 import { saturate } from '../../numerics/min-max.js';
 import type { NanRule } from '../../numerics/nans.js';
 import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
-import { powerOfTwo, type Rounding } from '../../numerics/rounding.js';
+import { flushingTinyResults } from '../../numerics/range-edges.js';
+import type { Rounding } from '../../numerics/rounding.js';
 import type { Decoder } from '../decode/decoder.js';
 import type { Operation } from '../decode/execution.js';
 import type { FastForm } from '../decode/fast-form.js';
@@ -49,20 +50,11 @@ export function clampOf<Bits>(op: Decoder, format: FloatFormat<Bits>): (bits: Bi
   return (bits) => (format.hasSign(bits) && !format.isNan(bits) ? format.encode(0) : bits);
 }
 
-/**
- * NVIDIA decides whether to flush a result after rounding it as if exponents had no lower limit.
- * So some results go to zero that would otherwise have rounded up to the least normal number.
- */
+/** The format that an instruction rounds its result to. A Radeon's division flushes only afterwards. */
 export function flushingEarly<Bits>(op: Decoder, format: FloatFormat<Bits>): FloatFormat<Bits> {
-  if (!op.form.flushes || isRadeonProfile(op.profile)) return format;
-  const leastNormal = powerOfTwo(format.minExponent);
-  const encode = (value: number, rounding?: Rounding): Bits => {
-    const isTiny =
-      Math.abs(value) < leastNormal &&
-      Math.abs(format.decode(format.encode(2 * value, rounding))) < 2 * leastNormal;
-    return format.encode(isTiny ? 0 * value : value, rounding);
-  };
-  return Object.assign(Object.create(format) as FloatFormat<Bits>, { encode });
+  const divides = op.form.opcode === 'div' || op.form.opcode === 'rcp';
+  if (divides && isRadeonProfile(op.profile)) return format;
+  return flushes(op, op.type) ? flushingTinyResults(format) : format;
 }
 
 function inMode<Bits>(

@@ -3,8 +3,9 @@ import { add, div, fma, mul, sqrt, sub } from '../../numerics/arithmetic.js';
 import type { FloatFormat } from '../../numerics/formats.js';
 import { max, min } from '../../numerics/min-max.js';
 import { nanResult } from '../../numerics/nans.js';
-import { nanRuleOf } from '../../numerics/profile.js';
-import { simd } from '../../simd/routines.js';
+import { isRadeonProfile } from '../../numerics/profile.js';
+import { simd, type WarpRoutine } from '../../simd/routines.js';
+import type { Decoder } from '../decode/decoder.js';
 import { define, type Definition, type Execution, type Executions } from '../decode/execution.js';
 import { calls, routine } from '../decode/fast-form.js';
 import { callOn } from '../decode/shortcut.js';
@@ -48,10 +49,11 @@ function fastForms(
   rounding = '',
 ): Execution['fastForms'] {
   const [keeping, flushing] = [simd[`${opcode}F32`], simd[`${opcode}F32Flushing`]];
-  const onPairs = { amd: simd[`${opcode}F16x2Amd`], nvidia: simd[`${opcode}F16x2`] };
+  const onPairs = (op: Decoder): WarpRoutine =>
+    simd[`${opcode}F16x2${isRadeonProfile(op.profile) ? 'Amd' : ''}`];
   return {
     [`${opcode}${rounding}.f16`]: routine(simd[`${opcode}F16`]),
-    [`${opcode}${rounding}.f16x2`]: (op) => routine(onPairs[nanRuleOf(op.profile)])(op),
+    [`${opcode}${rounding}.f16x2`]: (op) => routine(onPairs(op))(op),
     [`${opcode}${rounding}{.ftz}.f32`]: byMode(routine(keeping), routine(flushing)),
   };
 }

@@ -1,8 +1,9 @@
 /** What the mode and the output modifiers do to floats, as operations of their own. */
 import { mul } from '../../numerics/arithmetic.js';
 import { saturate } from '../../numerics/min-max.js';
+import { powerOfTwo } from '../../numerics/rounding.js';
 import { simd, type WarpRoutine } from '../../simd/routines.js';
-import type { Instruction } from '../instruction.js';
+import type { Instruction, Site } from '../instruction.js';
 import { F16, F32, F64, type FloatKind, type Kind, type Value } from './kinds.js';
 import { op, packed, type Operation } from './operation.js';
 
@@ -20,16 +21,14 @@ function adjustmentsFor<V extends Value>(
 ): Adjustments {
   const { format } = kind;
   const zero = format.encode(0);
+  // A zero or a subnormal gives +0, but a result that underflows only when halved keeps its sign.
   const scale = (factor: number): Operation =>
     op(kind, [kind], (a, mode) => {
-      const scaled = mul(
-        format,
-        format.flush(a),
-        format.encode(factor),
-        mode.rounding(format),
-        'amd',
-      );
-      return format.decode(format.flush(scaled)) === 0 ? zero : scaled;
+      if (format.isNan(a)) return a;
+      if (format.decode(format.flush(a)) === 0) return zero;
+      const exactly = format.decode(a) * factor;
+      if (Math.abs(exactly) < powerOfTwo(format.minExponent)) return format.encode(0 * exactly);
+      return mul(mode.resultFormat(format), a, format.encode(factor), mode.rounding(format), 'amd');
     });
   return {
     flush: op(kind, [kind], (a) => format.flush(a), { simd: flushRoutine }),
@@ -63,23 +62,24 @@ export function inputFlush({ site }: Instruction, kind: Kind): Operation | undef
   return flushes ? adjustmentsOf(kind).flush : undefined;
 }
 
+/** Where an instruction's own rounding happens. A result that `omod` is to scale is flushed in any mode. */
+export function roundingSite(instruction: Instruction, { format }: Kind): Site {
+  const { site } = instruction;
+  const isScaled = instruction.has('mul') || instruction.has('div');
+  if (!isScaled || !format || !site.mode.heedsScaling(format)) return site;
+  return { ...site, mode: site.mode.flushingAllResults() };
+}
+
 /** What happens to a result before it is written, in order. Takes `clamp`, `mul` and `div`. */
 export function resultAdjustments(instruction: Instruction, kind: Kind): Operation[] {
   if (!kind.format) return [];
   const { mode } = instruction.site;
-  if (mode.saturatesF16 && kind.format.width === 16) {
-    throw instruction.unsupported('the FP16_OVFL mode');
-  }
   const { flush, clamp, scale } = adjustmentsOf(kind);
   const flushes = mode.flushesResults(kind.format);
   const adjustments: Operation[] = [];
 
   const scaling = scale.get(instruction.takeNumber('mul', 1) / instruction.takeNumber('div', 1));
-  if (scaling) {
-    // The manuals disagree on whether the hardware then ignores it; compilers avoid the case.
-    if (mode.ieee || !flushes) throw instruction.unsupported('with IEEE mode or subnormals, omod');
-    adjustments.push(scaling);
-  }
+  if (scaling && mode.heedsScaling(kind.format)) adjustments.push(scaling);
   if (flushes && kind.arithmetic) adjustments.push(flush);
   if (kind.format.mantissaBits >= F16.format.mantissaBits && instruction.takeFlag('clamp')) {
     adjustments.push(clamp);

@@ -32,6 +32,10 @@ interface Extras {
   readonly clamped?: Operation;
   /** The hardware's last bits are not published. */
   readonly approximate?: boolean;
+  /** It runs on the transcendental unit. */
+  readonly transcendental?: boolean;
+  /** A result can round up to the least normal number, and then depends on the denormal mode. */
+  readonly mayUnderflow?: boolean;
   /** The encoding's `op_sel` bits mean something else, which the operation has taken in. */
   readonly ownsOpSel?: boolean;
 }
@@ -109,6 +113,7 @@ export function packed(operation: Operation, simd?: WarpRoutine): Operation {
     clamped: operation.clamped && packed(operation.clamped),
     simd,
     simdSwapsSources: operation.simdSwapsSources,
+    mayUnderflow: operation.mayUnderflow,
   };
 }
 

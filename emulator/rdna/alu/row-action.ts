@@ -39,13 +39,14 @@ function runLoop(
   row: number,
   destination: number,
   { sources, mask = Sgpr.zeros }: Placement,
+  mode = wave.floatMode,
 ): number {
-  const { sgprs, size, floatMode } = wave;
+  const { sgprs, size } = wave;
   const a = rowOffsetOf(wave, sources[0], row);
   const b = rowOffsetOf(wave, sources[1] ?? 0, row);
   const c = rowOffsetOf(wave, sources[2] ?? 0, row);
   const d = rowOffsetOf(wave, vectorPlace(size, destination), row);
-  return loop(d, a, b, c, sgprs[mask + row], sgprs[Sgpr.exec + row], 4 * size, floatMode);
+  return loop(d, a, b, c, sgprs[mask + row], sgprs[Sgpr.exec + row], 4 * size, mode);
 }
 
 /** Routines round to nearest, and those for 64 bits know how far apart a value's words are. */
@@ -53,6 +54,22 @@ function resultRoutine({ mode, waveSize }: Site, operation: Operation): WarpRout
   if (!mode.roundsToNearest) return undefined;
   const isWide = resultOf(operation).kind.bits === 64;
   return isWide && waveSize === 64 ? operation.simd && operation.wave64Simd : operation.simd;
+}
+
+/** Declines if a result has this magnitude, where the mode may ask for another than a routine's. */
+interface EdgeCheck {
+  readonly routine: WarpRoutine;
+  readonly magnitude: number;
+}
+
+function edgeChecks({ mode }: Site, operation: Operation): EdgeCheck[] {
+  const { format, arithmetic } = resultOf(operation).kind;
+  if (!format || !arithmetic) return [];
+  const edges: number[] = [];
+  if (operation.mayUnderflow && mode.flushesResults(format)) edges.push(2 ** format.minExponent);
+  if (mode.saturatesF16 && format.width === 16) edges.push(Infinity);
+  const routine = format.width === 16 ? simd.lacksMagnitudeF16x2 : simd.lacksMagnitudeF32;
+  return edges.map((edge) => ({ routine, magnitude: Number(format.encode(edge)) }));
 }
 
 /**
@@ -69,7 +86,7 @@ export function resultAction(
   let loop: LaneLoop | undefined;
   const computeRow = (wave: GfxWave, row: number, target: number): void => {
     loop ??= laneLoop(lane, operation.sources, kind);
-    runLoop(loop, wave, row, target, placement);
+    runLoop(loop, wave, row, target, placement, site.mode);
   };
   const action: Action = (wave) => {
     for (let row = 0; row < wave.rows; row++) computeRow(wave, row, destination);
@@ -77,8 +94,12 @@ export function resultAction(
 
   const routine = resultRoutine(site, operation);
   if (!routine) return action;
+  const checks = edgeChecks(site, operation);
+  // A check that declines has the row computed again, for which the sources must still be there.
+  const spoilsSources =
+    checks.length > 0 && placement.sources.includes(vectorPlace(site.waveSize, destination));
   action.write = (calls) => {
-    const isDirect = calls.allActive || destination >= Vgpr.architectural;
+    const isDirect = (calls.allActive || destination >= Vgpr.architectural) && !spoilsSources;
     const target = isDirect ? destination : Vgpr.unmasked;
     for (let row = 0; row < calls.rows; row++) {
       const call = callFor(calls, routine, operation, calls.vector(target, row), placement, row);
@@ -89,6 +110,10 @@ export function resultAction(
       } else {
         const isClear = routineCall(simd.isZeroWord, 0, calls.scalar(placement.mask + row));
         calls.guarded(isClear, fallback, () => calls.call(call, fallback));
+      }
+      for (const check of checks) {
+        const results = calls.vector(target, row);
+        calls.call(routineCall(check.routine, 0, results, constantRow(check.magnitude)), fallback);
       }
       if (isDirect) continue;
       calls.merge(destination, target, row);

@@ -24,6 +24,7 @@ export function scalarAlu(operation: Operation): Compiler {
     if (sources.at(-1) === BIT) operands.push(instruction.alsoReads(SCC));
     if (flag) instruction.alsoWrites(SCC);
     instruction.ignoresExec = true;
+    instruction.isTranscendental = operation.transcendental ?? false;
     if (operands.length !== sources.length)
       throw instruction.unsupported('this number of operands');
 

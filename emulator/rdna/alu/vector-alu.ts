@@ -9,7 +9,7 @@ import { vectorPlace, type Place } from '../places.js';
 import { Sgpr, Vgpr } from '../registers.js';
 import { sequence, type Action } from '../action.js';
 import { withDpp } from './dpp.js';
-import { resultAdjustments } from './float-adjustments.js';
+import { resultAdjustments, roundingSite } from './float-adjustments.js';
 import { B32, BIT, type Kind } from './kinds.js';
 import { op, type Operation } from './operation.js';
 import { flagAction, resultAction, type Placement } from './row-action.js';
@@ -49,6 +49,7 @@ function compileOperation(
   const { result, flag } = operation;
   const highHalves = takeHighHalves(instruction, operation);
   const actions: Action[] = [];
+  instruction.isTranscendental = operation.transcendental ?? false;
   if (operation.approximate) actions.push(recordApproximation(instruction));
   const placement = stageSources(instruction, operation, firstSource, highHalves, actions);
 
@@ -61,18 +62,16 @@ function compileOperation(
   }
   if (result) {
     const toHighHalf = ((highHalves >>> DESTINATION_BIT) & 1) === 1;
+    const site = roundingSite(instruction, result.kind);
     const compute = (register: number): Action =>
-      resultAction(instruction.site, operation, register, placement);
+      resultAction(site, operation, register, placement);
     actions.push(...resultActions(instruction, result.kind, compute, toHighHalf));
   }
   if (result && keepsFlag) actions.push(copyMaskAction(flagDestination, Sgpr.staging));
   return sequence(actions);
 }
 
-/** The instructions whose last bits are unknown are just those of the transcendental unit. */
-export function recordApproximation(instruction: Instruction): Action {
-  const { mnemonic } = instruction;
-  instruction.isTranscendental = true;
+export function recordApproximation({ mnemonic }: Instruction): Action {
   return ({ context }) => void context.block.approximations.add(mnemonic);
 }
 

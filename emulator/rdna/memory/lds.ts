@@ -1,9 +1,10 @@
 import { simd } from '../../simd/routines.js';
 import type { Operation } from '../alu/operation.js';
-import { offsetOf } from '../alu/rows.js';
+import { copyActiveLanes, offsetOf } from '../alu/rows.js';
 import type { Instruction } from '../instruction.js';
 import { derive, memoryOpcode, type Opcode, type OpcodeTable } from '../opcode.js';
-import { ROW_BYTES } from '../registers.js';
+import { vectorPlace } from '../places.js';
+import { ROW_BYTES, Vgpr } from '../registers.js';
 import { sequence, type Action } from '../action.js';
 import { atomicAccess, atomicAction, EXCHANGES, LDS_ATOMICS } from './atomics.js';
 import { readKind } from './cache-policy.js';
@@ -61,12 +62,14 @@ function oneAddress(direction: Direction, transfer: Transfer): Opcode {
 }
 
 /** The `2addr` forms have two offsets, which count in elements or in strides of 64 elements. */
+function takeTwoOffsets(instruction: Instruction, unitBytes: number): number[] {
+  return ['offset0', 'offset1'].map((name) => instruction.takeNumber(name) * unitBytes);
+}
+
 function twoAddresses(direction: Direction, bytes: 4 | 8, elementsPerUnit: 1 | 64): Opcode {
   const access = { path: 'lds', kind: direction, bytes, hasTwoAddresses: true } as const;
   return memoryOpcode(access, (instruction) => {
-    const [first, second] = ['offset0', 'offset1'].map(
-      (name) => instruction.takeNumber(name) * bytes * elementsPerUnit,
-    );
+    const [first, second] = takeTwoOffsets(instruction, bytes * elementsPerUnit);
     const registers =
       direction === 'load'
         ? [instruction.vgpr(0).index, instruction.vgpr(0).index + bytes / 4]
@@ -96,6 +99,30 @@ function atomic(operation: Operation, returns: boolean): Opcode {
   });
 }
 
+/** The old values wait in the emulator's own registers, since their destination may be a source. */
+function twoExchanges(operation: Operation, elementsPerUnit: 1 | 64): Opcode {
+  const access = { ...atomicAccess('lds', operation), hasTwoAddresses: true };
+  return memoryOpcode(access, (instruction) => {
+    const { index, count } = instruction.vectorDestination();
+    const vector = instruction.vgpr(1).index;
+    const offsets = takeTwoOffsets(instruction, access.bytes * elementsPerUnit);
+    instruction.address = { vector, offset: offsets[0] };
+    instruction.counters = ['lds'];
+    const exchanges = offsets.map((offset, part) =>
+      atomicAction(instruction, ldsTarget(instruction, vector, offset), operation, {
+        data: instruction.vgpr(2 + part).index,
+        destination: Vgpr.matrices + (part * count) / 2,
+      }),
+    );
+    const deliver: Action = (wave) => {
+      for (let word = 0; word < count; word++) {
+        copyActiveLanes(wave, index + word, vectorPlace(wave.size, Vgpr.matrices + word));
+      }
+    };
+    return sequence([...exchanges, deliver]);
+  });
+}
+
 /** LDS names put `d16` last: `d16_hi_u8` is `u8_d16_hi`. */
 function ldsSpelling(name: string): string {
   return name.replace(/^(d16(?:_hi)?)_(\w+)$/, '$2_$1');
@@ -115,6 +142,8 @@ export const LDS: OpcodeTable = {
   ds_store_2addr_b64:          twoAddresses('store', 8, 1),
   ds_store_2addr_stride64_b32: twoAddresses('store', 4, 64),
   ds_store_2addr_stride64_b64: twoAddresses('store', 8, 64),
+  ...derive(EXCHANGES, (operation) => twoExchanges(operation, 1), 'ds_storexchg_2addr_rtn_*'),
+  ...derive(EXCHANGES, (operation) => twoExchanges(operation, 64), 'ds_storexchg_2addr_stride64_rtn_*'),
   ...derive(LDS_ATOMICS, (operation) => atomic(operation, false), 'ds_*'),
   ...derive(RETURNING, (operation) => atomic(operation, true), (name) => `ds_${name.replace(/_[^_]+$/, '_rtn$&')}`),
 };

@@ -1,11 +1,12 @@
 /** The little that is read from the bits of a vector ALU instruction. The rest comes from its text. */
 
-export type Encoding = 'vop3' | 'vop3p' | 'dual' | 'short';
+export type Encoding = 'vop3' | 'vop3p' | 'dual' | 'interpolation' | 'short';
 
 export function encodingOf(words: readonly number[]): Encoding {
   const first = words[0];
   if (first >>> 26 === 0x35) return 'vop3';
   if (first >>> 24 === 0xcc) return 'vop3p';
+  if (first >>> 24 === 0xcd) return 'interpolation';
   return first >>> 26 === 0x32 ? 'dual' : 'short';
 }
 

@@ -15,6 +15,7 @@ import { SCC } from '../operands.js';
 import { Sgpr } from '../registers.js';
 import { NOTHING, type ControlAction, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
+import { clockReader } from './clocks.js';
 
 const MODE_REGISTER = 1;
 const MESSAGE_DEALLOCATE_VGPRS = 3;
@@ -108,11 +109,10 @@ interface Field {
   readonly width: number;
 }
 
-function modeFieldOf(instruction: Instruction): Field {
+function hardwareRegisterOf(instruction: Instruction): Field & { readonly register: number } {
   const selector = immediateOf(instruction);
-  if (bitField(selector, 0, 6) !== MODE_REGISTER)
-    throw instruction.unsupported('this hardware register');
-  return { first: bitField(selector, 6, 5), width: bitField(selector, 11, 5) + 1 };
+  const width = bitField(selector, 11, 5) + 1;
+  return { register: bitField(selector, 0, 6), first: bitField(selector, 6, 5), width };
 }
 
 function setModeField({ first, width }: Field, read: (wave: GfxWave) => number): Action {
@@ -127,14 +127,19 @@ function setModeNibble(first: number): Compiler {
 }
 
 function setRegister(instruction: Instruction): Action {
-  return setModeField(modeFieldOf(instruction), wordReader(instruction, instruction.operands[1]));
+  const field = hardwareRegisterOf(instruction);
+  if (field.register !== MODE_REGISTER) throw instruction.unsupported('this hardware register');
+  return setModeField(field, wordReader(instruction, instruction.operands[1]));
 }
 
 function getRegister(instruction: Instruction): Action {
   const destination = instruction.scalarDestination(0);
-  const { first, width } = modeFieldOf(instruction);
-  return ({ sgprs, mode }) => {
-    sgprs[destination] = bitField(mode, first, width);
+  const { register, first, width } = hardwareRegisterOf(instruction);
+  const read =
+    register === MODE_REGISTER ? ({ mode }: GfxWave) => mode : clockReader(instruction, register);
+  if (!read) throw instruction.unsupported('this hardware register');
+  return (wave) => {
+    wave.sgprs[destination] = bitField(read(wave), first, width);
   };
 }
 

@@ -1,6 +1,7 @@
 import { convert, fromInteger } from '../../numerics/arithmetic.js';
 import { byteOf, clamp, joinHalves, joinWords, signExtend, withByte } from '../../numerics/bits.js';
 import { e4m3, e5m2, f16, f32, type NarrowFormat } from '../../numerics/formats.js';
+import { nanResult } from '../../numerics/nans.js';
 import { roundToIntegral } from '../../numerics/rounding.js';
 import { simd, type WarpRoutine } from '../../simd/routines.js';
 import {
@@ -21,6 +22,7 @@ import {
 } from '../alu/kinds.js';
 import { op, type Operation, type OperationTable } from '../alu/operation.js';
 import { vectorAlu } from '../alu/vector-alu.js';
+import type { FloatMode } from '../float-mode.js';
 import { derive, type Compiler, type CompilerTable } from '../opcode.js';
 
 function betweenFloats<To extends Value, From extends Value>(
@@ -31,8 +33,9 @@ function betweenFloats<To extends Value, From extends Value>(
   return op(
     to,
     [from],
-    (a, mode) => convert(from.format, to.format, a, mode.rounding(to.format), 'amd'),
-    { simd: routine },
+    (a, mode) =>
+      convert(from.format, mode.resultFormat(to.format), a, mode.rounding(to.format), mode.nanRule),
+    { simd: routine, mayUnderflow: to.bits < from.bits },
   );
 }
 
@@ -41,14 +44,27 @@ function toFloat<To extends Value>(
   from: Kind<number>,
   routine?: WarpRoutine,
 ): Operation {
-  return op(to, [from], (a, mode) => fromInteger(to.format, a, mode.rounding(to.format)), {
-    simd: routine,
-  });
+  return op(
+    to,
+    [from],
+    (a, mode) => fromInteger(mode.resultFormat(to.format), a, mode.rounding(to.format)),
+    {
+      simd: routine,
+    },
+  );
 }
 
 /** Out of range saturates, and NaN gives 0. */
 function integerOf(kind: Kind, value: number): number {
   return Number.isNaN(value) ? 0 : saturated(kind, Math.trunc(value));
+}
+
+/** `v_cvt_floor` and `v_cvt_nearest`. Against the manuals, a NaN saturates by its sign. */
+function flooring(addend: number): Operation {
+  return op(I32, [F32], (a) => {
+    if (f32.isNan(a)) return saturated(I32, f32.hasSign(a) ? -Infinity : Infinity);
+    return integerOf(I32, Math.floor(f32.decode(a) + addend));
+  });
 }
 
 function toInteger<From extends Value>(
@@ -66,8 +82,13 @@ function normalized(to: Kind<number>, format: NarrowFormat): (bits: number) => n
     integerOf(to, roundToIntegral(Math.max(format.decode(bits), -1) * most, 'nearest-even'));
 }
 
-function pair(from: Kind<number>, each: (source: number) => number): Operation {
-  return op(B32, [from, from], (a, b) => joinHalves(each(a), each(b)));
+function pair(from: Kind<number>, each: (source: number, mode: FloatMode) => number): Operation {
+  return op(B32, [from, from], (a, b, mode) => joinHalves(each(a, mode), each(b, mode)));
+}
+
+/** `v_pack_b32_f16` is no plain move: it treats a NaN as arithmetic does. */
+function packedHalf(bits: number, { nanRule }: FloatMode): number {
+  return f16.isNan(bits) ? nanResult(f16, nanRule, bits) : bits;
 }
 
 const clampedByte = (value: number): number => clamp(value || 0, 0, 255);
@@ -76,10 +97,14 @@ function byteToFloat(index: number): Operation {
   return op(F32, [B32], (a) => f32.encode(byteOf(a, index)));
 }
 
-/** What is too large becomes NaN in fp8 and infinity in bf8. A NaN loses its sign. */
-function toEightBits(format: NarrowFormat, bits: number): number {
-  if (!f32.isNan(bits)) return format.encode(f32.decode(bits));
-  return format === e4m3 ? 0xff : 0xfe;
+/**
+ * What is too large becomes NaN in fp8 and infinity in bf8, unless it is finite and `FP16_OVFL` is
+ * set. A NaN loses its sign.
+ */
+function toEightBits(format: NarrowFormat, bits: number, { saturatesF16 }: FloatMode): number {
+  if (f32.isNan(bits)) return format === e4m3 ? 0xff : 0xfe;
+  const value = f32.decode(bits);
+  return saturatesF16 && Number.isFinite(value) ? format.encodeFinite(value) : format.encode(value);
 }
 
 function fromEightBits(format: NarrowFormat, byte: number): number {
@@ -91,7 +116,7 @@ function eightBitPairs(name: string, format: NarrowFormat, routine?: WarpRoutine
     [`v_cvt_pk_${name}_f32`]: op(
       U16,
       [F32, F32],
-      (a, b) => toEightBits(format, a) | (toEightBits(format, b) << 8),
+      (a, b, mode) => toEightBits(format, a, mode) | (toEightBits(format, b, mode) << 8),
       { simd: routine },
     ),
     [`v_cvt_pk_f32_${name}`]: op(U64, [U16], (a) =>
@@ -127,14 +152,14 @@ export const CONVERSIONS: OperationTable = {
   v_cvt_u32_f32: toInteger(U32, F32, simd.f32ToU32),
   v_cvt_i32_f64: toInteger(I32, F64),
   v_cvt_u32_f64: toInteger(U32, F64),
-  v_cvt_floor_i32_f32:   op(I32, [F32], (a) => integerOf(I32, Math.floor(f32.decode(a)))),
-  v_cvt_nearest_i32_f32: op(I32, [F32], (a) => integerOf(I32, Math.floor(f32.decode(a) + 0.5))),
+  v_cvt_floor_i32_f32:   flooring(0),
+  v_cvt_nearest_i32_f32: flooring(0.5),
   v_cvt_norm_i16_f16:    op(I16, [F16], normalized(I16, f16)),
   v_cvt_norm_u16_f16:    op(U16, [F16], normalized(U16, f16)),
   v_cvt_i32_i16: op(I32, [I16], (a) => a),
   v_cvt_u32_u16: op(U32, [U16], (a) => a),
 
-  v_pack_b32_f16:        { ...pair(F16, (a) => a), simd: simd.withHighHalves },
+  v_pack_b32_f16:        { ...pair(F16, packedHalf), simd: simd.packF16 },
   v_cvt_pk_rtz_f16_f32:  op(pairOf(F16), [F32, F32], (a, b) => joinHalves(towardZero(a), towardZero(b))),
   v_cvt_pk_i16_f32:      pair(F32, (a) => integerOf(I16, f32.decode(a))),
   v_cvt_pk_u16_f32:      pair(F32, (a) => integerOf(U16, f32.decode(a))),
@@ -144,7 +169,7 @@ export const CONVERSIONS: OperationTable = {
   v_cvt_pk_norm_u16_f32: pair(F32, normalized(U16, f32)),
   v_cvt_pk_norm_i16_f16: pair(F16, normalized(I16, f16)),
   v_cvt_pk_norm_u16_f16: pair(F16, normalized(U16, f16)),
-  v_cvt_pk_u8_f32:       op(B32, [F32, B32, B32], (a, b, c) => withByte(c, b & 3, clampedByte(roundToIntegral(f32.decode(a), 'nearest-even')))),
+  v_cvt_pk_u8_f32:       op(B32, [F32, B32, B32], (a, b, c, mode) => withByte(c, b & 3, clampedByte(roundToIntegral(f32.decode(a), mode.rounding(f32))))),
   v_sat_pk_u8_i16:       op(U16, [B32], (a) => clampedByte(signExtend(a, 16)) | (clampedByte(a >> 16) << 8)),
 
   ...eightBitPairs('fp8', e4m3, simd.f32PairToE4m3x2Unsaturated),

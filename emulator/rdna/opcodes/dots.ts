@@ -1,8 +1,9 @@
-import type { GfxFamily } from '../../../support/target.js';
+import { remembered } from '../../../support/lazy.js';
 import { dot2For, fp8Dot4For } from '../../numerics/matrix/dot2.js';
 import { B32, BF16, F16, F32, I32, pairOf, U32, unflushed, type Kind } from '../alu/kinds.js';
 import { accumulating, op, saturating, type Operation } from '../alu/operation.js';
 import { vectorAlu } from '../alu/vector-alu.js';
+import type { Instruction } from '../instruction.js';
 import type { Compiler, CompilerTable } from '../opcode.js';
 
 /** Dot instructions have their own treatment of subnormals, whatever the mode. */
@@ -15,14 +16,25 @@ function dot2(
 ): Compiler {
   const Pair = pairOf(KINDS[input]);
   const Sum = KINDS[accumulator];
-  const compilers: Partial<Record<GfxFamily, Compiler>> = {};
+  const compilers = new Map<string, Compiler>();
   return (instruction) => {
-    const { family } = instruction.site;
-    compilers[family] ??= vectorAlu(
-      adapt(op(Sum, [Pair, Pair, Sum], dot2For(family, input, accumulator))),
-    );
-    return compilers[family](instruction);
+    const { family, mode } = instruction.site;
+    const saturates = mode.saturatesF16 && accumulator === 'f16';
+    const make = (): Compiler =>
+      vectorAlu(adapt(op(Sum, [Pair, Pair, Sum], dot2For(family, input, accumulator, saturates))));
+    takeClamp(instruction);
+    return remembered(compilers, `${family} ${saturates}`, make)(instruction);
   };
+}
+
+/**
+ * `v_dot2_f32_f16` ignores `clamp`: AMD's device library always sets it, and gets sums above 1. No
+ * such evidence exists for the other float dots.
+ */
+function takeClamp(instruction: Instruction): void {
+  if (instruction.takeFlag('clamp') && instruction.mnemonic !== 'v_dot2_f32_f16') {
+    throw instruction.unsupported("the modifier 'clamp'");
+  }
 }
 
 function fp8Dot4(a: 'e4m3' | 'e5m2', b: 'e4m3' | 'e5m2'): Compiler {

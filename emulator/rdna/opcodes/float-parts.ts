@@ -1,9 +1,17 @@
 /** Floats taken apart and put together: scaling, fractions, classes, and the steps of a division. */
 import { fusedValue, isOrdinary } from '../../numerics/arithmetic.js';
-import { dyadicProduct, dyadicSum, roundDyadic, toDyadic } from '../../numerics/dyadic.js';
+import { clamp } from '../../numerics/bits.js';
+import {
+  dyadicProduct,
+  dyadicSum,
+  roundDyadic,
+  toDyadic,
+  type Dyadic,
+} from '../../numerics/dyadic.js';
 import { f64, type FloatFormat } from '../../numerics/formats.js';
-import { nanResult } from '../../numerics/nans.js';
+import { fusedNan, nanResult } from '../../numerics/nans.js';
 import { exponentOf, powerOfTwo, type Rounding } from '../../numerics/rounding.js';
+import type { FloatMode } from '../float-mode.js';
 
 /** Beyond this, every finite number overflows or vanishes. */
 const MAX_SCALE = 2200;
@@ -19,27 +27,37 @@ function exponentField<Bits>(format: FloatFormat<Bits>, bits: Bits): number {
   return Math.min(Math.max(field, 0), 2 * format.maxExponent + 1);
 }
 
-/** Applies an exact function to the value. A NaN stays itself, quieted. */
-export function mapped<Bits>(
-  format: FloatFormat<Bits>,
-  bits: Bits,
-  map: (x: number) => number,
-): Bits {
-  return format.isNan(bits) ? format.quiet(bits) : format.encode(map(format.decode(bits)));
+/** For a number. */
+function ldexp<Bits>(format: FloatFormat<Bits>, bits: Bits, by: number, rounding: Rounding): Bits {
+  const value = format.decode(bits);
+  if (!isOrdinary(value)) return format.encode(value);
+  const { significand, exponent } = toDyadic(value);
+  return encodeDyadic(
+    format,
+    { significand, exponent: exponent + clamp(by, -MAX_SCALE, MAX_SCALE) },
+    rounding,
+  );
 }
 
-export function ldexp<Bits>(
+/** An overflow goes through the format's own `encode`, which may saturate. */
+function encodeDyadic<Bits>(format: FloatFormat<Bits>, exact: Dyadic, rounding: Rounding): Bits {
+  const rounded = roundDyadic(exact, format, rounding);
+  if (Number.isFinite(rounded) || format.width === 64) return format.encode(rounded);
+  return format.encode(Math.sign(rounded) * Number.MAX_VALUE);
+}
+
+/** `v_ldexp`. A result below the normal range is flushed even if it would round up into it. */
+export function ldexpIn<Bits>(
   format: FloatFormat<Bits>,
   bits: Bits,
   by: number,
-  rounding: Rounding,
+  mode: FloatMode,
 ): Bits {
-  return mapped(format, bits, (value) => {
-    if (!isOrdinary(value)) return value;
-    const { significand, exponent } = toDyadic(value);
-    const scale = Math.min(Math.max(by, -MAX_SCALE), MAX_SCALE);
-    return roundDyadic({ significand, exponent: exponent + scale }, format, rounding);
-  });
+  if (format.isNan(bits)) return nanResult(format, mode.nanRule, bits);
+  const value = format.decode(bits);
+  const isTiny = isOrdinary(value) && logOf(value) + by < format.minExponent;
+  if (isTiny && mode.flushesResults(format)) return format.encode(0 * value);
+  return ldexp(mode.resultFormat(format), bits, by, mode.rounding(format));
 }
 
 export function frexpExponent<Bits>(format: FloatFormat<Bits>, bits: Bits): number {
@@ -51,10 +69,11 @@ export function frexpMantissa<Bits>(format: FloatFormat<Bits>, bits: Bits): Bits
   return ldexp(format, bits, -frexpExponent(format, bits), 'zero');
 }
 
-/** Never reaches 1. */
+/** Never reaches 1, and is +0 for an integer in every rounding mode. */
 export function fract<Bits>(format: FloatFormat<Bits>, bits: Bits, rounding: Rounding): Bits {
   const value = format.decode(bits);
   if (!Number.isFinite(value)) return nanResult(format, 'amd', bits);
+  if (Number.isInteger(value)) return format.encode(0);
   const rounded = format.encode(
     fusedValue(format, value, 1, -Math.floor(value), rounding),
     rounding,
@@ -82,41 +101,41 @@ interface DivisionLimits {
 
 function limitsOf({ width }: { readonly width: number }): DivisionLimits {
   if (width === 64) return { scale: 128, largeQuotient: 768, tinyNumerator: 53 };
-  return { scale: 64, largeQuotient: 96, tinyNumerator: 23 };
+  return { scale: 64, largeQuotient: 96, tinyNumerator: 24 };
 }
 
 /**
- * The powers of two by which `v_div_scale` moves the denominator and the numerator. For a huge
- * denominator with a subnormal quotient the manual scales up, which would overflow: down is meant.
+ * The powers of two by which `v_div_scale` moves the denominator and the numerator. A card looks
+ * only at the exponent fields, where the manuals ask whether a quotient is subnormal.
  */
 function divisionScales<Bits>(format: FloatFormat<Bits>, d: Bits, n: Bits): [d: number, n: number] {
   const { scale, largeQuotient, tinyNumerator } = limitsOf(format);
-  const leastNormal = powerOfTwo(format.minExponent);
-  const denominator = Math.abs(format.decode(d));
-  const tinyQuotient = Math.abs(format.decode(n)) / leastNormal < denominator;
-  if (exponentField(format, n) - exponentField(format, d) >= largeQuotient) return [scale, 0];
-  if (denominator < leastNormal) return [scale, scale];
-  if (denominator > 1 / leastNormal) return [-scale, tinyQuotient ? 0 : -scale];
-  if (tinyQuotient) return [0, scale];
-  return exponentField(format, n) <= tinyNumerator ? [scale, scale] : [0, 0];
-}
-
-function hasZero<Bits>(format: FloatFormat<Bits>, d: Bits, n: Bits): boolean {
-  return format.decode(d) === 0 || format.decode(n) === 0;
+  const [below, above] = [exponentField(format, d), exponentField(format, n)];
+  const isTinyQuotient = below - above >= largeQuotient;
+  if (above - below >= largeQuotient) return [scale, 0];
+  if (below === 0) return [scale, scale];
+  if (below >= 2 * format.maxExponent - 1) return [-scale, isTinyQuotient ? 0 : -scale];
+  if (isTinyQuotient) return [0, scale];
+  return above <= tinyNumerator ? [scale, scale] : [0, 0];
 }
 
 /** `v_div_scale`. `bits` is the denominator `d` or the numerator `n`. */
-export function divisionScale<Bits>(format: FloatFormat<Bits>, bits: Bits, d: Bits, n: Bits): Bits {
-  if (hasZero(format, d, n)) return format.quietNan(true, 0);
+export function divisionScale<Bits>(
+  format: FloatFormat<Bits>,
+  [bits, d, n]: readonly [Bits, Bits, Bits],
+  mode: FloatMode,
+): Bits {
+  if (format.decode(d) === 0 || format.decode(n) === 0) return format.quietNan(true, 0);
+  if (format.isNan(bits)) return nanResult(format, mode.nanRule, bits);
   const [ofDenominator, ofNumerator] = divisionScales(format, d, n);
   const isDenominator = format.decode(bits) === format.decode(d);
-  return ldexp(format, bits, isDenominator ? ofDenominator : ofNumerator, 'nearest-even');
+  return ldexp(format, bits, isDenominator ? ofDenominator : ofNumerator, mode.rounding(format));
 }
 
 /** Whether `v_div_fmas` must scale the quotient back. */
 export function scalesQuotient<Bits>(format: FloatFormat<Bits>, d: Bits, n: Bits): boolean {
   const [ofDenominator, ofNumerator] = divisionScales(format, d, n);
-  return !hasZero(format, d, n) && ofDenominator !== ofNumerator;
+  return ofDenominator !== ofNumerator;
 }
 
 /**
@@ -130,7 +149,7 @@ export function rescaledFma<Bits>(
 ): Bits {
   const [x, y, z] = [a, b, c].map((bits) => format.decode(bits));
   const fused = fusedValue(format, x, y, z, rounding);
-  if (Number.isNaN(fused)) return nanResult(format, 'amd', a, b, c);
+  if (Number.isNaN(fused)) return fusedNan(format, 'amd', a, b, c);
   if (![x, y, z].every(Number.isFinite)) return format.encode(fused);
   const exact = dyadicSum(dyadicProduct(toDyadic(x), toDyadic(y)), toDyadic(z));
   if (exact.significand === 0n) return format.encode(fused);
@@ -153,9 +172,10 @@ export function divisionFixup<Bits>(
   }
   const sign = Math.sign(numerator) * Math.sign(denominator);
   const beyond = (exponent: number): Bits =>
-    format.encode(roundDyadic({ significand: BigInt(sign), exponent }, format, rounding));
+    encodeDyadic(format, { significand: BigInt(sign), exponent }, rounding);
   const vanishing = format.minExponent - format.mantissaBits - 1;
-  if (exponentField(format, n) - exponentField(format, d) < vanishing) return beyond(vanishing - 1);
+  const gap = exponentField(format, n) - exponentField(format, d);
+  if (format.width > 16 && gap < vanishing) return beyond(vanishing - 1);
   const magnitude = Math.abs(format.decode(quotient));
   return Number.isFinite(magnitude) ? format.encode(sign * magnitude) : beyond(MAX_SCALE);
 }

@@ -7,11 +7,13 @@ import { IMAGES } from '../memory/images.js';
 import { LDS } from '../memory/lds.js';
 import { SCALAR_LOADS } from '../memory/scalar-loads.js';
 import { derive, inClass, type CompilerTable, type Opcode, type OpcodeTable } from '../opcode.js';
+import { CLOCKS } from './clocks.js';
 import { VECTOR_COMPARISONS } from './comparisons.js';
 import { CONTROL } from './control.js';
 import { BYTE_CONVERSIONS, CONVERSIONS } from './conversions.js';
 import { CROSS_LANE, LDS_PERMUTES } from './cross-lane.js';
 import { DOTS } from './dots.js';
+import { INTERPOLATIONS } from './interpolation.js';
 import { MASKS } from './masks.js';
 import { MIXED_PRECISION } from './mixed-precision.js';
 import { SCALAR_MOVES, VECTOR_MOVES } from './register-moves.js';
@@ -30,13 +32,14 @@ const VECTOR: CompilerTable = {
   ...derive(VECTOR_COMPARISONS, (operation) => vectorAlu(operation, true), 'v_cmpx_*'),
   ...BYTE_CONVERSIONS,
   ...MIXED_PRECISION,
+  ...INTERPOLATIONS,
   ...DOTS,
   ...CROSS_LANE,
   ...VECTOR_MOVES,
 };
 
 const TABLE: OpcodeTable = {
-  ...inClass('scalar', { ...derive(SCALAR, scalarAlu), ...MASKS, ...SCALAR_MOVES }),
+  ...inClass('scalar', { ...derive(SCALAR, scalarAlu), ...MASKS, ...SCALAR_MOVES, ...CLOCKS }),
   ...inClass('vector', VECTOR),
   ...inClass('wmma', WMMA),
   ...inClass('lds', LDS_PERMUTES),

@@ -1,11 +1,16 @@
 /** `v_fma_mix`: an f32 fma whose sources are f32 or either half of a register. */
+import { fusedValue } from '../../numerics/arithmetic.js';
+import { f16, f32 } from '../../numerics/formats.js';
+import { convertNan, fusedNan } from '../../numerics/nans.js';
 import { routineCall } from '../../simd/routine-calls.js';
 import { CPU_FUSES, simd, type WarpRoutine } from '../../simd/routines.js';
 import { withDpp } from '../alu/dpp.js';
 import { F16, F32 } from '../alu/kinds.js';
+import { op } from '../alu/operation.js';
 import { resultAction } from '../alu/row-action.js';
 import { resultActions } from '../alu/vector-alu.js';
 import { stageSource } from '../alu/vector-sources.js';
+import type { FloatMode } from '../float-mode.js';
 import type { Instruction, Site } from '../instruction.js';
 import type { Compiler, CompilerTable } from '../opcode.js';
 import { vectorPlace, type Place } from '../places.js';
@@ -14,8 +19,21 @@ import { sequence, withCalls, type Action } from '../action.js';
 import { CONVERSIONS } from './conversions.js';
 import { VECTOR_FLOAT } from './vector-float.js';
 
-const { v_cvt_f32_f16: WIDEN, v_cvt_f16_f32: NARROW } = CONVERSIONS;
+const { v_cvt_f32_f16: WIDEN } = CONVERSIONS;
 const { v_fma_f32: FMA } = VECTOR_FLOAT;
+
+/** The manuals round to f32 first, but a card rounds only once. */
+function fusedToHalf(a: number, b: number, c: number, mode: FloatMode): number {
+  const rounding = mode.rounding(f16);
+  const sum = fusedValue(f16, f32.decode(a), f32.decode(b), f32.decode(c), rounding);
+  if (Number.isNaN(sum)) return convertNan(f32, f16, fusedNan(f32, 'amd', a, b, c), 'amd');
+  return mode.resultFormat(f16).encode(sum, rounding);
+}
+
+export const FMA_TO_HALF = op(F16, [F32, F32, F32], fusedToHalf, {
+  simd: simd.fmaToF16,
+  mayUnderflow: true,
+});
 
 /** A source as an f32, and for one that is a half, where that is and what widens it. */
 interface Source {
@@ -73,25 +91,22 @@ function toF32(instruction: Instruction, sources: readonly Source[]): Action[] {
     resultAction(site, FMA, register, { sources: places });
   const [fma, ...adjustments] = resultActions(instruction, F32, compute, false);
   const [{ half }, ...others] = sources;
-  if (!half) return [...wideningsOf(others), fma, ...adjustments];
+  if (!half || site.mode.flushesResults(f32)) return [...wideningsOf(sources), fma, ...adjustments];
   const d = vectorPlace(site.waveSize, instruction.vgpr(0).index);
   const operands = [d, half.place, places[1], places[2]];
   const widenedFma = inOneCall(site, [half.widen, fma], simd.fmaFromHalves, operands);
   return [...wideningsOf(others), widenedFma, ...adjustments];
 }
 
-/** As the manual has it, the result is rounded twice: to f32, then to f16. */
 function toHalf(instruction: Instruction, sources: readonly Source[], isHigh: boolean): Action[] {
   const { site } = instruction;
   const places = sources.map(({ place }) => place);
-  const fma = resultAction(site, FMA, Vgpr.result, { sources: places });
-  const sum = vectorPlace(site.waveSize, Vgpr.result);
   const compute = (register: number): Action =>
-    resultAction(site, NARROW, register, { sources: [sum] });
-  const [narrow, ...rest] = resultActions(instruction, F16, compute, isHigh);
-  const actions = [fma, narrow, ...rest];
-  // All but the last, which inserts the half, would be adjustments.
-  if (rest.length > 1) return [...wideningsOf(sources), ...actions];
+    resultAction(site, FMA_TO_HALF, register, { sources: places });
+  const actions = resultActions(instruction, F16, compute, isHigh);
+  // Anything between computing the half and inserting it is an adjustment.
+  const isPlain = actions.length === 2 && !site.mode.saturatesF16;
+  if (!isPlain) return [...wideningsOf(sources), ...actions];
   const { index, highHalf } = instruction.vgpr(0);
   const routine = isHigh || highHalf ? simd.fmaToHighHalves : simd.fmaToLowHalves;
   const operands = [vectorPlace(site.waveSize, index), ...places];

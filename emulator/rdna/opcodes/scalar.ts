@@ -195,7 +195,7 @@ function inBothWidths(names: readonly string[]): string[] {
 
 function widenedHighHalf(word: number, mode: FloatMode): number {
   const half = mode.flushesInputs(f16) ? f16.flush(word >>> 16) : word >>> 16;
-  return convert(f16, f32, half, 'nearest-even', 'amd');
+  return convert(f16, f32, half, 'nearest-even', mode.nanRule);
 }
 
 /** gfx1150 and gfx12 have floats in scalar registers. */

@@ -49,13 +49,14 @@ function factorChange(
   return { ...UNCHANGED, xor: (low ? LOW_SIGN : 0) | (high ? HIGH_SIGN : 0) };
 }
 
-/** On C, `neg_hi` takes the absolute value and `neg_lo` negates. */
+/** On C, `neg_hi` takes the absolute value and `neg_lo` negates. The FP8 forms ignore both. */
 function accumulatorChange(
   instruction: Instruction,
+  input: Input,
   kind: Kind,
   { low, high }: Negation,
 ): Arrangement {
-  if (!low && !high) return UNCHANGED;
+  if ((!low && !high) || input === 'e4m3' || input === 'e5m2') return UNCHANGED;
   if (!kind.format) throw instruction.unsupported('negating an integer accumulator');
   const signs = kind.bits === 16 ? LOW_SIGN | HIGH_SIGN : HIGH_SIGN;
   return { ...UNCHANGED, and: high ? ~signs : -1, xor: low ? signs : 0 };
@@ -133,7 +134,7 @@ function wmma(
   k: WmmaForm['k'] = 16,
 ): Compiler {
   return (instruction) => {
-    const { family, waveSize } = instruction.site;
+    const { family, waveSize, mode } = instruction.site;
     const kind = ACCUMULATOR_KINDS[accumulator];
     const lows = instruction.takeList('neg_lo');
     const highs = instruction.takeList('neg_hi');
@@ -153,6 +154,7 @@ function wmma(
       accumulator,
       highHalf: half === 'high',
       clamp: accumulator === 's32' && instruction.takeFlag('clamp'),
+      saturates: accumulator === 'f16' && mode.saturatesF16,
     });
 
     const actions = checksOf(instruction);
@@ -160,7 +162,7 @@ function wmma(
       instruction.vectorDestination(keepsHalves ? { half } : undefined).index,
       stageMatrix(instruction, actions, 0, factorChange(instruction, a, ofA)),
       stageMatrix(instruction, actions, 1, factorChange(instruction, b, ofB)),
-      stageMatrix(instruction, actions, 2, accumulatorChange(instruction, kind, ofC), kind),
+      stageMatrix(instruction, actions, 2, accumulatorChange(instruction, a, kind, ofC), kind),
     ].map((register) => register * instruction.registerBytes);
     const product: Action = ({ vgprs }) =>
       multiply(vgprs + dAt, vgprs + aAt, vgprs + bAt, vgprs + cAt);

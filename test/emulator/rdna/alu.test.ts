@@ -32,9 +32,6 @@ describeCases({
     code: 'v_fma_mix_f32 v3, -v1, |v1|, v2 op_sel:[1,0,0] op_sel_hi:[1,1,0]',
     given: { v1: 0x4000c200, v2: ONE }, then: { v3: 0xc0a00000 },
   },
-  'v_fma_mixlo rounds to f32 first': {
-    code: 'v_fma_mixlo_f16 v3, v1, 1.0, v2', given: { v1: 0x3f801000, v2: 0x30800000 }, then: { v3: 0x3c00 },
-  },
   'both halves of a dual instruction read before either writes': {
     code: 'v_dual_mov_b32 v1, v2 :: v_dual_mov_b32 v2, v1', given: { v1: 1, v2: 2 }, then: { v1: 2, v2: 1 },
   },
@@ -91,7 +88,7 @@ describeCases({
   },
   'approximate instructions are listed': {
     code: 'v_rcp_f32 v1, 2.0; v_exp_f16 v2.l, 2.0; v_sin_f32 v3, 0x3e800000', then: { v1: 0x3f000000, v2: 0x4400, v3: ONE },
-    approximations: ['v_exp_f16', 'v_rcp_f32', 'v_sin_f32'],
+    approximations: ['v_rcp_f32', 'v_sin_f32'],
   },
   'v_perm_b32 has selectors for signs and constants': {
     code: 'v_perm_b32 v4, v1, v2, v3; s_mov_b32 exec_lo, 7; v_perm_b32 v5, v1, v2, v3',

@@ -89,7 +89,6 @@ describeCases({
   'an operand that is not modelled is named': {
     code: 's_mov_b32 s8, src_shared_limit', error: 'the operand src_shared_limit of s_mov_b32 is not modelled',
   },
-  'omod is refused where the manuals disagree': { code: 'v_add_f32 v1, v1, v1 mul:2', error: 'omod of v_add_f32 is not modelled' },
-  'a clock is refused': { code: 's_getreg_b32 s8, hwreg(29)', error: 'this hardware register of s_getreg_b32' },
+  'a hardware id is refused': { code: 's_getreg_b32 s8, hwreg(23)', error: 'this hardware register of s_getreg_b32' },
   'bytes that are no instruction are refused': { code: '.long 0xffffffff', error: /no valid gfx1[12] instruction here/ },
 });

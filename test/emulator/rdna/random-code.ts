@@ -133,6 +133,10 @@ const EDGES = [
   0x7c007e01,
   0x80000001,
   0x4f000000,
+  0x7f817c01,
+  0x00800400,
+  0x3f7fffff,
+  0x3bff7c00,
 ];
 
 /** v1 to v12: pairs of f16, f32, small integers, any bits, and edge cases, with NaNs only in the last two. */

@@ -9,6 +9,7 @@ import type { LaneFunction, Operation } from '../../../emulator/rdna/alu/operati
 import { FloatMode } from '../../../emulator/rdna/float-mode.js';
 import { VECTOR_COMPARISONS } from '../../../emulator/rdna/opcodes/comparisons.js';
 import { CONVERSIONS } from '../../../emulator/rdna/opcodes/conversions.js';
+import { FMA_TO_HALF } from '../../../emulator/rdna/opcodes/mixed-precision.js';
 import { VECTOR_FLOAT } from '../../../emulator/rdna/opcodes/vector-float.js';
 import { VECTOR_INTEGER } from '../../../emulator/rdna/opcodes/vector-integer.js';
 import { scalar, valueBits } from '../../../scripts/random-programs/types.js';
@@ -89,6 +90,7 @@ const operations = Object.entries({
   ...VECTOR_FLOAT,
   ...CONVERSIONS,
   ...VECTOR_COMPARISONS,
+  v_fma_mixlo_f16: FMA_TO_HALF,
 });
 
 it.each(operations.filter(([, { simd }]) => simd))('the routine of %s', (_, operation) =>

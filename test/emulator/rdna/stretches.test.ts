@@ -17,9 +17,11 @@ for (const only of ['gfx1100', 'gfx1201'] as const) {
       cases[`${only} wave${waveSize ?? 32} from ${first}, ${forms[first].split(' ')[0]}`] = {
         code: randomCode(random, forms.slice(first, first + FORMS_PER_CASE), waveSize ?? 32),
         given: randomSources(random),
-        descriptor: random.chance(0.25)
-          ? { float_denorm_mode_32: 0, float_denorm_mode_16_64: 0 }
-          : {},
+        descriptor: {
+          ...(random.chance(0.3) && { float_denorm_mode_32: 0, float_denorm_mode_16_64: 0 }),
+          ...(random.chance(0.3) && only === 'gfx1100' && { ieee_mode: 0 }),
+          fp16_overflow: Number(random.chance(0.2)),
+        },
         only,
         waveSize,
       };

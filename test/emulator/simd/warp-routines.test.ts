@@ -4,6 +4,8 @@ import { add, convert, fma, mul, sub } from '../../../emulator/numerics/arithmet
 import { e4m3, f16, f32, type NarrowFormat } from '../../../emulator/numerics/formats.js';
 import type { Element } from '../../../emulator/numerics/matrix/elements.js';
 import { max, min } from '../../../emulator/numerics/min-max.js';
+import { FloatMode } from '../../../emulator/rdna/float-mode.js';
+import { FMA_TO_HALF } from '../../../emulator/rdna/opcodes/mixed-precision.js';
 import { CPU_FUSES, simd, type WarpRoutineName } from '../../../emulator/simd/routines.js';
 import { fillOperand, FLAVOURS } from '../../../scripts/record-matrix-operands.js';
 import { Random } from '../../../support/random.js';
@@ -72,7 +74,7 @@ describe('float routines equal the scalar definitions', () => {
     for (let round = 0; round < 100; round++) {
       const halves = [...SPECIAL_HALVES, ...(round % 2 ? SIGNALLING_HALVES : [])];
       for (const register of [a, b, c]) fillHalves(register, random, halves);
-      const modeMatters = round % 2 === 1 && (name === 'min' || name === 'max');
+      const modeMatters = round % 2 === 1;
       expect(check(routine, onHalves(scalar))).toBe(!modeMatters);
     }
   });
@@ -80,21 +82,25 @@ describe('float routines equal the scalar definitions', () => {
   it.runIf(CPU_FUSES)("mixed-precision fma with AMD's NaNs", () => {
     const fused: Scalar = (x, y, z) => fma(f32, x, y, z, 'nearest-even', 'amd');
     const widen = (bits: number) => convert(f16, f32, bits & 0xffff, 'nearest-even', 'amd');
-    const narrow = (bits: number) => convert(f32, f16, bits, 'nearest-even', 'amd');
+    const mode = new FloatMode(0xf0, 'gfx12');
+    const toHalf: Scalar = (x, y, z) => FMA_TO_HALF.result!.lane(x, y, z, mode) as number;
     const scalars: Record<string, Scalar> = {
       fmaFromHalves: (x, y, z) => fused(widen(x), y, z),
-      fmaToLowHalves: (x, y, z) => (x & 0xffff0000) | narrow(fused(x, y, z)),
-      fmaToHighHalves: (x, y, z) => (x & 0xffff) | (narrow(fused(x, y, z)) << 16),
+      fmaToLowHalves: (x, y, z) => (x & 0xffff0000) | toHalf(x, y, z),
+      fmaToHighHalves: (x, y, z) => (x & 0xffff) | (toHalf(x, y, z) << 16),
     };
-    const singles = [0, 0x3f801234, 0x7f7fffff, 0x7f800000, 0x7f800001, 0x7fa5a5a5, 0x7fd23456];
+    // Ties between two f16s, normal and subnormal, and what breaks them.
+    const ties = [0x3f801000, 0x33c00000, 0x477ff000, 0x3f800000, 0x20000000];
+    const specials = [0, 0x3f801234, 0x7f7fffff, 0x7f800000, 0x7fd23456];
     const random = new Random(8);
-    const single = () => random.pick(singles) + random.pick([0, 2 ** 31]);
     for (const [name, scalar] of Object.entries(scalars)) {
-      for (let round = 0; round < 100; round++) {
+      for (let round = 0; round < 120; round++) {
+        const singles = [ties, specials, [...specials, 0x7f800001, 0x7fa5a5a5]][round % 3];
+        const single = () => random.pick(singles) + random.pick([0, 2 ** 31]);
         for (const { words } of [a, b, c]) words.set(words.map(single));
-        if (name === 'fmaFromHalves')
-          fillHalves(a, random, [...SPECIAL_HALVES, ...SIGNALLING_HALVES]);
-        expect(check(name as WarpRoutineName, scalar)).toBe(true);
+        if (name === 'fmaFromHalves') fillHalves(a, random, SPECIAL_HALVES);
+        const modeMatters = name === 'fmaFromHalves' && round % 3 === 2;
+        expect(check(name as WarpRoutineName, scalar)).toBe(!modeMatters);
       }
     }
   });

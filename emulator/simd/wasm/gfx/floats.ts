@@ -135,3 +135,22 @@ export function f32ToS32(d: usize, a: usize): bool {
 export function f32ToU32(d: usize, a: usize): bool {
   return onFloats(Operation.toU32, d, a, a, a);
 }
+
+/** These two only decline, if a value of `a` has the magnitude that the first word of `b` gives. */
+export function lacksMagnitudeF32(_d: usize, a: usize, b: usize): bool {
+  const wanted = v128.load32_splat(b);
+  let found = i32x4.splat(0);
+  /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    found = v128.or(found, i32x4.eq(magnitude(v128.load(a + at)), wanted));
+  }
+  return !v128.any_true(found);
+}
+
+export function lacksMagnitudeF16x2(_d: usize, a: usize, b: usize): bool {
+  const wanted = v128.load16_splat(b);
+  let found = i32x4.splat(0);
+  /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    found = v128.or(found, i16x8.eq(v128.and(v128.load(a + at), i16x8.splat(0x7fff)), wanted));
+  }
+  return !v128.any_true(found);
+}

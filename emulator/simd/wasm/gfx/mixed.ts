@@ -1,67 +1,114 @@
 /**
- * `v_fma_mix` with its conversion, for a CPU that fuses. Each routine first tries a loop that
- * declines if a result is NaN, and only then the slower one that gives AMD's NaNs.
+ * `v_fma_mix` with its conversion. On a CPU that fuses, a routine first tries a quick loop, which
+ * declines on a NaN or where rounding twice could matter, and only then the careful one.
  */
 import {
+  fromF64,
+  highToF64,
   isNan,
   lowHalves,
+  lowToF64,
+  magnitude,
   narrowPairKeepingNans,
   narrowToF16Pair,
+  powerOfTwo,
+  wideSumToOdd,
   widenF16KeepingNans,
 } from '../floats';
 import { joinHalves, lowerHalves, upperHalves } from '../matrix/halves';
 import { commit, REGISTER_BYTES, stage } from '../lanes';
 
+const QUIET = 0x00400000;
+
 function passOnNan(source: v128, otherwise: v128): v128 {
-  return v128.bitselect(v128.or(source, i32x4.splat(0x00400000)), otherwise, isNan(source));
+  return v128.bitselect(v128.or(source, i32x4.splat(QUIET)), otherwise, isNan(source));
 }
 
-function fmaAt(withNans: bool, at: i32, x: v128, b: usize, c: usize): v128 {
-  const y = v128.load(b + at);
-  const z = v128.load(c + at);
-  const sums = f32x4.relaxed_madd(x, y, z);
-  if (!withNans) return sums;
+function isSignalling(values: v128): v128 {
+  return i32x4.ne(passOnNan(values, values), values);
+}
+
+/** `fusedNan` of numerics/nans.ts, for the lanes whose sum is a NaN. */
+function withAmdNans(sums: v128, x: v128, y: v128, z: v128): v128 {
   const withNewNans = v128.bitselect(i32x4.splat(0xffc00000), sums, isNan(sums));
-  return passOnNan(x, passOnNan(y, passOnNan(z, withNewNans)));
+  const withAddend = v128.bitselect(withNewNans, passOnNan(z, withNewNans), isNan(f32x4.mul(x, y)));
+  return passOnNan(x, passOnNan(y, withAddend));
 }
 
-function fromHalves(withNans: bool, d: usize, a: usize, b: usize, c: usize): bool {
-  let nans = i32x4.splat(0);
+/** The careful loop declines on a signalling NaN, where the mode matters. */
+function fromHalves(isCareful: bool, d: usize, a: usize, b: usize, c: usize): bool {
+  let declines = i32x4.splat(0);
   /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
     const words = v128.load(a + at);
-    const factors = withNans ? widenF16KeepingNans(i32x4.shl(words, 16)) : lowHalves(words);
-    const sums = fmaAt(withNans, at, factors, b, c);
-    if (!withNans) nans = v128.or(nans, isNan(sums));
-    stage(at, sums);
+    const x = isCareful ? widenF16KeepingNans(i32x4.shl(words, 16)) : lowHalves(words);
+    const y = v128.load(b + at);
+    const z = v128.load(c + at);
+    const sums = f32x4.relaxed_madd(x, y, z);
+    const unusual = isCareful
+      ? v128.or(isSignalling(x), v128.or(isSignalling(y), isSignalling(z)))
+      : isNan(sums);
+    declines = v128.or(declines, unusual);
+    stage(at, isCareful ? withAmdNans(sums, x, y, z) : sums);
   }
-  return commit(d, nans);
+  return commit(d, declines);
 }
 
-/* out of line */ function fromHalvesWithNans(d: usize, a: usize, b: usize, c: usize): bool {
+/* out of line */ function fromHalvesCarefully(d: usize, a: usize, b: usize, c: usize): bool {
   return fromHalves(true, d, a, b, c);
 }
 
 export function fmaFromHalves(d: usize, a: usize, b: usize, c: usize): bool {
-  return fromHalves(false, d, a, b, c) || fromHalvesWithNans(d, a, b, c);
+  return fromHalves(false, d, a, b, c) || fromHalvesCarefully(d, a, b, c);
+}
+
+/** Cuts two doubles to the precision of an f32, and sets the last bit if that loses anything. */
+function toOddSingles(doubles: v128): v128 {
+  const dropped = i64x2.splat((1 << 29) - 1);
+  const sticky = i64x2.add(v128.and(doubles, dropped), dropped);
+  return v128.andnot(v128.or(doubles, sticky), dropped);
+}
+
+/** x * y + z as f32s that round to f16 as the exact sums would. */
+function fusedToOdd(x: v128, y: v128, z: v128): v128 {
+  const low = wideSumToOdd(f64x2.mul(lowToF64(x), lowToF64(y)), lowToF64(z));
+  const high = wideSumToOdd(f64x2.mul(highToF64(x), highToF64(y)), highToF64(z));
+  return withAmdNans(fromF64(toOddSingles(low), toOddSingles(high)), x, y, z);
+}
+
+/** Whether an f32 may lie halfway between two f16s. For a subnormal f16 this says so too often. */
+function mayBeTie(sums: v128): v128 {
+  const isSubnormal = i32x4.lt_u(i32x4.sub(magnitude(sums), i32x4.splat(1)), powerOfTwo(-14));
+  const halfway = v128.andnot(i32x4.splat(0x1000), isSubnormal);
+  return i32x4.eq(v128.and(sums, i32x4.splat(0x1fff)), halfway);
+}
+
+function sumsAt(isCareful: bool, at: i32, a: usize, b: usize, c: usize): v128 {
+  const x = v128.load(a + at);
+  const y = v128.load(b + at);
+  const z = v128.load(c + at);
+  return isCareful ? fusedToOdd(x, y, z) : f32x4.relaxed_madd(x, y, z);
 }
 
 /** The other half of each word of `d` stays. */
-function toHalves(withNans: bool, isHigh: bool, d: usize, a: usize, b: usize, c: usize): bool {
-  let nans = i32x4.splat(0);
+function toHalves(isCareful: bool, isHigh: bool, d: usize, a: usize, b: usize, c: usize): bool {
+  let declines = i32x4.splat(0);
   /* unroll 4 */ for (let at = 0; at < REGISTER_BYTES; at += 32) {
-    const first = fmaAt(withNans, at, v128.load(a + at), b, c);
-    const second = fmaAt(withNans, at + 16, v128.load(a + at, 16), b, c);
-    if (!withNans) nans = v128.or(nans, v128.or(isNan(first), isNan(second)));
-    const both = withNans ? narrowPairKeepingNans(first, second) : narrowToF16Pair(first, second);
+    const first = sumsAt(isCareful, at, a, b, c);
+    const second = sumsAt(isCareful, at + 16, a, b, c);
+    if (!isCareful) {
+      const nans = v128.or(isNan(first), isNan(second));
+      declines = v128.or(v128.or(declines, nans), v128.or(mayBeTie(first), mayBeTie(second)));
+    }
+    const both = isCareful ? narrowPairKeepingNans(first, second) : narrowToF16Pair(first, second);
     const oldFirst = v128.load(d + at);
     const oldSecond = v128.load(d + at, 16);
     stage(at, isHigh ? lowerHalves(oldFirst, both) : joinHalves(both, oldFirst));
     stage(at + 16, isHigh ? joinHalves(oldSecond, both) : upperHalves(both, oldSecond));
   }
-  return commit(d, nans);
+  return commit(d, declines);
 }
 
-/* out of line */ function toHalvesWithNans(
+/* out of line */ function toHalvesCarefully(
   isHigh: bool,
   d: usize,
   a: usize,
@@ -72,9 +119,18 @@ function toHalves(withNans: bool, isHigh: bool, d: usize, a: usize, b: usize, c:
 }
 
 export function fmaToLowHalves(d: usize, a: usize, b: usize, c: usize): bool {
-  return toHalves(false, false, d, a, b, c) || toHalvesWithNans(false, d, a, b, c);
+  return toHalves(false, false, d, a, b, c) || toHalvesCarefully(false, d, a, b, c);
 }
 
 export function fmaToHighHalves(d: usize, a: usize, b: usize, c: usize): bool {
-  return toHalves(false, true, d, a, b, c) || toHalvesWithNans(true, d, a, b, c);
+  return toHalves(false, true, d, a, b, c) || toHalvesCarefully(true, d, a, b, c);
+}
+
+/** For any CPU. The results are in the low halves, and the high ones are cleared. */
+export function fmaToF16(d: usize, a: usize, b: usize, c: usize): bool {
+  toHalvesCarefully(false, d, a, b, c);
+  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    v128.store(d + at, v128.and(v128.load(d + at), i32x4.splat(0xffff)));
+  }
+  return true;
 }

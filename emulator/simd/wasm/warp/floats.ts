@@ -12,7 +12,7 @@ import {
   wideSumToOdd,
   widenF16,
 } from '../floats';
-import { upperHalves } from '../matrix/halves';
+import { lowerHalves, upperHalves } from '../matrix/halves';
 import { commit, REGISTER_BYTES, stage } from '../lanes';
 
 enum Operation {
@@ -71,7 +71,7 @@ function onF32(operation: Operation, flushing: bool, d: usize, a: usize, b: usiz
     const result = compute(operation, false, x, y, z);
     nans = v128.or(nans, isNan(result));
     if (flushing && (operation === Operation.mul || isFma)) {
-      // NVIDIA flushes some results that round up to the least normal, so those are declined too.
+      // A card flushes some results that round up to the least normal, so those are declined too.
       nans = v128.or(nans, i32x4.eq(f32x4.abs(result), i32x4.splat(0x0080_0000)));
     }
     stage(at, flushIf(flushing, result));
@@ -121,8 +121,17 @@ function passOnNans(source: v128, otherwise: v128): v128 {
   return v128.bitselect(v128.or(source, i16x8.splat(0x200)), otherwise, nanHalves(source));
 }
 
+function signallingHalves(words: v128): v128 {
+  return i16x8.ne(passOnNans(words, words), words);
+}
+
+function nanProducts(x: v128, y: v128): v128 {
+  const low = f32x4.mul(lowHalves(x), lowHalves(y));
+  return upperHalves(isNan(low), isNan(f32x4.mul(widenF16(x), widenF16(y))));
+}
+
 /**
- * As `onF16x2`, with AMD's rule of numerics/nans.ts. `min` and `max` prefer a number to a NaN. They
+ * As `onF16x2`, with AMD's rule of numerics/nans.ts. `min` and `max` prefer a number to a NaN. All
  * decline on a signalling one, where the mode matters.
  */
 /* out of line */ function withAmdNans(
@@ -136,15 +145,14 @@ function passOnNans(source: v128, otherwise: v128): v128 {
   for (let at = 0; at < REGISTER_BYTES; at += 16) {
     let x = v128.load(a + at);
     let y = v128.load(b + at);
+    let z = operation === Operation.fma ? v128.load(c + at) : i32x4.splat(0);
+    const inFactors = v128.or(signallingHalves(x), signallingHalves(y));
+    signalling = v128.or(signalling, v128.or(inFactors, signallingHalves(z)));
     if (operation === Operation.min || operation === Operation.max) {
-      signalling = v128.or(
-        signalling,
-        v128.or(i16x8.ne(passOnNans(x, x), x), i16x8.ne(passOnNans(y, y), y)),
-      );
       y = v128.bitselect(x, y, nanHalves(y));
       x = v128.bitselect(y, x, nanHalves(x));
     }
-    const z = operation === Operation.fma ? v128.load(c + at) : i32x4.splat(0);
+    if (operation === Operation.fma) z = v128.andnot(z, nanProducts(x, y));
     const low = compute(operation, true, lowHalves(x), lowHalves(y), lowHalves(z));
     const high = compute(operation, true, widenF16(x), widenF16(y), widenF16(z));
     const invalid = upperHalves(isNan(low), isNan(high));
@@ -297,4 +305,15 @@ export function minF16x2Amd(d: usize, a: usize, b: usize): bool {
 
 export function maxF16x2Amd(d: usize, a: usize, b: usize): bool {
   return maxF16x2(d, a, b) || withAmdNans(Operation.max, d, a, b, a);
+}
+
+/** `v_pack_b32_f16`. It declines on a signalling NaN. */
+export function packF16(d: usize, low: usize, high: usize): bool {
+  let signalling = i32x4.splat(0);
+  for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    const words = lowerHalves(v128.load(low + at), v128.load(high + at));
+    signalling = v128.or(signalling, signallingHalves(words));
+    stage(at, words);
+  }
+  return commit(d, signalling);
 }
