@@ -81,6 +81,19 @@ export interface DerivedReport extends Pick<RunReport, 'grid' | 'block' | 'block
   readonly title: string;
 }
 
+/** One output buffer of one given launch. */
+export interface BufferDistance extends Pick<RunReport, 'data' | 'seed' | 'launchNumber'> {
+  readonly allocation: number;
+  readonly name?: string;
+  readonly measured: Measurement;
+}
+
+export interface ZludaDistanceReport {
+  readonly buffers: readonly BufferDistance[];
+  /** Why some or all launches were not measured. */
+  readonly unknown?: string;
+}
+
 export interface CheckReport {
   readonly verdict: VerdictWord;
   /** The arithmetic that the PTX ran under, such as `zluda on gfx1100`. */
@@ -93,6 +106,8 @@ export interface CheckReport {
   readonly coverage?: CoverageReport;
   /** The derived launches that passed. One that failed is the last of `runs`. */
   readonly derived?: readonly DerivedReport[];
+  /** Under `wmma`, for a kernel that ZLUDA computes otherwise: how far its results lie from these. */
+  readonly zludaDistance?: ZludaDistanceReport;
   /** Whether module.hsaco was a side of every run. Absent if none was built. */
   readonly moduleChecked?: boolean;
   /** Up to the first that failed. */

@@ -1,5 +1,6 @@
+import { reachOf } from '../emulator/ptx/layout/reach.js';
 import { findPhases, phasesFromLines, type Phase } from '../ptx/analysis/phases.js';
-import type { LineRange, PtxFunction, PtxModule } from '../ptx/syntax/ast.js';
+import type { Instruction, LineRange, PtxFunction, PtxModule } from '../ptx/syntax/ast.js';
 import { badInput } from '../support/errors.js';
 import type { Recipe } from './recipe/recipe.js';
 
@@ -29,6 +30,13 @@ export function analyseKernel(module: PtxModule, entry: PtxFunction, recipe?: Re
     phases[phase.number - 1] = placeTiles(phase, tiles, recipe?.file ?? module.file);
   }
   return kernel;
+}
+
+/** Those of the entry, and of every function that it may call. */
+export function reachableInstructions({ entry }: PtxKernel): Instruction[] {
+  return [...reachOf(entry).functions]
+    .flatMap(({ statements }) => statements)
+    .filter((statement) => statement.kind === 'instruction');
 }
 
 /** The most threads that the entry allows in a block, if it says. */

@@ -1,7 +1,6 @@
 /** What a recipe makes of a kernel, as plain data that can be cached. */
 import type { Phase } from '../ptx/analysis/phases.js';
 import type { Instruction, LineRange } from '../ptx/syntax/ast.js';
-import { reachOf } from '../emulator/ptx/layout/reach.js';
 import { staticSharedBytes } from '../emulator/ptx/program.js';
 import { badInput } from '../support/errors.js';
 import { cutEdits } from './cut/cut-edits.js';
@@ -12,9 +11,16 @@ import { contains, holdsPhase, type Region } from './cut/region.js';
 import { assumptionsAboutModes, switchesModeMidway } from '../ptx/zluda/mode-assumptions.js';
 import { summariseCut, type CutSummary } from './cut/summary.js';
 import type { TextEdit } from './edits.js';
-import { blockLimit, lineRange, linesOfPhases, type PtxKernel } from './kernel.js';
+import {
+  blockLimit,
+  lineRange,
+  linesOfPhases,
+  reachableInstructions,
+  type PtxKernel,
+} from './kernel.js';
 import type { HostKernel } from './native/backend.js';
 import { cutHeader } from './native/cut-header.js';
+import { whyNoPortMatchesZluda } from './needed-numerics.js';
 import { parameterPlaces, type ParameterPlace } from './override/check-kernels.js';
 import { unsharedVariables } from './override/unshared-variables.js';
 import type { CutRequest, Recipe } from './recipe/recipe.js';
@@ -43,6 +49,8 @@ export interface PlanData {
   readonly host: HostKernel;
   /** What a check has to assume of the floating-point modes that ZLUDA sets. */
   readonly modeAssumptions: readonly string[];
+  /** Whether code that stays PTX has other results in ZLUDA's build than under `wmma`. */
+  readonly keepsZludaArithmetic: boolean;
   /** The original's variables that an override cannot see. */
   readonly unsharedVariables: readonly string[];
 }
@@ -115,14 +123,11 @@ export function rangeOf(
   });
 }
 
-function reachableInstructions({ entry }: PtxKernel): Instruction[] {
-  return [...reachOf(entry).functions]
-    .flatMap(({ statements }) => statements)
-    .filter((statement) => statement.kind === 'instruction');
-}
-
 /** The part of a plan in which cuts and overrides differ. */
-interface TakenOver extends Pick<PlanData, 'nativeRanges' | 'edits' | 'unsharedVariables'> {
+interface TakenOver extends Pick<
+  PlanData,
+  'nativeRanges' | 'edits' | 'unsharedVariables' | 'keepsZludaArithmetic'
+> {
   readonly modeChoice: ModeChoice;
 }
 
@@ -141,6 +146,7 @@ function cutsOf(
     nativeRanges: cuts.map(({ region: { first, last } }) => ({ first, last })),
     edits: cutEdits(module, cuts, choice.pins),
     unsharedVariables: [],
+    keepsZludaArithmetic: remaining.some(whyNoPortMatchesZluda),
     modeChoice: { ...choice, mixed },
   };
 }
@@ -155,11 +161,13 @@ function overrideOf(
   // A kernel of its own has one known mode, and can flush by hand where the original does.
   const keepsSubnormals = choice.mixed.includes('f32') && instructions.some(needsF32Subnormals);
   const f32 = keepsSubnormals ? 'preserve' : choice.modes.f32;
+  const f16AndF64 = choice.mixed.includes('f16AndF64') ? 'preserve' : choice.modes.f16AndF64;
   const mixed = choice.mixed.filter((floats) => floats !== 'f32');
   return {
     nativeRanges: [{ first: 0, last: entry.statements.length - 1 }],
     edits: [],
     unsharedVariables: unsharedVariables(module, entry),
-    modeChoice: { ...choice, modes: { ...choice.modes, f32 }, mixed },
+    keepsZludaArithmetic: false,
+    modeChoice: { ...choice, modes: { f32, f16AndF64 }, mixed },
   };
 }

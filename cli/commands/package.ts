@@ -24,9 +24,10 @@ async function packageFolders(sources: string[], options: PackageCommandOptions)
   const { packageBuilds } = await import('../../oracle/package/override-folder.js');
   const kernels = await packageBuilds(sources, options.out, options);
   if (options.json) return printJson({ status: ExitStatus.done, kernels });
-  for (const { file, originals, partial } of kernels) {
+  for (const { file, originals, partial, numerics } of kernels) {
     const caveat = partial.length > 0 ? colors.yellow(`, partial (${partial.join('; ')})`) : '';
-    console.log(`${file}  replaces ${originals.join(', ')}${caveat}`);
+    const note = numerics.some((name) => name.startsWith('wmma')) ? ' (numerics: wmma)' : '';
+    console.log(`${file}  replaces ${originals.join(', ')}${note}${caveat}`);
   }
   console.log(`wrote   ${options.out}`);
   console.log(`Set D4R_ZLUDA_NATIVE_DIR to your card's folder in ${path.resolve(options.out)}.`);

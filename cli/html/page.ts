@@ -14,6 +14,7 @@ import { costsSection } from '../costs/html.js';
 import { type RecipeResult } from '../gate/result.js';
 import { shortPath } from '../terminal/diagnostic.js';
 import { MEASURED_COLUMNS, measuredRows } from '../terminal/measurements.js';
+import { describeZludaDistance } from '../terminal/zluda-distance.js';
 import { coverageSections } from './coverage.js';
 import { sourcesOf } from './excerpts.js';
 import { heatMaps, LEGEND } from './heat-map.js';
@@ -79,7 +80,7 @@ function targetRow(report: TargetReport): Markup {
     ? measurements(check)
     : markup`<div class="stages">${run.stages.map(stageChip)}</div>`;
   return markup`<tr><th>${reportTitle(report)}</th><td>${verdict} (numerics: ${check.numerics})
-${stages}${report.costs ? costsSection(report.costs) : ''}</td></tr>`;
+${describeZludaDistance(check).map((line) => markup`<p>${line}</p>`)}${stages}${report.costs ? costsSection(report.costs) : ''}</td></tr>`;
 }
 
 function measurements(check: CheckReport): Markup {

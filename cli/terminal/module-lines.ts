@@ -36,5 +36,5 @@ function describeLaunching({ prep, blockDepth, gridWidth, posts }: LaunchWords):
 
 function describeRun(moduleChecked: boolean | undefined): string {
   if (moduleChecked) return 'run whole, with identical buffers';
-  return "NOT run, which needs a run to the end, the zluda numerics and every image's texels";
+  return "NOT run, which needs a run to the end, every image's texels, and ZLUDA's arithmetic outside the cuts";
 }

@@ -21,6 +21,7 @@ import { colors } from './colors.js';
 import { formatDiagnostic, formatProblems, indent } from './diagnostic.js';
 import { formatMeasurements } from './measurements.js';
 import { formatModule } from './module-lines.js';
+import { describeZludaDistance } from './zluda-distance.js';
 
 const TARGET_WIDTH = 'gfx1201-fp8'.length;
 const HASH_DIGITS = 12;
@@ -82,6 +83,7 @@ export function formatTarget(report: TargetReport): string[] {
     ...(run.derived && check.derived ? [derivedAdvice(run.derived)] : []),
     ...waivers,
     ...formatMeasurements(check),
+    ...describeZludaDistance(check),
     ...summarizeCoverage(check).map((line) => colors.dim(line)),
     ...details,
   ];

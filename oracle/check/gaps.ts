@@ -31,7 +31,7 @@ export function gap(code: GapCode, message: string, remedy?: string): Gap {
 }
 
 export function gapsOfRuns(
-  { plan, stages }: KernelSides,
+  { plan, stages, profile }: KernelSides,
   runs: readonly RunReport[],
   histories: readonly LaunchHistory[],
 ): Gap[] {
@@ -51,6 +51,8 @@ export function gapsOfRuns(
       'first launches only: a later one would find other variables, or skip a prep kernel that matters';
     gaps.push(gap('first-launch-only', message, 'Launch the kernel twice in a sequence'));
   }
+  // `wmma` defines the modes of the original, and an override sets its own.
+  if (profile.name === 'wmma' && plan.cuts.length === 0) return gaps;
   return [...gaps, ...plan.modeAssumptions.map((message) => gap('mode-assumed', message))];
 }
 

@@ -22,6 +22,7 @@ import { samplesOf, type StageSample } from './samples.js';
 import type { KernelSides } from './sides.js';
 import { Exercise } from './vacuous.js';
 import type { Venue } from './venue.js';
+import { ZludaDistance } from './zluda-distance.js';
 
 export interface SideDumps {
   readonly reference: Dump;
@@ -50,6 +51,7 @@ export class KernelCheck {
   private readonly harshData = new HarshData();
   private readonly findingsOfOriginal = new Findings();
   private readonly derivedReports: DerivedReport[] = [];
+  private readonly zludaDistance: ZludaDistance;
   private derived: Derived | undefined;
   private lacksDerived = false;
   private failedDerived: DerivedRun | undefined;
@@ -66,6 +68,7 @@ export class KernelCheck {
   ) {
     this.runs = new KernelRuns(kernel, venue, options);
     this.exercise = new Exercise(kernel);
+    this.zludaDistance = new ZludaDistance(kernel, venue, options);
   }
 
   get hasFailed(): boolean {
@@ -94,6 +97,7 @@ export class KernelCheck {
     this.exercise.addOutputs(report, result.sides[0], release);
     if (release.history) this.histories.push(release.history);
     this.executions = addExecutions(this.executions, release.executions);
+    if (!this.hasFailed) await this.zludaDistance.measure(input, result.sides[0]);
     return result.sides[0];
   }
 
@@ -134,6 +138,7 @@ export class KernelCheck {
       ...this.leftOut(sequences),
       coverage: this.hasFailed ? undefined : derived?.coverage,
       derived: derived && this.derivedReports,
+      zludaDistance: this.hasFailed ? undefined : this.zludaDistance.report(),
       runs: reports,
       moduleChecked: hasModule ? this.ranModule() : undefined,
     };

@@ -1,5 +1,6 @@
 /** What a check leaves out because the user said so. It makes the verdict partial. */
 import { volume } from '../../emulator/machine/launch.js';
+import { isRadeonProfile } from '../../emulator/numerics/profile.js';
 import type { RunReport } from '../report.js';
 import type { Sequence } from './inputs.js';
 import type { KernelSides } from './sides.js';
@@ -16,7 +17,7 @@ export function omissionsOf(
   if (isOneSet && hasOtherSets) omissions.push(`${data} data only`);
   const sampled = runs.find(({ blocksRun, grid }) => blocksRun < volume(grid));
   if (sampled) omissions.push(`${sampled.blocksRun} of ${volume(sampled.grid)} blocks`);
-  if (profile.name !== 'zluda') omissions.push("not ZLUDA's arithmetic");
+  if (!isRadeonProfile(profile)) omissions.push("not ZLUDA's arithmetic");
   if (derived) omissions.push('one derived launch only');
   return omissions;
 }

@@ -11,6 +11,8 @@ export interface Venue {
   numerics(): string;
   /** What a check cannot see here. */
   readonly omissions: readonly string[];
+  /** Only then does a side's profile decide its arithmetic. */
+  readonly isEmulated?: true;
 }
 
 export function emulators({ profile }: KernelSides, runner: Runner): Venue {
@@ -18,5 +20,6 @@ export function emulators({ profile }: KernelSides, runner: Runner): Venue {
     run: (request, onBlock) => launchSides(runner, request, onBlock),
     numerics: () => describeProfile(profile),
     omissions: [],
+    isEmulated: true,
   };
 }

@@ -50,7 +50,7 @@ export function admit({ report, reportFile, moduleFile }: Build, acceptPartial: 
   }
   if (!check.moduleChecked) {
     const hint =
-      "Check again without --phase, with the default --numerics, and on a launch that has its images' texels.";
+      "Check again without --phase, with the recipe's numerics, and on a launch that has its images' texels. Under wmma, the cuts must hold all that ZLUDA computes otherwise.";
     throw refuse('module-not-checked', `the check did not run ${MODULE_FILE} itself`, hint);
   }
   if (check.partial.length > 0 && !acceptPartial) {

@@ -23,6 +23,8 @@ export interface PackagedKernel {
   readonly originals: string[];
   /** What its verdicts left out. */
   readonly partial: string[];
+  /** The arithmetic that it was checked under, such as `wmma on gfx1100`. */
+  readonly numerics: string[];
 }
 
 const KERNEL_LIST = 'd4r-kernels.txt';
@@ -74,7 +76,8 @@ function addKernel(byFile: Map<string, PackagedKernel>, build: Build, hash: stri
   const partial = [
     ...new Set([...(earlier?.partial ?? []), ...(check?.partial ?? []), ...inexact]),
   ];
-  byFile.set(file, { target, entry, file, sha256: hash, originals, partial });
+  const numerics = [...new Set([...(earlier?.numerics ?? []), check?.numerics ?? []].flat())];
+  byFile.set(file, { target, entry, file, sha256: hash, originals, partial, numerics });
   return file;
 }
 

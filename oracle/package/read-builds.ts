@@ -34,6 +34,7 @@ const reportSchema = z.object({
   check: z
     .object({
       verdict: z.string(),
+      numerics: z.string().optional(),
       runs: z.array(withProblems).default([]),
       gaps: diagnostics.default([]),
       partial: z.array(z.string()),

@@ -89,10 +89,10 @@ export class CutPort implements Port {
   async shippedSides(profile: Profile): Promise<Side[]> {
     const release = await this.releaseSide(profile);
     const { module } = await this.ship();
-    // Under any other profile the reference does not compute as ZLUDA's code does.
-    return module && profile.name === 'zluda'
-      ? [release, await this.moduleSide(module)]
-      : [release];
+    // The reference must compute the code around the cuts as ZLUDA's build of it does.
+    const agrees =
+      profile.name === 'zluda' || (profile.name === 'wmma' && !this.plan.keepsZludaArithmetic);
+    return module && agrees ? [release, await this.moduleSide(module)] : [release];
   }
 
   /** The spliced PTX that ships, calling the release build in its inlined form. */

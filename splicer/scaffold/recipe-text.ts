@@ -1,10 +1,10 @@
 import { findParameterUse, type ParameterField } from '../../ptx/analysis/parameter-fields.js';
 import type { Phase } from '../../ptx/analysis/phases.js';
-import { portabilityOf } from '../../ptx/zluda/matrix-forms.js';
 import { isDynamicShared } from '../../emulator/ptx/layout/memory.js';
 import { sharedArraysOf } from '../cut/parameters.js';
 import type { PtxKernel } from '../kernel.js';
 import type { Region } from '../cut/region.js';
+import { neededNumerics, type NeededNumerics } from '../needed-numerics.js';
 import { phasesIn, readyOperands } from './choose-roles.js';
 
 export interface PortOutline {
@@ -63,6 +63,7 @@ interface RecipeParts {
   readonly kernel: PtxKernel;
   /** Those that native code takes over. */
   readonly phases: readonly Phase[];
+  readonly numerics: NeededNumerics;
   readonly imports: string;
   /** The fields that say what to replace. */
   readonly fields: readonly string[];
@@ -72,29 +73,34 @@ export function cutRecipeText(port: PortOutline, paths: RecipePaths): string {
   const { name, region } = port;
   const imports = 'accumulators, defineRecipe, instance, liveIns, liveOuts, operand';
   const fields = ['  entry,', cutsText(port)];
-  return recipeText(
-    { name, kernel: region.kernel, phases: phasesIn(region), imports, fields },
-    paths,
-  );
+  const { kernel } = region;
+  const numerics = neededNumerics(kernel, region);
+  return recipeText({ name, kernel, phases: phasesIn(region), numerics, imports, fields }, paths);
 }
 
 export function wholeRecipeText(name: string, kernel: PtxKernel, paths: RecipePaths): string {
   const fields = ['  kernels: [{ entry }],'];
+  const numerics = neededNumerics(kernel);
   return recipeText(
-    { name, kernel, phases: kernel.phases, imports: 'defineRecipe', fields },
+    { name, kernel, phases: kernel.phases, numerics, imports: 'defineRecipe', fields },
     paths,
   );
 }
 
+/** The recipe's `numerics` field and its reason. The default takes no lines. */
+export function numericsLines({ name, reason }: NeededNumerics): string[] {
+  if (name === 'zluda') return [];
+  return [
+    "  // No port can be held to ZLUDA's bits here.",
+    `  // ${reason}.`,
+    `  numerics: '${name}',`,
+  ];
+}
+
 function recipeText(
-  { name, kernel, phases, imports, fields }: RecipeParts,
+  { name, kernel, phases, numerics, imports, fields }: RecipeParts,
   paths: RecipePaths,
 ): string {
-  const forms = phases.flatMap(({ mmas }) => mmas.map(({ form }) => form));
-  const numerics = [
-    '  // ZLUDA does not run these mma on WMMA, so no port can give its bits. This checks the structure.',
-    "  numerics: 'wmma',",
-  ];
   const builders = paths.launch
     ? ''
     : "import { buffer, scalar, seededLaunch } from 'ptx-splice';\n";
@@ -107,7 +113,7 @@ function recipeText(
     `  name: '${name}',`,
     `  module: ${quote(paths.module)},`,
     "  native: { source: 'native.hip' },",
-    ...(forms.length === 0 || portabilityOf(forms) === 'can-match' ? [] : numerics),
+    ...numericsLines(numerics),
     ...fields,
     ...(paths.launch ? [`  launch: ${quote(paths.launch)},`] : launchToFillIn(kernel, phases)),
     '});',

@@ -7,6 +7,7 @@ import { readInput, writeOutput } from '../../support/files.js';
 import { planCuts, type Cut } from '../cut/cut.js';
 import { findRegion } from '../cut/region.js';
 import { analyseKernel, formatLines, linesOfPhases, type PtxKernel } from '../kernel.js';
+import { neededNumerics } from '../needed-numerics.js';
 import { planSplice } from '../plan.js';
 import { requireCuts } from '../recipe/kernel-recipes.js';
 import { loadRecipeFile } from '../recipe/load.js';
@@ -17,6 +18,7 @@ import { calleeHead, nativeText, NEXT_PHASE_MARK, stubsInCut } from './native-te
 import {
   cutRecipeText,
   cutsText,
+  numericsLines,
   wholeRecipeText,
   type PortOutline,
   type RecipePaths,
@@ -108,13 +110,15 @@ export async function widenPort(folder: string, range: PortRange): Promise<Scaff
   const added = phasesIn(after.region).filter(({ number }) => !plan.phases.includes(number));
   const stubs = stubsInCut(after.region, added);
   const [oldHead, head] = [plan.cuts[0], cutOf(after)].map(calleeHead);
+  const newNumerics =
+    recipe.numerics === 'zluda' ? numericsLines(neededNumerics(kernel, after.region)) : [];
   const changes = [
     { file: recipe.native.source, old: oldHead, text: head },
     { file: recipe.native.source, old: NEXT_PHASE_MARK, text: stubs + NEXT_PHASE_MARK },
     {
       file: recipe.file,
       old: plan.phases.length > 0 ? cutsText(before) : '',
-      text: cutsText(after),
+      text: [...newNumerics, cutsText(after)].join('\n'),
     },
   ];
   const placed = changes.filter(({ file, old, text }) => replaceIn(file, old, text));

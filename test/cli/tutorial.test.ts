@@ -97,9 +97,7 @@ describe('splice init', () => {
     const { stdout } = await splice(['--recipe', 'port/recipe.ts', '--target', 'gfx1100,gfx1201'], {
       cwd,
     });
-    expect(
-      stdout.match(/bit-exact, partial \(not ZLUDA's arithmetic.*\): 1 of 1 phase/g),
-    ).toHaveLength(2);
+    expect(stdout.match(/bit-exact: 1 of 1 phase.*numerics: wmma/g)).toHaveLength(2);
   });
 
   it('gives a phase inside a loop the instance of each visit', async () => {

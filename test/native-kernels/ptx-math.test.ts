@@ -122,6 +122,21 @@ describe.each(PROCESSORS.flatMap((name) => MODES.map((mode) => ({ name, ...mode 
       expect(differences(run(kernel(kernelOf(form))), expected)).toEqual([]);
     });
 
+    it('has the bits of tanh.approx.f32 under wmma, within 2e-6 of the truth', () => {
+      const random = new Random(2);
+      const spread = Float32Array.from({ length: 4096 }, () => 2 ** random.uniform(-14, 4));
+      const module = parsePtx(ptxModule(['tanh.approx']), 'math.ptx');
+      const reference = ptxProgram(module, 'tanh_approx', {
+        profile: parseProfile('wmma', { target }),
+      });
+      for (const inputs of [OPERANDS, [spread, spread]]) {
+        expect(run(kernel('tanh_approx'), inputs)).toEqual(run(reference, inputs));
+      }
+      const results = new Float32Array(run(reference, [spread, spread]).buffer);
+      const errors = results.map((result, at) => Math.abs(result / Math.tanh(spread[at]) - 1));
+      expect(Math.max(...errors)).toBeLessThan(2e-6);
+    });
+
     it.runIf(zluda?.route === 'stock')("has the bits of ZLUDA's own machine code", async () => {
       // A rounded .ftz division makes its whole module strict, and ZLUDA then cannot build the rest.
       const rounded = forms.filter((form) => form.includes('.rn'));

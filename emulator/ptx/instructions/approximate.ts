@@ -4,6 +4,7 @@ import { div, mul } from '../../numerics/arithmetic.js';
 import { f32, f64 } from '../../numerics/formats.js';
 import { nanResult } from '../../numerics/nans.js';
 import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
+import { WMMA_APPROXIMATIONS } from '../../numerics/wmma-approximations.js';
 import { simd, type WarpRoutine } from '../../simd/routines.js';
 import { approximationKey, foldOf, ZLUDA_APPROXIMATIONS } from '../../zluda/approximations.js';
 import type { Decoder } from '../decode/decoder.js';
@@ -57,7 +58,7 @@ function withProfileNans(op: Decoder, compute: LaneFunction<number>): LaneFuncti
 
 function underZluda(op: Decoder, routine: WarpRoutine | undefined): Operation {
   const lowered = ZLUDA_APPROXIMATIONS[approximationKey(op.form)];
-  if (!lowered) throw op.undefinedInProfile('These do: --numerics sm_90 or exact.');
+  if (!lowered) throw op.undefinedInProfile('These do: --numerics wmma, sm_90 or exact.');
   const compute = withProfileNans(op, lowered);
   const folded = foldOf(op.code.definition, op.instruction);
   if (folded) return onWords(op, folded);
@@ -70,10 +71,20 @@ function underZluda(op: Decoder, routine: WarpRoutine | undefined): Operation {
   return routine && fits ? withRoutine(op, routine, plain) : plain;
 }
 
+/** Undefined where `wmma` computes as `zluda` does. */
+function underWmma(op: Decoder, elsewhere: Definition): Operation | undefined {
+  // A port gets these from correctly rounded divisions and roots.
+  if (op.type === 'f64') return elsewhere(op);
+  const compute = WMMA_APPROXIMATIONS[approximationKey(op.form)];
+  return compute && onWords(op, isPair(op.type) ? packed(compute) : compute);
+}
+
 /** @param routine For the Radeon profiles. */
 function approximate(elsewhere: Definition, routine?: WarpRoutine): Execution {
   return define((op) => {
-    const operation = isRadeonProfile(op.profile) ? underZluda(op, routine) : elsewhere(op);
+    const own = op.profile.name === 'wmma' ? underWmma(op, elsewhere) : undefined;
+    const operation =
+      own ?? (isRadeonProfile(op.profile) ? underZluda(op, routine) : elsewhere(op));
     const { mnemonic } = op.form;
     return (warp, lanes) => {
       warp.context.block.approximations.add(mnemonic);

@@ -1,5 +1,5 @@
 // f32 accumulators. ZLUDA sums these with scalar code, so a port that uses them cannot give its
-// bits; it matches under `--numerics wmma`. All lanes must be active in every function here.
+// bits; it matches under `numerics: 'wmma'`. All lanes must be active in every function here.
 #pragma once
 
 #include <splice/fragment.h>

@@ -5,8 +5,7 @@
 // and native code is built in that mode.
 //
 // The `_ftz` functions are AMD's bare instructions. Their twins scale before and after, where the
-// operand or the result is subnormal. tanh.approx has no function, since ZLUDA calls a library for
-// it.
+// operand or the result is subnormal.
 #pragma once
 
 #include <splice/device.h>
@@ -99,6 +98,21 @@ SPLICE_INLINE float div_full(float dividend, float divisor) {
       div_approx(__builtin_amdgcn_frexp_mantf(dividend), __builtin_amdgcn_frexp_mantf(divisor));
   const int exponent = __builtin_amdgcn_frexp_expf(dividend) - __builtin_amdgcn_frexp_expf(divisor);
   return __builtin_ldexpf(quotient, exponent);
+}
+
+// ZLUDA calls a library for tanh.approx, so this has the bits of the `wmma` numerics only. They are
+// the same in both denormal modes.
+SPLICE_INLINE float tanh_approx(float x) {
+  const float magnitude = __builtin_fabsf(x);
+  const float square = x * x;
+  const float factor = __builtin_fmaf(square, 2.0f / 15, -1.0f / 3);
+  const float by_series = __builtin_fmaf(square * factor, magnitude, magnitude);
+  const float power = ex2_approx_ftz(magnitude * 0x1.715476p1f);
+  const float by_exponential = __builtin_fmaf(rcp_approx_ftz(power + 1), -2, 1);
+  const float result = __builtin_copysignf(magnitude < 0.125f ? by_series : by_exponential, x);
+  if (__builtin_isnan(x))
+    return __builtin_nanf("");
+  return magnitude < 0x1p-12f ? x : result;
 }
 
 // These three are correctly rounded, and so is what clang makes of them without fast-math.
