@@ -14,6 +14,8 @@ export interface Chain {
   /** Counted in tiles. No two chains of a phase have both the same. */
   readonly row: number;
   readonly column: number;
+  /** Chains with the same A sequence have the same `a`, and likewise for B. Both count from 0. */
+  readonly factors: { readonly a: number; readonly b: number };
 }
 
 export interface Tiling {
@@ -45,6 +47,7 @@ export function tile(mmas: readonly KeyedMma[]): Tiling {
     result: links[links.length - 1].mma.d,
     row: isGrid ? rows[index] : index,
     column: isGrid ? columns[index] : 0,
+    factors: { a: rows[index], b: columns[index] },
   }));
   const tileColumns = isGrid ? new Set(columns).size : 1;
   const tileRows = chains.length / tileColumns;

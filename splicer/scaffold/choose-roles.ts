@@ -1,14 +1,26 @@
 import { accessesOf } from '../../ptx/instruction/accesses.js';
 import type { Phase } from '../../ptx/analysis/phases.js';
+import { findCrossing } from '../cut/crossing.js';
 import { Definitions } from '../cut/definitions.js';
 import { holdsPhase, type Region } from '../cut/region.js';
-import { inputOperands, isVisibleIn } from '../cut/role-registers.js';
+import { accumulatorOperands, inputOperands, isVisibleIn } from '../cut/role-registers.js';
 import type { OperandName } from '../recipe/roles.js';
 
 const OPERANDS: readonly OperandName[] = ['A', 'B', 'C'];
 
 export function phasesIn(region: Region): Phase[] {
   return region.kernel.phases.filter((phase) => holdsPhase(region, phase));
+}
+
+/** The range's last phase, if its accumulators are worth returning: later code needs them all. */
+export function returnedPhase(region: Region): Phase | undefined {
+  const last = phasesIn(region).at(-1);
+  const operands = last ? accumulatorOperands(last) : [];
+  const sums = new Set(operands.flatMap((each) => (each.kind === 'register' ? each.register : [])));
+  const [without, beside] = [undefined, sums].map(
+    (named) => findCrossing(region, named).unnamedResults.length,
+  );
+  return sums.size === operands.length && without - beside >= sums.size ? last : undefined;
 }
 
 export interface ReadyOperand {
@@ -36,7 +48,9 @@ function readyIn(phase: Phase, region: Region, definitions: Definitions): Operan
         accessesOf(statement).reads.map((read) => [read, statement.index]),
       ),
   );
-  return OPERANDS.filter((name) =>
+  // Of stacked chains, the role holds only the first one's B.
+  const hasOneB = phase.isGrid || phase.chains.every(({ factors }) => factors.b === 0);
+  return OPERANDS.filter((name) => name !== 'B' || hasOneB).filter((name) =>
     inputOperands(phase, name).every((operand) => {
       if (operand.kind !== 'register') return false;
       const { register } = operand;

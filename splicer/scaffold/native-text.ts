@@ -1,19 +1,24 @@
 import type { Phase } from '../../ptx/analysis/phases.js';
 import type { Cut } from '../cut/cut.js';
 import type { Region } from '../cut/region.js';
-import { formatLines } from '../kernel.js';
 import { typeNameOf, type CallParameter } from '../native/call-signature.js';
 import { runsOncePerCall } from '../taps/visits.js';
 import { phasesIn } from './choose-roles.js';
+import { crossingText } from './crossing-text.js';
+import { describePhase } from './phase-text.js';
 
 export const NEXT_PHASE_MARK =
   '  // `splice init` adds the phases of a wider range above this line.';
 
-export const TILE_HEADERS = ['float-tile', 'fragment', 'mma', 'tap-tile'].map(
+export const TILE_HEADERS = ['float-tile', 'int-tile', 'matrix-moves', 'mma', 'tap-tile'].map(
   (name) => `#include <splice/${name}.h>`,
 );
 
-const TILE_TYPES: Readonly<Partial<Record<string, string>>> = { f16: 'Tile', f32: 'FloatTile' };
+const TILE_TYPES: Readonly<Partial<Record<string, string>>> = {
+  f16: 'Tile',
+  f32: 'FloatTile',
+  s32: 'IntTile',
+};
 
 const ELEMENT_TYPES: Readonly<Record<string, string>> = {
   f16: 'f16',
@@ -23,14 +28,12 @@ const ELEMENT_TYPES: Readonly<Record<string, string>> = {
 };
 
 /** Compiles, and taps zeros for the phase. */
-export function phaseStub({ number, form, shape, mmas, ...lines }: Phase, runsOnce = true): string {
+export function phaseStub(phase: Phase, runsOnce = true): string {
+  const { number, form, shape } = phase;
   const instance = runsOnce ? 'instance' : 'instance_of_visit(instance, visit)';
-  const { m, n, k } = shape;
-  const { a, b, d } = form.types;
-  const heading = [
-    `  // Phase ${number}, lines ${formatLines(lines)}: ${mmas.length} x ${form.mnemonic}`,
-    `  // D (${m} x ${n} ${d}) = A (${m} x ${k} ${a}) x B (${k} x ${n} ${b}) + C`,
-  ];
+  const { m, n } = shape;
+  const { d } = form.types;
+  const heading = describePhase(phase).map((line) => `  // ${line}`);
   const tile = TILE_TYPES[d];
   const fitsTiles = tile !== undefined && m % 16 === 0 && n % 16 === 0;
   const oneTile = [
@@ -90,6 +93,7 @@ export function calleeHead({ signature }: Pick<Cut, 'signature'>): string {
 
 export function nativeText(cut: Cut): string {
   const { exits } = cut.signature;
+  const returnsSums = cut.signature.results.some(({ name }) => name === 'd');
   const otherExits = exits.map(({ name }) => `exit_code::${name}`).join(', ');
   const lines = [
     '#include "splice_cut.h"',
@@ -100,10 +104,13 @@ export function nativeText(cut: Cut): string {
     '',
     "// Fragments cross as arrays of words in PTX's layout; `in` and `out` hold the other registers.",
     '// `splice cut --out DIR` writes splice_cut.h, which has their sizes and fields.',
+    crossingText(cut),
     calleeHead(cut),
     stubsInCut(cut.region, phasesIn(cut.region)) + NEXT_PHASE_MARK,
     '',
-    "  // TODO: return the last phase's fragments in `d`, and set each field of `out`.",
+    returnsSums
+      ? "  // TODO: return the last phase's fragments in `d`, and set each field of `out`."
+      : '  // TODO: set each field of `out`.',
     ...(exits.length > 0 ? [`  return exit_code::next; // TODO: or ${otherExits}`] : []),
     '}',
   ];

@@ -5,7 +5,7 @@ import { sharedArraysOf } from '../cut/parameters.js';
 import type { PtxKernel } from '../kernel.js';
 import type { Region } from '../cut/region.js';
 import { neededNumerics, type NeededNumerics } from '../needed-numerics.js';
-import { phasesIn, readyOperands } from './choose-roles.js';
+import { phasesIn, readyOperands, returnedPhase } from './choose-roles.js';
 
 export interface PortOutline {
   readonly name: string;
@@ -33,6 +33,7 @@ export function cutsText({ callee, region, byPhases }: PortOutline): string {
   const operands = readyOperands(region).map(
     ({ name, phase, operand }) => `        ${name}: operand(${phase}, '${operand}'),`,
   );
+  const sums = returnedPhase(region) ? `d: accumulators(${last.number}), ` : '';
   return [
     '  cuts: [',
     '    {',
@@ -46,7 +47,7 @@ export function cutsText({ callee, region, byPhases }: PortOutline): string {
     ...operands,
     '        in: liveIns(),',
     '      },',
-    `      results: { d: accumulators(${last.number}), out: liveOuts() },`,
+    `      results: { ${sums}out: liveOuts() },`,
     '    },',
     '  ],',
   ].join('\n');

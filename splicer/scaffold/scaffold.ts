@@ -12,7 +12,8 @@ import { planSplice } from '../plan.js';
 import { requireCuts } from '../recipe/kernel-recipes.js';
 import { loadRecipeFile } from '../recipe/load.js';
 import { accumulators, instance, liveIns, liveOuts, operand } from '../recipe/roles.js';
-import { phasesIn, readyOperands } from './choose-roles.js';
+import { phasesIn, readyOperands, returnedPhase } from './choose-roles.js';
+import { CROSSING_HEADING, crossingText } from './crossing-text.js';
 import { wholeKernelText } from './kernel-text.js';
 import { calleeHead, nativeText, NEXT_PHASE_MARK, stubsInCut } from './native-text.js';
 import {
@@ -109,10 +110,15 @@ export async function widenPort(folder: string, range: PortRange): Promise<Scaff
 
   const added = phasesIn(after.region).filter(({ number }) => !plan.phases.includes(number));
   const stubs = stubsInCut(after.region, added);
-  const [oldHead, head] = [plan.cuts[0], cutOf(after)].map(calleeHead);
+  const cut = cutOf(after);
+  const [oldHead, head] = [plan.cuts[0], cut].map(calleeHead);
   const newNumerics =
     recipe.numerics === 'zluda' ? numericsLines(neededNumerics(kernel, after.region)) : [];
+  const hasComment = readInput(recipe.native.source).includes(CROSSING_HEADING);
   const changes = [
+    ...(hasComment
+      ? [{ file: recipe.native.source, old: crossingText(cutOf(before)), text: crossingText(cut) }]
+      : []),
     { file: recipe.native.source, old: oldHead, text: head },
     { file: recipe.native.source, old: NEXT_PHASE_MARK, text: stubs + NEXT_PHASE_MARK },
     {
@@ -152,7 +158,7 @@ function outline(kernel: PtxKernel, name: string, callee: string, range: PortRan
 
 /** The cut that `cutsText` spells. */
 function cutOf({ callee, region }: PortOutline): Cut {
-  const phases = phasesIn(region);
+  const returned = returnedPhase(region);
   const operands = readyOperands(region).map(
     (ready) => [ready.name, operand(ready.phase, ready.operand)] as const,
   );
@@ -161,7 +167,7 @@ function cutOf({ callee, region }: PortOutline): Cut {
       callee,
       range: region.lines,
       arguments: { instance: instance(), ...Object.fromEntries(operands), in: liveIns() },
-      results: { d: accumulators(phases[phases.length - 1].number), out: liveOuts() },
+      results: { ...(returned && { d: accumulators(returned.number) }), out: liveOuts() },
     },
   ]);
   return cut;
