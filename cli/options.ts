@@ -136,7 +136,7 @@ const OPTIONS: Readonly<Record<keyof SharedOptions, () => Option>> = {
   maxInstructions: () =>
     new Option(
       '--max-instructions <n>',
-      `per block, before a loop counts as endless (default: ${DEFAULT_INSTRUCTION_BUDGET})`,
+      `per block, before a loop counts as endless (default: ${DEFAULT_INSTRUCTION_BUDGET}, less for a port)`,
     ).argParser(integerParser(1, Number.MAX_SAFE_INTEGER)),
   zluda: () =>
     new Option(

@@ -11,6 +11,8 @@ export interface Allocation {
   readonly elementType?: string;
 }
 
+export const POINTER_BYTES = 8;
+
 /** A u64 in the argument block that the machine sets to an address inside an allocation. */
 export interface PointerArgument {
   readonly argumentOffset: number;

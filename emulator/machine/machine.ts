@@ -68,21 +68,28 @@ export class Machine {
     for (let index = 0; index < count; index++) this.runBlock(index);
   }
 
-  /** @param isDone Asked now and then, with the waves that are still running, whether to stop. */
-  runBlock(index: number, isDone?: (waves: readonly Wave[]) => boolean): void {
+  /**
+   * @param isDone Asked now and then, with the waves that are still running, whether to stop.
+   * @param budget In place of the machine's `instructionBudget`.
+   */
+  runBlock(
+    index: number,
+    isDone?: (waves: readonly Wave[]) => boolean,
+    budget = this.budget,
+  ): void {
     this.block.start(positionOf(index, this.device.launch.grid));
     for (const { context, wave } of this.slots) {
       context.start();
       wave.start();
     }
-    const limit = this.instructions + this.budget;
+    const limit = this.instructions + budget;
     let live = this.slots;
     const slice = isDone ? SHORT_SLICE : TIME_SLICE;
     while (live.length > 0 && !isDone?.(live.map(({ wave }) => wave))) {
       const ready = live.filter(({ context }) => context.tryToResume());
       if (ready.length === 0) throw this.deadlock(live);
       this.block.races.forgetIfSeenBy(live.map(({ context }) => context.clock));
-      const finished = ready.filter((slot) => this.runSlice(slot, slice, limit));
+      const finished = ready.filter((slot) => this.runSlice(slot, slice, limit, budget));
       live = live.filter((slot) => !finished.includes(slot));
     }
   }
@@ -92,7 +99,7 @@ export class Machine {
   }
 
   /** Returns whether the wave has finished. */
-  private runSlice({ context, wave }: Slot, slice: number, limit: number): boolean {
+  private runSlice({ context, wave }: Slot, slice: number, limit: number, budget: number): boolean {
     const fuel = Math.min(slice, limit + 1 - this.instructions);
     context.fuel = fuel;
     context.memory.enter();
@@ -104,7 +111,7 @@ export class Machine {
       return true;
     }
     if (this.instructions <= limit) return false;
-    const message = `${context.describe()} is still running after ${this.budget} instructions of its block`;
+    const message = `${context.describe()} is still running after ${budget} instructions of its block`;
     throw kernelFault('instruction-budget', message, {
       location: wave.location(),
       hint: 'If this is no endless loop, raise --max-instructions.',

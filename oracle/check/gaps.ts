@@ -6,6 +6,7 @@ import type { GapCode } from '../../splicer/recipe/input-limits.js';
 import type { Diagnostic } from '../../support/errors.js';
 import type { MissedCode, VariedInput } from '../coverage/coverage-report.js';
 import type { Derived } from '../derive/derive.js';
+import type { Lack } from '../derive/search.js';
 import type { RunReport } from '../report.js';
 import { missesLaterLaunches } from '../run/later-launches.js';
 import type { LaunchHistory } from '../run/request.js';
@@ -29,6 +30,28 @@ export function gap(code: GapCode, message: string, remedy?: string): Gap {
     : `If that does no harm, add ${field} to the recipe.`;
   return { code, message, hint };
 }
+
+const GAPS_OF_LACKS: Readonly<Record<Lack, Gap>> = {
+  disturbed: gap(
+    'disturbed-wmma',
+    'no launch ran with disturbed WMMAs: the original faults on them, or its blocks are too long',
+  ),
+  frame: {
+    code: 'input-not-varied',
+    message: 'no larger frame ran: the original takes none of the grids that were tried',
+    hint: "Add a launch of real size. If your grid never grows, add fixed: ['grid'] to the recipe.",
+  },
+  'values-refused': gap(
+    'input-not-varied',
+    'the original faults on most other values in its buffers',
+    "Make the pointer to the buffer that it relies on 'fixed' in `parameters`",
+  ),
+  'values-too-large': gap(
+    'launch-too-large',
+    'the launches are too large to be run again with other values',
+    'Add a launch with fewer or shorter blocks',
+  ),
+};
 
 export function gapsOfRuns(
   { plan, stages, profile }: KernelSides,
@@ -77,15 +100,8 @@ export function gapsOfCoverage({ plan, stages }: KernelSides, derived: Derived):
     if (limits === 'fixed') sorted.partial.push(`the parameter at offset ${offset} is fixed`);
   }
   sorted.gaps.push(...indexedParameterGaps(plan));
-  if (derived.values === 'refused') {
-    const message = 'the original faults on most other values in its buffers';
-    const remedy = "Make the pointer to the buffer that it relies on 'fixed' in `parameters`";
-    sorted.gaps.push(gap('input-not-varied', message, remedy));
-  }
-  if (derived.values === 'too-large') {
-    const message = 'the launches are too large to be run again with other values';
-    sorted.gaps.push(gap('launch-too-large', message, 'Add a launch with fewer or shorter blocks'));
-  }
+  sorted.gaps.push(...derived.lacks.map((lack) => GAPS_OF_LACKS[lack]));
+  sorted.gaps.push(...derived.unrunValues.map(unrunValueGap));
   return { ...sorted, partial: [...new Set(sorted.partial)] };
 }
 
@@ -126,6 +142,14 @@ function unvariedInputGap({ name, offset }: VariedInput): Gap {
     code: 'input-not-varied',
     message: `${name} had only one value: the original takes none of the others that were tried`,
     hint: `Add a launch with another. If yours never has one, add ${field} to the recipe.`,
+  };
+}
+
+function unrunValueGap({ offset, value }: Derived['unrunValues'][number]): Gap {
+  return {
+    code: 'input-not-varied',
+    message: `the recipe lists ${value} for the parameter at offset ${offset}, but the original takes it in none of the launches that were tried`,
+    hint: 'Add a launch with that value, or take it off the list.',
   };
 }
 

@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import type { Launch } from '../../emulator/machine/launch.js';
+import { POINTER_BYTES, type Launch } from '../../emulator/machine/launch.js';
 import { badInput } from '../../support/errors.js';
 import { imageBytes } from '../launch-folder/format.js';
 
-const POINTER_BYTES = 8;
 const MAX_LAUNCHES = 10_000;
 
 const whole = z.int().min(0);

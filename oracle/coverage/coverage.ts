@@ -9,6 +9,7 @@ import type { Instruction, PtxFunction } from '../../ptx/syntax/ast.js';
 import { symbolsIn } from '../../ptx/syntax/operands.js';
 import { contains } from '../../splicer/cut/region.js';
 import type { NativeRange } from '../../splicer/plan-data.js';
+import { DeadWays } from './dead-ways.js';
 import { GUARD_WAYS, Obligation, type Obligations } from './obligations.js';
 import { probesOf, type Clues, type Probe } from './probes.js';
 
@@ -30,6 +31,7 @@ export type Gains = ReadonlyMap<Site, Obligations>;
 export interface CoveredFunction {
   readonly definition: PtxFunction;
   readonly origins: OriginAnalysis;
+  readonly deadWays: DeadWays;
   readonly ranges: readonly NativeRange[];
   readonly instructions: readonly Instruction[];
 }
@@ -116,5 +118,6 @@ function cover(definition: PtxFunction, ranges: readonly NativeRange[]): Covered
   const instructions = valueFlowOf(definition).instructions.filter(({ index }) =>
     ranges.some((range) => contains(range, index)),
   );
-  return { definition, origins: new OriginAnalysis(definition), ranges, instructions };
+  const origins = new OriginAnalysis(definition);
+  return { definition, origins, deadWays: new DeadWays(definition), ranges, instructions };
 }

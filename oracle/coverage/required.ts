@@ -4,6 +4,7 @@ import { dependsOnInput, Origin, type Origins } from '../../ptx/analysis/origins
 import type { Instruction, Operand } from '../../ptx/syntax/ast.js';
 import { callParts } from '../../ptx/syntax/operands.js';
 import type { Coverage, CoveredFunction, Site } from './coverage.js';
+import { bypassesDivision } from './division-bypass.js';
 import { GUARD_WAYS, Obligation, SELECT_WAYS, type Obligations } from './obligations.js';
 
 /** A guard or select that depends on the inputs. */
@@ -17,16 +18,24 @@ export interface Condition {
   readonly hidesCode: boolean;
 }
 
+/** A `brx` that has run, and has targets that have not. */
+export interface Jump {
+  /** Of its index. */
+  readonly origins: Origins;
+  readonly targets: number;
+}
+
 export interface Requirements {
   readonly reached: Instruction[];
   /** Runs of instructions that some input might reach, and none did. */
   readonly unreached: Instruction[][];
   /** Those that were reached. */
   readonly conditions: Condition[];
+  readonly jumps: Jump[];
 }
 
 export function requirementsOf(coverage: Coverage): Requirements {
-  const all: Requirements = { reached: [], unreached: [], conditions: [] };
+  const all: Requirements = { reached: [], unreached: [], conditions: [], jumps: [] };
   for (const [number, covered] of coverage.functions.entries()) {
     const walk = new Walk(covered, coverage.sites);
     // The call of a function that never ran is among the unreached code already.
@@ -73,7 +82,7 @@ class Walk {
     return [...this.instructionsOf.keys()].some((block) => this.hasRun(block));
   }
 
-  addTo({ reached, unreached, conditions }: Requirements): void {
+  addTo({ reached, unreached, conditions, jumps }: Requirements): void {
     const possible = this.possibleBlocks();
     let run: Instruction[] | undefined;
     for (const [block, instructions] of this.instructionsOf) {
@@ -82,6 +91,7 @@ class Walk {
         for (const instruction of instructions) {
           reached.push(instruction);
           conditions.push(...this.conditionsOf(instruction));
+          if (instruction.opcode === 'brx') jumps.push(...this.openJump(instruction, possible));
         }
       } else if (possible.has(block)) {
         if (!run) unreached.push((run = []));
@@ -90,12 +100,28 @@ class Walk {
     }
   }
 
+  private openJump(jump: Instruction, possible: ReadonlySet<BasicBlock>): Jump[] {
+    const targets = this.flow.targetsOf(jump).map((at) => this.flow.blockOf(at));
+    const isMissed = (to: BasicBlock): boolean =>
+      possible.has(to) && this.instructionsOf.has(to) && !this.hasRun(to);
+    const origins = this.covered.origins.influencesOn(jump.operands[0]);
+    return targets.some(isMissed) ? [{ origins, targets: targets.length }] : [];
+  }
+
+  /** Whether a guard that has run has nothing more to show, though it went one way only. */
+  private isExhausted(instruction: Instruction): boolean {
+    const missing = GUARD_WAYS & ~(this.sites.get(instruction)?.met ?? 0);
+    if (!instruction.guard || missing === 0) return false;
+    const { definition, deadWays } = this.covered;
+    return deadWays.of(instruction) === missing || bypassesDivision(instruction, definition);
+  }
+
   private hasRun(block: BasicBlock): boolean {
     const first = this.instructionsOf.get(block)?.[0];
     return first !== undefined && ((this.sites.get(first)?.met ?? 0) & Obligation.ran) !== 0;
   }
 
-  /** All that the start of a range leads to, but for what a condition on the thread alone shuts off. */
+  /** All that the start of a range leads to, but for what no input can turn a branch to. */
   private possibleBlocks(): Set<BasicBlock> {
     const { ranges } = this.covered;
     const isInside = ({ first, last }: BasicBlock): boolean =>
@@ -103,7 +129,8 @@ class Walk {
     const possible = new Set(ranges.map(({ first }) => this.flow.blockOf(first)));
     for (const block of possible) {
       const last = this.instructionsOf.get(block)?.at(-1);
-      const isSettled = last?.index === block.last && this.hasRun(block) && !this.isOpen(last);
+      const hasEnded = last?.index === block.last && this.hasRun(block);
+      const isSettled = hasEnded && (!this.isOpen(last) || this.isExhausted(last));
       const shut = isSettled ? this.waysNotTaken(last) : [];
       for (const next of block.successors) {
         if (isInside(next) && !this.doomed.has(next) && !shut.includes(next)) possible.add(next);
@@ -139,8 +166,9 @@ class Walk {
     const notTaken = this.waysNotTaken(instruction);
     const guardsFault = endsLaunch(instruction) || notTaken.some((block) => this.doomed.has(block));
     const hidesCode = notTaken.some((to) => this.instructionsOf.has(to) && !this.hasRun(to));
+    const isExempt = guardsFault || this.isExhausted(instruction);
     const choices = [
-      { operand: guardsFault ? undefined : instruction.guard, ways: GUARD_WAYS },
+      { operand: isExempt ? undefined : instruction.guard, ways: GUARD_WAYS },
       { operand: instruction.operands.at(3), ways: site.obligations & SELECT_WAYS },
     ];
     return choices.flatMap(({ operand, ways }) => {

@@ -1,5 +1,5 @@
 /** The parameters and indices that the replaced code depends on. */
-import type { Launch } from '../../emulator/machine/launch.js';
+import { POINTER_BYTES, type Launch } from '../../emulator/machine/launch.js';
 import { floatTypeOf, type DataFlow } from '../../ptx/analysis/data-flow.js';
 import {
   Origin,
@@ -17,7 +17,6 @@ import type { CoveredFunction } from '../coverage/coverage.js';
 import { bytesOf, isElementType } from '../inputs/fills.js';
 import { valueOf, type Scalar } from './scalars.js';
 
-const POINTER_BYTES = 8;
 const STEERING_OPCODES = ['setp', 'set', 'div', 'rem', 'shfl', 'brx'];
 
 export interface Dependencies {

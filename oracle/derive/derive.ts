@@ -17,8 +17,9 @@ import { requirementsOf } from '../coverage/required.js';
 import { storedFloats } from './data-types.js';
 import type { Derivation } from './derivation.js';
 import { measureGiven } from './measure-given.js';
-import { valueOf } from './scalars.js';
-import { Search, type SearchRequest, type ValueOutcome } from './search.js';
+import { valueOf, withValue, type Scalar } from './scalars.js';
+import type { SearchRequest } from './search-request.js';
+import { Search, type Lack } from './search.js';
 import { Trials } from './trials.js';
 
 export interface DerivedLaunch extends Derivation {
@@ -29,7 +30,9 @@ export interface Derived {
   /** Those with the fewest changes first, since their failures are the easiest to read. */
   readonly launches: readonly DerivedLaunch[];
   readonly coverage: CoverageReport;
-  readonly values: ValueOutcome;
+  readonly lacks: readonly Lack[];
+  /** Values that the recipe lists for a parameter, and that no launch has. */
+  readonly unrunValues: readonly { readonly offset: number; readonly value: number }[];
 }
 
 interface Searched extends Derived {
@@ -79,7 +82,8 @@ function search(request: SearchRequest): Searched | undefined {
   const multiplies = functions.some(({ definition }) =>
     valueFlowOf(definition).instructions.some(({ form }) => form.mma),
   );
-  const { conditions } = requirementsOf(trials.coverage);
+  const { conditions, jumps } = requirementsOf(trials.coverage);
+  const choices = [...conditions, ...jumps];
   return {
     launches: launches.sort((first, second) => weight(first) - weight(second) || 0),
     coverage: {
@@ -87,8 +91,9 @@ function search(request: SearchRequest): Searched | undefined {
       numerics: describeProfile(request.profile),
       inputs: variedInputs(request, found),
     },
-    values: found.valueOutcome,
-    dependsOnTarget: multiplies && conditions.some(({ origins }) => origins & Origin.memory),
+    lacks: found.lacks,
+    unrunValues: unrunValues(request, found),
+    dependsOnTarget: multiplies && choices.some(({ origins }) => origins & Origin.memory),
   };
 }
 
@@ -107,12 +112,36 @@ function stageFloatTypes(
   return Object.fromEntries(types);
 }
 
-function variedInputs({ launches }: SearchRequest, found: Search): VariedInput[] {
-  const { scalars, origins } = found.dependencies;
-  const all = [
+/** Those that were given, and those that were derived. */
+function allLaunches(
+  { launches }: SearchRequest,
+  { selection }: Search,
+): Pick<Derivation, 'shape' | 'blocks'>[] {
+  return [
     ...launches.map(({ launch, blocks }) => ({ shape: launch, blocks })),
-    ...found.selection.kept.map(({ derivation }) => derivation),
+    ...selection.kept.map(({ derivation }) => derivation),
   ];
+}
+
+function unrunValues(request: SearchRequest, found: Search): Derived['unrunValues'] {
+  const all = allLaunches(request, found).map(({ shape }) => shape.args);
+  const hasRun = (scalar: Scalar, value: number): boolean => {
+    // A float is rounded to the parameter's type.
+    const changed = withValue(scalar, new Uint8Array(all[0].length), value);
+    const stored = changed ? valueOf(scalar, changed) : value;
+    return all.some((args) => valueOf(scalar, args) === stored);
+  };
+  return found.dependencies.scalars.flatMap((scalar) => {
+    const { offset } = scalar;
+    const limits = request.plan.recipe.parameters[offset];
+    const listed = Array.isArray(limits) ? limits : [];
+    return listed.filter((value) => !hasRun(scalar, value)).map((value) => ({ offset, value }));
+  });
+}
+
+function variedInputs(request: SearchRequest, found: Search): VariedInput[] {
+  const { scalars, origins } = found.dependencies;
+  const all = allLaunches(request, found);
   const parameters = scalars.map((scalar) => ({
     name: `the parameter at offset ${scalar.offset}`,
     offset: scalar.offset,

@@ -47,7 +47,8 @@ export function measureGiven(
     const { launch, variables } = launches[number];
     const common = { launch, variables, enough: MEASURED_WORK / launches.length };
     let blocks: readonly number[] = inOrderOfInterest(launches[number]);
-    let trial = trials.run({ ...common, blocks, instructionBudget: LONGEST_OUT_OF_ORDER });
+    const patience = Math.min(LONGEST_OUT_OF_ORDER, instructionBudget ?? Infinity);
+    let trial = trials.run({ ...common, blocks, instructionBudget: patience });
     if ('error' in trial) {
       const [ranFirst] = blocks;
       ({ blocks } = launches[number]);

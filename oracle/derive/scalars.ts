@@ -34,7 +34,8 @@ export function withValue(scalar: Scalar, args: Uint8Array, value: number): Uint
     offset,
   );
   const fits = isFloat || valueOf(scalar, changed) === value;
-  return fits && valueOf(scalar, changed) !== valueOf(scalar, args) ? changed : undefined;
+  const [before, after] = [valueOf(scalar, args), valueOf(scalar, changed)];
+  return fits && after !== before && !Object.is(after, before) ? changed : undefined;
 }
 
 function isAllowed(limits: ValueLimits | undefined, value: number): boolean {

@@ -78,18 +78,13 @@ export class Selection {
     this.lastEffort = this.setting.trials.spent + EFFORT * this.room;
   }
 
-  get isTired(): boolean {
+  private get isTired(): boolean {
     return this.setting.trials.spent > this.lastEffort || this.attempts > MAX_TRIALS;
   }
 
   hasRoomFor(cost: number): boolean {
     const used = sum(this.kept.map((each) => each.cost));
     return this.kept.length < MAX_LAUNCHES && used + cost <= this.room;
-  }
-
-  /** Whether a dozen launches of this cost would fit into the largest room. */
-  couldHold(cost: number): boolean {
-    return 12 * cost <= ROOM.most;
   }
 
   /** Returns false, and keeps nothing, if the original stores a register that it never set. */
@@ -119,6 +114,21 @@ export class Selection {
 
   keepIfRoom(candidate: Candidate | undefined): void {
     if (candidate && this.hasRoomFor(candidate.cost)) this.keep(candidate);
+  }
+
+  /** Keeps it even without room, unless a dozen like it would overflow the largest room. */
+  keepIfAffordable(candidate: Candidate): boolean {
+    return 12 * candidate.cost <= ROOM.most && this.keep(candidate);
+  }
+
+  /** Leaves out those that are in `tried`, and adds the others. Ends once the search is tired. */
+  *untried(derivations: Iterable<Derivation>, tried: Set<string>): Iterable<Derivation> {
+    for (const derivation of derivations) {
+      if (this.isTired) return;
+      const key = `${derivation.from} ${derivation.changes.join()}`;
+      if (!tried.has(key)) yield derivation;
+      tried.add(key);
+    }
   }
 
   /** Keeps up to `count` that add the most for their cost, and returns the others. */

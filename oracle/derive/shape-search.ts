@@ -1,21 +1,28 @@
 /** Proposes other parameters, grids and blocks for a launch. */
+import { floatTypeOf } from '../../ptx/analysis/data-flow.js';
 import { valueFlowOf } from '../../ptx/analysis/value-flow.js';
 import { Origin, type Origins } from '../../ptx/analysis/origins.js';
 import { accessesOf } from '../../ptx/instruction/accesses.js';
 import type { Instruction, PtxFunction } from '../../ptx/syntax/ast.js';
 import type { Recipe } from '../../splicer/recipe/recipe.js';
 import type { Site } from '../coverage/coverage.js';
+import type { Jump } from '../coverage/required.js';
 import type { Dependencies } from './dependencies.js';
 import type { Derivation } from './derivation.js';
 import { otherValues, valueOf, type Direction, type Scalar } from './scalars.js';
 import type { Candidate, Selection } from './selection.js';
 import { withLargerFrame, withMoreWarps, withPointerToggled, withScalar } from './shapes.js';
 import { sum } from './trials.js';
+import { LANDMARKS } from './values.js';
 
 /** How many times its blocks a frame of real size may have. The first that fits in memory is taken. */
 const FRAME_GROWTHS = [4096, 1024, 256, 64, 49, 36, 16, 4];
+const FALLBACK_GROWTHS = [256, 16, 2];
+/** A launch that writes this far into a buffer already overflows a 16-bit index of words. */
+const REAL_OUTPUT_BYTES = 4 * 2 ** 16;
 
 const LEAST_WORK = 0.5;
+const WORD = 2 ** 32;
 
 export class ShapeSearch {
   /** Those along which the replaced code reads the block's index, and the grid may grow. */
@@ -53,27 +60,40 @@ export class ShapeSearch {
     return latest === parent ? undefined : latest;
   }
 
-  /** Each value that the recipe lists for a parameter, and the ends of each range that it gives. */
-  statedValues({ derivation }: Candidate): Derivation[] {
-    return this.dependencies.scalars.flatMap((scalar) => {
+  /**
+   * Each value that the recipe lists for a parameter, and the ends of each range that it gives. A
+   * value that does not suit the first start's other parameters is tried with those of the rest.
+   */
+  keepStatedValues(starts: readonly Candidate[]): void {
+    for (const scalar of this.dependencies.scalars) {
       const { limits = 'fixed' } = scalar;
-      if (limits === 'fixed') return [];
+      if (limits === 'fixed') continue;
       const values = Array.isArray(limits) ? limits : [limits.min ?? [], limits.max ?? []].flat();
-      return values.flatMap((value) => withScalar(derivation, scalar, value));
-    });
+      for (const value of values) {
+        if (valueOf(scalar, starts[0].derivation.shape.args) === value) continue;
+        const derivations = starts.flatMap(({ derivation }) =>
+          withScalar(derivation, scalar, value),
+        );
+        this.selection.first(derivations, (taken) => this.selection.keep(taken));
+      }
+    }
   }
 
-  /** A few blocks of a frame so large that a narrow index overflows. */
-  realFrame({ derivation, trial }: Candidate): Candidate | undefined {
-    const { axes, dependencies } = this;
-    if (axes.length === 0) return undefined;
-    const factors = FRAME_GROWTHS.map((growth) => Math.round(growth ** (1 / axes.length)));
-    const frames = [...new Set(factors)].flatMap((factor) =>
-      withLargerFrame(derivation, axes, factor, dependencies.scalars),
-    );
+  /**
+   * A few blocks of a frame so large that a narrow index overflows. Returns false if the launch
+   * calls for one, the recipe allows one, and the original takes none.
+   */
+  keepRealFrame({ derivation, trial }: Candidate): boolean {
+    if (this.axes.length === 0) return true;
     // Where the far block has much less to do than any given one, the grid stands for something else.
     const least = LEAST_WORK * Math.min(...trial.instructions);
-    return this.selection.first(frames, (frame) => Math.min(...frame.trial.instructions) >= least);
+    const keeps = (frame: Candidate): boolean =>
+      Math.min(...frame.trial.instructions) >= least && this.selection.keepIfAffordable(frame);
+    if (this.selection.first(this.largerFrames(derivation), keeps)) return true;
+    const isLimited = this.dependencies.scalars.some(
+      ({ bounds, limits }) => bounds.length > 0 && hasUpperLimit(limits),
+    );
+    return isLimited || trial.outputs.some(({ end }) => end > REAL_OUTPUT_BYTES);
   }
 
   moreBlocks({ derivation }: Candidate, axis: number): Derivation[] {
@@ -134,11 +154,54 @@ export class ShapeSearch {
     return [...byPointers, ...byScalars, ...byGrid];
   }
 
+  /** Changes that may send a `brx` to another of its targets. Its index is mostly a scalar, less a constant. */
+  toJump({ derivation }: Candidate, { origins, targets }: Jump): Derivation[] {
+    const steps = Array.from({ length: targets }, (_, step) => step);
+    return this.dependencies.scalars
+      .filter(({ origin }) => origin & origins)
+      .flatMap((scalar) => {
+        const value = valueOf(scalar, derivation.shape.args);
+        const near = steps.flatMap((step) => [value + step, value - step]);
+        return [...new Set([...steps, ...near])].flatMap((each) =>
+          withScalar(derivation, scalar, each),
+        );
+      });
+  }
+
+  /** The same blocks and data, with each landmark in each float parameter among `origins`. */
+  withLandmarks(derivation: Derivation, origins: Origins): Derivation[] {
+    return this.dependencies.scalars
+      .filter(({ origin, type }) => origin & origins && floatTypeOf(type))
+      .flatMap((scalar) => LANDMARKS.flatMap((value) => withScalar(derivation, scalar, value)))
+      .map((changed) => ({ ...changed, blocks: derivation.blocks }));
+  }
+
+  /** All axes grown alike, with their bounds. Failing that, each axis alone, and by ever less. */
+  private *largerFrames(derivation: Derivation): Iterable<Derivation> {
+    const { axes, dependencies } = this;
+    const { scalars } = dependencies;
+    const factors = FRAME_GROWTHS.map((growth) => Math.round(growth ** (1 / axes.length)));
+    for (const factor of new Set(factors))
+      yield* withLargerFrame(derivation, axes, factor, scalars);
+    for (const factor of FALLBACK_GROWTHS) {
+      for (const axis of axes) {
+        yield* withLargerFrame(derivation, [axis], factor, []);
+        for (const fuller of [1, 4, 16]) {
+          yield* withLargerFrame(derivation, [axis], factor, scalars, fuller * factor);
+        }
+      }
+    }
+  }
+
   private moves(derivation: Derivation, scalar: Scalar, direction: Direction): Derivation[] {
     const turn = this.dependencies.scalars.indexOf(scalar);
     const values = otherValues(scalar, valueOf(scalar, derivation.shape.args), direction, turn);
     return values.flatMap((value) => withScalar(derivation, scalar, value));
   }
+}
+
+function hasUpperLimit(limits: Scalar['limits']): boolean {
+  return limits === 'fixed' || Array.isArray(limits) || limits?.max !== undefined;
 }
 
 /** The instruction itself, and all that its predicates are made from. */
@@ -165,7 +228,9 @@ function valuesToAsk(
   isRequired: boolean,
 ): number[] {
   const asked = operands.flatMap(([first, second]) => {
-    const gap = Math.abs(first - second);
+    // An unsigned test of a range, such as `x - 100 < 24`, wraps around below it.
+    const distance = Math.abs(first - second);
+    const gap = distance < WORD ? Math.min(distance, WORD - distance) : distance;
     const steps = [gap, gap + 1, gap - 1].flatMap((step) => [value + step, value - step]);
     return [...steps, second, second + 1, second - 1, first];
   });
@@ -173,8 +238,10 @@ function valuesToAsk(
   const far = [2, 1 / 2, 4, 1 / 4, 16].map((factor) => Math.ceil(factor * value));
   // A negative size means nothing to most kernels, so it comes last, and only where a required
   // way compares the scalar itself.
-  const all = [...new Set([...asked, ...far, ...near, 1, 0, value + 2 ** 32])];
+  const all = [...new Set([...asked, ...far, ...near, 1, 0, -1, value + WORD])];
   const isUsual = (each: number): boolean => each >= 0 || value < 0;
   const testsSign = isRequired && operands.some((pair) => pair.includes(value));
-  return [...all.filter(isUsual), ...(testsSign ? all.filter((each) => !isUsual(each)) : [])];
+  const unusual = testsSign ? all.filter((each) => !isUsual(each)) : [];
+  const landmarks = isRequired && floatTypeOf(scalar.type) ? LANDMARKS : [];
+  return [...all.filter(isUsual), ...unusual, ...landmarks];
 }

@@ -1,12 +1,11 @@
 /** Derivations that change a launch's parameters, grid or block. Each gives nothing if it cannot. */
-import { volume, type Dim3, type Image } from '../../emulator/machine/launch.js';
+import { POINTER_BYTES, volume, type Dim3, type Image } from '../../emulator/machine/launch.js';
 import { imageBytes, LAUNCH_LIMITS } from '../launch-folder/format.js';
 import { sampleBlocks } from '../run/sample-blocks.js';
 import type { Derivation } from './derivation.js';
 import { valueOf, withValue, type Scalar } from './scalars.js';
 
 const NEW_BUFFER_BYTES = 4096;
-const POINTER_BYTES = 8;
 const WARP_THREADS = 32;
 
 function reshaped(

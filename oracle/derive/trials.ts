@@ -8,19 +8,16 @@ import { OutOfBounds } from '../../emulator/machine/wave-memory.js';
 import { withDisturbance, type Disturbance } from '../../emulator/numerics/matrix/disturbance.js';
 import type { Profile } from '../../emulator/numerics/profile.js';
 import { ptxProgram } from '../../emulator/ptx/program.js';
-import type { FunctionCode } from '../../emulator/ptx/run/function-code.js';
-import type { Watch, Watcher } from '../../emulator/ptx/run/watch.js';
-import { floatTypeOf } from '../../ptx/analysis/data-flow.js';
-import type { Instruction } from '../../ptx/syntax/ast.js';
+import type { Watch } from '../../emulator/ptx/run/watch.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { sha256 } from '../../support/cache.js';
 import { SpliceError } from '../../support/errors.js';
 import { Coverage, type Gains } from '../coverage/coverage.js';
-import { MOST_VALUES, valueReader } from '../coverage/operand-values.js';
 import type { Clues } from '../coverage/probes.js';
 import { restoreRegions, type RegionContents } from '../run/sequence.js';
 import { spansWithFlags, type Span } from './spans.js';
 import { Traffic, type Accesses } from './traffic.js';
+import { divisionWatcher } from './zero-divisions.js';
 
 export interface TrialRequest {
   readonly launch: Launch;
@@ -123,24 +120,6 @@ function neededRoom({ device }: Machine, error: SpliceError): Fault['needed'] {
   if (!(error instanceof OutOfBounds) || error.end <= error.region.size) return;
   const allocation = device.allocations.indexOf(error.region);
   return allocation < 0 ? undefined : { allocation, size: error.end };
-}
-
-/** PTX leaves the result of an integer division by zero open, so no port can be held to it. */
-function divisionWatcher(
-  code: FunctionCode,
-  instruction: Instruction,
-  seen: Set<string>,
-): Watcher | undefined {
-  const { opcode, form, firstLine } = instruction;
-  const divides = (opcode === 'div' || opcode === 'rem') && !floatTypeOf(form.types.at(0));
-  const read = divides ? valueReader(code, instruction, 2) : undefined;
-  if (!read) return undefined;
-  const divisors = new Float64Array(MOST_VALUES);
-  return (warp, _, active) => {
-    const count = read(warp, active, divisors);
-    if (divisors.subarray(0, count).includes(0)) seen.add(`line ${firstLine} divides by zero`);
-    return false;
-  };
 }
 
 function effectsOf(

@@ -31,6 +31,8 @@ const FURTHER_STYLES: readonly ValueStyle[] = [
   { kind: 'extreme', end: 'largest' },
 ];
 
+const SMALL_INTEGERS = 16;
+
 const EXPONENTS = { down: [-4, -7, -10, -14, -24, -60], up: [3, 6, 10, 24] };
 
 /** The data that one launch reads. */
@@ -61,6 +63,12 @@ export class ValueSearch {
 
   standard(): Derivation[] {
     return [...STANDARD_STYLES, ...this.constants()].flatMap((style) => this.edit(style, this.all));
+  }
+
+  /** @param jumpTargets How many the widest `brx` has that an integer of the data may index. */
+  landmarks(jumpTargets: number): Derivation[] {
+    const largest = Math.max(jumpTargets, SMALL_INTEGERS);
+    return this.edit({ kind: 'landmarks', largest }, this.all);
   }
 
   /** For an original that faults on wild floats. Returns false if that changes nothing. */

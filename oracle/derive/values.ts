@@ -18,11 +18,16 @@ export type ValueStyle =
   /** Scaled to the bottom or to the top of each type's range. */
   | { readonly kind: 'extreme'; readonly end: 'least' | 'largest' }
   | { readonly kind: 'special'; readonly share: number }
+  /** `LANDMARKS` for floats, and for integers those from 0 to `largest`. */
+  | { readonly kind: 'landmarks'; readonly largest: number }
   | {
       readonly kind: 'constants';
       readonly floats: readonly number[];
       readonly integers: readonly number[];
     };
+
+/** Where functions such as powf have a case of their own: odd, even, fractional and special values. */
+export const LANDMARKS = [0, 1, -1, 2, 3, -2, -3, 0.5, -2.5, 1e-40, 1e30, Infinity, -Infinity, NaN];
 
 export interface ValueEdit {
   readonly style: ValueStyle;
@@ -52,6 +57,8 @@ export function describeStyle(style: ValueStyle): string {
       return style.end === 'least' ? 'values near the subnormals' : 'values near the largest';
     case 'special':
       return `${style.share > 0.01 ? 'many' : 'a few'} NaNs, infinities and other special values`;
+    case 'landmarks':
+      return 'small whole numbers among special values';
     case 'constants':
       return "the code's own constants and their neighbours";
   }
@@ -110,6 +117,8 @@ function floatRewrite(style: ValueStyle, type: FloatType, count: number, random:
       const sizes = [NaN, NaN, Infinity, Infinity, 0, 2 ** tiniest, leastNormal * 0.75, largest];
       return (value) => (random.chance(share) ? sign() * random.pick(sizes) : value);
     }
+    case 'landmarks':
+      return () => random.pick(LANDMARKS);
     case 'constants': {
       const steps = [0, 0, 2 ** -mantissaBits, -(2 ** -mantissaBits) / 2];
       const near = (): number => random.pick(style.floats) * (1 + random.pick(steps));
@@ -144,6 +153,8 @@ function integerRewrite(
       return now(Math.max(style.share, 0.05), () => random.pick([0n, -1n, least, least - 1n]));
     case 'larger-indices':
       return (value) => 2n * value + BigInt(random.integer(1, 2));
+    case 'landmarks':
+      return () => BigInt(random.integer(0, style.largest));
     case 'constants': {
       const near = (): bigint => BigInt(random.pick(style.integers) + random.integer(-1, 1));
       return style.integers.length > 0 ? now(0.5, near) : undefined;

@@ -1,6 +1,7 @@
 import { alignUp } from '../../emulator/machine/block.js';
 import {
   defaultBase,
+  POINTER_BYTES,
   type Allocation,
   type Dim3,
   type Launch,
@@ -10,7 +11,6 @@ import type { DataSet, LaunchBuilder, LaunchRequest } from '../../splicer/recipe
 import { Random } from '../../support/random.js';
 import { bytesOf, encodeElements, fill, isElementType, type ElementType } from './fills.js';
 
-const POINTER_BYTES = 8;
 const MAX_BUFFER_BYTES = 2 ** 30;
 
 export type ValueAt = (index: number, random: Random, data: DataSet) => number | bigint;

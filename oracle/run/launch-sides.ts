@@ -11,6 +11,7 @@ import { sampleBlocks } from './sample-blocks.js';
 import { NOTHING_COMPARED } from '../compare/stage-comparison.js';
 import { compareBlocks, splitBlocks, trimBlocks } from './grid-taps.js';
 import { followedBy } from './merge.js';
+import { portBudget } from './port-budget.js';
 import type { RunRequest, RunResult, Side, SideResult } from './request.js';
 import type { BlockProgress, Runner } from './runner.js';
 import { contentsOf } from './sequence.js';
@@ -56,6 +57,7 @@ async function launchBlockByBlock(
     const result = await runKernels(runner, { ...side, tapped: false }, shapes, {
       ...request,
       keepStages: false,
+      instructionBudget: portBudget(request, bytesOf(request.launch)),
     });
     if (result?.stop) return stoppedAt(index, result, request);
     prepared.push(result?.sides ?? []);
@@ -85,7 +87,18 @@ async function launchOneAfterAnother(
   const sides: SideResult[] = [];
   for (const [index, side] of request.sides.entries()) {
     const phaseMarks = sides.at(-1)?.phaseMarks;
-    const whole = { ...request, tapGrid: launch.grid, keepStages: false, phaseMarks };
+    // One block of the port may do the work of the whole grid, or prepare every buffer.
+    const reference = sides.at(0);
+    const instructionBudget = reference
+      ? portBudget(request, reference.instructions + bytesOf(launch))
+      : request.instructionBudget;
+    const whole = {
+      ...request,
+      tapGrid: launch.grid,
+      keepStages: false,
+      phaseMarks,
+      instructionBudget,
+    };
     const result = await runKernels(runner, side, allShapes(side, launch), whole, onProgress);
     if (!result) throw new Error('a side has no kernel to run');
     if (result.stop) return stoppedAt(index, result, request);
@@ -133,6 +146,11 @@ function joinKernels(side: Side, launch: Launch, results: readonly SideResult[])
   const joined = results.reduce(followedBy);
   // An override shares no variable with the module, whatever it calls its own.
   return side.launching ? { ...joined, history, variables: [] } : joined;
+}
+
+/** The original has no prep kernel, so the data that one may go through stands for its work. */
+function bytesOf({ allocations }: Launch): number {
+  return allocations.reduce((total, { bytes }) => total + bytes.length, 0);
 }
 
 function after(earlier: SideResult | undefined, side: Side): Side {

@@ -17,6 +17,7 @@ const MIN_INSTRUCTIONS_PER_BLOCK = 2000;
 
 /** The tap buffer's bytes follow it, and then its flags unless they are those of the block before. */
 interface BlockRecord {
+  readonly instructions: number;
   readonly shortfalls: Map<string, number>;
   readonly hasTaps: boolean;
   readonly hasNewFlags: boolean;
@@ -59,6 +60,10 @@ class Recording implements BlockRunner {
     private readonly launch: Launch,
   ) {}
 
+  get instructions(): number {
+    return this.runner.instructions;
+  }
+
   runBlock(index: number): void {
     const { runner } = this;
     runner.runBlock(index);
@@ -100,7 +105,9 @@ class Recording implements BlockRunner {
     const { writtenFlags } = this;
     const hasNewFlags = !taps || !writtenFlags || !haveSameBytes(taps.flags, writtenFlags);
     const shortfalls = this.shortfalls();
-    writer.add({ shortfalls, hasTaps: taps !== undefined, hasNewFlags } satisfies BlockRecord);
+    const { instructions } = this;
+    const hasTaps = taps !== undefined;
+    writer.add({ instructions, shortfalls, hasTaps, hasNewFlags } satisfies BlockRecord);
     if (!taps) return;
     writer.addBytes(taps.bytes);
     if (!hasNewFlags) return;
@@ -110,6 +117,7 @@ class Recording implements BlockRunner {
 }
 
 class CachedRun implements BlockRunner {
+  instructions = 0;
   private taps: Values | undefined;
   private latestShortfalls = new Map<string, number>();
 
@@ -120,7 +128,8 @@ class CachedRun implements BlockRunner {
 
   runBlock(): void {
     const { reader, taps } = this;
-    const { shortfalls, hasTaps, hasNewFlags } = reader.next() as BlockRecord;
+    const { instructions, shortfalls, hasTaps, hasNewFlags } = reader.next() as BlockRecord;
+    this.instructions = instructions;
     this.latestShortfalls = shortfalls;
     if (!hasTaps) return;
     const bytes = reader.nextBytes(taps?.bytes);

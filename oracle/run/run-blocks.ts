@@ -5,6 +5,7 @@ import { DamagedEntry } from '../../support/record-file.js';
 import { compareStage, joinComparisons, NOTHING_COMPARED } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
 import { splitStages } from './grid-taps.js';
+import { portBudget } from './port-budget.js';
 import { cachedReference, UnfinishedCachedRun } from './reference-cache.js';
 import type { BlockRange, RunRequest, RunResult, Stop } from './request.js';
 import { SideRunner, type BlockRunner } from './side-runner.js';
@@ -82,15 +83,17 @@ class BlockRun {
   private runBlock(block: number): void {
     const [reference, ...natives] = this.runners;
     this.side = 0;
+    const before = reference.instructions;
     reference.runBlock(block);
     // Once it lacks room, the first side runs on alone to learn how much it needs.
     if (natives.length === 0 || this.lacksRoom()) return;
     const expected = reference.blockTaps();
     const until = this.request.sides[0].linesPastStages && expected;
+    const budget = portBudget(this.request, reference.instructions - before);
     try {
       for (const native of natives) {
         this.side++;
-        native.runBlock(block, until);
+        native.runBlock(block, until, budget);
       }
     } finally {
       // Also after a fault in native code, which is often a wrong value's doing.

@@ -31,8 +31,13 @@ type StopRule = (waves: readonly Wave[]) => boolean;
 
 /** One side of a run. */
 export interface BlockRunner {
-  /** @param until Ends the block as soon as it has tapped all that these taps hold. */
-  runBlock(index: number, until?: Values): void;
+  /** Of all blocks so far. */
+  readonly instructions: number;
+  /**
+   * @param until Ends the block as soon as it has tapped all that these taps hold.
+   * @param budget In place of the request's `instructionBudget`.
+   */
+  runBlock(index: number, until?: Values, budget?: number): void;
   /** The tap buffer, if it holds just the block that ran last. It stays valid until the next. */
   blockTaps(): Values | undefined;
   shortfalls(): Map<string, number>;
@@ -81,10 +86,10 @@ export class SideRunner implements BlockRunner {
     return this.machine.instructions;
   }
 
-  runBlock(index: number, until?: Values): void {
+  runBlock(index: number, until?: Values, budget?: number): void {
     const { tapGrid, keepStages, taps: layout } = this.request;
     if (!tapGrid) this.taps?.values.forgetAccesses();
-    this.machine.runBlock(index, until ? this.hasTapped(until) : this.isPastStages());
+    this.machine.runBlock(index, until ? this.hasTapped(until) : this.isPastStages(), budget);
     const taps = keepStages ? this.blockTaps() : undefined;
     if (taps) this.kept.push(...trimBlocks([splitStages(taps, layout)], layout));
   }

@@ -34,6 +34,9 @@ const LIMITS: Readonly<Record<string, Pick<Kernel, 'parameters' | 'fixed'>>> = {
   embed: { parameters: { 40: STREAM_WIDTH } },
   resnorm: { parameters: { 40: STREAM_WIDTH } },
   qkv_post: { parameters: { 56: HEAD_SIZE } },
+  // The grid splits the keys in a fixed way, and their number lies in memory.
+  attention_256: { fixed: ['grid'] },
+  attention_512: { fixed: ['grid'] },
   combine: { parameters: { 36: HEAD_SIZE }, fixed: ['grid'] },
   gemv: { parameters: { 28: COLUMNS } },
   geglu: { parameters: { 28: COLUMNS } },

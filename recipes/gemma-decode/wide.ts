@@ -67,6 +67,16 @@ function products(): LaunchShape[] {
   ];
 }
 
+/** A rounding inside GELU changes few of its results, so it takes many to show one. */
+const GELU_COUNT = 2048;
+
+function manyGelus(): LaunchShape {
+  const x = activations('narrow x', 8, 2);
+  const y = activations('many gelus', GELU_COUNT);
+  const factors = activations('many factors', y.count);
+  return geluVec([matrix('narrow gate', y.count, x.count), x, y], factors);
+}
+
 /** Few distinct logits, so that the best are tied within lanes and waves and between them. */
 function ties(): LaunchShape[] {
   const coarse = { values: ((_, random) => random.integer(-40, -1)) satisfies ValueAt };
@@ -93,6 +103,7 @@ export function wideShapes(): LaunchShape[] {
     layerInputs(),
     ...withoutNorms(),
     ...products(),
+    manyGelus(),
     ...ties(),
     advance(buffer('far position', 's32', 1)),
   ];

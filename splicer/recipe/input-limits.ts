@@ -3,11 +3,12 @@ import * as z from 'zod';
 import { inclusiveRange } from './fields.js';
 
 /** What can go unchecked without the user having chosen so. Each makes a verdict inconclusive. */
-export const GAP_CODES = [
+const GAP_CODES = [
   'code-not-reached',
   'condition-one-way',
   'input-not-varied',
   'launch-too-large',
+  'disturbed-wmma',
   'stage-not-tapped',
   'phase-cut-in-part',
   'harsh-equals-gentle',
@@ -43,7 +44,7 @@ export const inputLimitFields = {
   /** Code that the user's launches never run, or run one way only. The verdict is then partial. */
   unreached: z.array(z.strictObject({ lines: inclusiveRange, reason })).default([]),
   /** Other gaps, by code, with the reason why they do no harm. The verdict is then partial. */
-  accept: z.partialRecord(z.enum([...GAP_CODES, 'disturbed-wmma']), reason).default({}),
+  accept: z.partialRecord(z.enum(GAP_CODES), reason).default({}),
 };
 
 export type ValueLimits = z.output<typeof valueLimits>;

@@ -42,3 +42,18 @@ it('stays for every visit of a phase in a long loop', async () => {
   };
   expect(await stageOf(['1'])).toEqual(await stageOf(['1', '2']));
 });
+
+it('derives nothing, and says so, if the original faults after the chosen phase', async () => {
+  const idle = 'add.u32 %spent, %spent, 1; '.repeat(1200);
+  const { cwd } = loopedProject()
+    .edit('kernel.ptx', '\tret;', `${idle} trap;`)
+    .edit('kernel.ptx', '.reg .pred', '.reg .b32 %spent; .reg .pred');
+  const { status, reports } = await check(path.join(cwd, 'recipe.ts'), {
+    ...options,
+    stages: ['1'],
+  });
+  expect([status, reports[0].check!.partial]).toEqual([
+    0,
+    expect.arrayContaining(['no derived launches']),
+  ]);
+});

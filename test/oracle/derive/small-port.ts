@@ -7,7 +7,7 @@ import { temporaryProject } from '../../support/cli.js';
 export const BODY_LINE = 21;
 
 /** `body` computes %out from %in, the element of this thread. %extra is a pointer that may be null. */
-function kernelWith(body: string) {
+export function kernelWith(body: string) {
   return `.version 8.0
 .target sm_80
 .address_size 64

@@ -156,6 +156,15 @@ it('a sum that the original makes with an atomic must not be made without', asyn
   ]);
 });
 
+it('an endless loop fails at a budget that follows from the original', async () => {
+  const native = 'out = in; while (count) asm volatile("s_nop 0");';
+  const { runs } = await smallPort({ ...DOUBLING, native }).check();
+  // Each of two warps runs 15 instructions of the original.
+  expect(runs[0].problems).toMatchObject([
+    { code: 'instruction-budget', message: expect.stringContaining('after 2001500 instructions') },
+  ]);
+});
+
 describe('no port is held to', () => {
   it('a division by zero', async () => {
     const { status } = await smallPort({

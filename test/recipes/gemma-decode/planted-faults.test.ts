@@ -61,4 +61,20 @@ describe('the check of edited gemma kernels', { timeout: 120_000 }, () => {
       advance: 'passes',
     });
   });
+
+  it('finds a multiply-add inside GELU that rounds twice', async () => {
+    const edit: Edit = ['gemma/matrix.h', 'fused(cube, 0.044715f, x)', '(cube * 0.044715f + x)'];
+    const recipe = {
+      ...gemmaDecode,
+      launch: seededLaunches(wideShapes().filter(({ kernel }) => kernel === 'gemma_gelu_vec')),
+    };
+    const options = {
+      targets: ['gfx1100'],
+      entry: 'gemma_gelu_vec',
+      data: 'gentle',
+      derive: false,
+    } as const;
+    const { reports } = await checkEdited(recipe, [edit], options);
+    expect(failedStages(reports[0].check!.runs.at(-1)!)).toMatchObject([{ name: 'gelu' }]);
+  });
 });
