@@ -12,6 +12,7 @@ import type { Diagnostic, SourceLocation } from '../support/errors.js';
 import type { BufferComparison } from './compare/buffer-comparison.js';
 import type { Cause } from './compare/diagnose.js';
 import type { Measurement } from './compare/distance.js';
+import type { BufferExplanation } from './compare/explain-buffer.js';
 import type { StageComparison } from './compare/stage-comparison.js';
 import type { CostReport } from './costs/cost-report.js';
 import type { CoverageReport } from './coverage/coverage-report.js';
@@ -43,6 +44,10 @@ export interface BufferReport extends BufferComparison {
   readonly name?: string;
   /** The native build that was compared with the reference. */
   readonly build: Exclude<SideName, 'reference'>;
+  /** For a buffer that differs, if its type is known. */
+  readonly explanation?: BufferExplanation;
+  /** The last store of each side to the first byte that differs, unless an earlier problem explains it. */
+  readonly stores?: { readonly reference?: SourceLocation; readonly native?: SourceLocation };
 }
 
 export interface WaivedFinding extends Finding {
@@ -63,6 +68,8 @@ export interface RunReport {
   readonly blocksRun: number;
   /** Empty if a fault ended the run. */
   readonly stages: readonly StageReport[];
+  /** After a fault in the port: the names of the stages that were identical up to it. */
+  readonly identicalBeforeFault?: readonly string[];
   readonly buffers: readonly BufferReport[];
   /** Why the run failed, the likeliest cause first. Empty if it passed. */
   readonly problems: readonly Diagnostic[];

@@ -1,3 +1,4 @@
+import type { SourceLocation } from '../../support/errors.js';
 import { Arena, heapMemory, heapU8 } from '../simd/heap.js';
 import { simd } from '../simd/routines.js';
 import { FLAGS, RegionField, WRITTEN } from './records.js';
@@ -35,6 +36,11 @@ export class Region {
    * A cell covers `2 ** cellBits` bytes. Cells are split once an access covers only a part of one.
    */
   cellBits = WIDEST_CELL_BITS;
+  /**
+   * A byte whose last store is wanted. Set it before the first access: it keeps the cells out of the
+   * heap, so that no SIMD routine stores to the region unseen.
+   */
+  watch: { readonly byte: number; store?: SourceLocation } | undefined;
 
   constructor(
     private readonly arena: Arena,
@@ -72,7 +78,7 @@ export class Region {
     const cellBits = 31 - Math.clz32(all & -all);
     if (cellBits === this.cellBits && this.shadow !== NO_CELLS) return;
     const count = Math.ceil(this.size / 2 ** cellBits);
-    const shadow = this.arena.annexWords(count) ?? new Int32Array(count);
+    const shadow = (this.watch ? undefined : this.arena.annexWords(count)) ?? new Int32Array(count);
     this.spreadCells(shadow, this.cellBits - cellBits, -1);
     if (this.hasCellsInHeap) this.arena.free(this.shadow.byteOffset);
     this.shadow = shadow;

@@ -225,11 +225,13 @@ export class WaveMemory implements MachineHost {
     lanes: number,
     firstLane: number,
   ): void {
-    const { shadow, cellBits, heapOffset, record } = region;
+    const { shadow, cellBits, heapOffset, record, watch } = region;
     const mustBeWritten = region === this.block.shared && (KIND_CODES[kind] & READ) !== 0;
     for (let rest = lanes; rest !== 0; rest &= rest - 1) {
       const lane = firstLane + lowestLane(rest);
       const start = this.heapOffsets[lane] - heapOffset;
+      const isWatched = watch && start <= watch.byte && watch.byte < start + bytes;
+      if (isWatched && writes(kind)) watch.store = location;
       for (let byte = start; byte < start + bytes; byte += 1 << cellBits) {
         const cell = shadow[byte >> cellBits];
         if (mustBeWritten && !(cell & WRITTEN)) this.reportUnwritten(siteOf(location), lane, byte);

@@ -9,14 +9,18 @@ import { badInput, type Diagnostic, type SourceLocation } from '../../support/er
 import type { WaivedFinding } from '../report.js';
 import type { KernelSides } from './sides.js';
 
-/** Points positions in the spliced PTX back at the original's lines, where they came from there. */
+/** Points a position in the spliced PTX back at the original's line, if it came from there. */
+export function inOriginalLine(
+  { source, edits }: SplicePlan,
+  location: SourceLocation,
+): SourceLocation {
+  if (location.file !== SPLICED_FILE || location.line === undefined) return location;
+  const line = lineBeforeEdits(source.text, edits, location.line);
+  return line === undefined ? location : { ...location, file: source.file, line };
+}
+
 export function inOriginalLines<T extends Diagnostic>(plan: SplicePlan, diagnostic: T): T {
-  const { text, file } = plan.source;
-  const original = (location: SourceLocation): SourceLocation => {
-    if (location.file !== SPLICED_FILE || location.line === undefined) return location;
-    const line = lineBeforeEdits(text, plan.edits, location.line);
-    return line === undefined ? location : { ...location, file, line };
-  };
+  const original = (location: SourceLocation): SourceLocation => inOriginalLine(plan, location);
   const { location, related } = diagnostic;
   return {
     ...diagnostic,

@@ -1,11 +1,10 @@
 import type { Finding } from '../../emulator/machine/findings.js';
 import { tapOnLine } from '../../splicer/native/read-source.js';
+import type { SplicePlan } from '../../splicer/plan.js';
 import { ExitStatus, SpliceError, type Diagnostic } from '../../support/errors.js';
-import {
-  compareBuffer,
-  measureBuffer,
-  type BufferComparison,
-} from '../compare/buffer-comparison.js';
+import { compareBuffer, measureBuffer } from '../compare/buffer-comparison.js';
+import { explainBuffer } from '../compare/explain-buffer.js';
+import { stageTitle } from '../compare/describe.js';
 import { diagnose } from '../compare/diagnose.js';
 import { measurementOf } from '../compare/distance.js';
 import { memoryName, withReferenceNans } from '../compare/nans.js';
@@ -15,6 +14,7 @@ import type { RunResult, SideResult, Stop } from '../run/request.js';
 import { warpsPerBlock } from '../run/with-room.js';
 import {
   applyWaivers,
+  inOriginalLine,
   inOriginalLines,
   rejectedTapProblem,
   type JudgedFindings,
@@ -23,6 +23,7 @@ import { racesBetweenBlocks } from './block-races.js';
 import type { Input } from './inputs.js';
 import { bufferProblems, stageProblems, toleranceProblems } from './problems.js';
 import type { KernelSides } from './sides.js';
+import { elementTypeNamed, typeStoredOn } from './stored-type.js';
 
 const SIDE_TITLES: Readonly<Record<SideName, string>> = {
   reference: 'the original',
@@ -41,8 +42,11 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
   // A variant's values may differ, but it must write the same ones.
   const counts = ({ referenceOnly, nativeOnly }: Tally): boolean =>
     !variant || referenceOnly + nativeOnly > 0;
-  const faults = stop ? [faultOf(kernel, stop)] : [];
   const compared = stageReports(kernel, input, result);
+  const identicalBeforeFault = stop?.side
+    ? compared.filter(({ identical }) => identical).map(({ name }) => name)
+    : undefined;
+  const faults = stop ? [faultOf(kernel, stop, identicalBeforeFault)] : [];
   const stages = stop ? [] : compared;
   const describe = (reports: readonly StageReport[]): Diagnostic[] =>
     stageProblems(reports, launch, plan.source.file);
@@ -81,6 +85,7 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
     block: launch.block,
     blocksRun: input.blocks.length,
     stages,
+    identicalBeforeFault,
     buffers,
     problems,
     findingsOfOriginal: ofOriginal,
@@ -91,6 +96,19 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
     ),
     tailRun,
   };
+}
+
+/** By allocation, the first byte that differs. Empty unless a buffer's mismatch is the first problem. */
+export function bytesToWatch({ problems, buffers }: RunReport): Map<number, number> {
+  if (problems.at(0)?.code !== 'buffer-mismatch') return new Map();
+  // Of several builds, the first is the one that the problem names.
+  return new Map(
+    buffers
+      .toReversed()
+      .flatMap(({ allocation, first }) =>
+        allocation !== undefined && first ? [[allocation, first.offset]] : [],
+      ),
+  );
 }
 
 /**
@@ -119,10 +137,20 @@ function judgeFindings(kernel: KernelSides, { sides }: RunResult): JudgedFinding
 }
 
 /** A fault in the kernel is a verdict. Any other stop means that there is none. */
-function faultOf({ plan, sides }: KernelSides, { side, status, diagnostic }: Stop): Diagnostic {
+function faultOf(
+  { plan, sides, stages }: KernelSides,
+  { side, status, diagnostic }: Stop,
+  identical: readonly string[] = [],
+): Diagnostic {
   const located = inOriginalLines(plan, diagnostic);
   if (status !== ExitStatus.failed) throw new SpliceError(status, located);
-  return { ...located, message: `in ${SIDE_TITLES[sides[side].name]}: ${located.message}` };
+  const lines = [`in ${SIDE_TITLES[sides[side].name]}: ${located.message}`];
+  const last = identical.at(-1);
+  if (last !== undefined) {
+    const count = `${identical.length} of ${stages.compared.length}`;
+    lines.push(`identical up to the fault: ${count} stages, the last being ${stageTitle(last)}`);
+  }
+  return { ...located, message: lines.join('\n') };
 }
 
 function stageReports(
@@ -165,10 +193,22 @@ function bufferReports(
     expected: Values,
     native: Values,
     type?: string,
-  ): BufferComparison => {
+    stores?: BufferReport['stores'],
+  ): Omit<BufferReport, 'build'> => {
     const actual = withReferenceNans(expected, native, derived?.nanTypes.memory[name]);
     const comparison = compareBuffer(expected, actual);
-    if (!variant) return comparison;
+    if (!variant && !comparison.first) return comparison;
+    if (!variant) {
+      const line = stores?.reference?.line;
+      const element = elementTypeNamed(
+        type ?? (line ? typeStoredOn(plan.kernel().entry, line) : undefined),
+      );
+      return {
+        ...comparison,
+        stores,
+        explanation: element && explainBuffer(expected, actual, element),
+      };
+    }
     const measured = measureBuffer(expected, actual, comparison, type ?? variant.outputType);
     return { ...comparison, measured };
   };
@@ -184,6 +224,7 @@ function bufferReports(
         reference.memory[allocation],
         native.memory[allocation],
         elementType,
+        storesOf(plan, allocation, reference, native),
       ),
     }));
     const variables = reference.variables.map(({ name, region }) => {
@@ -193,6 +234,18 @@ function bufferReports(
     });
     return [...allocations, ...variables];
   });
+}
+
+function storesOf(
+  plan: SplicePlan,
+  allocation: number,
+  ...sides: SideResult[]
+): BufferReport['stores'] {
+  const [reference, native] = sides.map(({ watchedStores }) => {
+    const location = watchedStores?.get(allocation);
+    return location && inOriginalLine(plan, location);
+  });
+  return (reference ?? native) ? { reference, native } : undefined;
 }
 
 /** A variable that only the cut-out code named is not even loaded, and so was never written. */

@@ -15,7 +15,7 @@ import { dumpOf } from './dump-of.js';
 import { applyAcceptances, gapsOfCoverage, gapsOfRuns } from './gaps.js';
 import { HarshData } from './harsh-data.js';
 import type { Input, Sequence } from './inputs.js';
-import { judgeRun } from './judge.js';
+import { bytesToWatch, judgeRun } from './judge.js';
 import { KernelRuns, type RunOptions } from './kernel-runs.js';
 import { omissionsOf } from './omissions.js';
 import { samplesOf, type StageSample } from './samples.js';
@@ -86,7 +86,7 @@ export class KernelCheck {
     const input = this.withBlocksToRun(requested);
     const sides = this.sidesThatCanRun(input);
     const result = await this.runs.run(input, sides);
-    const report = this.judge(input, sides, result);
+    const report = await this.judge(input, sides, result, this.runs);
     this.record(input, result, report);
     if (!result.stop && !stages.stopsEarly) this.harshData.add(input, result.sides[0], this.given);
     if (this.given.length < MAX_GIVEN) this.given.push(input);
@@ -119,8 +119,9 @@ export class KernelCheck {
 
     for (const input of inputsOf(this.derived, given)) {
       const sides = this.sidesThatCanRun(input);
-      const result = await new KernelRuns(kernel, venue, options).run(input, sides);
-      const report = this.judge(input, sides, result);
+      const runs = new KernelRuns(kernel, venue, options);
+      const result = await runs.run(input, sides);
+      const report = await this.judge(input, sides, result, runs);
       if (report.problems.length > 0) {
         this.failedDerived = input;
         return this.record(input, result, report);
@@ -145,8 +146,16 @@ export class KernelCheck {
     return { check, dumps, samples, executed: this.executedCode(), failedDerived };
   }
 
-  private judge(input: Input, sides: readonly Side[], result: RunResult): RunReport {
-    const report = judgeRun({ ...this.kernel, sides }, input, result);
+  private async judge(
+    input: Input,
+    sides: readonly Side[],
+    result: RunResult,
+    runs: KernelRuns,
+  ): Promise<RunReport> {
+    const kernel = { ...this.kernel, sides };
+    const plain = judgeRun(kernel, input, result);
+    const watched = await runs.withStores(result, bytesToWatch(plain));
+    const report = watched ? judgeRun(kernel, input, watched) : plain;
     for (const finding of report.findingsOfOriginal ?? []) this.findingsOfOriginal.add(finding);
     return report;
   }

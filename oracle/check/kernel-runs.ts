@@ -1,7 +1,7 @@
 import type { Target } from '../../support/target.js';
 import { SpliceError } from '../../support/errors.js';
 import { PrepKeys } from '../run/prep-keys.js';
-import type { RunResult, Side, SideResult } from '../run/request.js';
+import type { RunRequest, RunResult, Side, SideResult } from '../run/request.js';
 import type { BlockProgress, Runner } from '../run/runner.js';
 import { variablesAfter, type RegionContents } from '../run/sequence.js';
 import { withRoomForTaps } from '../run/with-room.js';
@@ -47,6 +47,7 @@ class NativeState {
 /** Runs the launches of one kernel within one sequence. */
 export class KernelRuns {
   private readonly states: readonly NativeState[];
+  private latest: RunRequest | undefined;
 
   constructor(
     private readonly kernel: KernelSides,
@@ -80,12 +81,28 @@ export class KernelRuns {
       measures: plan.recipe.variant !== undefined,
       instructionBudget: maxInstructions,
     };
-    const result = await withRoomForTaps(stages, launch, (taps) =>
-      this.venue.run({ ...request, taps }, onBlock),
-    );
+    const result = await withRoomForTaps(stages, launch, (taps) => {
+      this.latest = { ...request, taps };
+      return this.venue.run(this.latest, onBlock);
+    });
     if (result.stop) return result;
     result.sides.slice(1).forEach((native, index) => this.states[index].keep(native, input));
     return result;
+  }
+
+  /** Runs the latest launch again, and adds to its result which stores wrote these bytes. A card cannot tell. */
+  async withStores(
+    result: RunResult,
+    watchedBytes: ReadonlyMap<number, number>,
+  ): Promise<RunResult | undefined> {
+    if (!this.latest || !this.venue.isEmulated || watchedBytes.size === 0) return undefined;
+    this.options.onProgress?.(`${this.kernel.target.name}: finding the stores that differ`);
+    const again = await this.venue.run({ ...this.latest, watchedBytes }, () => undefined);
+    const sides = result.sides.map((side, index) => ({
+      ...side,
+      watchedStores: again.sides.at(index)?.watchedStores,
+    }));
+    return { ...result, sides };
   }
 }
 

@@ -12,6 +12,7 @@ import {
 } from '../compare/describe.js';
 import { explainCause } from '../compare/diagnose.js';
 import { brokenLimits, describeMeasurement, type Measurement } from '../compare/distance.js';
+import { explainBufferCause, type BufferExplanation } from '../compare/explain-buffer.js';
 import type { BufferReport, StageReport } from '../report.js';
 import { warpsPerBlock } from '../run/with-room.js';
 
@@ -39,17 +40,36 @@ export function stageProblems(
 export function bufferProblems(buffers: readonly BufferReport[]): Diagnostic[] {
   const problems = new Map<string, Diagnostic>();
   for (const buffer of buffers) {
-    const { build, first } = buffer;
+    const { build, first, explanation, stores } = buffer;
     const title = bufferTitle(buffer);
     if (!first || problems.has(title)) continue;
     const side = build === 'module' ? 'module.hsaco' : `${build} build`;
     const message = [
       `${title}, ${side}: ${describeTally(buffer, 'bytes', CHECK_SIDES)}`,
-      `first at byte ${first.offset}: ${describeValues(first, CHECK_SIDES)}`,
+      ...describeFirst(first, explanation),
     ].join('\n');
-    problems.set(title, { code: 'buffer-mismatch', message });
+    const [location, ...others] = [stores?.native ?? [], stores?.reference ?? []].flat();
+    // Outside a cut, both sides store with the same line.
+    const related = others.filter(
+      ({ file, line }) => file !== location.file || line !== location.line,
+    );
+    const hint = explanation?.cause && explainBufferCause(explanation.cause);
+    problems.set(title, { code: 'buffer-mismatch', message, location, related, hint });
   }
   return [...problems.values()];
+}
+
+function describeFirst(
+  first: NonNullable<BufferReport['first']>,
+  explanation: BufferExplanation | undefined,
+): string[] {
+  const place = `first at byte ${first.offset}`;
+  if (!explanation) return [`${place}: ${describeValues(first, CHECK_SIDES)}`];
+  const { elementType, element, distance } = explanation;
+  return [
+    `${place}, in ${elementType} element ${element}: ${describeValues(explanation, CHECK_SIDES)}`,
+    ...(distance ? [describeMeasurement(distance)] : []),
+  ];
 }
 
 /** Names the first stage and each buffer that is further from the reference than it may be. */

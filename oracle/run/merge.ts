@@ -86,6 +86,7 @@ function joinRecords(earlier: SideResult, later: SideResult): SideResult {
     // One thread would have overwritten these.
     rejectedTap: later.rejectedTap ?? earlier.rejectedTap,
     tapLines: largestOf(earlier.tapLines, later.tapLines),
+    watchedStores: new Map([...(earlier.watchedStores ?? []), ...(later.watchedStores ?? [])]),
     tailSkippedAt: later.tailSkippedAt ?? earlier.tailSkippedAt,
     stages: [...earlier.stages, ...later.stages],
     gridTaps: earlier.gridTaps,

@@ -56,6 +56,8 @@ export interface RunRequest extends ComparisonRules {
   /** From a tapped side that ran in an earlier request. */
   readonly phaseMarks?: PhaseMarks;
   readonly disturbance?: Disturbance;
+  /** By allocation, a byte whose last store each side is to name. That buffer is then slow. */
+  readonly watchedBytes?: ReadonlyMap<number, number>;
   /** Keeps every stage of every block, instead of only comparing them. */
   readonly keepStages: boolean;
   readonly instructionBudget: number | undefined;
@@ -98,6 +100,8 @@ export interface SideResult {
   readonly rejectedTap: RejectedTap | undefined;
   /** By stage name, the native line that tapped it. */
   readonly tapLines?: ReadonlyMap<string, number>;
+  /** By allocation, the last store to the watched byte. */
+  readonly watchedStores?: ReadonlyMap<number, SourceLocation>;
   readonly tailSkippedAt: SourceLocation | undefined;
   /** If they were kept: by block, then by stage, up to the last instance that was written. */
   readonly stages: readonly (readonly Values[])[];

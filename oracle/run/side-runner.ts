@@ -73,6 +73,9 @@ export class SideRunner implements BlockRunner {
     this.machine = new Machine(this.opened.program, { ...launch, ...side.shape }, options);
     this.writable = this.machine.device.regions.filter(({ writable }) => writable);
     restoreRegions(this.writable, side.memory);
+    for (const [allocation, byte] of request.watchedBytes ?? []) {
+      this.machine.device.allocations[allocation].watch = { byte };
+    }
     this.meter = side.name === 'release' ? new Meter(this.machine.device, phaseMarks) : undefined;
     try {
       this.taps = side.tapped ? this.attachTaps(layout) : undefined;
@@ -122,6 +125,11 @@ export class SideRunner implements BlockRunner {
       instructions: machine.instructions,
       rejectedTap: taps && readRejectedTap(taps.table.bytes),
       tapLines: taps && readTapLines(taps.table.bytes, this.request.taps),
+      watchedStores: new Map(
+        machine.device.allocations.flatMap(({ watch }, at) =>
+          watch?.store ? [[at, watch.store]] : [],
+        ),
+      ),
       tailSkippedAt: this.opened.tailSkippedAt,
       stages: this.kept,
       gridTaps: taps && this.request.tapGrid && contentsOf(taps.values),

@@ -80,7 +80,9 @@ describe('a mismatch', () => {
     const project = loopedProject().edit('native.hip', 'words[2], words[3]', 'words[3], words[2]');
     const { status, stdout } = await project.check();
     expect(status).toBe(1);
-    expect(stdout).toMatch(/5 of 5 stages identical.*\n {2}buffer 1 \(output\), tapped build: /);
+    expect(stdout).toMatch(
+      /5 of 5 stages identical.*\n {2}kernel.ptx:\d+:2: buffer 1 \(output\), tapped build: /,
+    );
   });
 
   it('includes a variable of the module that only the original writes', async () => {
