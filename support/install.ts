@@ -10,7 +10,7 @@ export type InstallRoute = readonly CommandLine[];
 
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];
 
-function isOnPath(program: string): boolean {
+export function isOnPath(program: string): boolean {
   return foldersOnPath(program).length > 0;
 }
 
@@ -49,11 +49,11 @@ export function formatCommand(command: CommandLine): string {
 }
 
 /** Shows each command before it runs. Returns whether all of them succeeded. */
-export async function followRoute(route: InstallRoute): Promise<boolean> {
+export async function followRoute(route: InstallRoute, cwd?: string): Promise<boolean> {
   for (const command of route) {
     console.log(`$ ${formatCommand(command)}`);
     const [program, ...args] = command;
-    const { failed } = await execa(program, args, { stdio: 'inherit', reject: false });
+    const { failed } = await execa(program, args, { cwd, stdio: 'inherit', reject: false });
     if (failed) return false;
   }
   return true;

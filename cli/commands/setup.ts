@@ -15,6 +15,7 @@ import {
   requireLlvm,
   type Llvm,
 } from '../../support/llvm.js';
+import { installRocm } from '../setup/rocm.js';
 
 const CONDA_PACKAGES = ['clang', 'lld', 'llvm-tools'].map((name) => `${name}=${LLVM_MAJOR}`);
 const APT_PACKAGES = ['clang', 'lld', 'llvm'].map((name) => `${name}-${LLVM_MAJOR}`);
@@ -23,11 +24,13 @@ export function registerSetup(program: Command): void {
   program
     .command('setup')
     .description(`find LLVM ${LLVM_MAJOR}, or install it with conda or apt`)
-    .action(async () => {
+    .option('--rocm', "also install HIP's headers and device libraries, for `rocm: true`")
+    .action(async ({ rocm }: { readonly rocm?: boolean }) => {
       // A setting that points at the wrong place is for the user to mend; installing would not help.
       const found = process.env.SPLICE_LLVM ? await requireLlvm() : await findLlvm();
       const { version, folder } = found ?? (await installLlvm());
       console.log(`LLVM: ${version} in ${folder}`);
+      if (rocm) console.log(`HIP's headers: in ${await installRocm()}`);
     });
 }
 

@@ -7,10 +7,11 @@ import { tryLlvm } from '../../support/llvm.js';
 import { packagePath } from '../../support/package-root.js';
 import type { Target } from '../../support/target.js';
 import { withTemporaryFolder } from '../../support/temporary-folder.js';
+import { isMacroFlag } from '../recipe/compiler-flags.js';
 import type { Recipe } from '../recipe/recipe.js';
 import { compileError, compileWarnings, WARNING_OPTIONS } from './clang-messages.js';
 import { CUT_HEADER_NAME } from './cut-header.js';
-import { NO_ROCM, readLibraries, rocmOptions } from './rocm.js';
+import { missingRocmPart, NO_ROCM, readLibraries, rocmOptions } from './rocm.js';
 
 export const MAX_SOURCE_BYTES = 2 ** 24;
 
@@ -72,7 +73,7 @@ export async function preprocess(
   codeOptions: readonly string[] = CALLEE_OPTIONS,
 ): Promise<Preprocessed> {
   const { native, variant, override } = recipe;
-  const { source } = native;
+  const { source, flags = [] } = native;
   readInput(source, MAX_SOURCE_BYTES);
   const waveSize = override?.waveSize ?? 32;
   const rocm = native.rocm ? rocmOptions(native.rocm, waveSize, source) : NO_ROCM;
@@ -80,6 +81,7 @@ export async function preprocess(
     ...languageOptions(target, variant?.contract ?? false),
     ...rocm.libraries,
     ...codeOptions,
+    ...flags.filter((flag) => !isMacroFlag(flag)),
   ];
   const defines = {
     ...native.defines,
@@ -92,6 +94,7 @@ export async function preprocess(
   const args = [
     ...['-x', 'hip', '-E', ...options, ...rocm.headers, ...FILE_NAMES_ONLY],
     ...['.', ...native.includes, LIBRARY_FOLDER].flatMap((folder) => ['-I', folder]),
+    ...flags.filter(isMacroFlag),
     ...Object.entries(defines).map(([name, value]) => `-D${name}=${value}`),
     ...[source, '-o', '-'],
   ];
@@ -99,7 +102,8 @@ export async function preprocess(
     fs.writeFileSync(path.join(cwd, CUT_HEADER_NAME), header);
     return tryLlvm('clang', args, { cwd });
   });
-  if (result.failed) throw compileError(result.stderr, source);
+  if (result.failed)
+    throw missingRocmPart(result.stderr, source) ?? compileError(result.stderr, source);
   const files = includedFiles(result.stdout.toString());
   const warnings = compileWarnings(result.stderr, source);
   return { source, options, text: result.stdout, files, warnings, linksRocm: rocm !== NO_ROCM };
@@ -118,7 +122,7 @@ export async function compileToIr(preprocessed: Preprocessed): Promise<Compiled>
   const { stdout, stderr } = await runCached('clang', args, {
     input: text,
     alsoReads: linksRocm ? await librariesOf(args) : [],
-    explain: (stderr) => compileError(stderr, source),
+    explain: (stderr) => missingRocmPart(stderr, source) ?? compileError(stderr, source),
   });
   const warnings = [...preprocessed.warnings, ...compileWarnings(stderr, source)];
   return { ir: stdout.toString(), warnings };

@@ -1,7 +1,6 @@
 /** A recipe's native code as LLVM IR, whether it comes as source or as bitcode. */
 import path from 'node:path';
 import { badInput } from '../../support/errors.js';
-import { readInput } from '../../support/files.js';
 import { LLVM_MAJOR, tryLlvm } from '../../support/llvm.js';
 import type { Target } from '../../support/target.js';
 import type { Recipe } from '../recipe/recipe.js';
@@ -13,15 +12,15 @@ import {
   type Compiled,
   type NativeRequest,
 } from './compile.js';
+import { readPrebuilt } from './offload-bundle.js';
 import { NO_OUTLINE, outlineSources, type NativeOutline } from './read-source.js';
 import { linkZludaSupport } from './zluda-support.js';
-
-export const MAX_PREBUILT_BYTES = 2 ** 28;
 
 const PREBUILT_KINDS: Readonly<Record<string, NativeKind>> = {
   '.bc': 'bitcode',
   '.hsaco': 'code-object',
   '.co': 'code-object',
+  '.hipfb': 'code-object',
 };
 
 /** In IR, the text of inline assembly is the first string after `asm`, and holds no bare quote. */
@@ -51,10 +50,15 @@ export function nativeFile(recipe: Pick<Recipe, 'native' | 'variant'>, target: T
   const { native, variant } = recipe;
   const file = nativePath(recipe, target);
   if (nativeKindOf(recipe) === 'source') return file;
-  if (!variant?.contract && Object.keys(native.defines).length === 0) return file;
-  throw badInput('bad-recipe', '`defines` and `contract` have no effect on a prebuilt file', {
-    location: { file },
-  });
+  const settings = [...Object.keys(native.defines), ...(native.flags ?? [])];
+  if (!variant?.contract && settings.length === 0) return file;
+  throw badInput(
+    'bad-recipe',
+    '`defines`, `flags` and `contract` have no effect on a prebuilt file',
+    {
+      location: { file },
+    },
+  );
 }
 
 export async function nativeIr(
@@ -69,7 +73,7 @@ export async function nativeIr(
     return linkZludaSupport(ir, request, target, codeOptions);
   };
   if (nativeKindOf(request.recipe) === 'bitcode') {
-    const ir = await readBitcode(file);
+    const ir = await readBitcode(file, target);
     return { ir: await withSupport(ir), outline: NO_OUTLINE, hasTaps: false, warnings: [] };
   }
   const preprocessed = await preprocess(request, target, build, codeOptions);
@@ -98,13 +102,13 @@ function readsTapTable(ir: string): boolean {
   return new RegExp(`^ +.*@${TAP_TABLE_VARIABLE}\\b`, 'm').test(ir);
 }
 
-async function readBitcode(file: string): Promise<string> {
+async function readBitcode(file: string, target: Target): Promise<string> {
   const refuse = (message: string, hint?: string): Error =>
     badInput('bad-bitcode', message, { location: { file }, hint });
-  const input = readInput(file, MAX_PREBUILT_BYTES);
+  const input = await readPrebuilt(file, target);
   const { failed, stdout, stderr } = await tryLlvm('opt', ['-S', '-passes=verify'], { input });
   if (failed) {
-    const hint = `It must be from LLVM ${LLVM_MAJOR} or earlier, and no offload bundle. LLVM said:\n${stderr.slice(0, 500)}`;
+    const hint = `It must be from LLVM ${LLVM_MAJOR} or earlier. LLVM said:\n${stderr.slice(0, 500)}`;
     throw refuse('LLVM cannot read this as bitcode', hint);
   }
   const ir = stdout.toString();

@@ -3,12 +3,12 @@ import { readCodeObject, type CodeObject } from '../../emulator/rdna/code-object
 import type { GfxKernel } from '../../emulator/rdna/object/kernels.js';
 import { sha256 } from '../../support/cache.js';
 import { badInput, type Diagnostic } from '../../support/errors.js';
-import { readInput } from '../../support/files.js';
 import type { Target } from '../../support/target.js';
 import { DENORMAL_ATTRIBUTES } from '../native/backend.js';
 import type { Build } from '../native/compile.js';
 import { generateObject, linkObject } from '../native/generate-object.js';
-import { MAX_PREBUILT_BYTES, nativeFile, nativeIr, nativeKindOf } from '../native/native-input.js';
+import { nativeFile, nativeIr, nativeKindOf } from '../native/native-input.js';
+import { readPrebuilt } from '../native/offload-bundle.js';
 import { withoutSourcePath } from '../native/prepare-ir.js';
 import { NO_OUTLINE, type NativeOutline } from '../native/read-source.js';
 import type { SplicePlan } from '../plan.js';
@@ -64,7 +64,7 @@ export class OverrideBuilder {
         : await nativeIr(plan, target, build, options);
     const [bytes, withLines = bytes] = code
       ? await link(code.ir, target, file)
-      : [readInput(file, MAX_PREBUILT_BYTES)];
+      : [await readPrebuilt(file, target)];
     const object = await readCodeObject(withLines, file);
     const isGeneric = object.processor === `${target.family}-generic`;
     if (!isGeneric) checkProcessor(object.processor, target, file);

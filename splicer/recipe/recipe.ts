@@ -4,6 +4,7 @@ import type { Launch } from '../../emulator/machine/launch.js';
 import { PROFILE_NAMES } from '../../emulator/numerics/profile.js';
 import { badInput } from '../../support/errors.js';
 import { budgetsSchema } from './budgets.js';
+import { compilerFlags } from './compiler-flags.js';
 import { defines, filePath, identifier, inclusiveRange, plainName } from './fields.js';
 import { inputLimitFields } from './input-limits.js';
 import { argumentRoleSchema, resultRoleSchema } from './roles.js';
@@ -102,6 +103,8 @@ const commonFields = {
     source: filePath,
     includes: z.array(filePath).default([]),
     defines,
+    /** For clang, after splice's own. */
+    flags: compilerFlags,
     /** Compiles with ROCm's headers and device libraries: its folder, or `true` to look for it. */
     rocm: z.union([z.boolean(), filePath]).optional(),
   }),

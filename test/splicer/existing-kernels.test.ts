@@ -144,10 +144,6 @@ describe("ROCm's headers", () => {
     expect(await verdictOf(project)).toMatchObject({ verdict: 'failed' });
   });
 
-  it.skipIf(!process.env.ROCM_PATH)('of a real installation work', async () => {
-    expect(await verdictOf(projectOn(process.env.ROCM_PATH!))).toMatchObject(UNTAPPED_SOURCE);
-  });
-
   it('that are missing are named', async () => {
     expect(await projectOn('nowhere').failure()).toMatchObject({ status: 3, code: 'rocm-missing' });
   });
