@@ -88,11 +88,15 @@ SPLICE_INLINE void accumulate(const Left &left, const Right &right, uint8_t *c,
   PRODUCTS(sum, other, one)                                                    \
   PRODUCTS(sum, other, other)
 
+MIXED_PRODUCTS(f16, e4m3, e5m2)
+MIXED_PRODUCTS(f32, e4m3, e5m2)
+
+// The FP8 WMMA changes none of the rest.
+#if !SPLICE_NATIVE_FP8
+
 PRODUCTS(f16, f16, f16)
 PRODUCTS(f32, f16, f16)
 PRODUCTS(f32, bf16, bf16)
-MIXED_PRODUCTS(f16, e4m3, e5m2)
-MIXED_PRODUCTS(f32, e4m3, e5m2)
 MIXED_PRODUCTS(s32, s8, u8)
 MIXED_PRODUCTS(satfinite, s8, u8)
 
@@ -147,3 +151,5 @@ MOVE(load_columns, a,
                               32))
 MOVE(store_columns, a,
      store_column(lds_pointer<uint8_t>(address + 2 * tile_row()), 32, tile))
+
+#endif

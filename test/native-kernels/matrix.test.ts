@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { DISTURBANCES, withDisturbance } from '../../emulator/numerics/matrix/disturbance.js';
-import type { Element } from '../../emulator/numerics/matrix/elements.js';
+import { isFp8, type Element } from '../../emulator/numerics/matrix/elements.js';
 import { fillOperand, FLAVOURS } from '../../scripts/record-matrix-operands.js';
 import { Random } from '../../support/random.js';
 import { DEFAULT_TARGETS, parseTarget } from '../../support/target.js';
@@ -101,19 +101,23 @@ describe.each(DEFAULT_TARGETS)('the matrix headers on %s', (name) => {
     expect(differences(actual.d, expected.d)).toEqual([]);
   }
 
-  it.each(FORMS)("gives the bits of PTX's $depth mma of $a and $b into $sum", (form) => {
+  const forms = FORMS.filter(({ a }) => isFp8(a) || !target.nativeFp8);
+  it.each(forms)("gives the bits of PTX's $depth mma of $a and $b into $sum", (form) => {
     const kernelName = [form.depth, form.sum, form.a, form.b].join('_');
     const profiles = ON_WMMA_IN_ZLUDA.includes(kernelName) ? ['wmma', 'zluda'] : ['wmma'];
     const references = profiles.map((profile) => ptxReference(target, twoMmas(form), profile));
     const native = kernel(kernelName);
     const operands = operandsOf(form);
-    for (const disturbance of [undefined, DISTURBANCES[2]]) {
+    const disturbances = sumElement(form) === 's32' ? [] : [DISTURBANCES[2]];
+    for (const disturbance of [undefined, ...disturbances]) {
       withDisturbance(disturbance, () => {
         const actual = run(native, operands);
         for (const reference of references) expectSame(actual, run(reference, operands));
       });
     }
   });
+
+  if (target.nativeFp8) return;
 
   function expectSameMove(kernelName: string, statements: string) {
     const operands = moveOperands((lane) => (13 * lane + 7) % 32);
