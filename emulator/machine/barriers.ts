@@ -1,6 +1,7 @@
 /**
  * Barriers cut each wave's run into intervals, numbered from 1. A clock holds, for each wave, the
- * latest interval that is known to be over.
+ * latest interval that is known to be over. After those it holds, for each wave, the latest interval
+ * whose stores to global memory are known to have landed, which in gfx code takes a wait.
  */
 export type VectorClock = Int32Array;
 
@@ -55,7 +56,7 @@ export class Barriers {
   }
 
   private begin(id: number, expectedWaves: number | undefined): BarrierRound {
-    const clock = new Int32Array(this.waveCount);
+    const clock = new Int32Array(2 * this.waveCount);
     const round = { id, expectedWaves, arrivals: [], open: false, clock, voters: 0, votes: 0 };
     this.pending.set(id, round);
     return round;

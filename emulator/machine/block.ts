@@ -3,6 +3,7 @@ import type { Device } from './device.js';
 import { Findings } from './findings.js';
 import type { Kernel } from './kernel.js';
 import { volume, type Dim3 } from './launch.js';
+import type { Publications } from './publications.js';
 import { RaceDetector } from './race-detector.js';
 import { Region } from './region.js';
 
@@ -20,6 +21,7 @@ export class Block {
   readonly shared: Region;
   readonly barriers: Barriers;
   readonly races: RaceDetector;
+  readonly publications: Publications = new Map();
   readonly findings = new Findings();
   /** Names of the approximate instructions that ran, for the report. */
   readonly approximations = new Set<string>();
@@ -46,6 +48,7 @@ export class Block {
     this.device.fillWithPoison(this.shared.heapOffset, alignUp(this.shared.size, 4));
     this.shared.forgetAccesses();
     this.barriers.reset();
+    this.publications.clear();
     this.races.startBlock();
   }
 

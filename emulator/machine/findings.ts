@@ -7,6 +7,9 @@ export const FINDING_CODES = [
   'unwritten-shared-read',
   'store-not-waited',
   'load-not-waited',
+  'cache-not-invalidated',
+  'hazard',
+  'shuffle-across-halves',
   'wmma-partial-exec',
   'wmma-unequal-halves',
 ] as const;

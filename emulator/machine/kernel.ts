@@ -29,6 +29,8 @@ export interface Kernel {
   readonly sharedBytes: number;
   /** Per lane: PTX's local memory and gfx's scratch are the same space. */
   readonly privateBytes: number;
+  /** WGP mode: a block's waves may run on two compute units, each with a cache of its own. */
+  readonly spansComputeUnits?: boolean;
   createWave(context: WaveContext): Wave;
 }
 

@@ -88,7 +88,7 @@ export class Machine {
     while (live.length > 0 && !isDone?.(live.map(({ wave }) => wave))) {
       const ready = live.filter(({ context }) => context.tryToResume());
       if (ready.length === 0) throw this.deadlock(live);
-      this.block.races.forgetIfSeenBy(live.map(({ context }) => context.clock));
+      this.block.races.forgetIfSeenBy(live.map(({ context }) => context));
       const finished = ready.filter((slot) => this.runSlice(slot, slice, limit, budget));
       live = live.filter((slot) => !finished.includes(slot));
     }
@@ -107,7 +107,7 @@ export class Machine {
     this.block.races.compareRivalStores();
     this.instructions += fuel - context.fuel;
     if (state === 'finished') {
-      this.block.barriers.exit(context.index, context.clock);
+      context.exit();
       return true;
     }
     if (this.instructions <= limit) return false;

@@ -9,6 +9,7 @@ import {
   FLAG_BITS,
   FLAGS,
   KIND_BITS,
+  POLLING,
   READ,
   WRITTEN,
 } from './records.js';
@@ -16,18 +17,28 @@ import type { Region } from './region.js';
 import { locationOfSite } from './sites.js';
 
 /** Volatile and scoped loads and stores count as atomic; `atomic` itself reads and writes. */
-export type AccessKind = 'read' | 'write' | 'atomic-read' | 'atomic-write' | 'atomic';
+export type AccessKind =
+  'read' | 'write' | 'atomic-read' | 'polling-read' | 'atomic-write' | 'atomic';
 
 export const KIND_CODES: Readonly<Record<AccessKind, number>> = {
   read: READ,
   write: WRITTEN,
   'atomic-read': ATOMIC | READ,
+  'polling-read': POLLING | ATOMIC | READ,
   'atomic-write': ATOMIC | WRITTEN,
   atomic: ATOMIC | READ | WRITTEN,
 };
 
 export function writes(kind: AccessKind): boolean {
-  return kind !== 'read' && kind !== 'atomic-read';
+  return (KIND_CODES[kind] & WRITTEN) !== 0;
+}
+
+/** What one wave knows of the others. */
+export interface Knowledge {
+  readonly index: number;
+  readonly clock: VectorClock;
+  /** For each wave, the latest interval whose stores to global memory a plain load is sure to see. */
+  readonly visible: Int32Array;
 }
 
 const FIRST_CAPACITY = 2 ** 12;
@@ -40,7 +51,9 @@ const RENUMBER_AT = 2 ** (30 - FLAG_BITS);
  */
 export class RaceDetector {
   readonly record: Int32Array;
-  private readonly latest: VectorClock;
+  /** For each wave, its interval at its latest store to global memory; 0 once all have seen that. */
+  readonly latestStores: Int32Array;
+  private readonly latest: Int32Array;
   /** Pairs of sites whose race is among the findings. */
   private readonly reported = new Set<string>();
   private rivalStores: RivalStore[] = [];
@@ -48,20 +61,25 @@ export class RaceDetector {
   constructor(private readonly block: Block) {
     const { arena } = block.device;
     this.latest = arena.words(block.waveCount);
+    this.latestStores = arena.words(block.waveCount);
     this.record = arena.words(DetectorField.count);
     this.record[DetectorField.latest] = this.latest.byteOffset;
+    this.record[DetectorField.latestStores] = this.latestStores.byteOffset;
     this.record[DetectorField.firstNumber] = 1;
     this.record[DetectorField.firstOfBlock] = 1;
   }
 
   /**
-   * Drops all histories if each of the live waves' `clocks` shows that a barrier separates it from
-   * every recorded access. None of those can then race with a later one.
+   * Drops all histories if each of the live `waves` knows that a barrier separates it from every
+   * recorded access, and sees every store. None of those can then be part of a later finding.
    */
-  forgetIfSeenBy(clocks: readonly VectorClock[]): void {
-    const { latest } = this;
-    for (const clock of clocks) {
-      for (let wave = 0; wave < latest.length; wave++) if (latest[wave] > clock[wave]) return;
+  forgetIfSeenBy(waves: readonly Knowledge[]): void {
+    const { latest, latestStores } = this;
+    for (const { index, clock, visible } of waves) {
+      for (let other = 0; other < latest.length; other++) {
+        if (latest[other] > clock[other]) return;
+        if (other !== index && latestStores[other] > visible[other]) return;
+      }
     }
     this.forget();
   }
@@ -87,8 +105,30 @@ export class RaceDetector {
 
   /** Takes the heap offsets of two entries, and of a region's record. */
   report(earlierAt: number, laterAt: number, regionAt: number, byte: number): void {
-    const region = this.block.regions().find(({ record }) => record.byteOffset === regionAt);
-    this.addFinding(readEntry(earlierAt), readEntry(laterAt), region, byte);
+    this.addFinding(readEntry(earlierAt), readEntry(laterAt), this.regionAt(regionAt), byte);
+  }
+
+  /** As `report`, for a store that is ordered before the later access. `landed` is that one's. */
+  reportUnseenStore(
+    [earlierAt, laterAt]: readonly [number, number],
+    regionAt: number,
+    byte: number,
+    landed: Int32Array,
+  ): void {
+    const [earlier, later] = [readEntry(earlierAt), readEntry(laterAt)];
+    const hasLanded = heapI32[earlierAt / 4 + EntryField.time] <= landed[earlier.wave];
+    const lack = hasLanded
+      ? `warp ${later.wave} has not invalidated its cache since`
+      : `warp ${earlier.wave} did not wait for that store`;
+    this.block.findings.add({
+      code: hasLanded ? 'cache-not-invalidated' : 'store-not-waited',
+      message:
+        `in ${this.block.describe()}, ${deedOf(later)} byte ${byte} of ` +
+        `${this.regionAt(regionAt)?.label} after ${deedOf(earlier)} it, but ${lack}`,
+      location: locationOfSite(later.site),
+      related: [locationOfSite(earlier.site)],
+      hint: 'Put a release fence before the barrier or flag, and an acquire fence after it, as barrier() does.',
+    });
   }
 
   /** Keeps a cell's bytes, which `later` is about to overwrite, for `compareRivalStores`. */
@@ -107,18 +147,21 @@ export class RaceDetector {
     this.rivalStores = [];
   }
 
+  private regionAt(recordAt: number): Region | undefined {
+    return this.block.regions().find(({ record }) => record.byteOffset === recordAt);
+  }
+
   private addFinding(earlier: Entry, later: Entry, region: Region | undefined, byte: number): void {
     const code = earlier.writes && later.writes ? 'race-write-write' : 'race-read-write';
     const pair = `${code} ${earlier.site} ${later.site}`;
     if (this.reported.has(pair)) return;
     this.reported.add(pair);
 
-    const deed = ({ wave, writes }: Entry): string => `warp ${wave} ${writes ? 'writes' : 'reads'}`;
     this.block.findings.add({
       code,
       message:
-        `race in ${this.block.describe()}: ${deed(later)} byte ${byte} of ` +
-        `${region?.label}, which ${deed(earlier)} with no barrier between them`,
+        `race in ${this.block.describe()}: ${deedOf(later)} byte ${byte} of ` +
+        `${region?.label}, which ${deedOf(earlier)} with no barrier between them`,
       location: locationOfSite(later.site),
       related: [locationOfSite(earlier.site)],
     });
@@ -129,6 +172,7 @@ export class RaceDetector {
     record[DetectorField.firstNumber] += record[DetectorField.used];
     record[DetectorField.used] = 0;
     this.latest.fill(0);
+    this.latestStores.fill(0);
     simd.forgetTransitions(0);
     if (record[DetectorField.firstNumber] >= RENUMBER_AT) this.renumber();
   }
@@ -162,6 +206,10 @@ interface RivalStore {
   readonly region: Region;
   readonly start: number;
   readonly before: Uint8Array;
+}
+
+function deedOf({ wave, writes }: Entry): string {
+  return `warp ${wave} ${writes ? 'writes' : 'reads'}`;
 }
 
 function readEntry(at: number): Entry {

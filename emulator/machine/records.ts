@@ -11,7 +11,9 @@ export const FLAGS = WRITTEN | READ | SEVERAL_BLOCKS | UPDATED;
 
 /** An access's kind is `READ`, `WRITTEN` or both, and for an atomic access this bit too. */
 export const ATOMIC = 4;
-export const KIND_BITS = 3;
+/** An atomic read whose word is set by stores that look plain. It races with nothing. */
+export const POLLING = 8;
+export const KIND_BITS = 4;
 
 /** A generic (flat) address with one of these as its upper word is in shared or private memory. */
 export const SHARED_APERTURE_HIGH = 0x1_0000;
@@ -43,6 +45,9 @@ export enum WaveField {
   /** The number of the wave's `Block`, which is unique within the thread. */
   block,
   clock,
+  /** The second half of the clock. */
+  landed,
+  visible,
   detector,
   shared,
   /** Where the device keeps the first of its regions in use. */
@@ -64,6 +69,8 @@ export enum DetectorField {
   firstOfBlock,
   /** For each wave, its clock at its latest access. */
   latest,
+  /** The same for its latest store to global memory. */
+  latestStores,
   count,
 }
 

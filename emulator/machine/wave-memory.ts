@@ -1,9 +1,8 @@
 import { kernelFault, SpliceError, type SourceLocation } from '../../support/errors.js';
 import { heapMemory } from '../simd/heap.js';
 import { setMachineHost, simd, type MachineHost } from '../simd/routines.js';
-import type { VectorClock } from './barriers.js';
 import { alignUp, type Block } from './block.js';
-import { KIND_CODES, writes, type AccessKind } from './race-detector.js';
+import { KIND_CODES, writes, type AccessKind, type Knowledge } from './race-detector.js';
 import {
   PRIVATE_APERTURE_HIGH,
   READ,
@@ -66,7 +65,10 @@ export class WaveMemory implements MachineHost {
   readonly offsetsAt: number;
   /** Hears only the accesses that pass through `resolve`, and of those the first 32 lanes. */
   listener: AccessListener | undefined;
-  private readonly heapOffsets: Int32Array;
+  /** What `resolve` last returned. */
+  readonly heapOffsets: Int32Array;
+  private readonly wave: number;
+  private readonly landed: Int32Array;
   private readonly privateBytes: number;
   private readonly privateStride: number;
   private readonly privateOffset: number;
@@ -74,9 +76,10 @@ export class WaveMemory implements MachineHost {
 
   constructor(
     private readonly block: Block,
-    private readonly wave: number,
-    clock: VectorClock,
+    { index, clock, visible }: Knowledge,
   ) {
+    this.wave = index;
+    this.landed = clock.subarray(block.waveCount);
     this.addressesAt = block.device.arena.allocate(8 * MOST_LANES);
     this.offsetsAt = block.device.arena.allocate(4 * MOST_LANES);
     this.addresses = new Float64Array(heapMemory.buffer, this.addressesAt, MOST_LANES).fill(0);
@@ -86,9 +89,11 @@ export class WaveMemory implements MachineHost {
     this.privateOffset = block.device.arena.allocate(this.privateStride * block.kernel.waveSize);
 
     const record = block.device.arena.words(WaveField.count);
-    record[WaveField.index] = wave;
+    record[WaveField.index] = index;
     record[WaveField.block] = block.number;
     record[WaveField.clock] = clock.byteOffset;
+    record[WaveField.landed] = this.landed.byteOffset;
+    record[WaveField.visible] = visible.byteOffset;
     record[WaveField.detector] = block.races.record.byteOffset;
     record[WaveField.shared] = block.shared.record.byteOffset;
     record[WaveField.regions] = block.device.firstInUse.byteOffset;
@@ -122,6 +127,10 @@ export class WaveMemory implements MachineHost {
 
   reportRace(earlier: number, later: number, region: number, byte: number): void {
     this.block.races.report(earlier, later, region, byte);
+  }
+
+  reportUnseenStore(earlier: number, later: number, region: number, byte: number): void {
+    this.block.races.reportUnseenStore([earlier, later], region, byte, this.landed);
   }
 
   reportUnwritten(site: number, lane: number, byte: number): void {

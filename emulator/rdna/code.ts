@@ -3,8 +3,13 @@ import { remembered } from '../../support/lazy.js';
 import type { CodeObject } from './code-object.js';
 import type { InstructionHook } from './costs/observer.js';
 import { borrow, decode, type Borrowed, type Decoded } from './decode.js';
+import type { GfxEffects } from './effects.js';
 import { FloatMode } from './float-mode.js';
+import { HazardState } from './hazards/state.js';
 import type { Site } from './instruction.js';
+import { UNSHARED, type Sharing } from './memory/hand-offs.js';
+import { findPolls } from './memory/polling-loops.js';
+import { findBranches } from './object/branches.js';
 import { indexAt, type Listing, type WaveSize } from './object/listing.js';
 import { GfxStretch } from './stretch.js';
 
@@ -67,13 +72,20 @@ const known = new WeakMap<Listing, Code>();
 export class Code {
   private readonly modes = new Map<number, ModeCode>();
   private readonly locations = new Map<number, SourceLocation>();
+  private readonly entryStates = new Map<boolean, HazardState>();
+  private readonly branchTargets: ReadonlySet<number>;
+  private readonly polls: ReadonlySet<number>;
   private hook: InstructionHook | undefined;
 
   private constructor(
     readonly object: CodeObject,
     readonly waveSize: WaveSize,
     readonly listing: Listing,
-  ) {}
+  ) {
+    const branches = findBranches(listing);
+    this.branchTargets = new Set(branches.map(({ to }) => to));
+    this.polls = findPolls(listing.texts, branches, (index) => this.effectsAt(index));
+  }
 
   static of(object: CodeObject, waveSize: WaveSize): Code {
     const listing = object.listings[waveSize];
@@ -110,18 +122,17 @@ export class Code {
     return index < this.listing.texts.length;
   }
 
+  isBranchTarget(index: number): boolean {
+    return this.branchTargets.has(index);
+  }
+
+  hazardsAtEntry(isCalled: boolean): HazardState {
+    return remembered(this.entryStates, isCalled, () => HazardState.atEntry(this, isCalled));
+  }
+
   decode(index: number, mode: FloatMode): Decoded {
-    const { addresses, encodings, texts } = this.listing;
-    const site: Site = {
-      family: this.object.family,
-      waveSize: this.waveSize,
-      mode,
-      address: addresses[index],
-      words: encodings[index],
-      location: this.location(index),
-      following: (count) => texts.slice(index + 1, index + 1 + count),
-    };
-    return decode(texts[index], site, (effects) => this.hook?.(effects, index, site));
+    const site = this.siteAt(index, mode, this.sharingAt(index));
+    return decode(this.listing.texts[index], site, (effects) => this.hook?.(effects, index, site));
   }
 
   /** The source line if the object has line tables, else the place as a linker would name it. */
@@ -131,6 +142,42 @@ export class Code {
       const source = sourceLines[index] ?? { file: this.place(addresses[index]) };
       return { ...source, text: texts[index] };
     });
+  }
+
+  private siteAt(index: number, mode: FloatMode, sharing: Sharing): Site {
+    const { addresses, encodings, texts } = this.listing;
+    return {
+      family: this.object.family,
+      waveSize: this.waveSize,
+      mode,
+      address: addresses[index],
+      words: encodings[index],
+      location: this.location(index),
+      sharing,
+      preceding: (count) => texts.slice(Math.max(index - count, 0), index),
+      following: (count) => texts.slice(index + 1, index + 1 + count),
+    };
+  }
+
+  private sharingAt(index: number): Sharing {
+    const mark = this.listing.marks.get(index);
+    return {
+      isAtomic: mark !== undefined,
+      orders: mark === 'ordering',
+      polls: this.polls.has(index),
+      mayBePolled: this.polls.size > 0,
+    };
+  }
+
+  /** They do not depend on the mode. Undefined if the instruction is not modelled. */
+  private effectsAt(index: number): GfxEffects | undefined {
+    const site = this.siteAt(index, new FloatMode(0, this.object.family), UNSHARED);
+    try {
+      return decode(this.listing.texts[index], site).effects;
+    } catch (error) {
+      if (error instanceof SpliceError) return undefined;
+      throw error;
+    }
   }
 
   private place(address: number): string {

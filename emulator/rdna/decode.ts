@@ -1,11 +1,13 @@
 import { cannotRun } from '../../support/errors.js';
 import { arrangeAction, UNCHANGED } from './alu/rows.js';
 import type { GfxEffects } from './effects.js';
+import { unitOf, type Unit } from './hazards/rule.js';
 import { Instruction, mnemonicOf, type Site } from './instruction.js';
-import { renamed, type Renaming } from './object/forms.js';
+import { handOffAction } from './memory/hand-offs.js';
+import type { Renaming } from './object/forms.js';
 import type { Opcode } from './opcode.js';
 import { opcodeFor } from './opcodes/index.js';
-import { counterEvents, neededSlots, type CounterEvent } from './outstanding.js';
+import { counterEvents, neededSlots, renamedSlot, type CounterEvent } from './outstanding.js';
 import { vectorPlace } from './places.js';
 import { Sgpr, Vgpr } from './registers.js';
 import { sequence, type ControlAction, type Action } from './action.js';
@@ -15,9 +17,10 @@ export interface Decoded {
   readonly effects: GfxEffects;
   readonly action: ControlAction & Pick<Action, 'write'>;
   readonly runsLast: boolean;
-  /** The registers that no load may still be about to write. This and `events` follow from `effects`. */
+  /** The registers that no load may still be about to write. These three follow from `effects`. */
   readonly slots: readonly number[];
   readonly events: readonly CounterEvent[];
+  readonly unit: Unit;
 }
 
 /**
@@ -30,9 +33,7 @@ export interface Borrowed extends Pick<Decoded, 'slots' | 'events'> {
 }
 
 export function borrow(lender: Decoded, renaming?: Renaming): Borrowed {
-  const slots = renaming
-    ? lender.slots.map((slot) => Sgpr.count + renamed(renaming, slot - Sgpr.count))
-    : lender.slots;
+  const slots = renaming ? lender.slots.map((slot) => renamedSlot(renaming, slot)) : lender.slots;
   return { lender, renaming, slots, events: lender.events };
 }
 
@@ -66,6 +67,7 @@ export function decode(
     runsLast,
     slots,
     events: counterEvents(effects, site.location),
+    unit: unitOf(effects),
   };
 }
 
@@ -84,7 +86,10 @@ function compile(instruction: Instruction): Compiled {
   const action = opcode.compile(instruction);
   instruction.requireAllTaken();
   const effects = instruction.effects(opcode);
-  return { effects, action, runsLast: instruction.runsLast, slots: neededSlots(effects) };
+  const slots = neededSlots(effects);
+  const handOff = handOffAction(effects, instruction.site.sharing);
+  if (handOff) return { effects, action: sequence([action, handOff]), runsLast: true, slots };
+  return { effects, action, runsLast: instruction.runsLast, slots };
 }
 
 /** Both halves of a dual-issue instruction read their sources before either writes. */

@@ -26,11 +26,17 @@ export interface Wait {
   readonly remaining: number;
 }
 
+/**
+ * What `s_wait_alu` and `s_waitcnt_depctr` can wait for: writes by the vector unit to vector
+ * registers, to scalar ones and to VCC, and writes by the scalar unit.
+ */
+export type AluCounter = 'va_vdst' | 'va_sdst' | 'va_vcc' | 'sa_sdst';
+
 /** A run of registers. VCC, EXEC, M0 and SCC are scalar registers, numbered by `Sgpr`. */
 export interface RegisterUse extends Pick<RegisterOperand, 'type' | 'index' | 'count'> {
   /** The operand's place in the text, or in its half of a dual one, from 0. An implicit use has none. */
   readonly position?: number;
-  /** Set on a write that leaves the other 16 bits of the register as they were. */
+  /** Set on a write that keeps the register's other 16 bits, and on a source such as `v1.l`. */
   readonly half?: 'low' | 'high';
 }
 
@@ -64,6 +70,8 @@ export interface GfxEffects {
   /** The counters that it raises. Its `writes` then arrive only once a wait has covered it. */
   readonly counters: readonly WaitCounter[];
   readonly waits: readonly Wait[];
+  /** The counters that it waits to be zero. */
+  readonly aluWaits: readonly AluCounter[];
   readonly access: MemoryAccess | undefined;
   /** For a global, flat or LDS access. */
   readonly address: Address | undefined;

@@ -1,7 +1,8 @@
 import { cannotRun, type SourceLocation, type SpliceError } from '../../support/errors.js';
 import type { GfxFamily } from '../../support/target.js';
-import type { Address, GfxEffects, RegisterUse, Wait, WaitCounter } from './effects.js';
+import type { Address, AluCounter, GfxEffects, RegisterUse, Wait, WaitCounter } from './effects.js';
 import type { FloatMode } from './float-mode.js';
+import type { Sharing } from './memory/hand-offs.js';
 import type { WaveSize } from './object/listing.js';
 import { isPerLane, type Opcode } from './opcode.js';
 import { parseOperand, registersOf, sgpr, type Operand, type RegisterOperand } from './operands.js';
@@ -16,7 +17,9 @@ export interface Site {
   /** The encoding, for the bits that the text hides. */
   readonly words: readonly number[];
   readonly location: SourceLocation;
-  /** The texts of the next instructions in the listing. */
+  readonly sharing: Sharing;
+  /** The texts of the instructions just before it in the listing, and just after it. */
+  preceding(count: number): readonly string[];
   following(count: number): readonly string[];
 }
 
@@ -48,6 +51,7 @@ export class Instruction {
   isIndexed = false;
   counters: readonly WaitCounter[] = [];
   waits: readonly Wait[] = [];
+  aluWaits: readonly AluCounter[] = [];
   address: Address | undefined;
   private readonly named: readonly Operand[];
   /** By position. */
@@ -172,7 +176,7 @@ export class Instruction {
     reads.push(...this.implicitReads);
     writes.push(...this.implicitWrites);
     if (isPerLane(opcode.class) && !this.ignoresExec) addUse(reads, this.laneMask(Sgpr.exec));
-    const { mnemonic, isTranscendental, isIndexed, counters, waits, address } = this;
+    const { mnemonic, isTranscendental, isIndexed, counters, waits, aluWaits, address } = this;
     const { access } = opcode;
     return {
       mnemonic,
@@ -183,6 +187,7 @@ export class Instruction {
       isIndexed,
       counters,
       waits,
+      aluWaits,
       access,
       address,
     };
@@ -220,5 +225,5 @@ function isNull({ type, index }: RegisterUse): boolean {
 }
 
 function addUse(uses: RegisterUse[], register: RegisterOperand, position?: number): void {
-  if (!isNull(register)) uses.push(useOf(register, position));
+  if (!isNull(register)) uses.push(useOf(register, position, register));
 }

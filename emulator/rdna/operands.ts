@@ -11,8 +11,8 @@ export interface RegisterOperand extends Signs {
   readonly type: 'vgpr' | 'sgpr';
   readonly index: number;
   readonly count: number;
-  /** `v1.h`. */
-  readonly highHalf?: boolean;
+  /** `v1.l` or `v1.h`. */
+  readonly half?: 'low' | 'high';
 }
 
 /** Which bits a constant stands for depends on the operand's type: see `constantWords`. */
@@ -54,6 +54,7 @@ const NAMED = new Map<string, Operand>([
   ['src_private_base', { type: 'aperture', value: PRIVATE_APERTURE_HIGH }],
 ]);
 
+const HALVES: Readonly<Record<string, RegisterOperand['half']>> = { '.l': 'low', '.h': 'high' };
 const REGISTER = /^(v|s|ttmp)(?:(\d+)(\.[lh])?|\[(\d+):(\d+)\])$/;
 const NEGATED = /^(?:neg\((.*)\)|-(\D.*))$/;
 const ABSOLUTE = /^\|(.*)\|$/;
@@ -67,7 +68,7 @@ export function parseOperand(text: string): Operand {
       type: file === 'v' ? 'vgpr' : 'sgpr',
       index: Number(first) + (file === 'ttmp' ? Sgpr.ttmp : 0),
       count: Number(last) - Number(first) + 1,
-      highHalf: half === '.h',
+      half: HALVES[half],
     };
   }
   const literal = LITERAL.exec(text);

@@ -1,8 +1,9 @@
 import type { SourceLocation } from '../../support/errors.js';
 import type { GfxEffects, RegisterUse, Wait, WaitCounter } from './effects.js';
-import { Sgpr } from './registers.js';
+import { renamed, type Renaming } from './object/forms.js';
+import { Sgpr, sgprName } from './registers.js';
 
-/** No register waits for a store, so the store counter is not followed. */
+/** No register waits for a store. The race detector follows those to global memory. */
 type Followed = Exclude<WaitCounter, 'store'>;
 
 let issuesMade = 0;
@@ -25,28 +26,56 @@ export type CounterEvent = Issue | (Wait & { readonly counter: Followed });
 /** The hardware holds a wave back rather than let a counter pass this. */
 const COUNTER_LIMIT = 63;
 
-/** Slots number scalar and vector registers in one range. */
-function slotsOf(uses: readonly RegisterUse[]): number[] {
+/**
+ * Slots number what a load can keep busy: each scalar register, and three for each vector one. Those
+ * are the register as a whole, and reads of only its low or its high half.
+ */
+const VECTOR_PARTS = { whole: 0, low: 1, high: 2 } as const;
+const SLOTS_PER_VECTOR = 3;
+
+function slotsOf(
+  uses: readonly RegisterUse[],
+  partsOf: (use: RegisterUse) => readonly (keyof typeof VECTOR_PARTS)[],
+): number[] {
   const slots: number[] = [];
-  for (const { type, index, count } of uses) {
-    const first = type === 'vgpr' ? Sgpr.count + index : index;
-    for (let slot = first; slot < first + count; slot++) slots.push(slot);
+  for (const use of uses) {
+    for (let register = use.index; register < use.index + use.count; register++) {
+      if (use.type === 'vgpr') {
+        const first = Sgpr.count + SLOTS_PER_VECTOR * register;
+        for (const part of partsOf(use)) slots.push(first + VECTOR_PARTS[part]);
+      } else if (register < Sgpr.m0) slots.push(register);
+    }
   }
   return slots;
 }
 
-/** The slots that a load keeps busy. Code may use the other half of a `d16` one's meanwhile. */
-export function loadedSlots(writes: readonly RegisterUse[]): number[] {
-  return slotsOf(writes.filter(({ half }) => !half));
+function vectorRegisterOf(slot: number): number {
+  return Math.floor((slot - Sgpr.count) / SLOTS_PER_VECTOR);
 }
 
-/**
- * The slots that no load may still be about to write when the instruction starts: those of the
- * registers in its text. A load's own destination is exempt, since loads may overwrite each other.
- */
+function isVectorSlot(slot: number): boolean {
+  return slot >= Sgpr.count;
+}
+
+export function slotName(slot: number): string {
+  return isVectorSlot(slot) ? `v${vectorRegisterOf(slot)}` : sgprName(slot);
+}
+
+export function renamedSlot(renaming: Renaming, slot: number): number {
+  if (!isVectorSlot(slot)) return slot;
+  const register = vectorRegisterOf(slot);
+  return slot + SLOTS_PER_VECTOR * (renamed(renaming, register) - register);
+}
+
+/** A `d16` load writes back its whole register, so the other half may be read but not written. */
+export function loadedSlots(writes: readonly RegisterUse[]): number[] {
+  return slotsOf(writes, ({ half }) => (half ? ['whole', half] : ['whole', 'low', 'high']));
+}
+
+/** The slots that no load may still be about to write. `Outstanding` checks a load's destination. */
 export function neededSlots({ reads, writes, counters }: GfxEffects): number[] {
-  const uses = counters.length > 0 ? reads : writes.concat(reads);
-  return slotsOf(uses.filter(({ position }) => position !== undefined));
+  const written = counters.length > 0 ? [] : slotsOf(writes, () => ['whole']);
+  return written.concat(slotsOf(reads, ({ half }) => [half ?? 'whole']));
 }
 
 /** What the instruction does to the counters, as far as that is known before it runs. */
@@ -67,6 +96,11 @@ export function counterEvents(
   return events;
 }
 
+export interface Missed {
+  readonly slot: number;
+  readonly load: Issue;
+}
+
 type Queues = Readonly<Record<Followed, readonly Issue[]>>;
 
 /**
@@ -77,7 +111,8 @@ type Queues = Readonly<Record<Followed, readonly Issue[]>>;
 export class Outstanding {
   static readonly NONE = new Outstanding({ load: [], sample: [], lds: [], scalar: [] });
 
-  private awaited: ReadonlySet<number> | undefined;
+  /** The latest load that is still to write each slot. */
+  private knownLoads: ReadonlyMap<number, Issue> | undefined;
   private knownKey: string | undefined;
 
   private constructor(private readonly queues: Queues) {}
@@ -103,18 +138,43 @@ export class Outstanding {
     return this.with(counter, queue.slice(queue.length - event.remaining));
   }
 
-  /** Whether a load is still to write the register. */
-  awaits(slot: number): boolean {
-    this.awaited ??= new Set(this.issues().flatMap(({ slots }) => slots));
-    return this.awaited.has(slot);
+  /**
+   * A load that an instruction with these slots and events should have waited for. Loads on one
+   * counter may overwrite each other, but those on two can arrive in either order.
+   */
+  missedBy(slots: readonly number[], events: readonly CounterEvent[]): Missed | undefined {
+    const { loads } = this;
+    if (loads.size === 0) return undefined;
+    for (const slot of slots) {
+      const load = loads.get(slot);
+      if (load) return { slot, load };
+    }
+    for (const event of events) {
+      for (const slot of event instanceof Issue ? event.slots : []) {
+        const load = loads.get(slot);
+        if (load && load.counter !== event.counter) return { slot, load };
+      }
+    }
+    return undefined;
+  }
+
+  /** Any load that is still to write a vector register. */
+  vectorLoad(): Missed | undefined {
+    for (const [slot, load] of this.loads) if (isVectorSlot(slot)) return { slot, load };
+    return undefined;
   }
 
   ldsStore(): Issue | undefined {
     return this.queues.lds.findLast(({ storesToLds }) => storesToLds);
   }
 
-  loadInto(slot: number): Issue | undefined {
-    return this.issues().findLast(({ slots }) => slots.includes(slot));
+  private get loads(): ReadonlyMap<number, Issue> {
+    if (this.knownLoads) return this.knownLoads;
+    const loads = new Map<number, Issue>();
+    for (const issue of this.issues()) {
+      for (const slot of issue.slots) loads.set(slot, issue);
+    }
+    return (this.knownLoads = loads);
   }
 
   private issues(): Issue[] {

@@ -62,6 +62,7 @@ function loadKernel(
     waveSize,
     sharedBytes,
     privateBytes,
+    spansComputeUnits: kernel.workgroupMode === 'wgp',
     createWave(context) {
       const wave = new GfxWave(context, code, loadAddress, kernel.mode);
       wave.runsPlainly = plainly;

@@ -45,3 +45,8 @@ export function sgprOffset(waveSize: number, register: number): number {
 /** Lanes are handled 32 at a time: a wave64 register is two such rows. */
 export const ROW_LANES = 32;
 export const ROW_BYTES = 4 * ROW_LANES;
+
+export function sgprName(register: number): string {
+  if (register === Sgpr.vcc) return 'vcc';
+  return register === Sgpr.vcc + 1 ? 'vcc_hi' : `s${register}`;
+}

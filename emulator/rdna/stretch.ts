@@ -4,6 +4,8 @@ import { CallWriter } from './call-writer.js';
 import type { ModeCode } from './code.js';
 import type { Borrowed, Decoded } from './decode.js';
 import { writesExec } from './effects.js';
+import type { Issued } from './hazards/rule.js';
+import type { HazardOutcome, HazardState } from './hazards/state.js';
 import { isPerLane } from './opcode.js';
 import type { Outstanding } from './outstanding.js';
 import type { ControlAction, Action } from './action.js';
@@ -14,7 +16,7 @@ import type { GfxWave } from './wave.js';
  * short.
  */
 const MAX_INSTRUCTIONS = 256;
-/** A stretch remembers this many states of outstanding loads. In any further one it runs slowly. */
+/** A stretch remembers this many states of outstanding loads, and of hazards. In any further one it runs slowly. */
 const MAX_STATES = 256;
 
 function instructionsFrom(code: ModeCode, index: number, first: Borrowed): Borrowed[] {
@@ -47,6 +49,7 @@ export class GfxStretch {
   private readonly callStarts = [0];
   /** What `outstandingAfter` gave, by the key of its argument. */
   private readonly outcomes = new Map<string, Outstanding | null>();
+  private readonly hazardOutcomes = new Map<HazardState, HazardOutcome>();
 
   /** @param start The index of the instruction `first`. */
   constructor(
@@ -75,6 +78,10 @@ export class GfxStretch {
     const after = this.followCounters(before);
     this.outcomes.set(before.key, after);
     return after;
+  }
+
+  hazardsAfter(before: HazardState): HazardOutcome {
+    return this.hazardOutcomes.get(before) ?? this.followHazards(before);
   }
 
   /** Runs its instructions from `first` up to just before `stop`. The earlier ones must have run. */
@@ -108,11 +115,26 @@ export class GfxStretch {
     return this.fallbacks[call] as Action;
   }
 
+  private followHazards(before: HazardState): HazardOutcome {
+    const issued = this.instructions.map(
+      ({ lender: { unit, effects }, renaming }, position): Issued => ({
+        index: this.start + position,
+        unit,
+        effects,
+        renaming,
+      }),
+    );
+    const { state, hazards } = before.after(issued);
+    const outcome = { state: state.shared(), hazards };
+    if (this.hazardOutcomes.size < MAX_STATES) this.hazardOutcomes.set(before, outcome);
+    return outcome;
+  }
+
   /** Null if it uses a register that a load is still to write. */
   private followCounters(before: Outstanding): Outstanding | null {
     let outstanding = before;
     for (const { slots, events } of this.instructions) {
-      for (const slot of slots) if (outstanding.awaits(slot)) return null;
+      if (outstanding.missedBy(slots, events)) return null;
       if (events.length > 0) outstanding = outstanding.afterAll(events);
     }
     return outstanding;

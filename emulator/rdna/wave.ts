@@ -7,8 +7,10 @@ import type { Code, ModeCode } from './code.js';
 import { observerFor, type WaveObserver } from './costs/observer.js';
 import type { Borrowed, Decoded } from './decode.js';
 import type { FloatMode } from './float-mode.js';
+import type { Hazard } from './hazards/rule.js';
+import type { HazardOutcome, HazardState } from './hazards/state.js';
 import type { WaveSize } from './object/listing.js';
-import { Outstanding } from './outstanding.js';
+import { Outstanding, slotName, type Missed } from './outstanding.js';
 import { waveBytes } from './places.js';
 import { ROW_LANES, Sgpr, sgprOffset, Vgpr } from './registers.js';
 import type { GfxStretch } from './stretch.js';
@@ -33,6 +35,8 @@ export class GfxWave implements Runnable {
   ticks = 0;
   observer: WaveObserver | undefined;
   private current: ModeCode;
+  private hazards: HazardState;
+  private readonly reported = new WeakSet<Hazard>();
   /** The stretch that `pc` is in the middle of. */
   private unfinished: GfxStretch | undefined;
 
@@ -46,6 +50,7 @@ export class GfxWave implements Runnable {
   ) {
     this.size = code.waveSize;
     this.current = code.under(initialMode);
+    this.hazards = code.hazardsAtEntry(returnAddress !== undefined);
     this.rows = this.size / ROW_LANES;
     this.vgprs = context.device.arena.allocate(waveBytes(this.size));
     this.sgprs = new Int32Array(
@@ -92,7 +97,10 @@ export class GfxWave implements Runnable {
     this.signalled = undefined;
     this.ticks = 0;
     this.outstanding = Outstanding.NONE;
+    this.hazards = this.code.hazardsAtEntry(this.returnAddress !== undefined);
     this.unfinished = undefined;
+    // Whether the stores of the PTX that calls this code were waited for is ZLUDA's matter.
+    this.context.noteStoresLanded();
   }
 
   run(): RunState {
@@ -149,12 +157,20 @@ export class GfxWave implements Runnable {
     return kernelFault(code, `${this.context.describe()} ${what}`, { location });
   }
 
+  /** @param deed What the wave does with the register, such as `uses`. */
+  reportMissedLoad(deed: string, { slot, load }: Missed, location: SourceLocation): void {
+    const what = `${deed} ${slotName(slot)} without waiting for the load that writes it`;
+    this.context.report('load-not-waited', what, location, [load.location]);
+  }
+
   private pastTheEnd(): never {
     throw this.fault('bad-jump', 'runs past the end of the code', this.location());
   }
 
   private runPlainAction(): RunState | undefined {
     const next = this.current.decodedAt(this.pc) ?? this.pastTheEnd();
+    const { unit, effects } = next;
+    this.noteHazards(this.hazards.after([{ index: this.pc, unit, effects, renaming: undefined }]));
     this.begin(next);
     return next.action(this);
   }
@@ -162,6 +178,7 @@ export class GfxWave implements Runnable {
   private runStretch(): RunState | undefined {
     if (this.unfinished) return this.runOneOf(this.unfinished);
     const stretch = this.current.stretchAt(this.pc, this.allActive) ?? this.pastTheEnd();
+    this.noteHazards(stretch.hazardsAfter(this.hazards));
     const outstanding = stretch.outstandingAfter(this.outstanding);
     if (!outstanding || stretch.length > this.context.fuel) return this.runOneOf(stretch);
     this.outstanding = outstanding;
@@ -182,18 +199,23 @@ export class GfxWave implements Runnable {
   }
 
   private begin({ slots, events }: Decoded | Borrowed): void {
-    for (const slot of slots) {
-      if (this.outstanding.awaits(slot)) this.reportEarlyUse(slot);
-    }
+    const missed = this.outstanding.missedBy(slots, events);
+    if (missed) this.reportMissedLoad('uses', missed, this.location());
     this.outstanding = this.outstanding.afterAll(events);
     this.context.fuel--;
     this.pc++;
   }
 
-  private reportEarlyUse(slot: number): void {
-    const name = slot < Sgpr.count ? `s${slot}` : `v${slot - Sgpr.count}`;
-    const load = this.outstanding.loadInto(slot);
-    const what = `uses ${name} without waiting for the load that writes it`;
-    this.context.report('load-not-waited', what, this.location(), load && [load.location]);
+  /** Takes in what the hazard rules make of the instructions that are about to run. */
+  private noteHazards({ state, hazards }: HazardOutcome): void {
+    this.hazards = state;
+    for (const hazard of hazards) {
+      if (this.reported.has(hazard)) continue;
+      this.reported.add(hazard);
+      const { what, remedy, index, cause } = hazard;
+      const hint = `Put ${remedy} between the two. LLVM does so in its own code, but not around inline assembly.`;
+      const [location, related] = [index, cause].map((each) => this.code.location(each));
+      this.context.report('hazard', what, location, [related], hint);
+    }
   }
 }

@@ -209,6 +209,7 @@ interface MachineRoutines {
 export interface MachineHost {
   reportUnwritten(site: number, lane: number, byte: number): void;
   reportRace(earlier: number, later: number, region: number, byte: number): void;
+  reportUnseenStore(earlier: number, later: number, region: number, byte: number): void;
   growHistories(): void;
 }
 
@@ -249,6 +250,8 @@ export function setMachineHost(next: MachineHost): boolean {
 const machine = {
   reportUnwritten: (site, lane, byte) => host?.reportUnwritten(site, lane, byte),
   reportRace: (earlier, later, region, byte) => host?.reportRace(earlier, later, region, byte),
+  reportUnseenStore: (earlier, later, region, byte) =>
+    host?.reportUnseenStore(earlier, later, region, byte),
   growHistories: () => host?.growHistories(),
 } satisfies MachineHost;
 

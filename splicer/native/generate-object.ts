@@ -1,5 +1,6 @@
 import { badInput, type SpliceError } from '../../support/errors.js';
 import { runCached, type ToolOutput } from '../../support/llvm-cache.js';
+import { markAtomics } from './mark-atomics.js';
 
 /** Runs llc, or clang as the assembler. `source` is the user's file, which a failure names. */
 export function generateCode(
@@ -19,7 +20,7 @@ export function generateObject(
   source: string,
 ): Promise<ToolOutput> {
   const output = ['-O3', '-filetype=obj', '-relocation-model=pic'];
-  return generateCode('llc', [...args, ...output], ir, source);
+  return generateCode('llc', [...args, ...output], markAtomics(ir), source);
 }
 
 /** Turns an object file into a code object. */

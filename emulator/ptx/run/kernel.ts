@@ -10,7 +10,6 @@ import { genericBase } from '../layout/spaces.js';
 import { checkLaunch, checkSharedBytes } from './check-launch.js';
 import type { EntryCode } from './entry-code.js';
 import type { Mbarrier } from './mbarrier.js';
-import type { Publications } from './ordering.js';
 import { Warp } from './warp.js';
 
 /** Function pointers lie where no memory does. */
@@ -35,7 +34,6 @@ export class LoadedEntry implements Kernel {
   readonly externals = new Map<string, LoadedFunction>();
   /** These two belong to the block that is running, and go by heap offsets. */
   readonly mbarriers = new Map<number, Mbarrier>();
-  readonly publications: Publications = new Map();
   private readonly functions: readonly PtxFunction[];
   private readonly addresses: Map<Variable | PtxFunction, number>;
 
@@ -78,7 +76,6 @@ export class LoadedEntry implements Kernel {
 
   startBlock({ shared }: Block): void {
     this.mbarriers.clear();
-    this.publications.clear();
     if (!this.entry.reach.usesReservedShared) return;
     // Cooperative groups count on finding it zeroed.
     const end = this.reservedShared + RESERVED_SHARED_BYTES;

@@ -1,10 +1,7 @@
 /** Tells the race detector about the order that fences, atomics and mbarriers give to warps. */
 import { mergeClock, type VectorClock } from '../../machine/barriers.js';
 import type { WaveContext } from '../../machine/wave-context.js';
-import { hasLane, LANES } from '../decode/slots.js';
-
-/** For the heap offset of each flag or lock, what the warps that wrote it had released. */
-export type Publications = Map<number, VectorClock>;
+import { observe, publish } from '../../machine/publications.js';
 
 /**
  * What a warp did before a release is ordered before what another does after an acquire, if a strong
@@ -14,10 +11,7 @@ export class Ordering {
   private released: VectorClock | undefined;
   private readonly observed: VectorClock;
 
-  constructor(
-    private readonly context: WaveContext,
-    private readonly publications: Publications,
-  ) {
+  constructor(private readonly context: WaveContext) {
     this.observed = new Int32Array(context.clock.length);
   }
 
@@ -28,10 +22,8 @@ export class Ordering {
 
   /** Returns a clock that covers all that the warp has done so far, and nothing that it does later. */
   advanceClock(): VectorClock {
-    const { clock, index } = this.context;
-    const ended = clock.slice();
-    clock[index]++;
-    return ended;
+    this.context.noteStoresLanded();
+    return this.context.endInterval();
   }
 
   release(): void {
@@ -43,21 +35,10 @@ export class Ordering {
   }
 
   noteStrongWrite(offsets: Int32Array, lanes: number): void {
-    const { released, publications } = this;
-    if (!released) return;
-    for (let lane = 0; lane < LANES; lane++) {
-      if (!hasLane(lanes, lane)) continue;
-      const published = publications.get(offsets[lane]);
-      if (published) mergeClock(published, released);
-      else publications.set(offsets[lane], released.slice());
-    }
+    if (this.released) publish(this.context.block.publications, offsets, lanes, this.released);
   }
 
   noteStrongRead(offsets: Int32Array, lanes: number): void {
-    if (this.publications.size === 0) return;
-    for (let lane = 0; lane < LANES; lane++) {
-      const published = hasLane(lanes, lane) && this.publications.get(offsets[lane]);
-      if (published) mergeClock(this.observed, published);
-    }
+    observe(this.context.block.publications, offsets, lanes, this.observed);
   }
 }

@@ -53,7 +53,7 @@ export class Warp implements Wave {
       rows.set(context.threadPositions.map((position) => position[axis]));
       return rows;
     });
-    this.ordering = new Ordering(context, kernel.publications);
+    this.ordering = new Ordering(context);
     this.copies = new AsyncCopies(context.memory);
     this.frames = new FramePool(context.device);
     for (const [name, loaded] of kernel.externals)

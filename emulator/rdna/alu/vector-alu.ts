@@ -125,7 +125,7 @@ function stageSources(
 }
 
 function isHighHalf(operand: Operand): boolean {
-  return operand.type === 'vgpr' && operand.highHalf === true;
+  return operand.type === 'vgpr' && operand.half === 'high';
 }
 
 function implicitOperand(instruction: Instruction, implicit: Operation['implicit']): Operand {
@@ -144,9 +144,9 @@ export function resultActions(
   compute: (register: number) => Action,
   toHighHalf: boolean,
 ): Action[] {
-  const { index, highHalf } = instruction.vgpr(0);
+  const { index, half: named } = instruction.vgpr(0);
   const { site } = instruction;
-  const half = toHighHalf || highHalf ? 'high' : 'low';
+  const half = toHighHalf ? 'high' : (named ?? 'low');
   instruction.vectorDestination(kind.bits === 16 ? { half } : undefined);
   const register = kind.bits === 16 ? Vgpr.result : index;
   const result = vectorPlace(site.waveSize, register);

@@ -158,5 +158,12 @@ export function atomicAction(
   const { location } = instruction.site;
   const checked = { space, kind: 'atomic', bytes, alignment: bytes, location } as const;
   const access = { target, operation: checked, move: laneByLane(update) };
-  return accessAction(access, [{ offset: 0, register: data }]);
+  const action = accessAction(access, [{ offset: 0, register: data }]);
+  if (destination === undefined || space === 'shared') return action;
+  // One that returns a value counts as a load, so a fence after it has no store to wait for.
+  return (wave) => {
+    const hadStoresInFlight = wave.context.hasStoresInFlight;
+    action(wave);
+    if (!hadStoresInFlight) wave.context.noteStoresLanded();
+  };
 }

@@ -4,6 +4,8 @@ import type { Instruction } from '../instruction.js';
 export interface CachePolicy {
   /** The access goes past the nearest cache, as a volatile or atomic load or store does. */
   readonly coherent: boolean;
+  /** gfx11's mark of an atomic load. The atomic stores that go with it have none. */
+  readonly isBareGlc: boolean;
   /** For an atomic: it returns the old value. */
   readonly returns: boolean;
 }
@@ -13,7 +15,11 @@ export function takeCachePolicy(instruction: Instruction): CachePolicy {
   const [glc, slc, dlc] = ['glc', 'slc', 'dlc', 'nv'].map((name) => instruction.takeFlag(name));
   const hint = instruction.take('th') ?? '';
   const hasScope = instruction.takeFlag('scope');
-  return { coherent: hasScope || ((glc || dlc) && !slc), returns: glc || hint.endsWith('RETURN') };
+  return {
+    coherent: hasScope || ((glc || dlc) && !slc),
+    isBareGlc: glc && !slc && !dlc,
+    returns: glc || hint.endsWith('RETURN'),
+  };
 }
 
 const LOOP_HEAD_INSTRUCTIONS = 48;
@@ -22,16 +28,22 @@ const LOOP_HEAD_INSTRUCTIONS = 48;
  * An atomic that the hardware lacks becomes a plain load and then a compare-and-swap loop, which
  * checks what that load saw. So a load shortly before a compare-and-swap counts as atomic.
  */
-export function readKind({ site }: Instruction, coherent = false): AccessKind {
+function startsCompareAndSwap({ site }: Instruction): boolean {
   const next = site
     .following(LOOP_HEAD_INSTRUCTIONS)
     .find((text) => /_cmp(swap|store)_|^s_barrier|^s_endpgm/.test(text));
-  return coherent || next?.includes('_cmp') ? 'atomic-read' : 'read';
+  return next?.includes('_cmp') ?? false;
 }
+
+/** On a buffer, or on a load too wide to be atomic, `glc` is only a hint for the cache. */
+const MAY_BE_ATOMIC_LOAD = /^(global|flat)_load_(?!b96|b128)/;
 
 /** Takes the cache modifiers of a load or a store. */
 export function takeAccessKind(instruction: Instruction, plain: 'read' | 'write'): AccessKind {
-  const { coherent } = takeCachePolicy(instruction);
-  if (plain === 'read') return readKind(instruction, coherent);
-  return coherent ? 'atomic-write' : 'write';
+  const { coherent, isBareGlc } = takeCachePolicy(instruction);
+  const { isAtomic, polls } = instruction.site.sharing;
+  if (plain === 'write') return isAtomic || coherent ? 'atomic-write' : 'write';
+  if (isAtomic) return 'atomic-read';
+  if (polls || (isBareGlc && MAY_BE_ATOMIC_LOAD.test(instruction.mnemonic))) return 'polling-read';
+  return coherent || startsCompareAndSwap(instruction) ? 'atomic-read' : 'read';
 }

@@ -7,7 +7,7 @@ import { vectorPlace } from '../places.js';
 import { ROW_BYTES, Vgpr } from '../registers.js';
 import { sequence, type Action } from '../action.js';
 import { atomicAccess, atomicAction, EXCHANGES, LDS_ATOMICS } from './atomics.js';
-import { readKind } from './cache-policy.js';
+import { takeAccessKind } from './cache-policy.js';
 import {
   lastingAddress,
   LOADS,
@@ -48,10 +48,8 @@ function move(
   if (loads && parts.length > 1)
     address = lastingAddress(instruction, actions, address, instruction.vgpr(0));
   const target = ldsTarget(instruction, address, offset);
-  return sequence([
-    ...actions,
-    transferAction(instruction, target, loads ? readKind(instruction) : 'write', transfer, parts),
-  ]);
+  const kind = takeAccessKind(instruction, loads ? 'read' : 'write');
+  return sequence([...actions, transferAction(instruction, target, kind, transfer, parts)]);
 }
 
 function oneAddress(direction: Direction, transfer: Transfer): Opcode {

@@ -5,6 +5,7 @@ import { badInput, type SourceLocation } from '../../../support/errors.js';
 import { toolFingerprint } from '../../../support/llvm-cache.js';
 import { tryLlvm } from '../../../support/llvm.js';
 import { withTemporaryFolder } from '../../../support/temporary-folder.js';
+import { readMarkedLine, type AtomicMark } from './atomic-marks.js';
 import { findForms, type Forms } from './forms.js';
 
 export type WaveSize = 32 | 64;
@@ -19,6 +20,8 @@ export interface Listing {
   readonly texts: readonly string[];
   /** Undefined where the object has no line table. */
   readonly sourceLines: readonly (SourceLine | undefined)[];
+  /** By index, for the few that have one. Those that only compute an operand are among them. */
+  readonly marks: ReadonlyMap<number, AtomicMark>;
   readonly forms: Forms;
 }
 
@@ -52,19 +55,25 @@ function parseListing(output: string): Listing {
   const encodings: number[][] = [];
   const texts: string[] = [];
   const sourceLines: (SourceLine | undefined)[] = [];
+  const marks = new Map<number, AtomicMark>();
   let sourceLine: SourceLine | undefined;
+  let mark: AtomicMark | undefined;
   for (const line of output.split(/\r?\n/)) {
     const instruction = INSTRUCTION.exec(line)?.groups;
     const source = SOURCE_LINE.exec(line)?.groups;
     if (instruction) {
+      if (mark) marks.set(addresses.length, mark);
       addresses.push(parseInt(instruction.address, 16));
       encodings.push(instruction.words.split(' ').map((word) => parseInt(word, 16)));
       texts.push(instruction.text);
       sourceLines.push(sourceLine);
-    } else if (source) sourceLine = { file: source.file, line: Number(source.line) };
-    else if (SYMBOL.test(line)) sourceLine = undefined;
+    } else if (source) {
+      const marked = readMarkedLine(Number(source.line));
+      sourceLine = { file: source.file, line: marked.line };
+      mark = marked.mark;
+    } else if (SYMBOL.test(line)) [sourceLine, mark] = [undefined, undefined];
   }
-  return { addresses, encodings, texts, sourceLines, forms: findForms(texts, encodings) };
+  return { addresses, encodings, texts, sourceLines, marks, forms: findForms(texts, encodings) };
 }
 
 /** The index of the instruction that starts at `address`. */

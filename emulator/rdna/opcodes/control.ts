@@ -57,12 +57,18 @@ function saveNextAddress(instruction: Instruction): Action {
   return (wave) => wave.setAddress(destination, wave.loadAddress + instruction.nextAddress);
 }
 
+function returnToPtx(wave: GfxWave, { site }: Instruction): 'finished' {
+  const missed = wave.outstanding.vectorLoad();
+  if (missed) wave.reportMissedLoad('returns', missed, site.location);
+  return 'finished';
+}
+
 function jump(instruction: Instruction, position: number, save?: Action): ControlAction {
   const source = instruction.sgpr(position).index;
   return (wave) => {
     const address = wave.addressIn(source);
     save?.(wave);
-    if (address === wave.returnAddress) return 'finished';
+    if (address === wave.returnAddress) return returnToPtx(wave, instruction);
     wave.jumpTo(indexAt(wave, instruction, address - wave.loadAddress));
     return undefined;
   };
@@ -173,16 +179,7 @@ const SYSTEM: CompilerTable = {
   s_getreg_b32:       getRegister,
 };
 
-const DELAY_HINTS = [
-  's_nop',
-  'v_nop',
-  's_clause',
-  's_delay_alu',
-  's_waitcnt_depctr',
-  's_wait_alu',
-  'buffer_gl0_inv',
-  'buffer_gl1_inv',
-];
+const DELAY_HINTS = ['s_nop', 'v_nop', 's_clause', 's_delay_alu', 'buffer_gl1_inv'];
 
 const OTHER_HINTS = [
   's_setprio',

@@ -8,7 +8,7 @@ import { copyActiveLanes, writeGather } from '../alu/rows.js';
 import { wordReader } from '../alu/uniform-sources.js';
 import { stageSource } from '../alu/vector-sources.js';
 import type { CallWriter } from '../call-writer.js';
-import type { Instruction } from '../instruction.js';
+import type { Instruction, Site } from '../instruction.js';
 import type { Compiler, CompilerTable } from '../opcode.js';
 import { heapOffsetOf, vectorPlace } from '../places.js';
 import { Vgpr } from '../registers.js';
@@ -160,6 +160,46 @@ function addressedGather(instruction: Instruction, inactive: Inactive): Action {
   });
 }
 
+const SWAPS_HALVES_WITHIN = 64;
+/** The bit of a byte address that picks a half of a wave64. */
+const HALF_BIT = 4 * 32;
+
+function swapsHalvesNearby(site: Site): boolean {
+  const isSwapOrEnd = (text: string): boolean => /^(v_permlane64|s_endpgm)/.test(text);
+  const before = site.preceding(SWAPS_HALVES_WITHIN).findLast(isSwapOrEnd);
+  const after = site.following(SWAPS_HALVES_WITHIN).find(isSwapOrEnd);
+  return [before, after].some((text) => text?.startsWith('v_permlane64'));
+}
+
+/**
+ * gfx11 reads a lane of the same half where the other half is asked for. Code that knows this also
+ * permutes a copy with its halves swapped, and picks between the two results.
+ */
+function withHalvesChecked(
+  compile: (instruction: Instruction) => Action,
+): (instruction: Instruction) => Action {
+  return (instruction) => {
+    const { site, mnemonic } = instruction;
+    const action = compile(instruction);
+    if (reachOf(instruction) === site.waveSize - 1) return action;
+    if (swapsHalvesNearby(site)) return action;
+    const offset = site.words[0] & 0xffff;
+    const addresses = instruction.vgpr(1).index;
+    const check: Action = (wave) => {
+      const first = wave.wordOf(addresses);
+      for (let lane = 0; lane < wave.size; lane++) {
+        const address = heapI32[first + lane] + offset;
+        if (((address ^ (4 * lane)) & HALF_BIT) === 0 || !wave.isActive(lane)) continue;
+        const what = `runs ${mnemonic} between lanes ${lane} and ${(address >> 2) & 63}, but on gfx11 it stays within each half of a wave64`;
+        const hint =
+          'Cross with v_permlane64_b32, or add the lane & 32 to a number within the half.';
+        return wave.context.report('shuffle-across-halves', what, site.location, undefined, hint);
+      }
+    };
+    return sequence([check, action]);
+  };
+}
+
 /** These use the LDS hardware, so their results must be waited for like a load's. */
 function throughLds(compile: (instruction: Instruction) => Action): Compiler {
   return (instruction) => {
@@ -250,8 +290,8 @@ export const CROSS_LANE: CompilerTable = {
 
 // prettier-ignore
 export const LDS_PERMUTES: CompilerTable = {
-  ds_bpermute_b32:       throughLds((instruction) => addressedGather(instruction, 'zero')),
+  ds_bpermute_b32:       throughLds(withHalvesChecked((instruction) => addressedGather(instruction, 'zero'))),
   ds_bpermute_fi_b32:    throughLds((instruction) => addressedGather(instruction, 'read')),
-  ds_permute_b32:        throughLds(scatter),
+  ds_permute_b32:        throughLds(withHalvesChecked(scatter)),
   ds_swizzle_b32:        throughLds(swizzle),
 };

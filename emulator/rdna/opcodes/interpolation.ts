@@ -47,7 +47,7 @@ function stage(
   // The lane that is read need not be active, so its value is moved before anything heeds EXEC.
   const moved = { ...operand, index: staging + 1 };
   actions.push(quadBroadcast(moved.index, vectorPlace(site.waveSize, operand.index), lane));
-  const selection = { lowFromHigh: operand.highHalf || highHalves[index] === 1 };
+  const selection = { lowFromHigh: operand.half === 'high' || highHalves[index] === 1 };
   const kind = isHalf ? F16 : F32;
   const place = stageSource(instruction, actions, index, { operand: moved, kind, selection });
   if (!isHalf) return place;

@@ -107,8 +107,8 @@ function toHalf(instruction: Instruction, sources: readonly Source[], isHigh: bo
   // Anything between computing the half and inserting it is an adjustment.
   const isPlain = actions.length === 2 && !site.mode.saturatesF16;
   if (!isPlain) return [...wideningsOf(sources), ...actions];
-  const { index, highHalf } = instruction.vgpr(0);
-  const routine = isHigh || highHalf ? simd.fmaToHighHalves : simd.fmaToLowHalves;
+  const { index, half } = instruction.vgpr(0);
+  const routine = isHigh || half === 'high' ? simd.fmaToHighHalves : simd.fmaToLowHalves;
   const operands = [vectorPlace(site.waveSize, index), ...places];
   return [...wideningsOf(sources), inOneCall(site, actions, routine, operands)];
 }

@@ -80,11 +80,11 @@ function swap(bits: 16 | 32): Compiler {
   return (instruction: Instruction) => {
     const operands = [instruction.vgpr(0), instruction.vgpr(1)];
     operands.forEach((operand, position) => {
-      const half = operand.highHalf ? 'high' : 'low';
+      const half = operand.half ?? 'low';
       instruction.alsoReads(operand);
       instruction.vectorDestination(bits === 16 ? { half } : undefined, position);
     });
-    const [firstShift, secondShift] = operands.map(({ highHalf }) => (highHalf ? 16 : 0));
+    const [firstShift, secondShift] = operands.map(({ half }) => (half === 'high' ? 16 : 0));
     const mask = bits === 16 ? 0xffff : -1;
     return (wave: GfxWave) => {
       const [first, second] = operands.map(({ index }) => wave.wordOf(index));

@@ -2,11 +2,11 @@
 import type { BarrierRound } from '../../machine/barriers.js';
 import { wordReader } from '../alu/uniform-sources.js';
 import { bitField } from '../../numerics/bits.js';
-import type { WaitCounter } from '../effects.js';
+import type { AluCounter, WaitCounter } from '../effects.js';
 import type { Instruction } from '../instruction.js';
 import { runningLast, type Compiler, type CompilerTable } from '../opcode.js';
 import { SCC } from '../operands.js';
-import { NOTHING, type ControlAction } from '../action.js';
+import { NOTHING, type Action, type ControlAction } from '../action.js';
 import type { GfxWave } from '../wave.js';
 import { immediateOf, noEffect } from './control.js';
 
@@ -17,6 +17,10 @@ const WORKGROUP_BARRIER_OPERAND = -1;
 /** Where in the immediate the count for a counter lies. */
 type CountField = readonly [counter: WaitCounter, first: number, width: number];
 
+const landStores: Action = ({ context }) => context.noteStoresLanded();
+const invalidateCache: Action = ({ context }) => context.invalidateCache();
+
+/** Only a wait for all stores counts: the race detector cannot tell a wave's stores apart. */
 function wait(...fields: readonly CountField[]): Compiler {
   return (instruction) => {
     instruction.takeAll();
@@ -30,16 +34,67 @@ function wait(...fields: readonly CountField[]): Compiler {
       counter,
       remaining: bitField(immediateOf(instruction), first, width),
     }));
-    return NOTHING;
+    const waitsForStores = instruction.waits.some(
+      ({ counter, remaining }) => counter === 'store' && remaining === 0,
+    );
+    return waitsForStores ? landStores : NOTHING;
   };
 }
 
+const ALU_FIELDS: readonly (readonly [counter: AluCounter, first: number, width: number])[] = [
+  ['va_vdst', 12, 4],
+  ['va_sdst', 9, 3],
+  ['va_vcc', 1, 1],
+  ['sa_sdst', 0, 1],
+];
+
+/** As in LLVM, only a count of zero ends a hazard. */
+const waitForAlu: Compiler = (instruction) => {
+  const isZero = (first: number, width: number): boolean =>
+    bitField(immediateOf(instruction), first, width) === 0;
+  instruction.aluWaits = ALU_FIELDS.filter(([, first, width]) => isZero(first, width)).map(
+    ([counter]) => counter,
+  );
+  return noEffect(instruction);
+};
+
+const waitForAllCounters = wait(
+  ['load', 0, 0],
+  ['sample', 0, 0],
+  ['store', 0, 0],
+  ['lds', 0, 0],
+  ['scalar', 0, 0],
+);
+
+const waitUntilIdle: Compiler = (instruction) => {
+  instruction.aluWaits = ALU_FIELDS.map(([counter]) => counter);
+  return waitForAllCounters(instruction);
+};
+
+/** On gfx12, an invalidation without a scope does nothing. */
+const INVALIDATION = /^(buffer_gl0_inv|global_(wb)?inv scope:)/;
+const ENDS_STRAIGHT_CODE = /^(global|flat|buffer|image)_|^s_(\w*load|c?branch|setpc|swappc|endpgm)/;
+const INVALIDATES_WITHIN = 16;
+
 /** No cache is modelled, but the instruction takes a place on a counter. */
-function cacheControl(counter: WaitCounter): Compiler {
+function cacheControl(counter: WaitCounter, invalidates: boolean): Compiler {
   return (instruction) => {
     instruction.counters = [counter];
-    return noEffect(instruction);
+    const hasScope = instruction.has('scope');
+    instruction.takeAll();
+    return invalidates && hasScope ? invalidateCache : NOTHING;
   };
+}
+
+/**
+ * Whether the wave invalidates its cache before its next global access. Knowing that as the barrier
+ * opens lets the race detector drop its histories there.
+ */
+function invalidatesNext({ site }: Instruction): boolean {
+  const next = site
+    .following(INVALIDATES_WITHIN)
+    .find((text) => ENDS_STRAIGHT_CODE.test(text) && text !== 'buffer_gl1_inv');
+  return INVALIDATION.test(next ?? '');
 }
 
 function arrive(wave: GfxWave, { site }: Instruction): BarrierRound {
@@ -52,7 +107,9 @@ function arrive(wave: GfxWave, { site }: Instruction): BarrierRound {
 }
 
 function barrier(instruction: Instruction): ControlAction {
-  return (wave) => wave.context.waitFor(arrive(wave, instruction), instruction.site.location);
+  const { location } = instruction.site;
+  const invalidates = invalidatesNext(instruction);
+  return (wave) => wave.context.waitFor(arrive(wave, instruction), location, invalidates);
 }
 
 function signalBarrier(reportsFirst: boolean): Compiler {
@@ -74,6 +131,7 @@ function waitAtBarrier(instruction: Instruction): ControlAction {
   if (immediateOf(instruction) !== (WORKGROUP_BARRIER_OPERAND & 0xffff)) {
     throw instruction.unsupported('this barrier id');
   }
+  const invalidates = invalidatesNext(instruction);
   return (wave) => {
     const round = wave.signalled;
     if (!round && wave.context.block.waveCount === 1) return undefined;
@@ -84,7 +142,7 @@ function waitAtBarrier(instruction: Instruction): ControlAction {
         location,
       );
     wave.signalled = undefined;
-    return wave.context.waitFor(round, location);
+    return wave.context.waitFor(round, location, invalidates);
   };
 }
 
@@ -95,6 +153,8 @@ export const WAITS: CompilerTable = {
   s_waitcnt_lgkmcnt:     wait(['lds', 0, 6], ['scalar', 0, 6]),
   s_waitcnt_vscnt:       wait(['store', 0, 6]),
   s_waitcnt_expcnt:      noEffect,
+  s_waitcnt_depctr:      waitForAlu,
+  buffer_gl0_inv:        () => invalidateCache,
 
   s_wait_loadcnt:        wait(['load', 0, 6]),
   s_wait_samplecnt:      wait(['sample', 0, 6]),
@@ -102,13 +162,14 @@ export const WAITS: CompilerTable = {
   s_wait_kmcnt:          wait(['scalar', 0, 5]),
   s_wait_loadcnt_dscnt:  wait(['load', 8, 6], ['lds', 0, 6]),
   s_wait_storecnt_dscnt: wait(['store', 8, 6], ['lds', 0, 6]),
-  s_wait_idle:           wait(['load', 0, 0], ['sample', 0, 0], ['store', 0, 0], ['lds', 0, 0], ['scalar', 0, 0]),
+  s_wait_idle:           waitUntilIdle,
   s_wait_storecnt:       wait(['store', 0, 6]),
   s_wait_expcnt:         noEffect,
   s_wait_bvhcnt:         noEffect,
-  global_inv:            cacheControl('load'),
-  global_wb:             cacheControl('store'),
-  global_wbinv:          cacheControl('store'),
+  s_wait_alu:            waitForAlu,
+  global_inv:            cacheControl('load', true),
+  global_wb:             cacheControl('store', false),
+  global_wbinv:          cacheControl('store', true),
 };
 
 // prettier-ignore

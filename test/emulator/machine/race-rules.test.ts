@@ -45,7 +45,7 @@ it('finds the first race of random accesses and barriers at the access that make
         const pair = [contexts[wave], contexts[(wave + random.integer(1, WAVES - 1)) % WAVES]];
         for (const context of pair) context.waitFor(context.arrive(1, 2), { file: 'k' });
         for (const context of pair) context.tryToResume();
-        block.races.forgetIfSeenBy(contexts.map(({ clock }) => clock));
+        block.races.forgetIfSeenBy(contexts);
       }
       const kind = random.pick(['read', 'read', 'write', 'atomic-read', 'atomic-write', 'atomic']);
       const location = { file: 'k', line: history.length };

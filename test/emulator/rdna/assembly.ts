@@ -28,6 +28,8 @@ export interface Case {
   data?: number[];
   dataAfter?: number[] | 'any';
   findings?: string[];
+  /** The remedy of each hazard. Left out, the code may have any. */
+  hazards?: string[];
   approximations?: string[];
   error?: string | RegExp;
   only?: 'gfx1100' | 'gfx1201';
@@ -134,10 +136,15 @@ function runCase(program: Program, testCase: Case) {
   const dataAfter = [...new Int32Array(allocations[1].buffer)];
   if (testCase.dataAfter !== 'any')
     expect(dataAfter.map(hex)).toEqual((testCase.dataAfter ?? data).map(hex));
-  expect(findings.map(({ code }) => code)).toEqual(testCase.findings ?? []);
+  const hazards = findings.filter(({ code }) => code === 'hazard');
+  const others = findings.filter(({ code }) => code !== 'hazard');
+  expect(others.map(({ code }) => code)).toEqual(testCase.findings ?? []);
+  const remedies = hazards.map(({ hint }) => /^Put (.*) between/.exec(hint!)![1]);
+  if (testCase.hazards) expect(remedies).toEqual(testCase.hazards);
   expect(approximations).toEqual(testCase.approximations ?? []);
   testCase.check?.(allocations);
-  return { ...result, allocations: allocations.map((bytes) => Buffer.from(bytes).toString('hex')) };
+  const contents = allocations.map((bytes) => Buffer.from(bytes).toString('hex'));
+  return { ...result, findings: [...hazards, ...others], allocations: contents };
 }
 
 export function describeCases(cases: Record<string, Case>) {

@@ -6,6 +6,11 @@ const twoWaves = {
   given: { v1: (thread: number) => 4 * thread, v2: (thread: number) => 4 * (thread ^ 32) },
 };
 const exchanged = { v3: (thread: number) => thread ^ 32 };
+const acrossHalves = {
+  code: 'ds_bpermute_b32 v2, v1, v0',
+  waveSize: 64 as const,
+  given: { v1: (lane: number) => 4 * (lane ^ 32) },
+};
 const data = [5, 6];
 const TWO_LOADS = 'global_load_b32 v2, v1, s[6:7]; global_load_b32 v3, v1, s[6:7] offset:4';
 const WMMA_11 = 'v_wmma_f32_16x16x16_f16 v[1:8], v[9:16], v[17:24], v[1:8]';
@@ -61,6 +66,26 @@ describeCases({
     code: 's_load_b32 s8, s[6:7], 0; s_load_b32 s9, s[6:7], 4; s_waitcnt lgkmcnt(1); v_mov_b32 v1, s8', only: 'gfx1100', data,
     findings: ['load-not-waited'],
   },
+
+  'a d16 load is used too early': {
+    code: 'global_load_d16_b16 v2, v1, s[6:7]; v_add_nc_u32 v3, 1, v2', data, findings: ['load-not-waited'],
+  },
+  'the other half may be read, and loaded': {
+    code: 'global_load_d16_b16 v2, v1, s[6:7]; v_mov_b16 v3.l, v2.h; global_load_d16_hi_b16 v2, v1, s[6:7]', data,
+  },
+  'but not written': { code: 'global_load_d16_b16 v2, v1, s[6:7]; v_mov_b16 v2.h, v3.l', data, findings: ['load-not-waited'] },
+  'a register that the text does not name needs its wait too': {
+    code: 's_load_b32 vcc_lo, s[6:7], 0; s_cbranch_vccz 0', data, findings: ['load-not-waited'],
+  },
+  'loads on two counters can overtake each other': {
+    code: 'global_load_b32 v2, v1, s[6:7]; ds_swizzle_b32 v2, v1', data, findings: ['load-not-waited'],
+  },
+
+  'a shuffle asks for the other half of a wave64': {
+    ...acrossHalves, only: 'gfx1100', then: { v2: (lane) => lane }, findings: ['shuffle-across-halves'],
+  },
+  'gfx12 gives it': { ...acrossHalves, only: 'gfx1201', then: { v2: (lane) => lane ^ 32 } },
+  'code that also swaps the halves knows better': { ...acrossHalves, code: `v_permlane64_b32 v3, v0; ${acrossHalves.code}` },
 
   'a WMMA under partial EXEC on gfx11': {
     code: `s_mov_b32 exec_lo, 0x7fffffff; ${WMMA_11}`, only: 'gfx1100', findings: ['wmma-partial-exec'],

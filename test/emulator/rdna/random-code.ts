@@ -93,7 +93,7 @@ export const FORMS = [
   ...withOperands(names('v_permlane16_b32 v_permlanex16_b32'), 'D, V, T, T op_sel:[B,B]'),
   'v_permlane64_b32 D, V',
   'v_readfirstlane_b32 S, V',
-  'ds_bpermute_b32 D, V, V offset:8; WAIT',
+  'v_permlane64_b32 v23, v23; ds_bpermute_b32 D, V, V offset:8; WAIT',
   'ds_swizzle_b32 D, V offset:swizzle(SWAP,4); WAIT',
   ...withOperands(names('s_mov_b32 s_brev_b32'), 'S, K'),
   ...withOperands(names('s_movk_i32 s_addk_i32 s_mulk_i32'), 'S, 0x8765'),

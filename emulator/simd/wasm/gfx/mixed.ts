@@ -1,6 +1,6 @@
 /**
- * `v_fma_mix` with its conversion. On a CPU that fuses, a routine first tries a quick loop, which
- * declines on a NaN or where rounding twice could matter, and only then the careful one.
+ * `v_fma_mix` with its conversion. On a CPU that fuses, a routine takes a quick way, and the
+ * careful one only for a NaN or where rounding twice could matter.
  */
 import {
   fromF64,
@@ -82,55 +82,47 @@ function mayBeTie(sums: v128): v128 {
   return i32x4.eq(v128.and(sums, i32x4.splat(0x1fff)), halfway);
 }
 
-function sumsAt(isCareful: bool, at: i32, a: usize, b: usize, c: usize): v128 {
-  const x = v128.load(a + at);
-  const y = v128.load(b + at);
-  const z = v128.load(c + at);
-  return isCareful ? fusedToOdd(x, y, z) : f32x4.relaxed_madd(x, y, z);
+/** Eight results, in the order of `narrowToF16Pair`. */
+/* out of line */ function halvesCarefully(a: usize, b: usize, c: usize): v128 {
+  const first = fusedToOdd(v128.load(a), v128.load(b), v128.load(c));
+  const second = fusedToOdd(v128.load(a, 16), v128.load(b, 16), v128.load(c, 16));
+  return narrowPairKeepingNans(first, second);
+}
+
+function halvesQuickly(a: usize, b: usize, c: usize): v128 {
+  const first = f32x4.relaxed_madd(v128.load(a), v128.load(b), v128.load(c));
+  const second = f32x4.relaxed_madd(v128.load(a, 16), v128.load(b, 16), v128.load(c, 16));
+  const nans = v128.or(isNan(first), isNan(second));
+  const needsCare = v128.or(nans, v128.or(mayBeTie(first), mayBeTie(second)));
+  return v128.any_true(needsCare) ? halvesCarefully(a, b, c) : narrowToF16Pair(first, second);
 }
 
 /** The other half of each word of `d` stays. */
-function toHalves(isCareful: bool, isHigh: bool, d: usize, a: usize, b: usize, c: usize): bool {
-  let declines = i32x4.splat(0);
+function toHalves(isHigh: bool, d: usize, a: usize, b: usize, c: usize): bool {
   /* unroll 4 */ for (let at = 0; at < REGISTER_BYTES; at += 32) {
-    const first = sumsAt(isCareful, at, a, b, c);
-    const second = sumsAt(isCareful, at + 16, a, b, c);
-    if (!isCareful) {
-      const nans = v128.or(isNan(first), isNan(second));
-      declines = v128.or(v128.or(declines, nans), v128.or(mayBeTie(first), mayBeTie(second)));
-    }
-    const both = isCareful ? narrowPairKeepingNans(first, second) : narrowToF16Pair(first, second);
+    const both = halvesQuickly(a + at, b + at, c + at);
     const oldFirst = v128.load(d + at);
     const oldSecond = v128.load(d + at, 16);
-    stage(at, isHigh ? lowerHalves(oldFirst, both) : joinHalves(both, oldFirst));
-    stage(at + 16, isHigh ? joinHalves(oldSecond, both) : upperHalves(both, oldSecond));
+    v128.store(d + at, isHigh ? lowerHalves(oldFirst, both) : joinHalves(both, oldFirst));
+    v128.store(d + at, isHigh ? joinHalves(oldSecond, both) : upperHalves(both, oldSecond), 16);
   }
-  return commit(d, declines);
-}
-
-/* out of line */ function toHalvesCarefully(
-  isHigh: bool,
-  d: usize,
-  a: usize,
-  b: usize,
-  c: usize,
-): bool {
-  return toHalves(true, isHigh, d, a, b, c);
+  return true;
 }
 
 export function fmaToLowHalves(d: usize, a: usize, b: usize, c: usize): bool {
-  return toHalves(false, false, d, a, b, c) || toHalvesCarefully(false, d, a, b, c);
+  return toHalves(false, d, a, b, c);
 }
 
 export function fmaToHighHalves(d: usize, a: usize, b: usize, c: usize): bool {
-  return toHalves(false, true, d, a, b, c) || toHalvesCarefully(true, d, a, b, c);
+  return toHalves(true, d, a, b, c);
 }
 
 /** For any CPU. The results are in the low halves, and the high ones are cleared. */
 export function fmaToF16(d: usize, a: usize, b: usize, c: usize): bool {
-  toHalvesCarefully(false, d, a, b, c);
-  for (let at = 0; at < REGISTER_BYTES; at += 16) {
-    v128.store(d + at, v128.and(v128.load(d + at), i32x4.splat(0xffff)));
+  for (let at = 0; at < REGISTER_BYTES; at += 32) {
+    const both = halvesCarefully(a + at, b + at, c + at);
+    v128.store(d + at, v128.and(both, i32x4.splat(0xffff)));
+    v128.store(d + at, i32x4.shr_u(both, 16), 16);
   }
   return true;
 }

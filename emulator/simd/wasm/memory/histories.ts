@@ -10,13 +10,14 @@ import {
   FLAG_BITS,
   FLAGS,
   KIND_BITS,
+  POLLING,
   READ,
   SEVERAL_BLOCKS,
   UPDATED,
   WaveField,
   WRITTEN,
 } from '../../../machine/records';
-import { growHistories, reportRace } from './machine';
+import { growHistories, reportRace, reportUnseenStore } from './machine';
 import { field, pointerIn, setField } from '../records';
 
 const ENTRY_BYTES = 16;
@@ -105,7 +106,14 @@ function waveOf(entry: usize): i32 {
 }
 
 function conflict(first: i32, second: i32): bool {
-  return (first & second & ATOMIC) === 0 && ((first | second) & WRITTEN) !== 0;
+  return (first & second & ATOMIC) === 0 && ((first | second) & (WRITTEN | POLLING)) === WRITTEN;
+}
+
+/** Another wave's store to global memory must have landed, and a plain load must not hit a stale line. */
+function isUnseen(earlier: usize, kind: i32): bool {
+  if ((kindOf(earlier) & WRITTEN) === 0 || waveOf(earlier) === waveOf(ACCESS)) return false;
+  const seen = pointerIn(wave, kind === READ ? WaveField.visible : WaveField.landed);
+  return field(earlier, EntryField.time) > field(seen, waveOf(earlier));
 }
 
 /** Whether all that would race with `covered` also races with `covering`. */
@@ -142,6 +150,8 @@ function extend(number: i32, region: usize, byte: i32): i32 {
     if (!ordered && conflict(kindOf(earlier), kind)) {
       if (kind === WRITTEN && kindOf(earlier) === WRITTEN) rivalStore = index + 1;
       else reportRace(earlier, ACCESS, region, byte);
+    } else if (region !== sharedRegion && conflict(kindOf(earlier), kind)) {
+      if (isUnseen(earlier, kind)) reportUnseenStore(earlier, ACCESS, region, byte);
     }
     const sameInterval =
       waveOf(earlier) === waveOf(ACCESS) && time === field(ACCESS, EntryField.time);
@@ -161,6 +171,10 @@ function extend(number: i32, region: usize, byte: i32): i32 {
 function applyRules(cell: i32, region: usize, byte: i32): i32 {
   const number = extend(cell >> FLAG_BITS, region, byte);
   const kind = kindOf(ACCESS);
+  if ((kind & WRITTEN) !== 0 && region !== sharedRegion) {
+    const latestStores = pointerIn(detector, DetectorField.latestStores);
+    setField(latestStores, waveOf(ACCESS), field(ACCESS, EntryField.time));
+  }
   const updated = kind === (ATOMIC | READ | WRITTEN) ? UPDATED : 0;
   const next = (number << FLAG_BITS) | (cell & FLAGS) | (kind & (READ | WRITTEN)) | updated;
   const isFromEarlierBlock = cell >> FLAG_BITS < field(detector, DetectorField.firstOfBlock);

@@ -1,0 +1,20 @@
+import { signExtend } from '../../numerics/bits.js';
+import { indexAt, type Listing } from './listing.js';
+
+/** Indexes into a listing. */
+export interface Branch {
+  readonly from: number;
+  readonly to: number;
+}
+
+/** The branches that name their target, in order. */
+export function findBranches(listing: Listing): Branch[] {
+  const { texts, addresses, encodings } = listing;
+  const branches: Branch[] = [];
+  texts.forEach((text, from) => {
+    if (!text.startsWith('s_cbranch') && !text.startsWith('s_branch')) return;
+    const to = indexAt(listing, addresses[from] + 4 + 4 * signExtend(encodings[from][0], 16));
+    if (to !== undefined) branches.push({ from, to });
+  });
+  return branches;
+}
