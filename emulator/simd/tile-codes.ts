@@ -63,5 +63,7 @@ export enum ProductField {
   onWmma = 28,
   /** ZLUDA's shift multiplies each product by 2 to this power. Only a disturbance can tell. */
   scale,
+  /** 1 if the rounding to an f16 D flushes. */
+  flushesResult,
   count,
 }

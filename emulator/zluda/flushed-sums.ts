@@ -15,11 +15,13 @@ function flushRow(from: number, to: number): void {
   }
 }
 
-/** ZLUDA widens an f16 C and rounds D with ordinary conversions, which follow the kernel's mode. */
+/**
+ * ZLUDA widens an f16 C and rounds D with ordinary conversions, which follow the kernel's mode. This
+ * flushes C. For D, the product's form must have `flushesResult`.
+ */
 export function withFlushedSums(product: MmaFunction): MmaFunction {
   return (d, a, b, c) => {
     for (let row = 0; row < c.length; row++) flushRow(c[row], SPARE_ROWS[row]);
     product(d, a, b, SPARE_ROWS.slice(0, c.length));
-    for (const row of Array.from(d)) flushRow(row, row);
   };
 }

@@ -22,7 +22,8 @@ const MODELLED_FORMS = new Set(PRODUCT_FORMS.map(describeProductForm));
 function summationOf(profile: Profile, form: ProductForm): Summation | undefined {
   const { a, b, c, d } = form;
   if (a === 'f64' || b === 'f64' || c === 'f64' || d === 'f64') return undefined;
-  return mmaSummation(profile, form, { a, b, c, d });
+  const summation = mmaSummation(profile, form, { a, b, c, d });
+  return summation && { ...summation, flushesResult: form.flushesResult };
 }
 
 function undefinedForm(profile: Profile, form: ProductForm): SpliceError {
@@ -102,7 +103,7 @@ const built = new Map<string, FastMma>();
 
 /** Throws if the profile does not define the form. */
 export function mmaFor(profile: Profile, form: ProductForm): FastMma {
-  const key = `${describeProfile(profile)} ${describeProductForm(form)} ${form.rounding}`;
+  const key = `${describeProfile(profile)} ${describeProductForm(form)} ${form.rounding} ${form.flushesResult}`;
   const mma = built.get(key) ?? buildMma(profile, form);
   built.set(key, mma);
   return mma;

@@ -14,6 +14,8 @@ export interface ProductForm {
   readonly satfinite?: boolean;
   /** Only f64 has a choice. Nearest even by default. */
   readonly rounding?: Rounding;
+  /** D is narrowed from f32 by a conversion that flushes, as ZLUDA's does in the kernel's mode. */
+  readonly flushesResult?: boolean;
   /** `row` by default. Only m8n8k4 of f16 has a choice. */
   readonly aLayout?: 'row' | 'col';
   /** `col` by default. */

@@ -1,6 +1,7 @@
 /** The readable definition of every matrix form but f64: one output from its row, column and C. */
 import { add, convert } from '../arithmetic.js';
 import { bf16, f16, f32, type NarrowFormat } from '../formats.js';
+import { flushingTinyResults } from '../range-edges.js';
 import { powerOfTwo } from '../rounding.js';
 import { activeOdds } from './disturbance.js';
 import { WMMA_DEPTH } from './disturbance-constants.js';
@@ -43,6 +44,8 @@ export interface Summation extends ElementTypes {
   readonly addsCLast?: boolean;
   /** Each 16 products are one WMMA of floats, so a disturbance applies. */
   readonly onWmma?: boolean;
+  /** The rounding to an f16 D flushes. */
+  readonly flushesResult?: boolean;
   /** AMD's `FP16_OVFL`: a step that overflows gives the largest finite value. */
   readonly saturates?: boolean;
 }
@@ -109,6 +112,7 @@ function floatInnerProduct(summation: Summation, step: DotStep): InnerProduct {
   const left = factorReader(summation.a, summation);
   const right = factorReader(summation.b, summation);
   const scale = productScale(summation);
+  const result = summation.flushesResult ? flushingTinyResults(d) : d;
   const rule = summation.step.startsWith('gfx') ? 'amd' : 'nvidia';
 
   const addSteps = (products: readonly Product[], start: number): number => {
@@ -137,7 +141,7 @@ function floatInnerProduct(summation: Summation, step: DotStep): InnerProduct {
     const start = convert(c, running, cBits, 'nearest-even', rule);
     let sum = addProducts(products, addsCLast ? 0 : scaleF32(start, scale));
     if (addsCLast) sum = add(running, sum, start, 'nearest-even', rule);
-    return convert(running, d, scaleF32(sum, -scale), 'nearest-even', rule);
+    return convert(running, result, scaleF32(sum, -scale), 'nearest-even', rule);
   };
 }
 

@@ -90,6 +90,7 @@ export function productRecord(
   record[ProductField.aElement] = factorCode(summation.a, summation);
   record[ProductField.bElement] = factorCode(summation.b, summation);
   record[ProductField.sumElement] = ElementCode[summation.d];
+  record[ProductField.flushesResult] = summation.flushesResult ? 1 : 0;
   record[ProductField.onWmma] = summation.onWmma ? 1 : 0;
   record[ProductField.scale] = summation.onWmma ? productScale(summation) : 0;
   return record;

@@ -45,19 +45,15 @@ function productCalls({ asCall }: FastMma, flushes: boolean): Product['callsOn']
     const [to, left, right, start] = [d, a, b, sums].map((rows) => rows.map(registerOf));
     const product = asCall(to, left, right, start);
     if (!flushes) return [product];
-    return [
-      ...c.map((row, index) => callOn(simd.flushF16x2, sums[index], row)),
-      product,
-      ...d.map((row) => callOn(simd.flushF16x2, row, row)),
-    ];
+    return [...c.map((row, index) => callOn(simd.flushF16x2, sums[index], row)), product];
   };
 }
 
 /** The profile's arithmetic for a form, or an error that says where it was wanted. */
 export function productFor(op: Decoder, form: ProductForm): Product {
   try {
-    const product = mmaFor(op.profile, form);
     const flushes = form.d === 'f16' && isRadeonProfile(op.profile) && op.profile.flushesF16;
+    const product = mmaFor(op.profile, { ...form, flushesResult: flushes });
     const run = flushes ? withFlushedSums(product) : product;
     return { run, callsOn: productCalls(product, flushes === true) };
   } catch (error) {

@@ -40,6 +40,23 @@ describe.each(PROFILES.map((profile) => [describeProfile(profile), profile] as c
   },
 );
 
+it.each([
+  ['just below the tie with 2^-14', 0x0c01, 0],
+  ['at that tie', 0x0c00, 0x0400],
+])('an mma that flushes takes a sum %s as a card does', (_, factor, expected) => {
+  const form = { shape: 'm16n8k8', a: 'f16', b: 'f16', c: 'f16', d: 'f16', flushesResult: true };
+  const [a, b, c, d] = [4, 2, 4, 2].map((count) => new Registers(count));
+  for (const { words } of [a, b]) words.fill(0);
+  // The first output is 2^-14 - 2^-14 x `factor`.
+  a.words[0] = 0x8400;
+  b.words[0] = factor;
+  c.words.fill(0x0400);
+  for (const productFor of [plainMma, mmaFor]) {
+    productFor(radeonProfile('zluda', 'gfx1201'), form)(d.offsets, a.offsets, b.offsets, c.offsets);
+    expect(d.words[0]).toBe(expected);
+  }
+});
+
 describe('WMMA equals its plain definition', () => {
   const [a, b, c, plain] = [8, 8, 8, 8].map((count) => new Registers(count, 64));
   const highHalves = WMMA_FORMS.filter(

@@ -21,6 +21,8 @@ describe('under zluda', () => {
   it.each([
     ['add.f32 %r0, %r1, %r2', [0x7f800123, 0], 0x7fc00123],
     ['mul.f32 %r0, %r1, %r2', [0x7f800000, 0], 0xffc00000],
+    ['mul.ftz.f32 %r0, %r1, %r2', [0x00800000, 0x3f7fffff], 0],
+    ['fma.rn.f32 %r0, %r1, %r2, %r3', [0, 0x7f800000, 0x7fc00123], 0xffc00000],
     ['neg.f16x2 %r0, %r1', [0x7e013c00], 0xfe01bc00],
     ['cvt.u16.u32 %h0, %r1; cvt.rn.f16x2.e4m3x2 %r0, %h0', [0xff7f], 0xffff7fff],
     ['rcp.approx.ftz.f32 %r0, %r1', [0x00400000], 0x7f800000],
@@ -35,6 +37,14 @@ describe('under zluda', () => {
   ])('%s of %j', (instruction, values, expected) => {
     expect(resultOf(instruction, values, profile)).toBe(expected);
   });
+
+  it.each(['add.f32 %r0, %r1, %r1', 'sqrt.approx.ftz.f32 %r0, %r1'])(
+    '%s leaves a NaN signalling on gfx11, where IEEE mode is off',
+    (instruction) => {
+      const onGfx11 = parseProfile('zluda', { target: parseTarget('gfx1100') });
+      expect(resultOf(instruction, [0x7f800123], onGfx11)).toBe(0x7f800123);
+    },
+  );
 
   it("takes the gfx emulator's reciprocal, which is not always the nearest", () => {
     const words = resultsOf(

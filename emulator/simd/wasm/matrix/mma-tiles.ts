@@ -2,7 +2,7 @@
 import { ElementCode, LINE_BYTES, ProductField, SLOT_BYTES } from '../../tile-codes';
 import { addProducts } from './chain';
 import { areInRange, unpackFactors, widthOf } from './factors';
-import { narrowPairKeepingNans, widenF16KeepingNans } from '../floats';
+import { magnitude, narrowPairKeepingNans, signBit, widenF16KeepingNans } from '../floats';
 import { REGISTER_BYTES, transpose } from '../lanes';
 import { field, registerIn } from '../records';
 import { ACROSS, claimTiles, DOWN, HALF_LINE, SUMS } from './tiles';
@@ -150,7 +150,19 @@ function sumRegisters(element: ElementCode): i32 {
   return element === ElementCode.f16 ? 2 : 4;
 }
 
+/** The least f32 that rounds to 2^-14 with an f16's precision and no limit on its exponent. */
+const LEAST_UNFLUSHED = 0x387ff000;
+
+/* out of line */ function flushTinySums(): void {
+  for (let at = 0; at < LINES * LINE_BYTES; at += 16) {
+    const sums = v128.load(at, SUMS);
+    const isTiny = i32x4.lt_s(magnitude(sums), i32x4.splat(LEAST_UNFLUSHED));
+    v128.store(at, v128.bitselect(signBit(sums), sums, isTiny), SUMS);
+  }
+}
+
 export function storeMma(record: usize, base: usize): void {
+  if (field(record, ProductField.flushesResult) !== 0) flushTinySums();
   const element = field(record, ProductField.sumElement);
   for (let index = 0; index < sumRegisters(element); index++) {
     storeSums(element, registerIn(record, ProductField.d + index, base), index);
