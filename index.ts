@@ -21,6 +21,7 @@ export {
 export type { TargetReport } from './oracle/report.js';
 export { build, check, cut } from './recipes/api.js';
 export type { CheckResult, RecipeLike, SpliceOptions, SpliceResult } from './recipes/api.js';
+export { bundledLaunch, type BundledLaunchOptions } from './recipes/bundled-launch.js';
 export { pwinLaunches, type PwinLaunchOptions, type PwinStep } from './recipes/pwin/launch.js';
 export { enc5Launch, type Enc5LaunchOptions } from './recipes/swin-enc5/launch.js';
 export { swinEnc5 } from './recipes/swin-enc5/recipe.js';

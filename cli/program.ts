@@ -7,6 +7,7 @@ import { reportFailure } from './report-failure.js';
 
 const EPILOGUE = `
 Examples:
+  splice port my-port --corpus kernel.ptx   translate a kernel, and check the result
   splice --recipe swin-enc5                 cut, build and check (the same as \`splice check\`)
   splice --recipe my-port.ts --phase 1-3    check a few phases of your own port
   splice inspect kernel.ptx --lines 40-90   see what a cut would have to carry
@@ -22,6 +23,7 @@ const recipeSteps = async (): Promise<Register> => registerRecipeSteps;
 
 /** In the order of the help. Those that a check does not need are loaded on demand. */
 const COMMANDS = new Map<string, () => Promise<Register>>([
+  ['port', async () => (await import('./commands/port.js')).registerPort],
   ['check', recipeSteps],
   ['build', recipeSteps],
   ['cut', recipeSteps],

@@ -1,6 +1,6 @@
 import { badInput, SpliceError } from '../support/errors.js';
 import { sha256 } from '../support/cache.js';
-import { lazy } from '../support/lazy.js';
+import { lazy, remembered } from '../support/lazy.js';
 import { demangle, withoutSignature } from './demangle.js';
 import { hashModule, withoutTrailingNuls, type ModuleHashes } from './hashes.js';
 import type { StoredModule } from './library.js';
@@ -71,12 +71,43 @@ export async function findEntrySource(
     throw await notFound(corpusPath, survey, entryName);
   }
 
-  const [{ stored, entryName: found }] = matches;
+  return { ...(await readModule(matches[0].stored)), entryName: matches[0].entryName };
+}
+
+export function isNamedLike(
+  { name, demangled = '' }: { name: string; demangled?: string },
+  text: string,
+): boolean {
+  return [name, demangled].some((spelling) => spelling.toLowerCase().includes(text.toLowerCase()));
+}
+
+/** Every entry whose symbol or C++ name contains the text. One that several modules define is left to the first. */
+export async function findEntriesLike(corpusPath: string, text: string): Promise<EntrySource[]> {
+  const survey = await surveyEntries(await openCorpus(corpusPath));
+  const readable = await demangle(namesOf(survey.definitions));
+  const modules = new Map<StoredModule, Promise<Omit<EntrySource, 'entryName'>>>();
+  const found = new Map<string, EntrySource>();
+  for (const { stored, entryName } of survey.definitions) {
+    if (
+      !isNamedLike({ name: entryName, demangled: readable.get(entryName) }, text) ||
+      found.has(entryName)
+    )
+      continue;
+    found.set(entryName, {
+      ...(await remembered(modules, stored, () => readModule(stored))),
+      entryName,
+    });
+  }
+  if (found.size === 0) throw await notFound(corpusPath, survey, text);
+  return [...found.values()];
+}
+
+async function readModule(stored: StoredModule): Promise<Omit<EntrySource, 'entryName'>> {
   const bytes = await stored.read();
   const { name, file } = stored;
   const text = decodePtx(bytes);
   const parse = lazy(() => parsePtx(text, file));
-  return { entryName: found, name, file, text, hashes: hashModule(bytes), parse };
+  return { name, file, text, hashes: hashModule(bytes), parse };
 }
 
 async function surveyEntries(modules: readonly StoredModule[]): Promise<Survey> {

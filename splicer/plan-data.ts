@@ -26,6 +26,7 @@ import { unsharedVariables } from './override/unshared-variables.js';
 import type { CutRequest, Recipe } from './recipe/recipe.js';
 import { stageNamesOf } from './recipe/stage-names.js';
 import { setUpSitesOf, type SetUpSites } from './taps/tap-ptx.js';
+import { translatedRoles } from './translate/roles.js';
 
 /** Statements `first` to `last` of the entry. */
 export type NativeRange = Pick<Region, 'first' | 'last'>;
@@ -56,13 +57,12 @@ export interface PlanData {
 }
 
 /** @param lines In place of the range of a recipe that has one cut. */
-export function computePlan(
+export function recipeCuts(
   kernel: PtxKernel,
   recipe: Recipe,
   isStandIn: boolean,
   lines: LineRange | undefined,
-): PlanData {
-  const { module, entry } = kernel;
+): Cut[] {
   if (lines && recipe.cuts.length !== 1) {
     const message = `--lines needs a recipe with one cut, and this one has ${recipe.cuts.length}`;
     throw badInput('bad-option', message, { location: { file: recipe.file } });
@@ -71,9 +71,13 @@ export function computePlan(
   const requests = recipe.cuts.map((request): CutAt => {
     const range = lines ?? rangeOf(request, kernel, isStandIn, recipe);
     checkGuards(kernel, range, request.guards);
-    return { ...request, range };
+    return { ...request, range, ...(recipe.native.translate && translatedRoles(kernel)) };
   });
-  const cuts = planCuts(kernel, requests);
+  return planCuts(kernel, requests);
+}
+
+export function computePlan(kernel: PtxKernel, recipe: Recipe, cuts: readonly Cut[]): PlanData {
+  const { module, entry } = kernel;
   const instructions = reachableInstructions(kernel);
   const takeOver = recipe.override ? overrideOf : cutsOf;
   const { modeChoice, ...takenOver } = takeOver(kernel, cuts, instructions, recipe);

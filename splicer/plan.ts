@@ -4,16 +4,16 @@ import { findEntrySource, parseEntry, type EntrySource } from '../corpus/lookup.
 import type { LineRange } from '../ptx/syntax/ast.js';
 import { decodePtx } from '../ptx/syntax/read.js';
 import { scanEntryNames } from '../ptx/syntax/scan-entries.js';
-import { cachedData } from '../support/cache.js';
+import { cachedData, cachedDataAsync } from '../support/cache.js';
 import { badInput } from '../support/errors.js';
 import { readInput } from '../support/files.js';
 import { lazy } from '../support/lazy.js';
 import { suggestion } from '../support/suggest.js';
 import { applyEdits } from './edits.js';
 import { analyseKernel, type PtxKernel } from './kernel.js';
-import { computePlan, type PlanData } from './plan-data.js';
+import { computePlan, recipeCuts, type PlanData } from './plan-data.js';
 import type { Recipe } from './recipe/recipe.js';
-import { findStages } from './taps/select-stages.js';
+import { defaultStageNames, findStages } from './taps/select-stages.js';
 import type { StageSource } from './taps/stages.js';
 
 export const SPLICED_FILE = 'spliced.ptx';
@@ -40,6 +40,8 @@ export interface SplicePlan extends PlanData {
   readonly knownStages: () => readonly StageSource[];
   /** Parses and analyses the module, which a check with a cached plan can do without. */
   readonly kernel: () => PtxKernel;
+  /** The native source, if the recipe asks for a translation. */
+  readonly translation?: () => Promise<string>;
 }
 
 /** The kernels of one module share one parse of it. */
@@ -74,7 +76,11 @@ export async function planSplice(recipe: Recipe, options: PlanOptions = {}): Pro
   return planOn(await findRecipeModule(recipe, options.corpus), recipe, options);
 }
 
-function planOn(source: RecipeModule, requested: Recipe, { lines }: PlanOptions): SplicePlan {
+export function planOn(
+  source: RecipeModule,
+  requested: Recipe,
+  { lines }: PlanOptions = {},
+): SplicePlan {
   const recipe = fitToModule(requested, source);
   const kernel = lazy(() => {
     const { module, entry } = parseEntry(source);
@@ -82,12 +88,25 @@ function planOn(source: RecipeModule, requested: Recipe, { lines }: PlanOptions)
   });
   const { file, entryName, isStandIn, hashes } = source;
   const inputs = [keyOf({ file, entryName, isStandIn, hashes, recipe, lines })];
-  const data = cachedData('plan', inputs, () => computePlan(kernel(), recipe, isStandIn, lines));
+  const cuts = lazy(() => recipeCuts(kernel(), recipe, isStandIn, lines));
+  const data = cachedData('plan', inputs, () => computePlan(kernel(), recipe, cuts()));
   const knownStages = lazy(() =>
     cachedData('plan', ['stages', ...inputs], () => findStages(kernel(), recipe, data)),
   );
   const splicedPtx = applyEdits(source.text, data.edits);
-  return { ...data, recipe, source, splicedPtx, knownStages, kernel };
+  const plan = { ...data, recipe, source, splicedPtx, knownStages, kernel };
+  if (!recipe.native.translate) return plan;
+
+  const translateAnew = async (): Promise<string> => {
+    const { translate, translationJob } = await import('./translation.js');
+    const compared = new Set(defaultStageNames(plan));
+    const stages = knownStages().filter(({ stage }) => compared.has(stage.name));
+    return translate(translationJob(kernel(), recipe, data.host, stages), cuts());
+  };
+  const translation = lazy(() =>
+    cachedDataAsync('plan', ['translation', ...inputs], translateAnew),
+  );
+  return { ...plan, translation };
 }
 
 /** JSON leaves out the recipe's launch function, which no plan calls, and would empty a guard. */
@@ -119,7 +138,7 @@ export async function findRecipeModule(recipe: Recipe, corpus?: string): Promise
 }
 
 /** A copy of the stand-in has its lines, whatever its path, encoding or line breaks. */
-function isCopyOf(standIn: string, source: EntrySource): boolean {
+export function isCopyOf(standIn: string, source: EntrySource): boolean {
   if (!fs.existsSync(standIn)) return false;
   const normalised = (text: string): string => text.replace(/\r\n?/g, '\n').trimEnd();
   return normalised(decodePtx(readInput(standIn))) === normalised(source.text);

@@ -2,7 +2,8 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { extractLibrary } from '../../corpus/extract.js';
 import { INDEX_FILE } from '../../corpus/module-index.js';
-import { listCorpus, rankByMatrixWork, type ListedEntry } from '../../corpus/report/listing.js';
+import { isNamedLike } from '../../corpus/lookup.js';
+import { listCorpus, rankByMatrixWork } from '../../corpus/report/listing.js';
 import { ExitStatus } from '../../support/errors.js';
 import { formatListing } from '../inspect/format-listing.js';
 import { counted } from '../terminal/layout.js';
@@ -68,8 +69,4 @@ async function list(corpusPath: string, { match, rank, top, json }: ListOptions)
   if (json) return printJson({ version: LISTING_VERSION, ...listing, entries });
   console.log(formatListing(listing, entries).join('\n'));
   for (const problem of listing.problems) console.error(formatDiagnostic(problem, 'error'));
-}
-
-function isNamedLike({ name, demangled = '' }: ListedEntry, text: string): boolean {
-  return [name, demangled].some((spelling) => spelling.toLowerCase().includes(text.toLowerCase()));
 }

@@ -11,7 +11,7 @@ import { reportPage } from '../html/page.js';
 import { addOptions, integerParser } from '../options.js';
 import { printJson } from '../terminal/json.js';
 
-interface GateOptions extends GoalOptions {
+export interface GateOptions extends GoalOptions {
   readonly junit?: string;
   readonly report?: string;
   readonly watch?: boolean;
@@ -28,26 +28,30 @@ const COSTS_OPTION = ['--costs', "print the tables of the native code's counts"]
 
 export function registerRecipeSteps(program: Command): void {
   const check = addGoal(program, 'check', 'cut, build, and compare both sides bit for bit');
-  addOptions(check, ['phase', 'launch', 'seed', 'data', 'numerics', 'backend', 'jobs']);
+  addCheckOptions(addOptions(check, ['phase', 'launch', 'backend', 'tolerance']))
+    .option('--shard <i/n>', 'only part i of n of the recipes and targets', parseShard)
+    .option('--watch', 'check again after every save')
+    .addHelpText('after', CHECK_EXAMPLES);
+  const description = 'cut, and compile to bitcode and, with ZLUDA, module.hsaco';
+  addOptions(addGoal(program, 'build', description), ['zluda']).option(...COSTS_OPTION);
+  addGoal(program, 'cut', "replace the recipe's ranges by calls");
+}
+
+/** Those that `check` and `port` both take. */
+export function addCheckOptions(command: Command): Command {
   const blocks = new Option(
     '--blocks <n>',
     'run only a sample of n blocks; the verdict is partial',
   );
-  addOptions(check, ['maxInstructions', 'zluda', 'tolerance'])
+  return addOptions(command, ['seed', 'data', 'numerics', 'jobs', 'maxInstructions', 'zluda'])
     .addOption(blocks.argParser(integerParser(1, 2 ** 31)).conflicts('dumps'))
     .option('--dumps', "also write both sides' stages under --out")
     .option('--buffers-only', 'compare no stage; the verdict is partial')
     .option('--no-derive', 'run only the given launches; the verdict is partial')
     .option('--coverage', 'list the derived launches, and the edge cases that none of them met')
     .option(...COSTS_OPTION)
-    .option('--shard <i/n>', 'only part i of n of the recipes and targets', parseShard)
     .option('--report <file>', 'write an HTML page that shows each mismatch')
-    .option('--junit <file>', 'write the verdicts as JUnit XML')
-    .option('--watch', 'check again after every save')
-    .addHelpText('after', CHECK_EXAMPLES);
-  const description = 'cut, and compile to bitcode and, with ZLUDA, module.hsaco';
-  addOptions(addGoal(program, 'build', description), ['zluda']).option(...COSTS_OPTION);
-  addGoal(program, 'cut', "replace the recipe's ranges by calls");
+    .option('--junit <file>', 'write the verdicts as JUnit XML');
 }
 
 function addGoal(program: Command, goal: Goal, description: string): Command {
@@ -72,7 +76,7 @@ function parseShard(text: string): Shard {
   throw new InvalidArgumentError('Give a part from 1 and the number of parts, such as 2/4.');
 }
 
-function checkUsage(options: GateOptions): void {
+export function checkUsage(options: GateOptions): void {
   const { recipe, bundled, dumps, out, backend, diff, json, phase, buffersOnly } = options;
   const refuse = (message: string): never => {
     throw badInput('bad-option', message);
@@ -88,7 +92,14 @@ function checkUsage(options: GateOptions): void {
 }
 
 async function runGoal(goal: Goal, options: GateOptions): Promise<void> {
-  const results = await runRecipes(goal, options);
+  await finishGate(await runRecipes(goal, options), options);
+}
+
+/** Writes the reports, and sets the exit status. */
+export async function finishGate(
+  results: readonly RecipeResult[],
+  options: GateOptions,
+): Promise<void> {
   const status = statusOf(results);
   await writeReports(results, options);
   // After the last wait, when no timer of a recipe's can change it any more.

@@ -20,11 +20,14 @@ function excerpt(file: string, text: string, marked: readonly number[]): Markup 
 }
 
 /** The stage's PTX beside the native code around its tap. */
-export function sourcesOf({ source, recipe }: SplicePlan, { stage, tap }: StageSample): Markup {
+export function sourcesOf(
+  { source, recipe, translation }: SplicePlan,
+  { stage, tap }: StageSample,
+): Markup {
   const { firstLine, lastLine } = stage.lines;
   const length = Math.min(lastLine - firstLine + 1, MAX_LINES);
   const ptxLines = Array.from({ length }, (_, index) => firstLine + index);
   const { file, line = 1 } = tap ?? { file: recipe.native.source };
-  const native = excerpt(file, readInput(file).toString(), [line]);
+  const native = translation ? '' : excerpt(file, readInput(file).toString(), [line]);
   return markup`<div class="sources">${excerpt(source.file, source.text, ptxLines)}${native}</div>`;
 }

@@ -9,7 +9,7 @@ import type {
 } from '../../splicer/recipe/recipe.js';
 import { badInput, SpliceError } from '../../support/errors.js';
 import { readDerivedSettings, type DerivedSettings } from '../launch-folder/derived-launch.js';
-import { readLaunchFolder } from '../launch-folder/read.js';
+import { findLaunches } from '../launch-folder/find.js';
 import type { SequencedLaunch } from '../run/sequence.js';
 import { sampleBlocks } from '../run/sample-blocks.js';
 import { validateSequence } from './validate-launch.js';
@@ -48,7 +48,8 @@ export interface Input extends Origin, SequencedLaunch {
 export type Sequence = readonly Input[];
 
 export function describeInput({ data, seed, launchNumber }: Origin): string {
-  if (data === 'captured') return 'the captured launch';
+  if (data === 'captured')
+    return launchNumber ? `captured launch ${launchNumber}` : 'the captured launch';
   return `${data} data, seed ${seed}${launchNumber ? `, launch ${launchNumber}` : ''}`;
 }
 
@@ -80,8 +81,8 @@ export function sequencesOf(
       hint: 'Add one, or pass --launch with a launch folder.',
     });
   }
-  const sequenceOf = (launches: readonly Launch[], file: string, origin: Origin): Sequence => {
-    const inputs = launches.map((launch, index) => {
+  const sequenceOf = (launches: readonly Launch[], file: string, origin: Origin): Sequence =>
+    launches.map((launch, index) => {
       const plan = planOf(plans, launch, file);
       return {
         ...origin,
@@ -92,12 +93,23 @@ export function sequencesOf(
         blocks: sampleBlocks(launch.grid, options.blocks, origin.seed),
       };
     });
-    checkAllLaunched(checked, launches, file);
-    return inputs;
-  };
   if (typeof source === 'string') {
-    const [input] = sequenceOf([readLaunchFolder(source)], source, { data: 'captured' });
-    return [[{ ...input, ...readDerivedSettings(source, input.launch) }]];
+    // Captured launches hold all their buffers, so each stands alone.
+    const found = findLaunches(
+      source,
+      checked.map((plan) => plan.source.entryName),
+    );
+    const inputs = found.map(({ folder, launch }, index) => {
+      const [input] = sequenceOf([launch], folder, { data: 'captured' });
+      const launchNumber = found.length > 1 ? index + 1 : undefined;
+      return [{ ...input, launchNumber, ...readDerivedSettings(folder, launch) }];
+    });
+    checkAllLaunched(
+      checked,
+      found.map(({ launch }) => launch),
+      source,
+    );
+    return inputs;
   }
   if (options.data !== undefined && typeof options.data !== 'string') {
     const message = "`data` must name one set, such as 'harsh'; leave it out to run them all";
@@ -114,7 +126,9 @@ export function sequencesOf(
   return seeds.flatMap((seed) =>
     (options.data ? [options.data] : usualSets).map((data) => {
       const launches = build(source, { data, seed, isStandIn: module.isStandIn }, recipe.file);
-      return sequenceOf(launches, recipe.file, { data, seed });
+      const sequence = sequenceOf(launches, recipe.file, { data, seed });
+      checkAllLaunched(checked, launches, recipe.file);
+      return sequence;
     }),
   );
 }

@@ -48,7 +48,14 @@ export function checkStageOptions(plans: readonly SplicePlan[], options: StageOp
     throw badInput('bad-option', '--phase names the stages of one kernel: choose it with --entry');
   }
   for (const plan of plans.filter((each) => wantsStages(each, options))) {
-    selectStages(plan, options.stages ?? defaultStageNames(plan));
+    const usual = defaultStageNames(plan);
+    selectStages(plan, options.stages ?? usual);
+    const untapped = plan.translation && options.stages?.find((name) => !usual.includes(name));
+    if (!untapped) continue;
+    throw badInput('unknown-stage', `the translation has no tap for stage ${untapped}`, {
+      location: { file: plan.recipe.file },
+      hint: `Add stages: ['${untapped}'] to the recipe.`,
+    });
   }
 }
 
@@ -64,10 +71,12 @@ export function chooseStages(
   }
   const usual = defaultStageNames(plan);
   const chosen = selectStages(plan, options.stages ?? usual);
-  const untapped =
-    taps && !options.stages ? chosen.filter((each) => lacksTap(plan, each, taps)) : [];
+  const mayLackTaps = taps && !options.stages && !plan.translation;
+  const untapped = mayLackTaps ? chosen.filter((each) => lacksTap(plan, each, taps)) : [];
   const sources = chosen.filter((source) => !untapped.includes(source));
   const gaps = [...untappedGaps(untapped), ...plan.splitPhases.map(splitPhaseGap)];
+  // A translation of code without a matrix product has nothing but its buffers to be judged by.
+  if (sources.length === 0 && plan.translation) return { ...NO_STAGES, gaps };
   if (sources.length === 0 && (untapped.length > 0 || taps?.hasTaps === false)) {
     // A prebuilt file is the user's choice, and cannot have taps.
     const isChosen = untapped.length === 0 || nativeKindOf(plan.recipe) !== 'source';

@@ -12,7 +12,7 @@ import { readSizedFile } from './sized-file.js';
 export function readLaunchFolder(folder: string): Launch {
   const manifest = new Manifest(path.join(folder, MANIFEST_FILE));
   checkVersion(manifest.optional('version'));
-  const kernel = parseKernel(manifest.required('kernel', 'NAME'));
+  const kernel = kernelOf(manifest);
   const shape = parseShape(manifest.required('launch', 'GX GY GZ BX BY BZ SHARED_BYTES'));
   const args = readArgs(path.join(folder, ARGS_FILE), manifest.optional('args'));
   const allocations = readAllocations(manifest);
@@ -29,7 +29,8 @@ function checkVersion(line: ManifestLine | undefined): void {
   }
 }
 
-function parseKernel(line: ManifestLine): string {
+export function kernelOf(manifest: Manifest): string {
+  const line = manifest.required('kernel', 'NAME');
   const name = line.word('the name');
   line.end();
   return name;

@@ -8,6 +8,7 @@ import { packagePath } from '../../support/package-root.js';
 import type { Target } from '../../support/target.js';
 import { withTemporaryFolder } from '../../support/temporary-folder.js';
 import { isMacroFlag } from '../recipe/compiler-flags.js';
+import { TRANSLATED_FILE } from '../recipe/native.js';
 import type { Recipe } from '../recipe/recipe.js';
 import { compileError, compileWarnings, WARNING_OPTIONS } from './clang-messages.js';
 import { CUT_HEADER_NAME } from './cut-header.js';
@@ -26,6 +27,8 @@ export interface NativeRequest {
   readonly header: string;
   /** Of the stages whose taps keep a running count of visits. */
   readonly countedSlots?: readonly number[];
+  /** The source's text, if it is in no file. */
+  readonly translation?: () => Promise<string>;
 }
 
 export interface Preprocessed {
@@ -67,14 +70,15 @@ function languageOptions(target: Target, contract: boolean): string[] {
 }
 
 export async function preprocess(
-  { recipe, header, countedSlots = [] }: NativeRequest,
+  { recipe, header, countedSlots = [], translation }: NativeRequest,
   target: Target,
   build: Build,
   codeOptions: readonly string[] = CALLEE_OPTIONS,
 ): Promise<Preprocessed> {
   const { native, variant, override } = recipe;
   const { source, flags = [] } = native;
-  readInput(source, MAX_SOURCE_BYTES);
+  const translated = await translation?.();
+  if (translated === undefined) readInput(source, MAX_SOURCE_BYTES);
   const waveSize = override?.waveSize ?? 32;
   const rocm = native.rocm ? rocmOptions(native.rocm, waveSize, source) : NO_ROCM;
   const options = [
@@ -96,10 +100,11 @@ export async function preprocess(
     ...['.', ...native.includes, LIBRARY_FOLDER].flatMap((folder) => ['-I', folder]),
     ...flags.filter(isMacroFlag),
     ...Object.entries(defines).map(([name, value]) => `-D${name}=${value}`),
-    ...[source, '-o', '-'],
+    ...[translated === undefined ? source : TRANSLATED_FILE, '-o', '-'],
   ];
   const result = await withTemporaryFolder((cwd) => {
     fs.writeFileSync(path.join(cwd, CUT_HEADER_NAME), header);
+    if (translated !== undefined) fs.writeFileSync(path.join(cwd, TRANSLATED_FILE), translated);
     return tryLlvm('clang', args, { cwd });
   });
   if (result.failed)

@@ -42,7 +42,12 @@ export class OverrideBuilder {
 
   async build(plan: SplicePlan, settings: OverrideSettings, build: Build): Promise<Override> {
     const options = compilerOptions(plan, settings);
-    const key = JSON.stringify([plan.recipe.native, options, build]);
+    const key = JSON.stringify([
+      plan.recipe.native,
+      plan.translation && plan.source.entryName,
+      options,
+      build,
+    ]);
     const compiling = this.objects.get(key) ?? this.compile(plan, options, build);
     this.objects.set(key, compiling);
     const compiled = await compiling;

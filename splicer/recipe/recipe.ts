@@ -4,9 +4,9 @@ import type { Launch } from '../../emulator/machine/launch.js';
 import { PROFILE_NAMES } from '../../emulator/numerics/profile.js';
 import { badInput } from '../../support/errors.js';
 import { budgetsSchema } from './budgets.js';
-import { compilerFlags } from './compiler-flags.js';
 import { defines, filePath, identifier, inclusiveRange, plainName } from './fields.js';
 import { inputLimitFields } from './input-limits.js';
+import { nativeSchema } from './native.js';
 import { argumentRoleSchema, resultRoleSchema } from './roles.js';
 import { variantSchema, type ChosenVariant } from './variants.js';
 
@@ -98,16 +98,7 @@ const commonFields = {
   module: filePath.optional(),
   /** An open substitute for a module that cannot be shipped; used when no other is given. */
   standIn: filePath.optional(),
-  native: z.strictObject({
-    /** HIP source, or a prebuilt `.bc` or `.hsaco`, whose path may hold `{target}` or `{processor}`. */
-    source: filePath,
-    includes: z.array(filePath).default([]),
-    defines,
-    /** For clang, after splice's own. */
-    flags: compilerFlags,
-    /** Compiles with ROCm's headers and device libraries: its folder, or `true` to look for it. */
-    rocm: z.union([z.boolean(), filePath]).optional(),
-  }),
+  native: nativeSchema,
   /** Compare no stage, or none unless the module is the stand-in. The verdict is then partial. */
   buffersOnly: z.union([z.boolean(), z.literal('unless-stand-in')]).default(false),
   /** Limits on the release build's counts. One that is broken fails the gate. */

@@ -21,7 +21,7 @@ const PLACEHOLDER_SHARED_BYTES = 49152;
 const PLACEHOLDER_INTEGER = 64;
 const FILLABLE = /^(b?f16|f32|f64|e4m3|e5m2|[su]8)$/;
 
-function quote(text: string): string {
+export function quote(text: string): string {
   return `'${JSON.stringify(text).slice(1, -1).replaceAll("'", "\\'")}'`;
 }
 
@@ -122,7 +122,7 @@ function recipeText(
   return `${lines.join('\n')}\n`;
 }
 
-function launchToFillIn(kernel: PtxKernel, phases: readonly Phase[]): string[] {
+export function launchToFillIn(kernel: PtxKernel, phases: readonly Phase[]): string[] {
   const { fields, blockSize } = findParameterUse(kernel.entry);
   const a = phases.at(0)?.form.types.a ?? 'f32';
   const dynamicShared = `    dynamicSharedBytes: ${PLACEHOLDER_SHARED_BYTES},`;

@@ -24,9 +24,9 @@ import {
   type PortOutline,
   type RecipePaths,
 } from './recipe-text.js';
+import { calleeOf, SOURCE_FILE } from './translated-text.js';
 
 export const RECIPE_FILE = 'recipe.ts';
-const NATIVE_FILE = 'native.hip';
 
 /** A phase range, or else lines. */
 export interface PortRange {
@@ -48,7 +48,7 @@ export interface Scaffolded {
   readonly byHand: readonly { readonly file: string; readonly text: string }[];
 }
 
-export async function startPort(folder: string, request: NewPort): Promise<Scaffolded> {
+export function portName(folder: string): string {
   const name = path.basename(path.resolve(folder));
   if (!/^\w[\w.-]*$/.test(name)) {
     throw badInput(
@@ -56,7 +56,17 @@ export async function startPort(folder: string, request: NewPort): Promise<Scaff
       `a port's name may hold letters, digits, _, . and -, not '${name}'`,
     );
   }
-  const [recipeFile, nativeFile] = [RECIPE_FILE, NATIVE_FILE].map((file) =>
+  return name;
+}
+
+/** A path as the recipe in this folder must spell it. */
+export function relativeTo(folder: string, file: string): string {
+  return path.relative(folder, file).replaceAll(path.sep, '/') || '.';
+}
+
+export async function startPort(folder: string, request: NewPort): Promise<Scaffolded> {
+  const name = portName(folder);
+  const [recipeFile, nativeFile] = [RECIPE_FILE, SOURCE_FILE].map((file) =>
     path.join(folder, file),
   );
   if (fs.existsSync(nativeFile)) {
@@ -66,10 +76,8 @@ export async function startPort(folder: string, request: NewPort): Promise<Scaff
   }
 
   const { module, entry } = await findEntryModule(request.corpus, request.entry);
-  const fromFolder = (file: string): string =>
-    path.relative(folder, file).replaceAll(path.sep, '/');
-  const launch = request.launch === undefined ? undefined : fromFolder(request.launch) || '.';
-  const paths = { module: fromFolder(request.corpus), launch };
+  const launch = request.launch === undefined ? undefined : relativeTo(folder, request.launch);
+  const paths = { module: relativeTo(folder, request.corpus), launch };
   const { native, recipe } = firstTexts(name, analyseKernel(module, entry), request, paths);
   writeOutput(nativeFile, native);
   writeOutput(recipeFile, recipe);
@@ -85,7 +93,7 @@ function firstTexts(
   if (request.whole) {
     return { native: wholeKernelText(kernel), recipe: wholeRecipeText(name, kernel, paths) };
   }
-  const port = outline(kernel, name, `port_${name.replace(/\W/g, '_')}`, request);
+  const port = outline(kernel, name, calleeOf(name), request);
   return { native: nativeText(cutOf(port)), recipe: cutRecipeText(port, paths) };
 }
 

@@ -26,7 +26,8 @@ export function findStages(
     registerStage(kernel, request, stageNamesOf(recipe).indexOf(request.name)),
   );
   const calls = recipe.cuts.map(({ callee, arguments: roles = {} }, index): Call => {
-    const hasInstance = Object.values(roles).some(({ role }) => role === 'instance');
+    const hasInstance =
+      recipe.native.translate || Object.values(roles).some(({ role }) => role === 'instance');
     return { ...cuts[index].region, callee, hasInstance };
   });
   const withCount = (source: StageSource): StageSource => {

@@ -105,6 +105,27 @@ SPLICE_INLINE uint64_t block_values(ConstantTable table, Stage stage) {
          table->block_stride[2] * block.z;
 }
 
+// For code that knows a stage's shape, and stores all of an instance itself. It gives 0 if the stage
+// is not being compared.
+SPLICE_INLINE uint64_t instance_address(Stage stage, uint32_t instance) {
+  const auto table = reinterpret_cast<ConstantTable>(splice_tap_table);
+  const auto* slot = table->slots + (stage.slot < table->slot_count ? stage.slot : 0);
+  if (slot->instances == 0)
+    return 0;
+  const uint64_t start = block_values(table, stage) + slot->offset;
+  const uint32_t bytes = slot->rows * slot->columns * slot->element_bytes;
+#ifdef SPLICE_COUNTED_SLOTS
+  if (is_counted(stage.slot)) {
+    const auto counts = reinterpret_cast<SPLICE_GLOBAL VisitCount*>(start + slot->instances * bytes);
+    instance = running_instance(counts, instance);
+  }
+#endif
+  if (instance < slot->instances)
+    return start + instance * bytes;
+  reject_tap(stage, instance, 0, 0);
+  return 0;
+}
+
 } // namespace detail
 
 // Taps values[i] at (row + i * row_step, column + i * column_step).

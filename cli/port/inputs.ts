@@ -1,0 +1,71 @@
+/** Where a new port's launches come from. */
+import type { Launch } from '../../emulator/machine/launch.js';
+import { DEFAULT_SEED } from '../../oracle/check/inputs.js';
+import { findLaunches } from '../../oracle/launch-folder/find.js';
+import { bundledLaunch, recipeLaunching } from '../../recipes/bundled-launch.js';
+import type { EntryModule } from '../../corpus/lookup.js';
+import type { PtxKernel } from '../../splicer/kernel.js';
+import { isCopyOf } from '../../splicer/plan.js';
+import { launchToFillIn, quote } from '../../splicer/scaffold/recipe-text.js';
+import type { InputsText } from '../../splicer/scaffold/translated-text.js';
+
+export interface PortInputs {
+  readonly text: InputsText;
+  /** Those that are known so far. */
+  readonly launches: readonly Pick<Launch, 'kernel' | 'block'>[];
+  /** The entries that the recipe has a launch for. */
+  readonly launched: ReadonlySet<string>;
+}
+
+export interface Candidate {
+  readonly source: EntryModule;
+  readonly kernel: PtxKernel;
+}
+
+function known(text: InputsText, launches: readonly Launch[]): PortInputs {
+  return { text, launches, launched: new Set(launches.map(({ kernel }) => kernel)) };
+}
+
+/** @param folder What `--launch` names, and that path as the recipe must spell it. */
+export function chooseInputs(
+  candidates: readonly Candidate[],
+  folder?: { readonly path: string; readonly relative: string },
+): PortInputs {
+  const entries = candidates.map(({ source }) => source.entryName);
+  if (folder) {
+    const launches = findLaunches(folder.path, entries).map(({ launch }) => launch);
+    return known({ imports: [], lines: [`  launch: ${quote(folder.relative)},`] }, launches);
+  }
+  return bundledInputs(candidates, entries) ?? guessedInputs(candidates);
+}
+
+function bundledInputs(
+  candidates: readonly Candidate[],
+  kernels: readonly string[],
+): PortInputs | undefined {
+  const recipe = recipeLaunching(kernels);
+  if (!recipe) return undefined;
+  const { name, standIn, dataSets } = recipe;
+  const isStandIn = standIn !== undefined && isCopyOf(standIn, candidates[0].source);
+  const listed = kernels.length === 1 ? 'entry' : kernels.map(quote).join(', ');
+  const lines = [
+    `  launch: bundledLaunch('${name}', { kernels: [${listed}]${isStandIn ? ', isStandIn: true' : ''} }),`,
+    ...(dataSets ? [`  dataSets: [${dataSets.map(quote).join(', ')}],`] : []),
+  ];
+  const launches = bundledLaunch(name, { kernels, isStandIn })({
+    seed: DEFAULT_SEED,
+    data: 'gentle',
+  });
+  return known({ imports: ['bundledLaunch'], lines }, [launches].flat());
+}
+
+/** A guess for each kernel of a family would only be a page of errors. */
+function guessedInputs(candidates: readonly Candidate[]): PortInputs {
+  if (candidates.length > 1) return known({ imports: [], lines: [] }, []);
+  const [{ kernel }] = candidates;
+  const text = {
+    imports: ['buffer', 'scalar', 'seededLaunch'],
+    lines: launchToFillIn(kernel, kernel.phases),
+  };
+  return { text, launches: [], launched: new Set([kernel.entry.name]) };
+}
