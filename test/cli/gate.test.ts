@@ -43,7 +43,9 @@ describe('a gate over several recipes', () => {
     expect(errors).toMatchObject([{ code: 'bad-recipe' }]);
     expect(fs.readdirSync(path.join(cwd, 'out'))).toEqual(['looped', 'wrong']);
     expect(stderr).toMatch(/^::error file=ports\/<c> & d\.recipe\.ts,line=1,title=.*100%25$/m);
-    expect(stderr).toMatch(/^::error title=wrong on gfx1100::buffer 1 .* differ%0Afirst at/m);
+    expect(stderr).toMatch(
+      /^::error file=ports\/b\/kernel\.ptx,line=51,title=wrong on gfx1100::buffer 1 .* differ%0Afirst at/m,
+    );
 
     const xml = fs.readFileSync(path.join(cwd, 'junit.xml'), 'utf8');
     expect(XMLValidator.validate(xml)).toBe(true);
