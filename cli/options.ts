@@ -7,6 +7,7 @@ import { BACKENDS, type Backend } from '../oracle/backends/backend.js';
 import { DEFAULT_ARENA_BASE } from '../oracle/dumps/arena.js';
 import { DATA_SETS, type DataSet } from '../splicer/recipe/recipe.js';
 import type { Tolerance } from '../splicer/recipe/variants.js';
+import { DEFAULT_ORIGINAL_SECONDS, MAX_ORIGINAL_SECONDS } from '../splicer/zluda/build-original.js';
 import { badInput } from '../support/errors.js';
 import { DEFAULT_TARGETS } from '../support/target.js';
 
@@ -32,6 +33,7 @@ export interface SharedOptions {
   readonly jobs?: number;
   readonly maxInstructions?: number;
   readonly zluda?: string;
+  readonly zludaSeconds?: number;
   readonly arenaBase?: number;
   readonly json?: boolean;
 }
@@ -143,6 +145,11 @@ const OPTIONS: Readonly<Record<keyof SharedOptions, () => Option>> = {
       '--zluda <path>',
       "ZLUDA's zoc or d4r_emit, its folder, or `none` (default: SPLICE_ZLUDA, then PATH)",
     ),
+  zludaSeconds: () =>
+    new Option(
+      '--zluda-seconds <n>',
+      `how long ZLUDA may take to compile the original (default: ${DEFAULT_ORIGINAL_SECONDS})`,
+    ).argParser(integerParser(1, MAX_ORIGINAL_SECONDS)),
   arenaBase: () =>
     new Option(
       '--arena-base <n>',

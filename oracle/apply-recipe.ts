@@ -13,6 +13,7 @@ import type { RunOptions } from './check/kernel-runs.js';
 import { buildSides, profileFor, type SideOptions } from './check/sides.js';
 import { checkStageOptions } from './check/stage-choice.js';
 import { emulators } from './check/venue.js';
+import type { ZludaSideOptions } from './check/zluda-side.js';
 import { reportCosts } from './costs/report-costs.js';
 import { describePlan } from './describe-plan.js';
 import { makePorts } from './port/make-ports.js';
@@ -25,13 +26,11 @@ import { verdictOf } from './verdict.js';
 export type Goal = 'cut' | 'build' | 'check';
 
 export interface RecipeOptions
-  extends PlanOptions, InputOptions, SideOptions, RunOptions, VariantOptions {
+  extends PlanOptions, InputOptions, SideOptions, RunOptions, VariantOptions, ZludaSideOptions {
   readonly targets?: readonly string[];
   readonly jobs?: number;
   /** `zluda` runs a check on a Radeon instead of the emulator. */
   readonly backend?: Backend;
-  /** A ZLUDA compiler, its folder, or `none`. The default is SPLICE_ZLUDA, then PATH. */
-  readonly zluda?: string;
   readonly onPlans?: (plans: readonly SplicePlan[]) => void;
   readonly onTarget?: (report: TargetReport) => void;
 }

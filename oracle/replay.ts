@@ -3,11 +3,16 @@ import { findEntryModule } from '../corpus/lookup.js';
 import type { Finding } from '../emulator/machine/findings.js';
 import type { Launch } from '../emulator/machine/launch.js';
 import { describeProfile, parseProfile } from '../emulator/numerics/profile.js';
+import { reachOf } from '../emulator/ptx/layout/reach.js';
 import { readCodeObject } from '../emulator/rdna/code-object.js';
 import { ElfFile } from '../emulator/rdna/object/elf.js';
+import type { PtxFunction, PtxModule } from '../ptx/syntax/ast.js';
+import { locationOf } from '../ptx/syntax/location.js';
+import { DIVISION_BY_ZERO } from '../ptx/zluda/doubtful-forms.js';
+import { doubtsAbout } from '../ptx/zluda/doubts.js';
 import { layOutTaps } from '../splicer/taps/tap-table.js';
 import { sha256 } from '../support/cache.js';
-import { badInput, SpliceError } from '../support/errors.js';
+import { badInput, cannotRun, SpliceError, type SourceLocation } from '../support/errors.js';
 import { readInput } from '../support/files.js';
 import { parseTarget } from '../support/target.js';
 import type { Backend } from './backends/backend.js';
@@ -22,6 +27,8 @@ export interface ReplayOptions extends RunOptions {
   readonly target?: string;
   readonly backend?: Backend;
   readonly jobs?: number;
+  /** Runs code for which the `zluda` profile may give other bytes than ZLUDA. */
+  readonly allowDoubts?: boolean;
 }
 
 export interface Replay {
@@ -85,6 +92,10 @@ export async function replay(
   if (stop) throw new SpliceError(stop.status, stop.diagnostic);
 
   const [{ memory, findings, approximations, instructions }] = sides;
+  const isZluda = program.kind === 'ptx' && program.profile.name === 'zluda';
+  if (isZluda && !options.allowDoubts && approximations.includes(DIVISION_BY_ZERO)) {
+    throw modelInDoubt(`the launch has ${DIVISION_BY_ZERO}`, { file: path });
+  }
   return {
     numerics: program.kind === 'ptx' ? describeProfile(program.profile) : program.object.processor,
     allocations: memory.slice(0, launch.allocations.length).map(({ bytes }) => bytes),
@@ -100,10 +111,23 @@ function codeObjectAt(path: string): Uint8Array | undefined {
   return new ElfFile(bytes).isAmdGpu ? bytes : undefined;
 }
 
+function modelInDoubt(message: string, location: SourceLocation): SpliceError {
+  return cannotRun('model-in-doubt', message, {
+    location,
+    hint: "The zluda profile may give other bytes than ZLUDA here. Run zoc's code object instead, or pass --allow-doubts.",
+  });
+}
+
+function refuseDoubts(module: PtxModule, entry: PtxFunction): void {
+  const doubt = doubtsAbout(module, [...reachOf(entry).functions], false).at(0);
+  if (doubt) throw modelInDoubt(doubt.message, locationOf(module, doubt.instructions[0]));
+}
+
 async function ptxSpec(path: string, launch: Launch, options: ReplayOptions): Promise<ProgramSpec> {
   const target = options.target === undefined ? undefined : parseTarget(options.target);
   const profile = parseProfile(options.numerics ?? (target ? 'zluda' : 'sm_90'), { target });
   const { module, entry, hashes } = await findEntryModule(path, launch.kernel);
+  if (profile.name === 'zluda' && !options.allowDoubts) refuseDoubts(module, entry);
   const { file, text } = module;
   const key = JSON.stringify([hashes.sha256, file, entry.name, profile]);
   return { kind: 'ptx', key, file, text, entry: entry.name, profile, skipsImageTail: false };

@@ -48,6 +48,8 @@ export interface BufferReport extends BufferComparison {
   readonly explanation?: BufferExplanation;
   /** The last store of each side to the first byte that differs, unless an earlier problem explains it. */
   readonly stores?: { readonly reference?: SourceLocation; readonly native?: SourceLocation };
+  /** Set if ZLUDA's build of the original took the reference's place. */
+  readonly againstZluda?: true;
 }
 
 export interface WaivedFinding extends Finding {
@@ -76,6 +78,8 @@ export interface RunReport {
   /** Those that the original shows by itself, unless waived. Older reports lack this. */
   readonly findingsOfOriginal?: readonly Finding[];
   readonly waived: readonly WaivedFinding[];
+  /** Set if ZLUDA's build of the original differs from the reference, and so took its place. */
+  readonly modelFault?: Diagnostic;
   /** The approximate instructions that ran, whose exact bits the emulators do not know. */
   readonly approximations: readonly string[];
   /** Warp instructions executed. */
@@ -101,6 +105,16 @@ export interface ZludaDistanceReport {
   readonly unknown?: string;
 }
 
+/** Of ZLUDA's build of the original. */
+export interface ZludaBuildReport {
+  /** Whether it was a side of every run. */
+  readonly compared: boolean;
+  /** If not, why. */
+  readonly skipped?: string;
+  /** The first place where splice's model of ZLUDA differs from it. */
+  readonly modelFault?: Diagnostic;
+}
+
 export interface CheckReport {
   readonly verdict: VerdictWord;
   /** The arithmetic that the PTX ran under, such as `zluda on gfx1100`. */
@@ -117,6 +131,8 @@ export interface CheckReport {
   readonly zludaDistance?: ZludaDistanceReport;
   /** Whether module.hsaco was a side of every run. Absent if none was built. */
   readonly moduleChecked?: boolean;
+  /** Absent on a card, for a variant, and under other numerics than `zluda`. */
+  readonly zludaBuild?: ZludaBuildReport;
   /** Up to the first that failed. */
   readonly runs: readonly RunReport[];
 }

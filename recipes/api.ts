@@ -28,7 +28,8 @@ type PublicOption =
   | 'numerics'
   | 'maxInstructions'
   | 'jobs'
-  | 'zluda';
+  | 'zluda'
+  | 'zludaSeconds';
 
 export interface SpliceOptions extends Pick<RecipeOptions, PublicOption> {
   /** Also writes the files of `--out`. */

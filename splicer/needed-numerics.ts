@@ -1,5 +1,4 @@
 /** Which numerics profile a port can be held to: ZLUDA's own bits, or the `wmma` definition. */
-import { WMMA_APPROXIMATIONS } from '../emulator/numerics/wmma-approximations.js';
 import { approximationKey, ZLUDA_APPROXIMATIONS } from '../emulator/zluda/approximations.js';
 import type { Instruction } from '../ptx/syntax/ast.js';
 import { chooseModes } from '../ptx/zluda/denormal-modes.js';
@@ -31,9 +30,8 @@ export function whyNoPortMatchesZluda({ form, firstLine }: Instruction): string 
     return portability === 'structure-only' ? `${subject}: ${reason}` : undefined;
   }
   if (!form.approximation) return undefined;
-  const key = approximationKey(form);
-  if (!(key in ZLUDA_APPROXIMATIONS)) return `${subject}: splice has no model of ZLUDA's result`;
-  return key in WMMA_APPROXIMATIONS ? `${subject}: ZLUDA calls a library for it` : undefined;
+  const isModelled = approximationKey(form) in ZLUDA_APPROXIMATIONS;
+  return isModelled ? undefined : `${subject}: splice has no model of ZLUDA's result`;
 }
 
 export function firstReason(

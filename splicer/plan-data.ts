@@ -1,14 +1,17 @@
 /** What a recipe makes of a kernel, as plain data that can be cached. */
 import type { Phase } from '../ptx/analysis/phases.js';
+import { accessesOf } from '../ptx/instruction/accesses.js';
 import type { Instruction, LineRange } from '../ptx/syntax/ast.js';
+import { reachOf } from '../emulator/ptx/layout/reach.js';
 import { staticSharedBytes } from '../emulator/ptx/program.js';
 import { badInput } from '../support/errors.js';
 import { cutEdits } from './cut/cut-edits.js';
 import { planCuts, type Cut, type CutAt } from './cut/cut.js';
 import { chooseModes, needsF32Subnormals, type ModeChoice } from '../ptx/zluda/denormal-modes.js';
+import { doubtsAbout, type Doubt } from '../ptx/zluda/doubts.js';
 import { checkGuards } from './cut/guards.js';
 import { contains, holdsPhase, type Region } from './cut/region.js';
-import { assumptionsAboutModes, switchesModeMidway } from '../ptx/zluda/mode-assumptions.js';
+import { assumptionsAboutModes } from '../ptx/zluda/mode-assumptions.js';
 import { summariseCut, type CutSummary } from './cut/summary.js';
 import type { TextEdit } from './edits.js';
 import {
@@ -31,6 +34,11 @@ import { translatedRoles } from './translate/roles.js';
 /** Statements `first` to `last` of the entry. */
 export type NativeRange = Pick<Region, 'first' | 'last'>;
 
+export interface NativeDoubt extends Pick<Doubt, 'message' | 'line'> {
+  /** Whether a cut runs through the chain. */
+  readonly isCut: boolean;
+}
+
 export interface PlanData {
   /** What native code takes over: each cut, or all of a kernel that is overridden. */
   readonly nativeRanges: readonly NativeRange[];
@@ -52,6 +60,8 @@ export interface PlanData {
   readonly modeAssumptions: readonly string[];
   /** Whether code that stays PTX has other results in ZLUDA's build than under `wmma`. */
   readonly keepsZludaArithmetic: boolean;
+  /** Where the `zluda` profile may be wrong about what native code takes over. */
+  readonly doubts: readonly NativeDoubt[];
   /** The original's variables that an override cannot see. */
   readonly unsharedVariables: readonly string[];
 }
@@ -108,7 +118,32 @@ export function computePlan(kernel: PtxKernel, recipe: Recipe, cuts: readonly Cu
       sharedBytes: staticSharedBytes(module, entry.name),
     },
     modeAssumptions: assumptionsAboutModes(instructions, modeChoice.mixed),
+    doubts: nativeDoubts(kernel, nativeRanges, recipe),
   };
+}
+
+/** ZLUDA compiles what stays in the PTX alike with and without the port. A callee may be native. */
+function nativeDoubts(
+  { module, entry }: PtxKernel,
+  ranges: readonly NativeRange[],
+  recipe: Recipe,
+): PlanData['doubts'] {
+  const isNative = (instruction: Instruction): boolean =>
+    entry.statements[instruction.index] !== instruction ||
+    ranges.some((range) => contains(range, instruction.index));
+  // A tap reads its registers, after which the profile no longer merges what writes them.
+  const tapped = new Set(
+    recipe.stages.flatMap((stage) => (typeof stage === 'string' ? [] : stage.registers)),
+  );
+  const isSplit = (chain: readonly Instruction[]): boolean =>
+    !chain.every(isNative) || accessesOf(chain[0]).writes.some(({ name }) => tapped.has(name));
+  return doubtsAbout(module, [...reachOf(entry).functions], recipe.zluda.ignoreDenormal, isSplit)
+    .filter(({ instructions }) => instructions.some(isNative))
+    .map(({ message, line, instructions }) => ({
+      message,
+      line,
+      isCut: !instructions.every(isNative),
+    }));
 }
 
 export function rangeOf(
@@ -144,14 +179,12 @@ function cutsOf(
   const removed = new Set(cuts.flatMap(({ region }) => region.instructions));
   const remaining = instructions.filter((instruction) => !removed.has(instruction));
   const choice = chooseModes([...removed], remaining, ignoreDenormal);
-  const switches = !ignoreDenormal && remaining.some(switchesModeMidway);
-  const mixed = switches ? [...new Set([...choice.mixed, 'f32'] as const)] : choice.mixed;
   return {
     nativeRanges: cuts.map(({ region: { first, last } }) => ({ first, last })),
     edits: cutEdits(module, cuts, choice.pins),
     unsharedVariables: [],
     keepsZludaArithmetic: remaining.some(whyNoPortMatchesZluda),
-    modeChoice: { ...choice, mixed },
+    modeChoice: choice,
   };
 }
 

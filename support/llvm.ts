@@ -22,6 +22,7 @@ export interface ToolOptions {
   readonly cwd?: string;
   /** In place of splice's own environment. */
   readonly env?: NodeJS.ProcessEnv;
+  readonly cancelSignal?: AbortSignal;
 }
 
 export interface ToolResult {
@@ -102,7 +103,7 @@ export async function llvmTool(tool: LlvmTool): Promise<string> {
 export async function tryLlvm(
   tool: LlvmTool,
   args: readonly string[],
-  { input = '', cwd, env }: ToolOptions = {},
+  { input = '', cwd, env, cancelSignal }: ToolOptions = {},
 ): Promise<ToolResult> {
   const program = await llvmTool(tool);
   // Worker threads load this file too, and run no tool.
@@ -112,6 +113,7 @@ export async function tryLlvm(
       input,
       cwd,
       env,
+      cancelSignal,
       extendEnv: env === undefined,
       encoding: 'buffer',
       stripFinalNewline: false,

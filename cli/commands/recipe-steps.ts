@@ -43,7 +43,15 @@ export function addCheckOptions(command: Command): Command {
     '--blocks <n>',
     'run only a sample of n blocks; the verdict is partial',
   );
-  return addOptions(command, ['seed', 'data', 'numerics', 'jobs', 'maxInstructions', 'zluda'])
+  return addOptions(command, [
+    'seed',
+    'data',
+    'numerics',
+    'jobs',
+    'maxInstructions',
+    'zluda',
+    'zludaSeconds',
+  ])
     .addOption(blocks.argParser(integerParser(1, 2 ** 31)).conflicts('dumps'))
     .option('--dumps', "also write both sides' stages under --out")
     .option('--buffers-only', 'compare no stage; the verdict is partial')

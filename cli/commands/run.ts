@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
+import { GUESSED_SAMPLER } from '../../emulator/machine/images/sampling.js';
 import { MANIFEST_FILE } from '../../oracle/launch-folder/format.js';
 import { readLaunchFolder } from '../../oracle/launch-folder/read.js';
 import { writeAllocations } from '../../oracle/launch-folder/write.js';
@@ -16,6 +17,7 @@ interface RunCommandOptions extends Omit<SharedOptions, 'recipe'> {
   readonly launch: string;
   readonly out: string;
   readonly allowFindings?: boolean;
+  readonly allowDoubts?: boolean;
 }
 
 export function registerRun(program: Command): void {
@@ -25,7 +27,8 @@ export function registerRun(program: Command): void {
     .argument('<module>', 'PTX (a file, folder or library) or an AMD code object')
     .requiredOption('--launch <dir>', 'a launch folder to run')
     .requiredOption('--out <dir>', 'the folder to write alloc-N.bin to')
-    .option('--allow-findings', 'report races and the like, but exit with 0');
+    .option('--allow-findings', 'report races and the like, but exit with 0')
+    .option('--allow-doubts', 'run code on which the zluda profile may differ from ZLUDA');
   addOptions(command, ['numerics', 'target', 'backend', 'jobs', 'maxInstructions', 'json']);
   command.action(run);
 }
@@ -47,5 +50,8 @@ async function run(module: string, options: RunCommandOptions): Promise<void> {
   if (options.json) return printJson({ status, ...result });
   const written = `${counted(allocations.length, 'allocation')} to ${options.out}`;
   console.log(`ran ${launch.kernel} (numerics: ${result.numerics}) and wrote ${written}`);
+  if (result.approximations.includes(GUESSED_SAMPLER)) {
+    console.error('warning: a texture has no `sampler` line, so its sampler is a guess');
+  }
   for (const finding of formatProblems(result.findings)) console.error(finding);
 }

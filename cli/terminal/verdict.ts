@@ -82,12 +82,24 @@ export function formatTarget(report: TargetReport): string[] {
     ...formatProblems(verdictOf({ check, variant }).problems),
     ...(run.derived && check.derived ? [derivedAdvice(run.derived)] : []),
     ...waivers,
+    ...describeReference(check),
     ...formatMeasurements(check),
     ...describeZludaDistance(check),
     ...summarizeCoverage(check).map((line) => colors.dim(line)),
     ...details,
   ];
   return [`${label}  ${describeVerdict(check, run)}${overBudget}`, ...lines.map(indent)];
+}
+
+function describeReference({ zludaBuild, verdict }: CheckReport): string[] {
+  if (!zludaBuild) return [];
+  const { modelFault, skipped } = zludaBuild;
+  const fault = modelFault ? [formatDiagnostic(modelFault, 'warning')] : [];
+  if (verdict === 'failed') return fault;
+  const summary = skipped
+    ? `reference: splice's model of ZLUDA; ZLUDA's own build was skipped, as ${skipped}`
+    : "reference: ZLUDA's build of the original";
+  return [...fault, colors.dim(summary)];
 }
 
 function derivedAdvice(title: string): string {
@@ -131,7 +143,10 @@ function describeVerdict(check: CheckReport, run: RunReport): string {
 }
 
 function countOutputs({ buffers }: RunReport): number {
-  return buffers.filter(({ build, equal }) => build === 'release' && equal > 0).length;
+  const ofRelease = buffers.filter(
+    ({ build, againstZluda }) => againstZluda ?? build === 'release',
+  );
+  return ofRelease.filter(({ equal }) => equal > 0).length;
 }
 
 /** A stage may be idle in some launches of a sequence. */

@@ -9,8 +9,8 @@ export { PRIVATE_APERTURE_HIGH, SHARED_APERTURE_HIGH } from './records.js';
 const OWN_REGIONS_BASE = 2 ** 47;
 const OWN_REGION_SPACING = 2 ** 33;
 
-/** HIP's texture object: an image descriptor, then a sampler descriptor. */
-const IMAGE_HANDLE_BYTES = 80;
+/** An image descriptor, a sampler descriptor, and the format that d4r adds for a surface. */
+const IMAGE_HANDLE_BYTES = 96;
 
 export interface BoundImage extends ImageArgument {
   /** The handle is this region's address, as in HIP. The gfx emulator puts descriptors in it. */

@@ -46,7 +46,7 @@ export interface ImageArgument {
   readonly kind: 'texture' | 'surface';
   /** Absent in a capture that recorded the handle but no texels. */
   readonly image?: Image;
-  /** For textures. The default is point sampling, clamped, with coordinates in texels. */
+  /** For textures. Without one, a run guesses: point sampling, clamped, with coordinates in texels. */
   readonly sampler?: Sampler;
 }
 

@@ -8,10 +8,10 @@ export const PROFILE_NAMES = ['zluda', 'wmma', 'sm_90', 'exact'] as const;
 export interface RadeonProfile {
   readonly name: 'zluda' | 'wmma';
   readonly target: Target;
-  /** ZLUDA's `IGNORE_DENORMAL`: f32 flushes subnormals throughout, with or without `.ftz`. */
+  /** ZLUDA's `IGNORE_DENORMAL`: only a rounded division can ask for f32 subnormals. */
   readonly ignoreDenormal: boolean;
-  /** The kernel's f16 mode, which no `mma` asks for and each one with an f16 sum runs in. */
-  readonly flushesF16?: boolean;
+  /** d4r's `WMMA_F16_REFERENCE`, where it takes effect: products of f16 sum in f64. */
+  readonly f16Reference?: boolean;
 }
 
 /** How the PTX emulator computes what the PTX manual leaves open. Plain data. */
@@ -21,7 +21,7 @@ export interface ProfileSettings {
   /** Needed by `zluda` and `wmma`; the others ignore it. */
   readonly target?: Target;
   readonly ignoreDenormal?: boolean;
-  readonly flushesF16?: boolean;
+  readonly f16Reference?: boolean;
 }
 
 export function parseProfile(name: string, settings: ProfileSettings = {}): Profile {
@@ -31,13 +31,14 @@ export function parseProfile(name: string, settings: ProfileSettings = {}): Prof
       hint: `The profiles are ${PROFILE_NAMES.join(', ')}.`,
     });
   }
-  const { target, ignoreDenormal = false, flushesF16 } = settings;
+  const { target, ignoreDenormal = false } = settings;
   if (!target) {
     throw badInput('profile-needs-target', `the numerics profile '${name}' needs a target`, {
       hint: 'Name one, such as --target gfx1100.',
     });
   }
-  return { name, target, ignoreDenormal, flushesF16 };
+  const isReference = settings.f16Reference && name === 'zluda' && target.family === 'gfx12';
+  return { name, target, ignoreDenormal, ...(isReference && { f16Reference: true }) };
 }
 
 export function isRadeonProfile(profile: Profile): profile is RadeonProfile {
@@ -52,5 +53,7 @@ export function nanRuleOf(profile: Profile): NanRule {
 
 /** Such as `zluda on gfx1100`. */
 export function describeProfile(profile: Profile): string {
-  return isRadeonProfile(profile) ? `${profile.name} on ${profile.target.name}` : profile.name;
+  if (!isRadeonProfile(profile)) return profile.name;
+  const setting = profile.f16Reference ? ' with WMMA_F16_REFERENCE' : '';
+  return `${profile.name} on ${profile.target.name}${setting}`;
 }

@@ -1,13 +1,14 @@
 /** The `.approx` instructions as ZLUDA lowers them, on the functions that gfx code also gets. */
 import type { InstructionForm } from '../../ptx/instruction/form.js';
 import type { Instruction, PtxFunction } from '../../ptx/syntax/ast.js';
+import { isConstant } from '../../ptx/zluda/constants.js';
 import { amdApproximateF16, amdApproximateF32, roundedFunction } from '../numerics/approximate.js';
 import { convert, div, mul, sub } from '../numerics/arithmetic.js';
 import { f16, f32, type FloatFormat } from '../numerics/formats.js';
 import { flushingTinyResults } from '../numerics/range-edges.js';
 import { exponentOf } from '../numerics/rounding.js';
 import type { LaneFunction } from '../ptx/instructions/lanewise.js';
-import { isConstant } from './constant-operands.js';
+import { libraryTanh, libraryTanhOfHalf } from './library-tanh.js';
 
 type Unary = (bits: number) => number;
 
@@ -86,9 +87,6 @@ const flushingSine: Unary = (bits) =>
   amdApproximateF32('sinTurns', flushingProduct(bits, f32.encode(TURNS_PER_RADIAN)));
 const cosine: Unary = (bits) => amdApproximateF32('cosTurns', times(bits, TURNS_PER_RADIAN));
 
-/** ZLUDA calls a library routine. No gfx instruction gives these bits, so no port matches by luck. */
-const tanh: Unary = (bits) => (f32.isSubnormal(bits) ? bits : amdApproximateF32('tanh', bits));
-
 /** The mnemonic, with its modifiers in the manual's order. */
 export function approximationKey({
   opcode,
@@ -119,9 +117,9 @@ export const ZLUDA_APPROXIMATIONS: Readonly<Partial<Record<string, LaneFunction<
   'sin.approx.f32': sine,
   'cos.approx.ftz.f32': cosine,
   'cos.approx.f32': cosine,
-  'tanh.approx.f32': tanh,
-  'tanh.approx.f16': throughF32(tanh),
   'div.approx.ftz.f32': (a, b) => flushingProduct(a, rcp(b)),
+  'tanh.approx.f32': libraryTanh,
+  'tanh.approx.f16': libraryTanhOfHalf,
   'div.approx.f32': (a, b) => product(a, rcp(b)),
   'div.full.ftz.f32': (a, b) => fullRangeQuotient(a, b, rcp, FLUSHING_F32),
   'div.full.f32': (a, b) => fullRangeQuotient(a, b, rcp),

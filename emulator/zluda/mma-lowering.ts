@@ -72,3 +72,15 @@ export function loweredToDot2(target: Target, types: ElementTypes): Summation {
   const order = (column: number): number[] => orders[column >>> 1];
   return { ...types, step: target.family, stepLength: 2, order, running: 'f32' };
 }
+
+/** Under `WMMA_F16_REFERENCE` no WMMA runs, and the sum is rounded once, straight to f16. */
+export function summedInDoubles(types: ElementTypes): Summation {
+  const order = [0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15];
+  return {
+    ...types,
+    step: 'doubles',
+    stepLength: order.length,
+    order: () => order,
+    running: 'f16',
+  };
+}

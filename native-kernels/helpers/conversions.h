@@ -1,4 +1,4 @@
-// Conversions to e4m3, one pair at a time.
+// Conversions to e4m3, one pair at a time, and to a finite f16.
 #pragma once
 
 #include <splice/fp8.h>
@@ -24,6 +24,13 @@ SPLICE_INLINE f16x2 round_to_odd(float low, float high) {
   const uint32_t low_lost = float(truncated.x) != low;
   const uint32_t high_lost = float(truncated.y) != high;
   return bit_cast<f16x2>(bit_cast<uint32_t>(truncated) | low_lost | high_lost << 16);
+}
+
+// cvt.rn.satfinite.f16.f32. Every NaN becomes the same one.
+SPLICE_INLINE f16 finite_f16(float value) {
+  const uint16_t rounded = bit_cast<uint16_t>(f16(value));
+  const bool is_infinite = (rounded & 0x7fff) == 0x7c00;
+  return f16_from_bits(value != value ? 0x7e00 : rounded - is_infinite);
 }
 
 } // namespace splice::helpers

@@ -16,15 +16,22 @@ SPLICE_INLINE uint32_t transpose_8x8(uint32_t pair) {
   return column_g_of_row(2 * t) | column_g_of_row(2 * t + 1) << 16;
 }
 
-// An m16n8 product, as the left half of a 16x16 one. T is Tile or Fp8Tile.
+// A 16x16 product, whose B, C and D are two m16n8 fragments each. T is Tile or Fp8Tile.
+template <typename T>
+SPLICE_INLINE void multiply_whole_fragments(const uint32_t (&a)[4], const uint32_t (&b)[4],
+                                            const uint32_t (&c)[4], uint32_t (&d)[4]) {
+  const T left = from_fragment<T>(Fragment::a, a);
+  const T right = from_fragment<T>(Fragment::b, b);
+  const Tile seed = from_fragment<Tile>(Fragment::a, c);
+  to_fragment(Fragment::a, mma(operand(left), operand(right), seed), d);
+}
+
+// An m16n8 product, as the left half of a 16x16 one.
 template <typename T>
 SPLICE_INLINE void multiply_fragments(const uint32_t (&a)[4], const uint32_t (&b)[2],
                                       const uint32_t (&c)[2], uint32_t (&d)[2]) {
-  const T left = from_fragment<T>(Fragment::a, a);
-  const T right = from_fragment<T>(Fragment::b, {b[0], b[1], 0, 0});
-  const Tile seed = from_fragment<Tile>(Fragment::a, {c[0], c[1], 0, 0});
   uint32_t both_halves[4];
-  to_fragment(Fragment::a, mma(operand(left), operand(right), seed), both_halves);
+  multiply_whole_fragments<T>(a, {b[0], b[1], 0, 0}, {c[0], c[1], 0, 0}, both_halves);
   d[0] = both_halves[0];
   d[1] = both_halves[1];
 }

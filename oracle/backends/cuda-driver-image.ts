@@ -5,6 +5,7 @@ import { arrayFormatOf, imageBytes, rowBytes } from '../launch-folder/format.js'
 import type { DriverLibrary, Handle } from './cuda-driver-library.js';
 
 const ARRAY_DESCRIPTOR = { size: 40, width: 0, height: 8, format: 24, channels: 28, flags: 32 };
+const FLAT_ARRAY_DESCRIPTOR = { ...ARRAY_DESCRIPTOR, format: 16, channels: 20 };
 const RESOURCE_DESCRIPTOR = { size: 144, array: 8 };
 const TEXTURE_DESCRIPTOR = { size: 104, modeX: 0, modeY: 4, filter: 12, flags: 16 };
 const COPY = { size: 128, source: 0, destination: 56, rowBytes: 112, rows: 120 };
@@ -32,14 +33,17 @@ export class CardImage {
   constructor(
     private readonly driver: DriverLibrary,
     private readonly image: Image,
+    isZluda: boolean,
   ) {
+    // d4r knows the normalised formats only in the 2D call. NVIDIA needs the 3D one for its flag.
+    const fields = isZluda ? FLAT_ARRAY_DESCRIPTOR : ARRAY_DESCRIPTOR;
     const descriptor = Buffer.alloc(ARRAY_DESCRIPTOR.size);
-    descriptor.writeUInt32LE(image.width, ARRAY_DESCRIPTOR.width);
-    descriptor.writeUInt32LE(image.height, ARRAY_DESCRIPTOR.height);
-    descriptor.writeUInt32LE(arrayFormatOf(image.format, image.channels), ARRAY_DESCRIPTOR.format);
-    descriptor.writeUInt32LE(image.channels, ARRAY_DESCRIPTOR.channels);
-    descriptor.writeUInt32LE(ALLOW_SURFACES, ARRAY_DESCRIPTOR.flags);
-    this.array = driver.create('cuArray3DCreate_v2', descriptor);
+    descriptor.writeUInt32LE(image.width, fields.width);
+    descriptor.writeUInt32LE(image.height, fields.height);
+    descriptor.writeUInt32LE(arrayFormatOf(image.format, image.channels), fields.format);
+    descriptor.writeUInt32LE(image.channels, fields.channels);
+    descriptor.writeUInt32LE(ALLOW_SURFACES, fields.flags);
+    this.array = driver.create(isZluda ? 'cuArrayCreate_v2' : 'cuArray3DCreate_v2', descriptor);
   }
 
   upload(texels: Uint8Array): void {

@@ -30,6 +30,7 @@ const SIGNATURES = {
   cuMemcpyHtoD_v2: 'u64 pointer u64',
   cuMemcpyDtoH_v2: 'pointer u64 u64',
   cuMemcpy2D_v2: 'pointer',
+  cuArrayCreate_v2: 'pointer pointer',
   cuArray3DCreate_v2: 'pointer pointer',
   cuArrayDestroy: 'u64',
   cuTexObjectCreate: 'pointer pointer pointer pointer',

@@ -73,6 +73,10 @@ export class Card {
     });
   }
 
+  get isZluda(): boolean {
+    return this.description.name.includes('ZLUDA');
+  }
+
   loadModule(module: PtxModule): CardModule {
     return new CardModule(this.driver, module);
   }
@@ -83,7 +87,7 @@ export class Card {
   }
 
   allocateImage(image: Image): CardImage {
-    return new CardImage(this.driver, image);
+    return new CardImage(this.driver, image, this.isZluda);
   }
 
   close(): void {

@@ -1,4 +1,5 @@
 /** Takes the emulator's place in a check or a dump, with a Radeon behind ZLUDA's library. */
+import { GUESSED_SAMPLER } from '../../emulator/machine/images/sampling.js';
 import { volume, type Launch } from '../../emulator/machine/launch.js';
 import { WRITTEN } from '../../emulator/machine/region.js';
 import { quoteOutput } from '../../splicer/zluda/locate-error.js';
@@ -8,6 +9,7 @@ import { packagePath } from '../../support/package-root.js';
 import type { Sequence } from '../check/inputs.js';
 import type { KernelSides } from '../check/sides.js';
 import type { Venue } from '../check/venue.js';
+import { NOTHING_COMPARED } from '../compare/stage-comparison.js';
 import type { SideName } from '../report.js';
 import { compareBlocks, splitBlocks, trimBlocks } from '../run/grid-taps.js';
 import type { RunRequest, RunResult, Side, SideResult } from '../run/request.js';
@@ -66,7 +68,8 @@ export class RadeonVenue implements Venue {
     if (request.blocks.length < volume(request.launch.grid)) {
       throw badInput('bad-option', 'a card runs every block, so --blocks has no effect on it');
     }
-    const unfinished = { sides: [], comparisons: [], shortfalls: new Map(), stop: undefined };
+    const nothing = request.taps.places.map(() => NOTHING_COMPARED);
+    const unfinished = { sides: [], comparisons: nothing, shortfalls: new Map(), stop: undefined };
     const runs: RadeonRun[] = [];
     for (const [index, side] of request.sides.entries()) {
       try {
@@ -131,11 +134,12 @@ function sideResult(
   callees: readonly string[],
 ): SideResult {
   const keeps = taps && request.keepStages;
+  const guesses = request.launch.images.some(({ kind, sampler }) => kind === 'texture' && !sampler);
   return {
     memory: changedBytes(allocations, request.launch),
     variables: [],
     findings: [],
-    approximations: [],
+    approximations: guesses ? [GUESSED_SAMPLER] : [],
     calledFunctions: callees,
     instructions: 0,
     rejectedTap: taps?.rejectedTap,

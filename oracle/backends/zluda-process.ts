@@ -31,7 +31,7 @@ export type RadeonReply =
 
 function run(card: Card, task: RadeonTask): RadeonRun {
   const { name } = card.description;
-  if (!name.includes('ZLUDA')) {
+  if (!card.isZluda) {
     throw cannotRun('not-zluda', `this library is not ZLUDA's: its card is "${name}"`, {
       location: { file: task.library },
     });

@@ -1,5 +1,6 @@
 /** How each side of a check gets into ZLUDA. */
 import path from 'node:path';
+import { fnv1a64 } from '../../corpus/hashes.js';
 import { compileNative } from '../../splicer/native/build.js';
 import { hookBitcode } from '../../splicer/native/prepare-ir.js';
 import type { SplicePlan } from '../../splicer/plan.js';
@@ -12,6 +13,7 @@ import {
 import { cacheFolder, sha256 } from '../../support/cache.js';
 import { writeOutput } from '../../support/files.js';
 import type { Target } from '../../support/target.js';
+import { KERNEL_LIST, kernelList } from '../package/override-folder.js';
 import type { Side } from '../run/request.js';
 
 export interface RadeonSide {
@@ -52,10 +54,16 @@ export async function radeonSide(
 /** As in a game: the original is loaded, and ZLUDA swaps the kernel. */
 function overrideSide({ source }: SplicePlan, bytes: Uint8Array): RadeonSide {
   const { file, entryName } = source;
-  const folder = path.resolve(cacheFolder(), 'zluda', sha256(bytes));
+  const text = kernelAlone(source.text, file, entryName);
+  const original = fnv1a64(Buffer.from(text));
+  const folder = path.resolve(cacheFolder(), 'zluda', `${sha256(bytes)}-${original}`);
   const override = path.join(folder, `${entryName}.hsaco`);
   writeOutput(override, bytes);
-  const text = kernelAlone(source.text, file, entryName);
+  // Later patches load an override only for a module that this list names.
+  writeOutput(
+    path.join(folder, KERNEL_LIST),
+    kernelList([{ entry: entryName, originals: [original] }]),
+  );
   return { file, text, variables: { [OVERRIDE_FOLDER_VARIABLE]: folder }, override };
 }
 

@@ -1,5 +1,7 @@
 /** What a check leaves out without the user having said so. It makes the verdict inconclusive. */
+import { GUESSED_SAMPLER } from '../../emulator/machine/images/sampling.js';
 import { findParameterUse } from '../../ptx/analysis/parameter-fields.js';
+import { DIVISION_BY_ZERO } from '../../ptx/zluda/doubtful-forms.js';
 import { formatLines } from '../../splicer/kernel.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import type { GapCode } from '../../splicer/recipe/input-limits.js';
@@ -54,7 +56,7 @@ const GAPS_OF_LACKS: Readonly<Record<Lack, Gap>> = {
 };
 
 export function gapsOfRuns(
-  { plan, stages, profile }: KernelSides,
+  { plan, stages }: KernelSides,
   runs: readonly RunReport[],
   histories: readonly LaunchHistory[],
 ): Gap[] {
@@ -62,6 +64,10 @@ export function gapsOfRuns(
   if (runs.some(({ tailRun }) => !tailRun)) {
     const message = 'the tail was not run: the launch has image handles but no texels';
     gaps.push(gap('tail-not-run', message, 'Add the images to the launch'));
+  }
+  if (runs.some(({ approximations }) => approximations.includes(GUESSED_SAMPLER))) {
+    const message = 'a texture was sampled, and the launch does not say with which sampler';
+    gaps.push(gap('sampler-unknown', message, 'Give the texture its `sampler` in the launch'));
   }
   const unshared = plan.unsharedVariables.join(' and ');
   if (unshared) {
@@ -74,9 +80,29 @@ export function gapsOfRuns(
       'first launches only: a later one would find other variables, or skip a prep kernel that matters';
     gaps.push(gap('first-launch-only', message, 'Launch the kernel twice in a sequence'));
   }
+  return gaps;
+}
+
+/** These hold only as long as the reference is splice's model of ZLUDA. */
+export function gapsOfModel({ plan, profile }: KernelSides, runs: readonly RunReport[]): Gap[] {
   // `wmma` defines the modes of the original, and an override sets its own.
-  if (profile.name === 'wmma' && plan.cuts.length === 0) return gaps;
-  return [...gaps, ...plan.modeAssumptions.map((message) => gap('mode-assumed', message))];
+  if (profile.name === 'wmma' && plan.cuts.length === 0) return [];
+  const assumed = plan.modeAssumptions.map((message) => gap('mode-assumed', message));
+  if (profile.name !== 'zluda' || plan.recipe.variant) return assumed;
+  const remedy = 'Check with a ZLUDA compiler, whose build of the original then decides';
+  const doubts = plan.doubts.map(({ message, line }) => ({
+    ...gap('model-in-doubt', message, remedy),
+    location: { file: plan.source.file, line },
+  }));
+  const dividesByZero = runs.some(({ approximations }) =>
+    approximations.includes(DIVISION_BY_ZERO),
+  );
+  const message = `the launch has ${DIVISION_BY_ZERO}, whose result under ZLUDA is not modelled`;
+  return [
+    ...assumed,
+    ...doubts,
+    ...(dividesByZero ? [gap('model-in-doubt', message, remedy)] : []),
+  ];
 }
 
 export function gapsOfCoverage({ plan, stages }: KernelSides, derived: Derived): SortedGaps {

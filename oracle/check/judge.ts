@@ -8,7 +8,7 @@ import { stageTitle } from '../compare/describe.js';
 import { diagnose } from '../compare/diagnose.js';
 import { measurementOf } from '../compare/distance.js';
 import { memoryName, withReferenceNans } from '../compare/nans.js';
-import { mismatchesIn, sliceValues, type Tally, type Values } from '../compare/tally.js';
+import { mismatchesIn, type Tally, type Values } from '../compare/tally.js';
 import type { BufferReport, RunReport, SideName, StageReport } from '../report.js';
 import type { RunResult, SideResult, Stop } from '../run/request.js';
 import { warpsPerBlock } from '../run/with-room.js';
@@ -21,9 +21,11 @@ import {
 } from './findings.js';
 import { racesBetweenBlocks } from './block-races.js';
 import type { Input } from './inputs.js';
+import { judgeAgainstZluda } from './model-fault.js';
 import { bufferProblems, stageProblems, toleranceProblems } from './problems.js';
 import type { KernelSides } from './sides.js';
 import { elementTypeNamed, typeStoredOn } from './stored-type.js';
+import { variableOf } from './variable-of.js';
 
 const SIDE_TITLES: Readonly<Record<SideName, string>> = {
   reference: 'the original',
@@ -32,8 +34,17 @@ const SIDE_TITLES: Readonly<Record<SideName, string>> = {
   module: 'module.hsaco',
 };
 
-/** Decides what a run shows. It passed only if the report has no problem. */
-export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): RunReport {
+/**
+ * Decides what a run shows. It passed only if the report has no problem.
+ *
+ * @param zluda What ZLUDA's build of the original made of the same input.
+ */
+export function judgeRun(
+  kernel: KernelSides,
+  input: Input,
+  result: RunResult,
+  zluda?: SideResult,
+): RunReport {
   const { plan } = kernel;
   const sideNames = kernel.sides.map(({ name }) => name);
   const { data, seed, launchNumber, launch } = input;
@@ -54,7 +65,12 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
   const beforeFault =
     stop && !variant ? describe(compared.filter(({ different }) => different > 0)) : [];
   const ranToEnd = !stop && !kernel.stages.stopsEarly;
-  const buffers = ranToEnd ? bufferReports(kernel, input, result) : [];
+  const results = zluda && { model: sides[0], zluda, shipped: sides[sides.length - 1] };
+  const shippedName = sideNames.includes('module') ? 'module' : 'release';
+  const againstZluda = results && judgeAgainstZluda(input, shippedName, results);
+  const buffers = againstZluda?.buffers ?? (ranToEnd ? bufferReports(kernel, input, result) : []);
+  // Stages can only be compared with the model, so where that is wrong they fail nothing alone.
+  const areStagesExcused = againstZluda?.problems.length === 0;
   const { failing, ofOriginal, waived } = judgeFindings(kernel, result);
   const rejectedTaps = sides.flatMap(({ rejectedTap }) =>
     rejectedTap ? rejectedTapProblem(kernel, rejectedTap) : [],
@@ -64,8 +80,8 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
     ...faults,
     ...failing,
     ...rejectedTaps,
-    ...describe(stages.filter(counts)),
-    ...bufferProblems(buffers.filter(counts)),
+    ...(areStagesExcused ? [] : describe(stages.filter(counts))),
+    ...(againstZluda?.problems ?? bufferProblems(buffers.filter(counts))),
     ...(variant?.tolerance ? toleranceProblems(stages, buffers, variant.tolerance) : []),
   ];
   const tailRun = sides.every(({ tailSkippedAt }) => !tailSkippedAt);
@@ -75,6 +91,7 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
   }
   // They fail nothing by themselves, but may explain a mismatch.
   if (problems.length > 0) problems.push(...ofOriginal);
+  if (problems.length > 0 && !stop && !againstZluda) problems.push(...doubtsBehind(kernel, zluda));
 
   return {
     data,
@@ -90,6 +107,7 @@ export function judgeRun(kernel: KernelSides, input: Input, result: RunResult): 
     problems,
     findingsOfOriginal: ofOriginal,
     waived,
+    modelFault: againstZluda?.modelFault,
     approximations: [...new Set(sides.flatMap(({ approximations }) => approximations))].sort(),
     instructions: Object.fromEntries(
       sides.map(({ instructions }, index) => [sideNames[index], instructions]),
@@ -109,6 +127,17 @@ export function bytesToWatch({ problems, buffers }: RunReport): Map<number, numb
         allocation !== undefined && first ? [[allocation, first.offset]] : [],
       ),
   );
+}
+
+/** If ZLUDA's build agrees with the model, only a chain that a cut divides can still mislead. */
+function doubtsBehind({ plan, profile }: KernelSides, zluda: SideResult | undefined): Diagnostic[] {
+  const doubts = profile.name === 'zluda' ? plan.doubts.filter(({ isCut }) => isCut || !zluda) : [];
+  return doubts.slice(0, 1).map(({ message, line, isCut }) => ({
+    code: 'model-in-doubt',
+    message: `this may explain it: ${message}`,
+    location: { file: plan.source.file, line },
+    hint: isCut ? 'Take the whole chain into the cut.' : 'Check with a ZLUDA compiler.',
+  }));
 }
 
 /**
@@ -246,11 +275,4 @@ function storesOf(
     return location && inOriginalLine(plan, location);
   });
   return (reference ?? native) ? { reference, native } : undefined;
-}
-
-/** A variable that only the cut-out code named is not even loaded, and so was never written. */
-function variableOf({ variables, memory }: SideResult, name: string, size: number): Values {
-  const place = variables.find((variable) => variable.name === name);
-  if (!place) return { bytes: new Uint8Array(size), flags: new Uint8Array(size) };
-  return sliceValues(memory[place.region], place.offset, place.offset + size);
 }

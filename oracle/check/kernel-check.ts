@@ -12,7 +12,7 @@ import type { LaunchHistory, RunResult, Side, SideResult } from '../run/request.
 import { sampleBlocks } from '../run/sample-blocks.js';
 import { deriveFor, inputsOf } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
-import { applyAcceptances, gapsOfCoverage, gapsOfRuns } from './gaps.js';
+import { applyAcceptances, gapsOfCoverage, gapsOfModel, gapsOfRuns } from './gaps.js';
 import { HarshData } from './harsh-data.js';
 import type { Input, Sequence } from './inputs.js';
 import { bytesToWatch, judgeRun } from './judge.js';
@@ -23,6 +23,7 @@ import type { KernelSides } from './sides.js';
 import { Exercise } from './vacuous.js';
 import type { Venue } from './venue.js';
 import { ZludaDistance } from './zluda-distance.js';
+import { ZludaSide, type ZludaSideOptions } from './zluda-side.js';
 
 export interface SideDumps {
   readonly reference: Dump;
@@ -52,6 +53,7 @@ export class KernelCheck {
   private readonly findingsOfOriginal = new Findings();
   private readonly derivedReports: DerivedReport[] = [];
   private readonly zludaDistance: ZludaDistance;
+  private readonly zludaSide: ZludaSide;
   private derived: Derived | undefined;
   private lacksDerived = false;
   private failedDerived: DerivedRun | undefined;
@@ -64,8 +66,9 @@ export class KernelCheck {
   constructor(
     readonly kernel: KernelSides,
     private readonly venue: Venue,
-    private readonly options: RunOptions,
+    private readonly options: RunOptions & ZludaSideOptions,
   ) {
+    this.zludaSide = new ZludaSide(kernel, venue, options);
     this.runs = new KernelRuns(kernel, venue, options);
     this.exercise = new Exercise(kernel);
     this.zludaDistance = new ZludaDistance(kernel, venue, options);
@@ -142,6 +145,7 @@ export class KernelCheck {
       zludaDistance: this.hasFailed ? undefined : this.zludaDistance.report(),
       runs: reports,
       moduleChecked: hasModule ? this.ranModule() : undefined,
+      zludaBuild: this.zludaSide.report(),
     };
     return { check, dumps, samples, executed: this.executedCode(), failedDerived };
   }
@@ -153,9 +157,11 @@ export class KernelCheck {
     runs: KernelRuns,
   ): Promise<RunReport> {
     const kernel = { ...this.kernel, sides };
-    const plain = judgeRun(kernel, input, result);
+    const zluda = await this.zludaSide.run(input, result);
+    const plain = judgeRun(kernel, input, result, zluda);
     const watched = await runs.withStores(result, bytesToWatch(plain));
-    const report = watched ? judgeRun(kernel, input, watched) : plain;
+    const report = watched ? judgeRun(kernel, input, watched, zluda) : plain;
+    this.zludaSide.note(report);
     for (const finding of report.findingsOfOriginal ?? []) this.findingsOfOriginal.add(finding);
     return report;
   }
@@ -175,6 +181,7 @@ export class KernelCheck {
     const ofCoverage = derived && gapsOfCoverage(kernel, derived);
     const { partial, gaps } = applyAcceptances(kernel.plan, [
       ...gapsOfRuns(kernel, given, this.histories),
+      ...(this.zludaSide.replacesModel ? [] : gapsOfModel(kernel, given)),
       ...this.harshData.gaps(),
       ...(ofCoverage?.gaps ?? []),
     ]);
@@ -182,6 +189,7 @@ export class KernelCheck {
       partial: [
         ...omissionsOf(kernel, sequences, given),
         ...venue.omissions,
+        ...this.zludaSide.omissions,
         ...(options.derive === false || this.lacksDerived ? ['no derived launches'] : []),
         ...(ofCoverage?.partial ?? []),
         ...partial,

@@ -35,7 +35,7 @@ export function profileFor(plan: SplicePlan, target: Target, numerics?: string):
   return parseProfile(numerics ?? plan.recipe.numerics, {
     target,
     ignoreDenormal: plan.recipe.zluda.ignoreDenormal,
-    flushesF16: plan.host.denormals.f16AndF64 === 'flush',
+    f16Reference: plan.recipe.zluda.f16Reference,
   });
 }
 

@@ -27,7 +27,7 @@ export interface PackagedKernel {
   readonly numerics: string[];
 }
 
-const KERNEL_LIST = 'd4r-kernels.txt';
+export const KERNEL_LIST = 'd4r-kernels.txt';
 const INDEX_FILE = 'splice-package.json';
 const INDEX_HEAD = { format: 'splice-package', version: 1 } as const;
 
@@ -81,7 +81,9 @@ function addKernel(byFile: Map<string, PackagedKernel>, build: Build, hash: stri
   return file;
 }
 
-function kernelList(kernels: readonly PackagedKernel[]): string {
+export function kernelList(
+  kernels: readonly Pick<PackagedKernel, 'entry' | 'originals'>[],
+): string {
   const lines = kernels.flatMap(({ entry, originals }) =>
     originals.map((hash) => `${entry} ${hash}`),
   );

@@ -17,7 +17,17 @@ export type Demands = Partial<DenormalModes>;
 
 export const FLOAT_CLASSES: readonly FloatClass[] = ['f32', 'f16AndF64'];
 
-const ARITHMETIC = new Set('add sub mul mad fma div min max set setp sin cos tanh'.split(' '));
+/** By opcode, the types for which an instruction asks. The special functions ask for any type. */
+const ASKING_TYPES: Readonly<Partial<Record<string, readonly string[]>>> = {
+  ...Object.fromEntries(
+    'add sub mul min max sin cos tanh'.split(' ').map((name) => [name, ['f32', 'f16', 'f16x2']]),
+  ),
+  fma: ['f32', 'f16', 'f16x2', 'bf16x2'],
+  mad: ['f32'],
+  div: ['f32', 'f64'],
+  set: ['f32'],
+  setp: ['f32'],
+};
 /** Approximate and `.ftz`, these become instructions that flush whatever the mode is. */
 const SPECIAL_FUNCTIONS = new Set('rcp sqrt rsqrt ex2 lg2'.split(' '));
 const FLOAT_TYPE = /^(b?f16(x2)?|f32|f64|e[45]m[23]x2)$/;
@@ -27,17 +37,30 @@ function classOf(type: string): FloatClass {
 }
 
 /** The modes that ZLUDA takes an instruction to ask for. */
-export function demandsOf({ form }: Instruction): Demands {
+export function demandsOf({ form }: Pick<Instruction, 'form'>): Demands {
   const { opcode, flushes, approximation } = form;
   if (opcode === 'cvt') return conversionDemands(form);
   const type = form.types.at(-1) ?? '';
-  const asks =
-    ARITHMETIC.has(opcode) ||
-    (SPECIAL_FUNCTIONS.has(opcode) && !(flushes && approximation === 'approx'));
-  // These have no `.ftz` form, and ZLUDA takes no demand from them, a division aside.
-  const isSilent = type === 'f64' && !SPECIAL_FUNCTIONS.has(opcode) && opcode !== 'div';
-  if (!asks || isSilent || !/^f(16|16x2|32|64)$/.test(type)) return {};
-  return { [classOf(type)]: flushes ? 'flush' : 'preserve' };
+  const asks = SPECIAL_FUNCTIONS.has(opcode)
+    ? !(flushes && approximation === 'approx')
+    : ASKING_TYPES[opcode]?.includes(type);
+  return asks ? { [classOf(type)]: flushes ? 'flush' : 'preserve' } : {};
+}
+
+/** Stock ZLUDA takes no demand from `fma` on a pair. */
+export function asksOnlyUnderD4r({ form: { name, types } }: Instruction): boolean {
+  return name === 'fma' && types[0].endsWith('x2');
+}
+
+export function keepsHalvesUnderStock(instructions: readonly Instruction[]): boolean {
+  return instructions.some(
+    (each) => demandsOf(each).f16AndF64 === 'preserve' && !asksOnlyUnderD4r(each),
+  );
+}
+
+/** These keep subnormals up to their last step, and `IGNORE_DENORMAL` does not drop their demands. */
+export function isRoundedDivision({ name }: InstructionForm): boolean {
+  return name === 'divideFloat' || name === 'rcp';
 }
 
 function conversionDemands({ types: named, flushes, rounding }: InstructionForm): Demands {
@@ -51,18 +74,49 @@ function conversionDemands({ types: named, flushes, rounding }: InstructionForm)
   };
 }
 
-export interface ModeChoice {
+export interface KernelModes {
+  /** Where a class is mixed, this is only a default. */
   readonly modes: DenormalModes;
-  /** Instructions that ask for these modes and do nothing else. */
-  readonly pins: readonly string[];
-  /** Classes for which the remaining code asks for both modes, which makes ZLUDA switch mid-way. */
+  /** Classes for which the code asks for both modes, which makes ZLUDA switch mid-way. */
   readonly mixed: readonly FloatClass[];
 }
 
-const PINS: Readonly<Record<FloatClass, string>> = {
-  f32: '{ .reg .f32 pin; mov.b32 pin, 0; add.f32 pin, pin, pin; }',
-  f16AndF64: '{ .reg .b16 pin; mov.b16 pin, 0; add.f16 pin, pin, pin; }',
-};
+export interface ModeChoice extends KernelModes {
+  /** Instructions that ask for these modes and do nothing else. */
+  readonly pins: readonly string[];
+}
+
+/** Statements that ask for a mode and do nothing else. */
+export function pinOf(floats: FloatClass, mode: DenormalMode, ignoreDenormal = false): string {
+  const bits = floats === 'f32' ? 32 : 16;
+  const opcode = floats === 'f32' && ignoreDenormal ? 'div.rn' : 'add';
+  const mnemonic = `${opcode}${mode === 'flush' ? '.ftz' : ''}.f${bits}`;
+  const type = floats === 'f32' ? 'f32' : 'b16';
+  return `{ .reg .${type} pin; mov.b${bits} pin, 0; ${mnemonic} pin, pin, pin; }`;
+}
+
+function askedModes(
+  instructions: readonly Instruction[],
+  floats: FloatClass,
+  ignoreDenormal: boolean,
+): Set<DenormalMode> {
+  const asked = new Set<DenormalMode>();
+  for (const form of new Set(instructions.map((instruction) => instruction.form))) {
+    const demand = demandsOf({ form })[floats];
+    if (!demand) continue;
+    if (isRoundedDivision(form)) asked.add('preserve').add(demand);
+    else if (floats !== 'f32' || !ignoreDenormal) asked.add(demand);
+  }
+  return asked;
+}
+
+/** The modes of a kernel that has these instructions, those of its callees included. */
+export function kernelModes(
+  instructions: readonly Instruction[],
+  ignoreDenormal: boolean,
+): KernelModes {
+  return chooseModes([], instructions, ignoreDenormal);
+}
 
 /** The modes that the callee runs in. A cut must not take the last demand for subnormals with it. */
 export function chooseModes(
@@ -70,15 +124,13 @@ export function chooseModes(
   remaining: readonly Instruction[],
   ignoreDenormal: boolean,
 ): ModeChoice {
-  const [removedDemands, remainingDemands] = [removed.map(demandsOf), remaining.map(demandsOf)];
   const modes: Record<FloatClass, DenormalMode> = { f32: 'flush', f16AndF64: 'flush' };
   const pins: string[] = [];
   const mixed: FloatClass[] = [];
   for (const floats of FLOAT_CLASSES) {
-    if (floats === 'f32' && ignoreDenormal) continue;
-    const asked = new Set(remainingDemands.flatMap((demands) => demands[floats] ?? []));
-    if (asked.size === 0 && removedDemands.some((demands) => demands[floats] === 'preserve')) {
-      pins.push(PINS[floats]);
+    const asked = askedModes(remaining, floats, ignoreDenormal);
+    if (asked.size === 0 && askedModes(removed, floats, ignoreDenormal).has('preserve')) {
+      pins.push(pinOf(floats, 'preserve', ignoreDenormal));
       asked.add('preserve');
     }
     if (asked.size > 1) mixed.push(floats);

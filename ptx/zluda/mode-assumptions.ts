@@ -4,16 +4,11 @@
  * for a whole kernel, so a verdict must say when a kernel may switch.
  */
 import type { Instruction } from '../syntax/ast.js';
-import { chooseModes, type FloatClass } from './denormal-modes.js';
+import { kernelModes, type FloatClass } from './denormal-modes.js';
 
 /** Whether it makes ZLUDA set a rounding mode other than to nearest. */
 export function setsRoundingMode({ form: { rounding } }: Instruction): boolean {
   return rounding === 'zero' || rounding === 'down' || rounding === 'up';
-}
-
-/** ZLUDA keeps subnormals up to the last step of a rounded `.ftz` division, and flushes from there. */
-export function switchesModeMidway({ form: { name, flushes } }: Instruction): boolean {
-  return (name === 'divideFloat' || name === 'rcp') && flushes;
 }
 
 /** @param mixed The classes for which the code that remains asks for both denormal modes. */
@@ -23,7 +18,7 @@ export function assumptionsAboutModes(
 ): string[] {
   const assumptions: string[] = [];
   // The original's products round to f16 in its mode, whatever the cut leaves of it.
-  const original = chooseModes([], instructions, false);
+  const original = kernelModes(instructions, false);
   if (mixed.length > 0 || original.mixed.includes('f16AndF64')) {
     assumptions.push("the callee's denormal mode is assumed: the kernel asks for both modes");
   }

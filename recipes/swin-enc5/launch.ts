@@ -118,6 +118,11 @@ export function enc5Launch(options: Enc5LaunchOptions): Launch {
       {
         argumentOffset: ENC5_PARAMETERS.sourceImage,
         kind: 'texture',
+        sampler: {
+          filter: 'point',
+          addressModes: ['clamp', 'clamp'],
+          normalizedCoordinates: false,
+        },
         image: image(ENC5_BUFFERS.sourceImage),
       },
       {

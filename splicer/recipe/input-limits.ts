@@ -13,7 +13,9 @@ const GAP_CODES = [
   'phase-cut-in-part',
   'harsh-equals-gentle',
   'mode-assumed',
+  'model-in-doubt',
   'tail-not-run',
+  'sampler-unknown',
   'unshared-variables',
   'first-launch-only',
 ] as const;

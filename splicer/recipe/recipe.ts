@@ -118,8 +118,10 @@ const commonFields = {
   targets: z.array(z.string()).min(1).optional(),
   zluda: z
     .strictObject({
-      /** Flush f32 subnormals throughout, whatever the instructions ask for. */
+      /** Flush f32 subnormals throughout, unless the kernel has a rounded division. */
       ignoreDenormal: z.boolean().default(false),
+      /** d4r's `WMMA_F16_REFERENCE`: on gfx12, products of f16 sum in f64 and not on a WMMA. */
+      f16Reference: z.boolean().default(false),
       /** The largest block of a kernel that states no `.maxntid` or `.reqntid`. */
       implicitMaxBlock: z.int().min(1).max(1024).default(DEFAULT_MAX_BLOCK),
       /** d4r's `WMMA_F32ACC`. Always refused. */

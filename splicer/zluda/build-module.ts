@@ -1,26 +1,19 @@
 /** From a plan and its bitcode to the code object that a game loads. */
 import path from 'node:path';
-import { findEntry } from '../../ptx/syntax/functions.js';
-import { parsePtx } from '../../ptx/syntax/parse.js';
 import { cachedDataAsync, sha256 } from '../../support/cache.js';
-import { runCached, toolFingerprint } from '../../support/llvm-cache.js';
-import { fileStamp } from '../../support/programs.js';
-import { applyEdits } from '../edits.js';
 import { argumentWords, resultWords } from '../native/call-signature.js';
-import { hookBitcode } from '../native/prepare-ir.js';
 import type { LaunchWords } from '../override/launch-words.js';
 import { unsharedVariables } from '../override/unshared-variables.js';
-import { SPLICED_FILE, type SplicePlan } from '../plan.js';
-import { callHelpers } from './call-helpers.js';
+import { SPLICED_FILE } from '../plan.js';
 import { describeObject, type ModuleResources } from './describe-object.js';
 import type { ZludaRoute } from './find-compiler.js';
 import { finishHookBuild } from './finish-hook.js';
 import { applyRecipeSettings, finishStockBuild } from './finish-stock.js';
-import { compileHelpers } from './helper-library.js';
 import { inspectTranslation } from './inspect-ir.js';
 import type { ZludaJob } from './job.js';
 import { kernelAlone } from './kernel-text.js';
 import { refusalError } from './locate-error.js';
+import { cacheKeyOf, jobsToTry, kernelIn } from './prepare-job.js';
 import { runCompiler, type CompilerRun } from './run-compiler.js';
 import { zludaSettings } from './settings.js';
 
@@ -46,19 +39,11 @@ export interface BuiltModule {
 
 export type ModuleRequest = Pick<ZludaJob, 'plan' | 'target' | 'compiler' | 'bitcode'>;
 
-/** The tools that finish what a stock zoc began. */
-const FINISHING_TOOLS = ['llvm-link', 'opt', 'llc', 'ld.lld'] as const;
-
 /** Thrown past the cache, which must not keep a failure. */
 class Refusal extends Error {}
 
 export async function buildModule(request: ModuleRequest): Promise<BuiltModule> {
-  const plain = jobFor(request);
-  const rewritten = await withHelpers(plain);
-  // A patched ZLUDA's own lowering has run on cards and ours has not, so it gets the first try.
-  const isWorthTrying = request.compiler.route === 'hook' && rewritten !== plain;
-  const jobs = isWorthTrying ? [plain, rewritten] : [rewritten];
-
+  const jobs = await jobsToTry(jobFor(request));
   let stderr = '';
   for (const job of jobs) {
     try {
@@ -68,12 +53,7 @@ export async function buildModule(request: ModuleRequest): Promise<BuiltModule> 
       stderr = error.message;
     }
   }
-  throw await refusalError(rewritten, stderr);
-}
-
-function kernelIn(text: string, { source }: SplicePlan): Pick<ZludaJob, 'module' | 'entry'> {
-  const module = parsePtx(text, SPLICED_FILE);
-  return { module, entry: findEntry(module, source.entryName) };
+  throw await refusalError(jobs[jobs.length - 1], stderr);
 }
 
 function jobFor(request: ModuleRequest): ZludaJob {
@@ -87,28 +67,9 @@ function jobFor(request: ModuleRequest): ZludaJob {
   return { ...request, ...kernelIn(text, plan), callees };
 }
 
-async function withHelpers(job: ZludaJob): Promise<ZludaJob> {
-  const { edits, helpers } = callHelpers(job.module, job.entry);
-  if (helpers.length === 0) return job;
-  const library = await hookBitcode(await compileHelpers(job.target));
-  const { stdout: bitcode } = await runCached('llvm-link', ['-', 'helpers.bc', '-o', '-'], {
-    input: job.bitcode,
-    files: { 'helpers.bc': library },
-  });
-  const kernel = kernelIn(applyEdits(job.module.text, edits), job.plan);
-  return { ...job, ...kernel, callees: [...job.callees, ...helpers], bitcode };
-}
-
 async function compileCached(job: ZludaJob): Promise<Uint8Array> {
-  const { plan, target, compiler, module, bitcode } = job;
-  const tools = await Promise.all(FINISHING_TOOLS.map(toolFingerprint));
-  const settings = JSON.stringify([
-    target.processor,
-    zludaSettings(plan.recipe, target),
-    plan.host,
-  ]);
-  const inputs = [...tools, fileStamp(compiler.program), settings, module.text, bitcode];
-  return cachedDataAsync('module', inputs, async () => finish(job, await runCompiler(job)));
+  const key = await cacheKeyOf(job);
+  return cachedDataAsync('module', key, async () => finish(job, await runCompiler(job)));
 }
 
 function finish(job: ZludaJob, run: CompilerRun): Promise<Uint8Array> {

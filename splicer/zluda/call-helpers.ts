@@ -1,4 +1,7 @@
-/** A pass that replaces instructions by calls to helpers. Every line keeps its number. */
+/**
+ * A pass that makes stock ZLUDA do what d4r's does. It replaces instructions by calls to helpers, or
+ * by other PTX. Every line keeps its number.
+ */
 import type { Instruction, PtxFunction, PtxModule } from '../../ptx/syntax/ast.js';
 import { textOf } from '../../ptx/syntax/location.js';
 import { elementsOf } from '../../ptx/syntax/operands.js';
@@ -8,6 +11,7 @@ import { widthOf, wordsOf } from '../cut/words.js';
 import { insertion, type TextEdit } from '../edits.js';
 import { helperFor, type Helper, type HelperArgument } from '../../ptx/zluda/helper-forms.js';
 import { instructionsOf, replaceKeepingLines } from './kernel-text.js';
+import { respell } from './respell.js';
 
 export interface HelperCalls {
   readonly edits: readonly TextEdit[];
@@ -38,7 +42,8 @@ export function callHelpers(module: PtxModule, entry: PtxFunction): HelperCalls 
   const replacements = calls.map(({ instruction, statements }) =>
     replaceKeepingLines(module, instruction, `{ ${[...pins, ...statements].join(' ')} }`),
   );
-  return { edits: [insertion(module.headerEnd, prototypes), ...replacements], helpers };
+  const declarations = helpers.length > 0 ? [insertion(module.headerEnd, prototypes)] : [];
+  return { edits: [...declarations, ...replacements, ...respell(module, remaining)], helpers };
 }
 
 function wordArray(name: string, words: number): string {
@@ -68,9 +73,9 @@ function callFor(module: PtxModule, instruction: Instruction): HelperCall | unde
   if (guard) block.add(`@${guard.negated ? '' : '!'}${guard.register.name} bra ${skip};`);
 
   const words = inputs.flatMap((input) => loadWords(module, block, input));
-  const targetWords = targets.reduce((sum, { register }) => sum + wordsOf(register), 0);
-  const isWhole = targets.length === resultWords && targetWords === resultWords;
-  if (words.length !== argumentWords || !isWhole) return undefined;
+  const takesWords = targets.every(({ register }) => wordsOf(register) === 1);
+  const fits = takesWords && targets.length === outputs.length && targets.length <= resultWords;
+  if (words.length !== argumentWords || !fits) return undefined;
   words.forEach((word, index) => block.add(`st.param.b32 [${ARGUMENTS}+${4 * index}], ${word};`));
   block.add(`call ${resultWords > 0 ? `(${RESULTS}), ` : ''}${name}, (${ARGUMENTS});`);
   targets.forEach(({ register }, index) => {

@@ -1,13 +1,15 @@
 /** Stock ZLUDA has no hook, so splice takes over from zoc's linked IR, with zoc's own settings. */
 import fs from 'node:fs';
 import path from 'node:path';
+import { kernelModes } from '../../ptx/zluda/denormal-modes.js';
 import { cannotRun } from '../../support/errors.js';
 import { LLVM_MAJOR, tryLlvm, type LlvmTool } from '../../support/llvm.js';
 import { withTemporaryFolder } from '../../support/temporary-folder.js';
-import { targetOptions } from '../native/backend.js';
+import { DENORMAL_ATTRIBUTES, targetOptions } from '../native/backend.js';
 import { checkInlined, MODE_ATTRIBUTES } from './inspect-ir.js';
 import { MODULE_FILE, type ZludaJob } from './job.js';
 import { attributeValue, kernelAttributes, withKernelAttributes } from './kernel-ir.js';
+import { instructionsOf } from './kernel-text.js';
 import { quoteOutput } from './locate-error.js';
 
 const BLOCK_SIZES = 'amdgpu-flat-work-group-size';
@@ -19,8 +21,9 @@ const WHOLE_REGISTERS = '-mattr=-real-true16';
 export function applyRecipeSettings({ plan, entry }: ZludaJob, ir: string): string {
   const { ignoreDenormal, implicitMaxBlock } = plan.recipe.zluda;
   const isBounded = attributeValue(kernelAttributes(ir, entry.name) ?? '', BLOCK_SIZES);
+  const { f32 } = kernelModes(instructionsOf(entry), ignoreDenormal).modes;
   return withKernelAttributes(ir, entry.name, {
-    ...(ignoreDenormal && { [MODE_ATTRIBUTES.f32]: 'preserve-sign' }),
+    ...(ignoreDenormal && { [MODE_ATTRIBUTES.f32]: DENORMAL_ATTRIBUTES[f32] }),
     ...(!isBounded && { [BLOCK_SIZES]: `1,${implicitMaxBlock}` }),
   });
 }
@@ -28,7 +31,7 @@ export function applyRecipeSettings({ plan, entry }: ZludaJob, ir: string): stri
 export function finishStockBuild(job: ZludaJob, linked: string): Promise<Uint8Array> {
   return withTemporaryFolder(async (cwd) => {
     const run = async (tool: LlvmTool, args: readonly string[], hint = ''): Promise<void> => {
-      const { failed, stderr } = await tryLlvm(tool, args, { cwd });
+      const { failed, stderr } = await tryLlvm(tool, args, { cwd, cancelSignal: job.deadline });
       if (!failed) return;
       throw cannotRun('zluda-finish-failed', `${tool} could not finish the build that zoc began`, {
         location: { file: job.compiler.program },
@@ -36,9 +39,10 @@ export function finishStockBuild(job: ZludaJob, linked: string): Promise<Uint8Ar
       });
     };
     fs.writeFileSync(path.join(cwd, 'zluda.ll'), linked);
-    fs.writeFileSync(path.join(cwd, 'native.bc'), job.bitcode);
+    if (job.bitcode) fs.writeFileSync(path.join(cwd, 'native.bc'), job.bitcode);
+    const parts = job.bitcode ? ['zluda.ll', 'native.bc'] : ['zluda.ll'];
     const tooNew = `LLVM ${LLVM_MAJOR} cannot read the IR of a zoc that is built on a later one.\n`;
-    await run('llvm-link', ['zluda.ll', 'native.bc', '-o', 'joined.bc'], tooNew);
+    await run('llvm-link', [...parts, '-o', 'joined.bc'], tooNew);
 
     const options = [...targetOptions(job.target), '-amdgpu-internalize-symbols'];
     const pipeline = ['-passes=default<O3>', '-ignore-tti-inline-compatible'];

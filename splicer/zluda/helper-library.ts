@@ -9,8 +9,9 @@ import { HELPER_FORMS, type Helper } from '../../ptx/zluda/helper-forms.js';
 export const HELPER_SOURCE = packagePath('native-kernels', 'helpers', 'helpers.hip');
 
 /** All helpers, each behind the same adapter as a recipe's callee. */
-export async function compileHelpers(target: Target): Promise<string> {
-  const native = { source: HELPER_SOURCE, includes: [], defines: {} };
+export async function compileHelpers(target: Target, f16Reference = false): Promise<string> {
+  const defines = { SPLICE_F16_REFERENCE: Number(f16Reference && target.family === 'gfx12') };
+  const native = { source: HELPER_SOURCE, includes: [], defines };
   const { ir } = await compileToIr(
     await preprocess({ recipe: { native }, header: '' }, target, 'release'),
   );

@@ -32,17 +32,21 @@ export function kernelAlone(text: string, file: string, entryName: string): stri
 
 /**
  * An override holds one kernel. Another could be refused, or put the whole module in strict mode.
- * A function whose address is in a variable stays, with all that it calls.
+ * A table of functions that the kernel cannot reach goes with them.
  */
 function dropOtherFunctions(module: PtxModule, entry: PtxFunction): TextEdit[] {
-  const inTables = module.variables
-    .flatMap(({ initializer }) => initializer ?? [])
-    .flatMap((value) => (value.kind === 'symbol' ? value.symbol.name : []));
-  const roots = [entry, ...module.functions.filter(({ name }) => inTables.includes(name))];
-  const needed = new Set(roots.flatMap((root) => [...reachOf(root).functions]));
-  return module.functions
-    .filter((candidate) => candidate.body && !needed.has(candidate))
-    .map((unneeded) => replaceKeepingLines(module, unneeded, ''));
+  const { functions, variables } = reachOf(entry);
+  const tables = module.variables.filter(
+    (variable) =>
+      !variables.includes(variable) && variable.initializer?.some(({ kind }) => kind === 'symbol'),
+  );
+  const unneeded = [
+    ...module.functions.filter((candidate) => candidate.body && !functions.has(candidate)),
+    ...module.items.filter(({ start, end }) =>
+      tables.some((table) => start <= table.start && table.start < end),
+    ),
+  ];
+  return unneeded.map((span) => replaceKeepingLines(module, span, ''));
 }
 
 /** ZLUDA takes a range such as `%r<8>` only in a declaration of its own. */

@@ -30,19 +30,22 @@ const ARGUMENTS: Readonly<Record<ZludaRoute, (processor: string) => string[]>> =
   stock: (processor) => ['--output-dir', OUTPUTS, '--arch', processor, PTX_FILE],
 };
 
-/** Always in a new folder: neither compiler clears old files, which would pass for this run's. */
+/**
+ * Always in a new folder: neither compiler clears old files, which would pass for this run's.
+ * zoc is stopped once it has linked its IR, unless `toEnd` is set.
+ */
 export function runCompiler(
-  { plan, target, compiler, module, bitcode }: ZludaJob,
-  { text = module.text, processor = target.processor } = {},
+  { plan, target, compiler, module, bitcode, deadline }: ZludaJob,
+  { text = module.text, processor = target.processor, toEnd = false } = {},
 ): Promise<CompilerRun> {
   return withTemporaryFolder(async (cwd) => {
     const { route, program } = compiler;
     fs.writeFileSync(path.join(cwd, PTX_FILE), text);
-    fs.writeFileSync(path.join(cwd, BITCODE_FILE), bitcode);
+    if (bitcode) fs.writeFileSync(path.join(cwd, BITCODE_FILE), bitcode);
     fs.mkdirSync(path.join(cwd, OUTPUTS));
     const hookSettings = {
       ...zludaSettings(plan.recipe, target),
-      [EXTRA_BITCODE_VARIABLE]: path.join(cwd, BITCODE_FILE),
+      [EXTRA_BITCODE_VARIABLE]: bitcode && path.join(cwd, BITCODE_FILE),
     };
     const { execa } = await import('execa');
     const subprocess = execa(program, ARGUMENTS[route](processor), {
@@ -51,13 +54,15 @@ export function runCompiler(
       extendEnv: false,
       stdin: 'ignore',
       timeout: TIME_LIMIT_MS,
+      cancelSignal: deadline,
       reject: false,
     });
     // From here on zoc only works towards a link that must fail, since it lacks our functions.
     subprocess.stdout?.on('data', (chunk: Buffer) => {
-      if (route === 'stock' && chunk.includes(LINKED_FILE)) subprocess.kill();
+      if (route === 'stock' && !toEnd && chunk.includes(LINKED_FILE)) subprocess.kill();
     });
     const result = await keepingInterrupts(() => subprocess);
+    deadline?.throwIfAborted();
     const { failed, stderr, shortMessage } = result;
     if (!subprocess.killed) throwIfMachineFailed(program, result, stderr);
 
@@ -72,7 +77,7 @@ export function runCompiler(
       translated: read(isHook ? 'ptx.ll' : 'kernel.ll')?.toString(),
       linked: read(LINKED_FILE)?.toString(),
       optimised: read('opt.ll')?.toString(),
-      codeObject: read(MODULE_FILE),
+      codeObject: isHook || toEnd ? read(isHook ? MODULE_FILE : 'kernel.elf') : undefined,
     };
   });
 }

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { parsePtx } from '../../ptx/syntax/parse.js';
+import { pinOf } from '../../ptx/zluda/denormal-modes.js';
 import type { Program } from '../../emulator/machine/kernel.js';
 import { runLaunch } from '../../emulator/machine/machine.js';
 import { parseProfile } from '../../emulator/numerics/profile.js';
@@ -62,7 +63,7 @@ export function ptxReference(target: Target, statements: string, numerics = 'zlu
       mov.u32 lane, %tid.x;
       mad.lo.u32 index, block, 32, lane;
       ${['a', 'b', 'c', 'd'].map(load).join('')}
-      ${statements}
+      ${pinOf('f16AndF64', 'preserve')} ${statements}
       st.global.v4.b32 [c_address], ${registers('c')};
       st.global.v4.b32 [d_address], ${registers('d')};
       ret;

@@ -40,7 +40,7 @@ describe('the numerics that a port needs', () => {
     { lines: [FLOAT], whole: 'line 2: ZLUDA sums it with scalar code', first: 'line 2' },
     { lines: [HALF, FLOAT], whole: 'line 3', first: 'zluda' },
     { lines: [HALF, BRAIN], whole: 'line 3', first: 'line 3' },
-    { lines: [HALF, 'tanh.approx.f32 f0, f0;'], whole: 'calls a library', first: 'zluda' },
+    { lines: [HALF, 'tanh.approx.f32 f0, f0;'], whole: 'zluda', first: 'zluda' },
     { lines: [HALF, 'rsqrt.approx.f64 wide, wide;'], whole: 'no model', first: 'no model' },
     { lines: [HALF, BOTH_MODES], whole: 'switches', first: 'zluda' },
   ])('of the kernel $lines, and of its first line', ({ lines, whole, first }) => {

@@ -126,7 +126,7 @@ it.each([
   [MMA, 'splice_mma_k8_f16'],
   [MMA.replace('row.col', 'col.row'), undefined],
   ['cvt.rn.relu.satfinite.e4m3x2.f32', 'splice_e4m3x2_from_f32'],
-  ['sust.b.2d.v2.b16.trap', undefined],
+  ['sust.b.2d.v2.b64.trap', undefined],
 ])('stock ZLUDA needs for %s the helper %s', (mnemonic, expected) => {
   expect(helperFor(instructionsOf(kernel(`${mnemonic};`))[0])?.name).toBe(expected);
 });

@@ -119,7 +119,6 @@ export const H100_UNIT: TextureUnit = {
     snorm8: normalized(CHANNEL_FORMATS.snorm8, -1, 7),
   },
   filterFormats: { unorm8: CHANNEL_FORMATS.u8, snorm8: CHANNEL_FORMATS.s8 },
-  addressesWholeCoordinates: false,
   absentAlpha: () => 0,
   halfResult: (word) => f16.encode(f32FromBits(word)),
   addressModes,

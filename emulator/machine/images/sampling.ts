@@ -1,5 +1,5 @@
 // https://docs.nvidia.com/cuda/cuda-c-programming-guide/#texture-fetching
-import type { AddressMode, Sampler } from '../launch.js';
+import type { AddressMode, ImageArgument, Sampler } from '../launch.js';
 import type { ImageView } from './image-view.js';
 import type { Texel } from './texels.js';
 import { SUBTEXEL_STEPS } from './texture-unit.js';
@@ -9,6 +9,15 @@ export const DEFAULT_SAMPLER: Sampler = {
   addressModes: ['clamp', 'clamp'],
   normalizedCoordinates: false,
 };
+
+/** Stands among a run's approximations if it sampled a texture whose sampler the launch lacks. */
+export const GUESSED_SAMPLER = 'a guessed sampler';
+
+/** For an instruction that goes through the sampler. */
+export function samplerOf({ context }: ImageView, { sampler }: ImageArgument): Sampler {
+  if (!sampler) context.block.approximations.add(GUESSED_SAMPLER);
+  return sampler ?? DEFAULT_SAMPLER;
+}
 
 /** Whole texels to add to x and y. */
 export type Shift = readonly [x: number, y: number];
@@ -48,7 +57,7 @@ function straddle(coordinate: number): [number, number] {
 }
 
 /** The texel at whole coordinates, after the sampler's address modes. */
-export function fetchTexel(
+function fetchTexel(
   view: ImageView,
   sampler: Sampler,
   x: number,

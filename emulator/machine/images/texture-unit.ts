@@ -18,8 +18,6 @@ export interface TextureUnit {
   readonly formats: Readonly<Record<TexelFormat, ChannelFormat>>;
   /** For formats whose texels linear filtering reads differently from a plain fetch. */
   readonly filterFormats?: Readonly<Partial<Record<TexelFormat, ChannelFormat>>>;
-  /** If not, a fetch by integer coordinates gives zeros outside the image, whatever the sampler. */
-  readonly addressesWholeCoordinates: boolean;
   absentAlpha(format: ChannelFormat): number;
   /** A float channel for a 16-bit register. */
   halfResult(word: number): number;
@@ -35,7 +33,6 @@ export interface TextureUnit {
 export const PLAIN_UNIT: TextureUnit = {
   isMeasured: false,
   formats: CHANNEL_FORMATS,
-  addressesWholeCoordinates: true,
   absentAlpha: ({ isInteger }) => (isInteger ? 1 : f32ToBits(1)),
   halfResult: wordToHalf,
   addressModes: (sampler) => sampler.addressModes,

@@ -5,7 +5,7 @@ import { isFloatElement, isFp8 } from './elements.js';
 import type { ProductForm } from './product-form.js';
 import { shapeOf } from './mma-fragments.js';
 import { ascending, type ElementTypes, type StepName, type Summation } from './summation.js';
-import { loweredToDot2, loweredToWmma } from '../../zluda/mma-lowering.js';
+import { loweredToDot2, loweredToWmma, summedInDoubles } from '../../zluda/mma-lowering.js';
 
 function oneStep(form: ProductForm, types: ElementTypes, step: StepName): Summation {
   const order = ascending(shapeOf(form).k);
@@ -33,7 +33,7 @@ function h100Summation(form: ProductForm, types: ElementTypes): Summation {
 }
 
 function zludaSummation(
-  { target }: RadeonProfile,
+  { target, f16Reference }: RadeonProfile,
   form: ProductForm,
   types: ElementTypes,
 ): Summation | undefined {
@@ -41,6 +41,7 @@ function zludaSummation(
   const layouts = [form.aLayout ?? 'row', form.bLayout ?? 'col'] as const;
   const saturation = form.satfinite ? 'satfinite' : undefined;
   const kind = loweringOf({ family: 'mma', ...shape, types, layouts, saturation, sparse: false });
+  if (kind === 'wmma' && f16Reference && types.a === 'f16') return summedInDoubles(types);
   if (kind === 'wmma') return loweredToWmma(target, types, shape.k);
   if (kind === 'dot2') return loweredToDot2(target, types);
   return kind === 'integer' ? integerSummation(form, types) : undefined;

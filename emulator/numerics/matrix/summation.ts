@@ -1,4 +1,5 @@
 /** The readable definition of every matrix form but f64: one output from its row, column and C. */
+import { doublesStep } from '../../zluda/f16-reference.js';
 import { add, convert } from '../arithmetic.js';
 import { bf16, f16, f32, type NarrowFormat } from '../formats.js';
 import { flushingTinyResults } from '../range-edges.js';
@@ -18,6 +19,7 @@ const FLOAT_STEPS = {
   h100: h100Step,
   exact: exactStep,
   adding: addingStep,
+  doubles: doublesStep,
 } as const satisfies Record<string, DotStep>;
 
 export type StepName = keyof typeof FLOAT_STEPS | 'wrapping' | 'saturating';

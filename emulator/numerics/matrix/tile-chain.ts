@@ -46,6 +46,7 @@ function stepCode({ step, stepLength, a, running }: Summation): StepCode | undef
     case 'saturating':
       return StepCode.integer;
     case 'adding':
+    case 'doubles':
       return undefined;
   }
 }

@@ -110,9 +110,9 @@ function findNthSetBit(mask: number, base: number, offset: number): number {
   return NOT_FOUND;
 }
 
-/** Positions and lengths have 8 bits, but an H100 takes the whole register for 64-bit fields. */
+/** Positions and lengths have 8 bits, but an H100 and ZLUDA take the whole register for 64-bit fields. */
 function fieldCount(op: Decoder): (count: bigint) => bigint {
-  if (bitsOf(op.type) < 64 || isRadeonProfile(op.profile)) return (count) => count & 0xffn;
+  if (bitsOf(op.type) < 64) return (count) => count & 0xffn;
   return (count) => (count > 0xffn ? 0xffn : count);
 }
 
@@ -168,8 +168,9 @@ function extendField(op: Decoder): Operation {
   });
 }
 
+/** ZLUDA wraps the counts even for `.clamp`. */
 function bitMask(op: Decoder): Operation {
-  const limit = widthLimit(op);
+  const limit = isRadeonProfile(op.profile) ? (count: number) => count & 31 : widthLimit(op);
   return onWords(op, (a, b) => (2 ** limit(b) - 1) * 2 ** limit(a));
 }
 

@@ -59,11 +59,16 @@ function valueReader(op: Decoder, index: number, half = 0): ValueReader {
   const type = op.typeOf(index);
   const source = sourceAt(op, index);
   const { slot } = source;
-  if (type === 'f64') return (warp, lane) => f64.decode(source.bigint(warp.at(slot) + lane));
+  const flush = flushes(op, type);
+  if (type === 'f64') {
+    return (warp, lane) => {
+      const bits = source.bigint(warp.at(slot) + lane);
+      return f64.decode(flush ? f64.flush(bits) : bits);
+    };
+  }
   if (bitsOf(type) > 32) return (warp, lane) => source.bigint(warp.at(slot) + lane);
   if (!isFloat(type)) return (warp, lane) => source.word(warp.at(slot) + lane);
   const format = narrowFormatOf(type);
-  const flush = flushes(op, type);
   return (warp, lane) => {
     const bits = source.word(warp.at(slot) + lane) >>> (16 * half);
     return format.decode(flush ? format.flush(bits) : bits);

@@ -16,13 +16,14 @@ import { byWidth, extendToHighRow, onBigints, onWords, partOf, rangeOf } from '.
 
 const [ZERO, SIXTEEN, THIRTY_ONE, LOW_HALF] = [0n, 16n, 31n, 0xffffn].map(constantSlot);
 
-/** In `cvt`, `.ftz` concerns only a side that is f32. */
+/** In `cvt`, `.ftz` concerns only a side that is f32. A Radeon also treats a bf16 as one. */
 export function flusherOf<Bits>(
   op: Decoder,
   type: string,
   format: FloatFormat<Bits>,
 ): (bits: Bits) => Bits {
-  return type === 'f32' && flushes(op, type) ? (bits) => format.flush(bits) : (bits) => bits;
+  const canFlush = type === 'f32' || (type === 'bf16' && isRadeonProfile(op.profile));
+  return canFlush && flushes(op, type) ? (bits) => format.flush(bits) : (bits) => bits;
 }
 
 function resultOf<Bits>(op: Decoder, format: FloatFormat<Bits>): (bits: Bits) => Bits {

@@ -1,5 +1,6 @@
 /** What the form and the profile make of a floating-point instruction. */
-import { f64, type FloatFormat, type NarrowFormat } from '../../numerics/formats.js';
+import { convert } from '../../numerics/arithmetic.js';
+import { bf16, f32, f64, type FloatFormat, type NarrowFormat } from '../../numerics/formats.js';
 import { formatOf, type Element } from '../../numerics/matrix/elements.js';
 import { saturate } from '../../numerics/min-max.js';
 import type { NanRule } from '../../numerics/nans.js';
@@ -34,11 +35,10 @@ export function isPair(type: string): boolean {
 
 /** Whether subnormal values of `type` count as zeros. */
 export function flushes(op: Decoder, type: string): boolean {
-  const { profile } = op;
-  return op.form.flushes || (type === 'f32' && isRadeonProfile(profile) && profile.ignoreDenormal);
+  return op.code.entry.zludaFlushes?.(op.form, type) ?? op.form.flushes;
 }
 
-/** For f32 operands, which the profile may flush even without `.ftz`. */
+/** For f32 operands, which the profile may flush or keep whatever `.ftz` says. */
 export function byMode(keeping: FastForm, flushing?: FastForm): FastForm {
   return (op) => (flushes(op, 'f32') ? flushing : keeping)?.(op);
 }
@@ -73,9 +73,21 @@ function inMode<Bits>(
     clamp(format.flush(compute(mode, format.flush(a), format.flush(b), format.flush(c))));
 }
 
+/** A Radeon has no such instructions for bf16, so an `fma` rounds twice there. */
+const ARITHMETIC = ['add', 'sub', 'mul', 'fma'];
+
+function throughF32(compute: LaneFunction<number>): LaneFunction<number> {
+  const widened = (bits: number): number => (bits << 16) >>> 0;
+  return (a, b, c) =>
+    convert(f32, bf16, compute(widened(a), widened(b), widened(c), 0), 'nearest-even', 'amd');
+}
+
 /** For an instruction whose operands all have its type, be that f64, a narrower one or a pair. */
 export function onFloats(op: Decoder, compute: FloatFunction): Operation {
   if (op.type === 'f64') return onBigints(op, inMode(op, f64, compute));
-  const one = inMode(op, narrowFormatOf(op.type), compute);
+  const format = narrowFormatOf(op.type);
+  const isWidened =
+    format === bf16 && isRadeonProfile(op.profile) && ARITHMETIC.includes(op.form.opcode);
+  const one = isWidened ? throughF32(inMode(op, f32, compute)) : inMode(op, format, compute);
   return onWords(op, isPair(op.type) ? packed(one) : one);
 }

@@ -11,6 +11,7 @@ import { calls, routine } from '../decode/fast-form.js';
 import { callOn } from '../decode/shortcut.js';
 import { constantSlot } from '../decode/slots.js';
 import { byMode, onFloats, type FloatFunction, type FloatMode } from './float-modes.js';
+import { unlessNarrowed } from './narrowed-product.js';
 
 const ONE_F32 = constantSlot(0x3f80_0000n);
 
@@ -73,8 +74,8 @@ const quotient = taking(({ format, rounding, rule }, a, b) =>
 export const FLOAT_EXECUTIONS = {
   addFloat: define(rounded(add), fastForms('add', '{.rn}')),
   subtractFloat: define(rounded(sub), fastForms('sub', '{.rn}')),
-  multiplyFloat: define(rounded(mul), fastForms('mul', '{.rn}')),
-  fma: define(fused, fastForms('fma', '.rn')),
+  multiplyFloat: unlessNarrowed(define(rounded(mul), fastForms('mul', '{.rn}'))),
+  fma: unlessNarrowed(define(fused, fastForms('fma', '.rn'))),
   divideFloat: define(quotient, { 'div.rn.f32': byMode(routine(simd.quotientF32)) }),
   rcp: define(taking(({ format, rounding, rule }, a) => div(format, format.encode(1), a, rounding, rule)), {
     'rcp.rn.f32': byMode(calls(1, (d, a) => [callOn(simd.quotientF32, d, ONE_F32, a)])),

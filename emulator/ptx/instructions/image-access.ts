@@ -2,9 +2,9 @@ import type { ImageOperand } from '../../../ptx/syntax/ast.js';
 import type { BoundImage } from '../../machine/device.js';
 import { H100_UNIT } from '../../machine/images/h100-unit.js';
 import { ImageView, imageWithoutTexels } from '../../machine/images/image-view.js';
-import { DEFAULT_SAMPLER } from '../../machine/images/sampling.js';
 import { PLAIN_UNIT } from '../../machine/images/texture-unit.js';
-import type { Sampler } from '../../machine/launch.js';
+import { isRadeonProfile } from '../../numerics/profile.js';
+import { storedImage } from '../../zluda/images.js';
 import type { Decoder } from '../decode/decoder.js';
 import { lowestLane, readAddress, type Slot } from '../decode/slots.js';
 import type { Operation } from '../decode/execution.js';
@@ -13,9 +13,13 @@ import type { Warp } from '../run/warp.js';
 export interface ImageAccess {
   readonly x: Slot;
   readonly y: Slot;
-  /** An operation that calls `visit` for each lane, with the image of that lane's handle. */
+  /**
+   * An operation that calls `visit` for each lane, with the image of that lane's handle. The handle
+   * 0 is a fault, unless `visitNull` is given.
+   */
   forEachLane(
-    visit: (warp: Warp, lane: number, view: ImageView, sampler: Sampler) => void,
+    visit: (warp: Warp, lane: number, view: ImageView, bound: BoundImage) => void,
+    visitNull?: (warp: Warp, lane: number) => void,
   ): Operation;
 }
 
@@ -27,42 +31,47 @@ function imageOperand(op: Decoder, index: number): ImageOperand {
   return operand;
 }
 
-/** Decodes `[handle, {x, y}]`. */
+/** Decodes `[handle, {x, y}]`, where the handle is of one of these kinds. */
 export function decodeImageAccess(
   op: Decoder,
   index: number,
-  kind: BoundImage['kind'],
+  kinds: readonly BoundImage['kind'][],
   coordinateType: string,
 ): ImageAccess {
   const operand = imageOperand(op, index);
   const handles = op.source(operand.handle, 'u64');
   const [x, y] = operand.coordinates.map((each) => op.source(each, coordinateType));
-  const { location } = op;
+  const { location, profile } = op;
   const { onImageWithoutTexels } = op.code.entry.options;
 
-  const unit = op.profile.name === 'sm_90' ? H100_UNIT : PLAIN_UNIT;
+  const unit = profile.name === 'sm_90' ? H100_UNIT : PLAIN_UNIT;
 
   const boundImage = (warp: Warp, address: number): BoundImage => {
     const bound = warp.context.device.images.find(({ handle }) => handle.base === address);
-    if (bound?.kind === kind) return bound;
+    if (bound && kinds.includes(bound.kind)) return bound;
     throw warp.fault(
       'bad-handle',
-      `uses 0x${address.toString(16)}, which is no ${kind} of the launch`,
+      `uses 0x${address.toString(16)}, which is no ${kinds[0]} of the launch`,
     );
   };
 
-  const forEachLane: ImageAccess['forEachLane'] = (visit) => (warp, lanes) => {
+  const forEachLane: ImageAccess['forEachLane'] = (visit, visitNull) => (warp, lanes) => {
     const at = warp.at(handles);
     for (let rest = lanes; rest !== 0; rest &= rest - 1) {
       const lane = lowestLane(rest);
-      const bound = boundImage(warp, readAddress(at + lane));
+      const address = readAddress(at + lane);
+      if (address === 0 && visitNull) {
+        visitNull(warp, lane);
+        continue;
+      }
+      const bound = boundImage(warp, address);
       if (!bound.image) {
         if (!onImageWithoutTexels) throw imageWithoutTexels(bound, location);
         onImageWithoutTexels(location);
         return warp.abandon();
       }
-      const view = new ImageView(warp.context, bound.image, location, unit);
-      visit(warp, lane, view, bound.sampler ?? DEFAULT_SAMPLER);
+      const image = isRadeonProfile(profile) ? storedImage(bound.kind, bound.image) : bound.image;
+      visit(warp, lane, new ImageView(warp.context, image, location, unit), bound);
     }
   };
   return { x, y, forEachLane };

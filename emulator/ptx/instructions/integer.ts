@@ -1,5 +1,7 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#integer-arithmetic-instructions
+import { DIVISION_BY_ZERO } from '../../../ptx/zluda/doubtful-forms.js';
 import { clamp, highProduct, signExtend } from '../../numerics/bits.js';
+import { isRadeonProfile } from '../../numerics/profile.js';
 import { simd, type WarpRoutine } from '../../simd/routines.js';
 import type { Decoder } from '../decode/decoder.js';
 import { calls, routine, type FastForm } from '../decode/fast-form.js';
@@ -50,6 +52,28 @@ function multiplyAdd24(op: Decoder): Operation {
     const sum = (high ? Math.floor(product / 2 ** 16) : product) + (adds ? c : 0);
     return saturates ? saturateS32(sum) : sum;
   });
+}
+
+/** The manual leaves division by zero open. NVIDIA's cards set every bit. */
+function division(narrow: LaneFunction<number>, wide: LaneFunction<bigint>): Definition {
+  return (op) => {
+    let dividesByZero = false;
+    const byZero = (): number => {
+      dividesByZero = true;
+      return -1;
+    };
+    const divide = byWidth(
+      op,
+      (a, b) => (b === 0 ? byZero() : narrow(a, b, 0, 0)),
+      (a, b) => (b === 0n ? BigInt(byZero()) : wide(a, b, 0n, 0n)),
+    );
+    if (!isRadeonProfile(op.profile)) return divide;
+    return (warp, lanes) => {
+      dividesByZero = false;
+      divide(warp, lanes);
+      if (dividesByZero) warp.context.block.approximations.add(DIVISION_BY_ZERO);
+    };
+  };
 }
 
 function extreme(op: Decoder): Operation {
@@ -140,9 +164,8 @@ export const INTEGER_EXECUTIONS = {
   multiply24: define(multiplyAdd24),
 
   sad: define(eitherWidth((a, b, c) => c + Math.abs(a - b), (a, b, c) => c + (a < b ? b - a : a - b))),
-  // The manual leaves division by zero open. NVIDIA's cards set every bit.
-  divideInteger: define(eitherWidth((a, b) => (b === 0 ? -1 : Math.trunc(a / b)), (a, b) => (b === 0n ? -1n : a / b))),
-  rem: define(eitherWidth((a, b) => (b === 0 ? -1 : a % b), (a, b) => (b === 0n ? -1n : a % b))),
+  divideInteger: define(division((a, b) => Math.trunc(a / b), (a, b) => a / b)),
+  rem: define(division((a, b) => a % b, (a, b) => a % b)),
   absInteger: define(eitherWidth((a) => Math.abs(a), (a) => (a < 0n ? -a : a)), {
     'abs.s32': routine(simd.absoluteS32),
   }),

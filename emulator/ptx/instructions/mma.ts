@@ -13,7 +13,7 @@ import { callOn, onWholeWarp, registerOf } from '../decode/shortcut.js';
 import { bitsOf, LANES, rowOf, sharedRows, type Slot } from '../decode/slots.js';
 import { define, type Executions, type Operation } from '../decode/execution.js';
 import { wholeWarp } from './collectives.js';
-import { roundingOf } from './float-modes.js';
+import { flushes, roundingOf } from './float-modes.js';
 
 /** The rows of D, A, B and C. */
 export type MmaOperands = readonly [Slot[], Slot[], Slot[], Slot[]];
@@ -52,10 +52,12 @@ function productCalls({ asCall }: FastMma, flushes: boolean): Product['callsOn']
 /** The profile's arithmetic for a form, or an error that says where it was wanted. */
 export function productFor(op: Decoder, form: ProductForm): Product {
   try {
-    const flushes = form.d === 'f16' && isRadeonProfile(op.profile) && op.profile.flushesF16;
-    const product = mmaFor(op.profile, { ...form, flushesResult: flushes });
-    const run = flushes ? withFlushedSums(product) : product;
-    return { run, callsOn: productCalls(product, flushes === true) };
+    // The sums in f64 convert with integer arithmetic, which no mode affects.
+    const isInDoubles = isRadeonProfile(op.profile) && op.profile.f16Reference && form.a === 'f16';
+    const flushesSums = form.d === 'f16' && flushes(op, 'f16') && !isInDoubles;
+    const product = mmaFor(op.profile, { ...form, flushesResult: flushesSums });
+    const run = flushesSums ? withFlushedSums(product) : product;
+    return { run, callsOn: productCalls(product, flushesSums) };
   } catch (error) {
     if (!(error instanceof SpliceError)) throw error;
     throw new SpliceError(error.status, { ...error.diagnostic, location: op.location });

@@ -1,8 +1,9 @@
 import type { InstructionForm } from '../../../ptx/instruction/form.js';
 import type { PtxFunction, PtxModule } from '../../../ptx/syntax/ast.js';
+import { flushRule, type FlushRule } from '../../../ptx/zluda/flushing.js';
 import type { SourceLocation } from '../../../support/errors.js';
 import type { ExternalFunction } from '../../machine/kernel.js';
-import type { Profile } from '../../numerics/profile.js';
+import { isRadeonProfile, type Profile } from '../../numerics/profile.js';
 import { layOutShared, stackBytesOf } from '../layout/memory.js';
 import { pack, type Packing } from '../../../ptx/analysis/packing.js';
 import { reachOf, type Reach } from '../layout/reach.js';
@@ -29,6 +30,8 @@ export class EntryCode {
   readonly parameters: Packing;
   readonly shared: Packing;
   readonly stackBytes: number;
+  /** Under a Radeon profile, which instructions flush subnormals. */
+  readonly zludaFlushes: FlushRule | undefined;
   /** What `Decoder.perForm` has worked out: by the function that did, and then by form. */
   readonly known = new Map<unknown, Map<InstructionForm, unknown>>();
   private readonly codes = new Map<PtxFunction, FunctionCode>();
@@ -42,6 +45,10 @@ export class EntryCode {
     this.parameters = pack(definition.parameters);
     this.shared = layOutShared(this.reach);
     this.stackBytes = stackBytesOf(this.reach, definition);
+    const { profile } = options;
+    this.zludaFlushes = isRadeonProfile(profile)
+      ? flushRule([...this.reach.functions], profile.ignoreDenormal)
+      : undefined;
   }
 
   codeOf(definition: PtxFunction): FunctionCode {

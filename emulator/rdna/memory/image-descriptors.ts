@@ -1,10 +1,15 @@
-/** HIP's texture object: an image descriptor of 8 words, 4 for the runtime, and a sampler of 4. */
+/**
+ * HIP's texture object: an image descriptor of 8 words, 4 for the runtime, and a sampler in 4 of 8.
+ * In d4r's surface object the sampler is zeros, and a word for the format follows.
+ */
 import type { BoundImage, Device } from '../../machine/device.js';
 import { DEFAULT_SAMPLER } from '../../machine/images/sampling.js';
 import type { AddressMode, Sampler, TexelFormat } from '../../machine/launch.js';
 import { bitField } from '../../numerics/bits.js';
+import { normalizedFormatWord, storedImage } from '../../zluda/images.js';
 
 const IMAGE_WORDS = 8;
+const SAMPLER_SLOT_WORDS = 8;
 const TYPE_2D = 9;
 const CHANNELS_IN_ORDER = 0o7654;
 const UNNORMALIZED_BIT = 15;
@@ -45,9 +50,10 @@ const CHANNEL_TYPES: Readonly<Record<TexelFormat, number>> = {
 };
 const CHANNEL_ORDERS = { 1: 1, 2: 3, 4: 8 } as const;
 
-function runtimeWordsOf({ image }: BoundImage): number[] {
+function runtimeWordsOf({ kind, image }: BoundImage): number[] {
   if (!image) return [0, 0, 1, 0];
-  return [CHANNEL_TYPES[image.format], CHANNEL_ORDERS[image.channels], image.width, 0];
+  const { format, channels, width } = storedImage(kind, image);
+  return [CHANNEL_TYPES[format], CHANNEL_ORDERS[channels], width, 0];
 }
 
 function samplerWords({ filter, addressModes, normalizedCoordinates }: Sampler): number[] {
@@ -61,13 +67,23 @@ function samplerWords({ filter, addressModes, normalizedCoordinates }: Sampler):
   ];
 }
 
+function lastWords({ kind, image, sampler }: BoundImage): number[] {
+  if (kind === 'texture') return samplerWords(sampler ?? DEFAULT_SAMPLER);
+  return [...Array<number>(SAMPLER_SLOT_WORDS).fill(0), image ? normalizedFormatWord(image) : 0];
+}
+
 export function writeImageDescriptors({ images }: Device): void {
   for (const bound of images) {
-    const runtimeWords = runtimeWordsOf(bound);
-    const sampler = samplerWords(bound.sampler ?? DEFAULT_SAMPLER);
-    const words = Int32Array.from([...imageWords(bound), ...runtimeWords, ...sampler]);
+    const words = Int32Array.from(
+      [imageWords, runtimeWordsOf, lastWords].flatMap((of) => of(bound)),
+    );
     bound.handle.bytes.set(new Uint8Array(words.buffer));
   }
+}
+
+/** d4r gives the texture handle 0 such a descriptor, through which the hardware reads zeros. */
+export function isNullImage(sgprs: Int32Array, first: number): boolean {
+  return sgprs.subarray(first, first + IMAGE_WORDS).every((word) => word === 0);
 }
 
 /** Undefined unless the registers hold a descriptor of the launch, unchanged. */

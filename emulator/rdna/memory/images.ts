@@ -1,11 +1,12 @@
 /** 2D images of one mip level. Operands are the data, the address, the image and any sampler. */
 import { ImageView, imageWithoutTexels } from '../../machine/images/image-view.js';
-import { gather, sample } from '../../machine/images/sampling.js';
+import { gather, GUESSED_SAMPLER, sample } from '../../machine/images/sampling.js';
 import { wordToHalf, type Texel } from '../../machine/images/texels.js';
 import type { Sampler } from '../../machine/launch.js';
 import { convert } from '../../numerics/arithmetic.js';
 import { f16, f32, f32FromBits } from '../../numerics/formats.js';
 import { heapI32 } from '../../simd/heap.js';
+import { storedImage } from '../../zluda/images.js';
 import type { Instruction } from '../instruction.js';
 import {
   derive,
@@ -17,7 +18,7 @@ import {
 import { registersOf } from '../operands.js';
 import type { Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
-import { imageIn, samplerIn } from './image-descriptors.js';
+import { imageIn, isNullImage, samplerIn } from './image-descriptors.js';
 import { takeCachePolicy } from './cache-policy.js';
 
 const ALL_CHANNELS = [0, 1, 2, 3];
@@ -52,7 +53,7 @@ function viewOf(instruction: Instruction, { context, sgprs }: GfxWave): ImageVie
   if (!bound)
     throw instruction.unsupported('unless it comes from a handle of the launch, the image');
   if (!bound.image) throw imageWithoutTexels(bound, location);
-  return new ImageView(context, bound.image, location);
+  return new ImageView(context, storedImage(bound.kind, bound.image), location);
 }
 
 function forEachLane(instruction: Instruction, visit: LaneVisit): Action {
@@ -85,6 +86,14 @@ function widened({ format, image }: ImageView, half: number): number {
   return image.format.startsWith('s') ? (half << 16) >> 16 : half & 0xffff;
 }
 
+function readZeros(wave: GfxWave, { index, count }: { index: number; count: number }): void {
+  for (let register = index; register < index + count; register++) {
+    for (let lane = 0; lane < wave.size; lane++) {
+      if (wave.isActive(lane)) heapI32[wave.wordOf(register) + lane] = 0;
+    }
+  }
+}
+
 function readingAction(
   instruction: Instruction,
   { halves }: Form,
@@ -101,7 +110,9 @@ function readingAction(
     });
   };
   instruction.counters = [instruction.site.family === 'gfx11' ? 'load' : counter];
-  return forEachLane(instruction, visit);
+  const readImage = forEachLane(instruction, visit);
+  const image = instruction.sgpr(2).index;
+  return (wave) => (isNullImage(wave.sgprs, image) ? readZeros(wave, data) : readImage(wave));
 }
 
 /** Any level but 0 is outside the image. */
@@ -143,7 +154,9 @@ function sampling(filter: Filter): Compiler {
   return (instruction) => {
     const form = takeForm(instruction);
     const samplerRegister = instruction.sgpr(3).index;
-    return readingAction(instruction, form, 'sample', ({ sgprs }, view, [x, y]) => {
+    return readingAction(instruction, form, 'sample', ({ sgprs, context }, view, [x, y]) => {
+      const bound = imageIn(context.device, sgprs, instruction.sgpr(2).index);
+      if (!bound?.sampler) context.block.approximations.add(GUESSED_SAMPLER);
       const sampler = samplerIn(sgprs, samplerRegister);
       if (!sampler) throw instruction.unsupported("one of the sampler's settings");
       const normalizedCoordinates = sampler.normalizedCoordinates && !form.unnormalized;

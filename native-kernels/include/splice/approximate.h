@@ -13,8 +13,6 @@
 
 namespace splice::detail {
 
-constexpr float log2_e = 0x1.715476p0f;
-
 // 1 / (1 + 2^exponent)
 SPLICE_INLINE float logistic_of_power(float exponent) {
   return ptx::rcp_approx_ftz(ptx::ex2_approx_ftz(exponent) + 1);

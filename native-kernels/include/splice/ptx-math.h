@@ -24,6 +24,27 @@ SPLICE_INLINE float to_turns(float radians) {
   return radians * 0x1.45f306p-3f;
 }
 
+constexpr float log2_e = 0x1.715476p0f;
+
+// These two are parts of the tanh in ROCm's library. This one takes a value above 1.
+SPLICE_INLINE float library_exp(float value) {
+  const float product = value * log2_e;
+  const float whole = __builtin_rintf(product);
+  const float rounded_off = __builtin_fmaf(value, log2_e, -product);
+  const float lost = __builtin_fmaf(value, 0x1.4ae0bep-26f, rounded_off);
+  const float power = __builtin_ldexpf(__builtin_amdgcn_exp2f(product - whole + lost), int(whole));
+  return value > 0x1.62e43p6f ? __builtin_inff() : power;
+}
+
+SPLICE_INLINE float tanh_near_zero(float magnitude) {
+  const float square = magnitude * magnitude;
+  float sum = __builtin_fmaf(square, -0x1.758e7ap-8f, 0x1.521192p-6f);
+  sum = __builtin_fmaf(square, sum, -0x1.b8389cp-5f);
+  sum = __builtin_fmaf(square, sum, 0x1.110704p-3f);
+  sum = __builtin_fmaf(square, sum, -0x1.555532p-2f);
+  return __builtin_fmaf(square, magnitude * sum, magnitude);
+}
+
 } // namespace splice::detail
 
 namespace splice::ptx {
@@ -100,19 +121,23 @@ SPLICE_INLINE float div_full(float dividend, float divisor) {
   return __builtin_ldexpf(quotient, exponent);
 }
 
-// ZLUDA calls a library for tanh.approx, so this has the bits of the `wmma` numerics only. They are
-// the same in both denormal modes.
+// ZLUDA calls ROCm's library, whose steps these are. A subnormal stays in both denormal modes.
 SPLICE_INLINE float tanh_approx(float x) {
   const float magnitude = __builtin_fabsf(x);
-  const float square = x * x;
-  const float factor = __builtin_fmaf(square, 2.0f / 15, -1.0f / 3);
-  const float by_series = __builtin_fmaf(square * factor, magnitude, magnitude);
-  const float power = ex2_approx_ftz(magnitude * 0x1.715476p1f);
-  const float by_exponential = __builtin_fmaf(rcp_approx_ftz(power + 1), -2, 1);
-  const float result = __builtin_copysignf(magnitude < 0.125f ? by_series : by_exponential, x);
-  if (__builtin_isnan(x))
-    return __builtin_nanf("");
-  return magnitude < 0x1p-12f ? x : result;
+  const float share = rcp_approx_ftz(detail::library_exp(magnitude + magnitude) + 1);
+  const float far_from_zero = __builtin_fmaf(share, -2, 1);
+  const float result = magnitude < 0.625f ? detail::tanh_near_zero(magnitude) : far_from_zero;
+  return detail::is_subnormal(x) || x != x ? x : __builtin_copysignf(result, x);
+}
+
+// The library's f16 routine is another one, and not that for f32 between two conversions.
+SPLICE_INLINE _Float16 tanh_approx(_Float16 x) {
+  const float exponent = float(x) * detail::log2_e;
+  const float rising = ex2_approx_ftz(exponent);
+  const float falling = ex2_approx_ftz(-exponent);
+  // This becomes one v_fma_mixlo_f16, which rounds once, as the library's product does.
+  const _Float16 result = __builtin_fmaf(rising - falling, rcp_approx_ftz(rising + falling), 0);
+  return __builtin_fabsf(x) > 4.5f ? _Float16(__builtin_copysignf(1, x)) : result;
 }
 
 // These three are correctly rounded, and so is what clang makes of them without fast-math.

@@ -117,14 +117,12 @@ it('flushes the sums of matrix products as the definitions do', () => {
     wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16 ${fragment(4, 3, 2, 1)}, ${eight}, ${eight}, ${four};
     st.v4.u32 [%d0], ${four};`;
   const profile = parseProfile('zluda', { target: parseTarget('gfx1100') });
-  const [kept, flushed] = [false, true].map((flushesF16) =>
-    [false, true].map((plain) =>
-      outcomeOf(body, { input, options: { profile: { ...profile, flushesF16 }, plain } }),
-    ),
+  const [kept, flushed] = ['add.f16 %h0, %h0, %h0;', ''].map((demand) =>
+    [false, true].map((plain) => outcomeOf(demand + body, { input, options: { profile, plain } })),
   );
   expect(kept[0]).toEqual(kept[1]);
   expect(flushed[0]).toEqual(flushed[1]);
-  expect(flushed[0]).not.toEqual(kept[0]);
+  expect(flushed[0].bytes).not.toEqual(kept[0].bytes);
 });
 
 it.each(['rcp', 'rsqrt', 'sqrt', 'ex2'])(

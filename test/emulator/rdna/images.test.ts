@@ -89,7 +89,7 @@ describeCases({
   'linear filtering': sampled({ filter: 'linear' }, [1, 1.75], [0.5, 1], [1.5, 7.25]),
   'a gather goes anticlockwise from the lower left': withImage('f32', {
     code: `image_gather4_lz v[3:6], [v1, v2], ${DESCRIPTORS} dmask:2 ${DIM}`, given: { v1: floats(1), v2: floats(1) },
-    then: { v3: floats(-11), v4: floats(-12), v5: floats(-2), v6: floats(-1) },
+    then: { v3: floats(-11), v4: floats(-12), v5: floats(-2), v6: floats(-1) }, approximations: ['a guessed sampler'],
   }),
   'a store zeroes the channels left out on gfx11': stored('gfx1100', 0),
   'and repeats the first on gfx12': stored('gfx1201', 0.5),
@@ -98,7 +98,11 @@ describeCases({
   }),
   'a sample has its own counter on gfx12': withImage('f32', {
     code: `image_sample_lz v3, [v1, v2], ${DESCRIPTORS} dmask:1 ${DIM}; s_wait_loadcnt 0; v_mov_b32 v4, v3`, only: 'gfx1201',
-    findings: ['load-not-waited'],
+    findings: ['load-not-waited'], approximations: ['a guessed sampler'],
+  }),
+  'a descriptor of zeros reads as zeros': withImage('f32', {
+    code: `${[8, 10, 12, 14].map((n) => `s_mov_b64 s[${n}:${n + 1}], 0`).join('; ')}; image_load v3, [v1, v2], s[8:15] dmask:1 ${DIM}`,
+    given: { v3: 7 }, then: { v3: 0 },
   }),
   'a capture without texels says so': withImage('f32', {
     code: `image_load v3, [v1, v2], s[8:15] dmask:1 ${DIM}`, error: 'no texels for the texture at argument offset 16',

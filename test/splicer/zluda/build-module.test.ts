@@ -91,6 +91,7 @@ describe('the hook route', () => {
       D4R_ZLUDA_WMMA_K8: '1',
       D4R_ZLUDA_WMMA_FP8: '1',
       D4R_ZLUDA_WMMA_FP8_NATIVE: '1',
+      D4R_ZLUDA_WMMA_F16_REFERENCE: '0',
       D4R_ZLUDA_WMMA_F32ACC: '0',
       D4R_ZLUDA_FAST_MATH: '0',
       D4R_ZLUDA_IGNORE_DENORMAL: '0',

@@ -1,0 +1,111 @@
+/**
+ * ZLUDA's build of the original, as a side of a check. The `zluda` profile is only a model of that
+ * build, so where the two differ it is the build that a port must equal.
+ */
+import { readCodeObject } from '../../emulator/rdna/code-object.js';
+import { layOutTaps } from '../../splicer/taps/tap-table.js';
+import { buildOriginal, DEFAULT_ORIGINAL_SECONDS } from '../../splicer/zluda/build-original.js';
+import { findZludaCompiler } from '../../splicer/zluda/find-compiler.js';
+import { sha256 } from '../../support/cache.js';
+import { lazy } from '../../support/lazy.js';
+import type { RunReport, ZludaBuildReport } from '../report.js';
+import { gfxSpec } from '../run/program-spec.js';
+import type { RunResult, Side, SideResult } from '../run/request.js';
+import type { Input } from './inputs.js';
+import type { RunOptions } from './kernel-runs.js';
+import type { KernelSides } from './sides.js';
+import type { Venue } from './venue.js';
+
+export interface ZludaSideOptions {
+  /** A ZLUDA compiler, its folder, or `none`. The default is SPLICE_ZLUDA, then PATH. */
+  readonly zluda?: string;
+  /** How long that compiler may take for the original. */
+  readonly zludaSeconds?: number;
+}
+
+const FILE = "ZLUDA's build of the original";
+
+export class ZludaSide {
+  /** Why some launch went without this side. */
+  private skipped: string | undefined;
+  private modelFault: RunReport['modelFault'];
+  private excusedStages = false;
+
+  constructor(
+    private readonly kernel: KernelSides,
+    private readonly venue: Venue,
+    private readonly options: RunOptions & ZludaSideOptions,
+  ) {}
+
+  /** Undefined if the side cannot run this launch, which the other sides have just run. */
+  async run(input: Input, others: RunResult): Promise<SideResult | undefined> {
+    if (!this.applies) return undefined;
+    const obstacle = others.stop ? 'a fault ended the run' : this.obstacleIn(input);
+    const side = obstacle ?? (await this.side());
+    const result = typeof side === 'string' ? side : await this.runAlone(side, input);
+    if (typeof result !== 'string') return result;
+    this.skipped ??= result;
+    return undefined;
+  }
+
+  note({ modelFault, stages }: RunReport): void {
+    this.modelFault ??= modelFault;
+    this.excusedStages ||= modelFault !== undefined && stages.some(({ first }) => first);
+  }
+
+  report(): ZludaBuildReport | undefined {
+    const { skipped, modelFault } = this;
+    return this.applies ? { compared: skipped === undefined, skipped, modelFault } : undefined;
+  }
+
+  /** Whether nothing rests on splice's model of ZLUDA: on a card, the reference is that build. */
+  get replacesModel(): boolean {
+    return !this.venue.isEmulated || this.report()?.compared === true;
+  }
+
+  get omissions(): string[] {
+    return this.excusedStages ? ["by buffers only where splice's model of ZLUDA is wrong"] : [];
+  }
+
+  /** A variant is held to a tolerance, and another profile does not compute as ZLUDA does. */
+  private get applies(): boolean {
+    const { profile, plan } = this.kernel;
+    return profile.name === 'zluda' && !plan.recipe.variant && this.venue.isEmulated === true;
+  }
+
+  private obstacleIn({ launch, variables }: Input): string | undefined {
+    if (this.kernel.stages.stopsEarly) return "the check stops before the kernel's end";
+    if (launch.images.some(({ image }) => !image)) return 'the launch has images without texels';
+    return variables && "a launch reads what an earlier one left in the module's variables";
+  }
+
+  /** A string says why there is none. */
+  private readonly side = lazy(async (): Promise<Side | string> => {
+    const { plan, target } = this.kernel;
+    const { zluda, zludaSeconds = DEFAULT_ORIGINAL_SECONDS, onProgress } = this.options;
+    const compiler = findZludaCompiler(zluda);
+    if (!compiler) return 'there is no ZLUDA compiler';
+    onProgress?.(`${target.name}: compiling the original with ZLUDA`);
+    const build = await buildOriginal({ plan, target, compiler }, zludaSeconds);
+    if ('skipped' in build) return build.skipped;
+    const object = await readCodeObject(build.bytes, FILE);
+    const program = gfxSpec(object, sha256(build.bytes), plan.source.entryName);
+    const { statementCount } = plan;
+    return { name: 'reference', program, tapped: false, isCached: true, statementCount };
+  });
+
+  /** What goes wrong in this side is not the port's doing, so it ends no check. */
+  private async runAlone(side: Side, input: Input): Promise<SideResult | string> {
+    const request = {
+      sides: [side],
+      launch: input.launch,
+      blocks: input.blocks,
+      disturbance: input.derived?.disturbance,
+      taps: layOutTaps([], [], () => 0),
+      keepStages: false,
+      instructionBudget: this.options.maxInstructions,
+    };
+    const { sides, stop } = await this.venue.run(request, () => undefined);
+    return stop ? `it stops on the emulator: ${stop.diagnostic.message}` : sides[0];
+  }
+}

@@ -1,0 +1,188 @@
+/**
+ * Where the `zluda` profile is known to be wrong, or cannot know what LLVM makes of the code. Only
+ * ZLUDA's own build can settle these. The conformance tests hold that every case in which the profile
+ * differs from zoc has a doubt.
+ */
+import { valueFlowOf } from '../analysis/value-flow.js';
+import type { InstructionForm } from '../instruction/form.js';
+import type { Instruction, PtxFunction, PtxModule } from '../syntax/ast.js';
+import { remembered } from '../../support/lazy.js';
+import { constancyOf, isConstant, literalBitsOf } from './constants.js';
+import {
+  asksOnlyUnderD4r,
+  demandsOf,
+  keepsHalvesUnderStock,
+  kernelModes,
+  type KernelModes,
+} from './denormal-modes.js';
+import { departureOf } from './doubtful-forms.js';
+import {
+  actingClassOf,
+  flushRule,
+  inheritsMode,
+  instructionsIn,
+  type FlushRule,
+} from './flushing.js';
+import { followResult, narrowedProductsOf } from './fused-products.js';
+import { isStrictModule } from './strict-mode.js';
+
+export interface Doubt {
+  readonly message: string;
+  readonly line: number;
+  /** The form, or the chain that starts at `line`. */
+  readonly instructions: readonly Instruction[];
+}
+
+interface Kernel extends KernelModes {
+  readonly flushes: FlushRule;
+  readonly isStrict: () => boolean;
+  readonly keepsHalvesUnderStock: boolean;
+}
+
+/** Gives the reason for a doubt about an instruction, to follow its mnemonic. */
+type Rule = (instruction: Instruction, fn: PtxFunction, kernel: Kernel) => string | undefined;
+
+const departures = new WeakMap<InstructionForm, string>();
+
+const departure: Rule = ({ form }) => {
+  const what = remembered(departures, form, () => departureOf(form) ?? '');
+  return what ? `is a form for which ZLUDA ${what}` : undefined;
+};
+
+const fusedPairAlone: Rule = (instruction, _, kernel) =>
+  asksOnlyUnderD4r(instruction) &&
+  instruction.form.types[0] === 'f16x2' &&
+  !kernel.keepsHalvesUnderStock
+    ? "keeps subnormals under d4r's ZLUDA, and flushes them under a stock one"
+    : undefined;
+
+/** A bf16 `min` becomes a comparison and a choice, and most float atomics become loops. */
+const partlyFlushed: Rule = ({ form }, _, { modes }) => {
+  const { name, types, spaces, vectorSize, options } = form;
+  const [type] = types;
+  const isExtreme = (name === 'minFloat' || name === 'maxFloat') && type.startsWith('bf16');
+  const isAtomic = (name === 'atom' || name === 'red') && /^b?f/.test(type);
+  const isInHardware = type === 'f32' && vectorSize === 1 && spaces[0] === 'global';
+  const follows = (isExtreme && !options.includes('NaN')) || (isAtomic && !isInHardware);
+  return follows && modes[actingClassOf(type)] === 'flush'
+    ? 'may flush subnormals, as the kernel does not ask to keep them throughout'
+    : undefined;
+};
+
+/** It does not matter if whatever reads the result flushes it anyway. */
+const unknownMode: Rule = (instruction, fn, { mixed }) => {
+  const { form } = instruction;
+  const inherits = (type: string): boolean =>
+    /^b?f/.test(type) && mixed.includes(actingClassOf(type)) && inheritsMode(form, type);
+  if (mixed.length === 0 || !form.types.some(inherits)) return undefined;
+  const { readers } = followResult(valueFlowOf(fn), instruction);
+  if (form.flushes && readers.every((reader) => reader.form.flushes)) return undefined;
+  return 'runs in whichever denormal mode was set last, as the kernel asks for both';
+};
+
+const ONES: Readonly<Record<string, bigint>> = {
+  f32: 0x3f80_0000n,
+  f16: 0x3c00n,
+  f16x2: 0x3c00_3c00n,
+};
+const SIGNS: Readonly<Record<string, bigint>> = {
+  f32: 0x8000_0000n,
+  f16: 0x8000n,
+  f16x2: 0x8000_8000n,
+};
+
+/** Whether LLVM makes a copy or a change of sign of it, which then flushes nothing. */
+function isIdentity({ opcode, form: { types }, operands }: Instruction, fn: PtxFunction): boolean {
+  const [type] = types;
+  if (!(type in ONES)) return false;
+  const [left, right] = operands.slice(1, 3).map((operand) => literalBitsOf(fn, operand));
+  const isOne = (bits?: bigint): boolean =>
+    bits !== undefined && (bits & ~SIGNS[type]) === ONES[type];
+  if (opcode === 'mul') return isOne(left) || isOne(right);
+  if (opcode === 'div') return isOne(right);
+  if (opcode === 'add') return left === SIGNS[type] || right === SIGNS[type];
+  return opcode === 'sub' && (right === 0n || left === SIGNS[type]);
+}
+
+const droppedFlush: Rule = (instruction, fn, { flushes, isStrict }) => {
+  const { form, operands } = instruction;
+  if (!demandsOf(instruction)[actingClassOf(form.types[0] ?? '')]) return undefined;
+  if (!flushes(form, form.types[0]) || form.opcode === 'cvt') return undefined;
+  const isSubnormal = (bits = 0n): boolean =>
+    form.types[0] === 'f32' && (bits & 0x7f80_0000n) === 0n && (bits & 0x7f_ffffn) !== 0n;
+  const hasSubnormal = operands.slice(1).some((each) => isSubnormal(literalBitsOf(fn, each)));
+  if (!hasSubnormal && !isIdentity(instruction, fn)) return undefined;
+  const { readers } = followResult(valueFlowOf(fn), instruction);
+  const isFlushedLater = readers.every(
+    ({ form: reader }) => demandsOf({ form: reader }).f32 && flushes(reader, 'f32'),
+  );
+  if ((isFlushedLater && !hasSubnormal) || isStrict()) return undefined;
+  return 'has a constant with which LLVM may simplify it, and so not flush';
+};
+
+/** emulator/zluda/approximations.ts folds these where their last operand is sure to be constant. */
+const FOLDING = ['rcp', 'div', 'sin', 'cos', 'tanh'];
+
+const unsureFold: Rule = ({ opcode, form, operands }, fn, { isStrict }) => {
+  if (!form.approximation || !FOLDING.includes(opcode)) return undefined;
+  const last = operands[operands.length - 1];
+  if (constancyOf(fn, last) === 'varying') return undefined;
+  if (isConstant(fn, last) && opcode !== 'tanh' && !isStrict()) return undefined;
+  return 'takes a value made of constants, for which LLVM may compute other bits than the card';
+};
+
+const RULES = [departure, fusedPairAlone, partlyFlushed, unknownMode, droppedFlush, unsureFold];
+
+function doubt(reason: string, ...instructions: readonly Instruction[]): Doubt {
+  const [{ mnemonic, firstLine }] = instructions;
+  return { message: `${mnemonic} ${reason}`, line: firstLine, instructions };
+}
+
+/** LLVM moves the negation to the source, and then no longer divides approximately. */
+function negatedApproximations(fn: PtxFunction, { isStrict }: Kernel): Doubt[] {
+  const flow = valueFlowOf(fn);
+  return flow.instructions.flatMap((first) => {
+    if (first.form.name !== 'divideApproximately' && first.form.name !== 'sin') return [];
+    const negation = followResult(flow, first).passedOn.find(({ opcode }) => opcode === 'neg');
+    return negation && !isStrict()
+      ? doubt('is negated, which LLVM may rewrite', first, negation)
+      : [];
+  });
+}
+
+/** Whether a chain that the profile merges is seen in parts, as when a cut runs through it. */
+export type SplitRule = (chain: readonly Instruction[]) => boolean;
+
+function narrowedProducts(fn: PtxFunction, { isStrict }: Kernel, isSplit: SplitRule): Doubt[] {
+  return [...narrowedProductsOf(fn).values()].flatMap(({ product, conversions, isFused }) => {
+    const chain = [product, ...conversions];
+    if ((isFused && !isSplit(chain)) || isStrict()) return [];
+    const reason = `is converted to f16 on line ${conversions[0].firstLine}, and LLVM may merge the two`;
+    return doubt(reason, ...chain);
+  });
+}
+
+/** @param functions An entry of the module, and all that it calls. */
+export function doubtsAbout(
+  module: PtxModule,
+  functions: readonly PtxFunction[],
+  ignoreDenormal: boolean,
+  isSplit: SplitRule = () => false,
+): Doubt[] {
+  const instructions = instructionsIn(functions);
+  const kernel: Kernel = {
+    ...kernelModes(instructions, ignoreDenormal),
+    flushes: flushRule(functions, ignoreDenormal),
+    isStrict: () => isStrictModule(module, ignoreDenormal),
+    keepsHalvesUnderStock: keepsHalvesUnderStock(instructions),
+  };
+  const doubts = functions.flatMap((fn) => [
+    ...instructionsIn([fn]).flatMap((instruction) => {
+      const reasons = RULES.flatMap((rule) => rule(instruction, fn, kernel) ?? []);
+      return reasons.slice(0, 1).map((reason) => doubt(reason, instruction));
+    }),
+    ...negatedApproximations(fn, kernel),
+    ...narrowedProducts(fn, kernel, isSplit),
+  ]);
+  return doubts.sort((first, second) => first.line - second.line);
+}
