@@ -7,7 +7,7 @@ import { staticSharedBytes } from '../emulator/ptx/program.js';
 import { badInput } from '../support/errors.js';
 import { cutEdits } from './cut/cut-edits.js';
 import { planCuts, type Cut, type CutAt } from './cut/cut.js';
-import { chooseModes, needsF32Subnormals, type ModeChoice } from '../ptx/zluda/denormal-modes.js';
+import { chooseModes, overrideModes, type ModeChoice } from '../ptx/zluda/denormal-modes.js';
 import { doubtsAbout, type Doubt } from '../ptx/zluda/doubts.js';
 import { checkGuards } from './cut/guards.js';
 import { contains, holdsPhase, type Region } from './cut/region.js';
@@ -195,16 +195,13 @@ function overrideOf(
   { zluda: { ignoreDenormal } }: Recipe,
 ): TakenOver {
   const choice = chooseModes([], instructions, ignoreDenormal);
-  // A kernel of its own has one known mode, and can flush by hand where the original does.
-  const keepsSubnormals = choice.mixed.includes('f32') && instructions.some(needsF32Subnormals);
-  const f32 = keepsSubnormals ? 'preserve' : choice.modes.f32;
-  const f16AndF64 = choice.mixed.includes('f16AndF64') ? 'preserve' : choice.modes.f16AndF64;
+  const modes = overrideModes(instructions, ignoreDenormal);
   const mixed = choice.mixed.filter((floats) => floats !== 'f32');
   return {
     nativeRanges: [{ first: 0, last: entry.statements.length - 1 }],
     edits: [],
     unsharedVariables: unsharedVariables(module, entry),
     keepsZludaArithmetic: false,
-    modeChoice: { ...choice, modes: { f32, f16AndF64 }, mixed },
+    modeChoice: { ...choice, modes, mixed },
   };
 }

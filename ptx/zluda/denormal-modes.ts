@@ -134,7 +134,9 @@ export function chooseModes(
       asked.add('preserve');
     }
     if (asked.size > 1) mixed.push(floats);
-    else if (asked.has('preserve')) modes[floats] = 'preserve';
+    // Where f16 is asked for in both modes, a port keeps subnormals and flushes by hand.
+    const isKept = asked.has('preserve') && (asked.size === 1 || floats === 'f16AndF64');
+    if (isKept) modes[floats] = 'preserve';
   }
   return { modes, pins, mixed };
 }
@@ -148,4 +150,14 @@ export function needsF32Subnormals(instruction: Instruction): boolean {
   const isBetweenWidths = opcode === 'cvt' && types.some((type) => /^b?f16|^e[45]m/.test(type));
   const isUnaffected = isBetweenWidths && rounding !== 'up' && rounding !== 'down';
   return demandsOf(instruction).f32 === 'preserve' && !isUnaffected;
+}
+
+/** A kernel of its own has one known mode, and can flush by hand where the original does. */
+export function overrideModes(
+  instructions: readonly Instruction[],
+  ignoreDenormal: boolean,
+): DenormalModes {
+  const { modes, mixed } = kernelModes(instructions, ignoreDenormal);
+  const keepsSubnormals = mixed.includes('f32') && instructions.some(needsF32Subnormals);
+  return keepsSubnormals ? { ...modes, f32: 'preserve' } : modes;
 }

@@ -2,7 +2,13 @@
 import type { InstructionForm } from '../instruction/form.js';
 import type { FormName } from '../instruction/table.js';
 import type { Instruction, PtxFunction } from '../syntax/ast.js';
-import { demandsOf, isRoundedDivision, kernelModes, type FloatClass } from './denormal-modes.js';
+import {
+  demandsOf,
+  isRoundedDivision,
+  kernelModes,
+  overrideModes,
+  type FloatClass,
+} from './denormal-modes.js';
 
 /** Whether the instruction's subnormal operands and results of that type count as zeros. */
 export type FlushRule = (form: InstructionForm, type: string) => boolean;
@@ -50,8 +56,12 @@ export function instructionsIn(functions: readonly PtxFunction[]): Instruction[]
 
 /** @param functions An entry and all that it calls. */
 export function flushRule(functions: readonly PtxFunction[], ignoreDenormal: boolean): FlushRule {
-  const { modes, mixed } = kernelModes(instructionsIn(functions), ignoreDenormal);
+  const instructions = instructionsIn(functions);
+  const { modes, mixed } = kernelModes(instructions, ignoreDenormal);
+  const ofPort = overrideModes(instructions, ignoreDenormal);
   return (form, type) => {
+    // Only `wmma` scales a product's f32 sums, and does so in the mode that a port is built in.
+    if (form.mma && type === 'f32') return ofPort.f32 === 'flush';
     if (handlesBitsOnly(form)) return false;
     const floats = actingClassOf(type);
     const kernelFlushes = modes[floats] === 'flush';

@@ -88,11 +88,13 @@ SPLICE_INLINE void accumulate(const Left &left, const Right &right, uint8_t *c,
   PRODUCTS(sum, other, one)                                                    \
   PRODUCTS(sum, other, other)
 
-MIXED_PRODUCTS(f16, e4m3, e5m2)
 MIXED_PRODUCTS(f32, e4m3, e5m2)
+#if !FLUSHING
+MIXED_PRODUCTS(f16, e4m3, e5m2)
+#endif
 
-// The FP8 WMMA changes none of the rest.
-#if !SPLICE_NATIVE_FP8
+// Neither the FP8 WMMA nor the mode for f32 changes any of the rest.
+#if !SPLICE_NATIVE_FP8 && !FLUSHING
 
 PRODUCTS(f16, f16, f16)
 PRODUCTS(f32, f16, f16)

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { DISTURBANCES, withDisturbance } from '../../emulator/numerics/matrix/disturbance.js';
 import { isFp8, type Element } from '../../emulator/numerics/matrix/elements.js';
+import { pinOf } from '../../ptx/zluda/denormal-modes.js';
 import { fillOperand, FLAVOURS } from '../../scripts/record-matrix-operands.js';
 import { Random } from '../../support/random.js';
 import { DEFAULT_TARGETS, parseTarget } from '../../support/target.js';
@@ -105,7 +106,9 @@ describe.each(DEFAULT_TARGETS)('the matrix headers on %s', (name) => {
   it.each(forms)("gives the bits of PTX's $depth mma of $a and $b into $sum", (form) => {
     const kernelName = [form.depth, form.sum, form.a, form.b].join('_');
     const profiles = ON_WMMA_IN_ZLUDA.includes(kernelName) ? ['wmma', 'zluda'] : ['wmma'];
-    const references = profiles.map((profile) => ptxReference(target, twoMmas(form), profile));
+    const references = profiles.map((profile) =>
+      ptxReference(target, pinOf('f32', 'preserve') + twoMmas(form), profile),
+    );
     const native = kernel(kernelName);
     const operands = operandsOf(form);
     const disturbances = sumElement(form) === 's32' ? [] : [DISTURBANCES[2]];
@@ -155,4 +158,22 @@ describe.each(DEFAULT_TARGETS)('the matrix headers on %s', (name) => {
       expectSame(run(kernel(kernelName), tileStart), expected);
     }
   });
+});
+
+it('flushes scaled f32 sums as the reference does, in a kernel that asks for no subnormals', async () => {
+  const target = parseTarget('gfx1201');
+  const flags = ['-fgpu-flush-denormals-to-zero', '-DFLUSHING'];
+  const kernel = await buildKernels('matrix.hip', target, flags);
+  for (const form of FORMS.filter(
+    ({ sum, a, depth }) => sum === 'f32' && isFp8(a) && depth === 'full',
+  )) {
+    const random = new Random(1);
+    const [a, b] = operandsOf(form);
+    // Products of zero let the smallest sums through.
+    const tiny = () => a.map(() => random.uint32() & 0x8fffffff);
+    const operands = [a.fill(0, a.length / 2), b, tiny(), tiny()];
+    const actual = run(kernel(`full_f32_${form.a}_${form.b}`), operands);
+    const expected = run(ptxReference(target, twoMmas(form), 'wmma'), operands);
+    expect(differences(actual.d, expected.d)).toEqual([]);
+  }
 });

@@ -120,3 +120,12 @@ describe('a verdict under wmma', () => {
     expect(status).toBe(0);
   });
 });
+
+it("keeps a product's f16 subnormals in a kernel that asks for both modes", () => {
+  const zeros = [0, 1, 2, 3, 4, 5, 7].map((index) => `mov.b32 r${index}, 0;`).join(' ');
+  const text = kernelText([zeros, 'mov.b32 r6, 1;', HALF, BOTH_MODES, 'st.global.b32 [to], r6;']);
+  const profile = parseProfile('wmma', { target: parseTarget('gfx1201') });
+  const program = ptxProgram(parsePtx(text, 'k.ptx'), 'k', { profile });
+  const launch = launchOf([new Uint32Array(1), new Uint32Array(1)], [32, 1, 1]);
+  expect(new Uint32Array(runLaunch(program, launch).allocations[1].buffer)[0]).toBe(1);
+});

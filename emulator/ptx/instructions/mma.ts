@@ -6,6 +6,7 @@ import type { RoutineCall } from '../../simd/routine-calls.js';
 import { withFlushedSums } from '../../zluda/flushed-sums.js';
 import type { MmaFunction, ProductForm } from '../../numerics/matrix/product-form.js';
 import { mmaFor, type FastMma } from '../../numerics/matrix/mma.js';
+import { flushingScaledSums } from '../../numerics/matrix/scaled-sums.js';
 import { isRadeonProfile } from '../../numerics/profile.js';
 import { simd } from '../../simd/routines.js';
 import type { Decoder } from '../decode/decoder.js';
@@ -83,11 +84,10 @@ export function productFormOf(op: Decoder): ProductForm {
 function multiplicationOf(op: Decoder): { product: Product; words: readonly number[] } {
   const { m, n, k, layouts, types } = op.required(op.form.mma);
   if (op.form.rounding && types.d !== 'f64') throw op.notModelled();
-  const product = productFor(op, {
-    ...productFormOf(op),
-    aLayout: layouts[0],
-    bLayout: layouts[1],
-  });
+  const form = { ...productFormOf(op), aLayout: layouts[0], bLayout: layouts[1] };
+  const plain = productFor(op, form);
+  const flushing = flushes(op, 'f32') && flushingScaledSums(plain.run, op.profile, form);
+  const product = flushing ? { run: flushing, callsOn: undefined } : plain;
   // Volta's m8n8k4 is four products side by side.
   const products = m === 8 && k === 4 && types.a === 'f16' ? 4 : 1;
   const words = [m * n, m * k, k * n, m * n].map(
