@@ -143,7 +143,7 @@ const OPTIONS: Readonly<Record<keyof SharedOptions, () => Option>> = {
   zluda: () =>
     new Option(
       '--zluda <path>',
-      "ZLUDA's zoc or d4r_emit, its folder, or `none` (default: SPLICE_ZLUDA, then PATH)",
+      "ZLUDA's zoc or d4r_emit, its folder, or `none` for no module.hsaco around a cut (default: SPLICE_ZLUDA, then PATH, then splice's translation)",
     ),
   zludaSeconds: () =>
     new Option(

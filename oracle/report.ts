@@ -156,8 +156,10 @@ export interface BuildReport {
   readonly inlined: InlinedResources;
   /** What clang said of the release build. Older reports lack it. */
   readonly warnings?: readonly Diagnostic[];
-  /** module.hsaco. That of a cut needs a ZLUDA compiler. */
+  /** module.hsaco. */
   readonly module?: ModuleReport;
+  /** Why there is none, unless the user turned it off. */
+  readonly moduleRefusal?: Diagnostic;
 }
 
 /** Of one kernel on one target. */

@@ -7,6 +7,8 @@ import type { StageSource } from './taps/stages.js';
 import type { TranslationJob } from './translate/frame.js';
 import { translateCuts, translateKernel } from './translate/translate.js';
 
+export { translateKernel };
+
 export function translationJob(
   kernel: PtxKernel,
   { native, zluda }: Recipe,

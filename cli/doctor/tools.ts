@@ -47,7 +47,7 @@ export function surveyTools(zluda: string | undefined): Promise<ToolReport[]> {
     survey(() => zludaCompiler(zluda), {
       name: 'ZLUDA compiler',
       required: false,
-      enables: 'module.hsaco, which check then runs whole and package ships',
+      enables: "ZLUDA's own code around the cuts in module.hsaco, in place of splice's translation",
       howToGet: HOW_TO_GET_ZLUDA,
     }),
     survey(zludaLibrary, {

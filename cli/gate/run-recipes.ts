@@ -13,14 +13,13 @@ import { nativeFile } from '../../splicer/native/native-input.js';
 import { SPLICED_FILE, type SplicePlan } from '../../splicer/plan.js';
 import type { LoadedRecipe } from '../../splicer/recipe/recipe.js';
 import { unifiedDiff } from '../../splicer/unified-diff.js';
-import { isZludaTurnedOff } from '../../splicer/zluda/find-compiler.js';
 import { asSpliceError, badInput } from '../../support/errors.js';
 import { formatCommand } from '../../support/install.js';
 import { formatCostTables } from '../costs/text.js';
 import type { SharedOptions } from '../options.js';
 import { formatCoverageTables } from '../terminal/coverage.js';
 import { formatDiagnostic, indent } from '../terminal/diagnostic.js';
-import { SKIPPED_MODULE_LINE } from '../terminal/module-lines.js';
+import { formatSkippedModules } from '../terminal/module-lines.js';
 import { withProgress } from '../terminal/progress.js';
 import { formatInputs, formatPlans, formatTarget } from '../terminal/verdict.js';
 import type { RecipeResult } from './result.js';
@@ -145,13 +144,11 @@ function diffOf({ edits, source }: SplicePlan): string {
 function closingLines({ targets }: RecipeOutcome, goal: Goal, options: GoalOptions): string[] {
   const reports = targets.map(({ report }) => report);
   const declarations = goal === 'cut' ? reports[0].cuts.map((cut) => cut.declaration) : [];
-  const wantsModule = goal !== 'cut' && !isZludaTurnedOff(options.zluda);
-  const skipped = wantsModule && !reports[0].build?.module ? [SKIPPED_MODULE_LINE] : [];
   const written = options.out === undefined ? [] : [`wrote   ${options.out}`];
   return [
     ...declarations,
     ...formatInputs(reports),
-    ...skipped,
+    ...formatSkippedModules(reports),
     ...written,
     ...replayLines(targets, options.out),
   ];

@@ -3,10 +3,17 @@ import type { TargetReport } from '../../oracle/report.js';
 import type { LaunchWords } from '../../splicer/override/launch-words.js';
 import { COMPILER_NAMES, HOW_TO_GET_ZLUDA } from '../../splicer/zluda/find-compiler.js';
 import { MODULE_FILE } from '../../splicer/zluda/job.js';
+import { headline } from '../../support/errors.js';
 import { colors } from './colors.js';
 import { counted } from './layout.js';
 
-export const SKIPPED_MODULE_LINE = `skipped ${MODULE_FILE}, for want of a ZLUDA compiler: ${HOW_TO_GET_ZLUDA}`;
+export function formatSkippedModules(reports: readonly TargetReport[]): string[] {
+  const lines = reports.flatMap(({ build }) => {
+    if (!build?.moduleRefusal) return [];
+    return `skipped ${MODULE_FILE}: ${headline(build.moduleRefusal)}. Instead, ${HOW_TO_GET_ZLUDA}`;
+  });
+  return [...new Set(lines)];
+}
 
 export function formatModule({ build, check }: TargetReport): string[] {
   if (!build?.module) return [];
@@ -17,7 +24,8 @@ export function formatModule({ build, check }: TargetReport): string[] {
     scratchBytes > 0 ? `${scratchBytes} bytes of scratch per lane` : 'no scratch',
   ];
   const outcome = check?.verdict === 'bit-exact' ? `; ${describeRun(check.moduleChecked)}` : '';
-  const summary = `${MODULE_FILE} by ${COMPILER_NAMES[route]}: ${facts.join(', ')}${outcome}`;
+  const maker = route === 'translated' ? 'translation' : COMPILER_NAMES[route];
+  const summary = `${MODULE_FILE} by ${maker}: ${facts.join(', ')}${outcome}`;
   const warnings = unsharedVariables.map((name) =>
     colors.yellow(`an override has its own copy of ${name}, which the host cannot set or read`),
   );
@@ -36,5 +44,5 @@ function describeLaunching({ prep, blockDepth, gridWidth, posts }: LaunchWords):
 
 function describeRun(moduleChecked: boolean | undefined): string {
   if (moduleChecked) return 'run whole, with identical buffers';
-  return "NOT run, which needs a run to the end, every image's texels, and ZLUDA's arithmetic outside the cuts";
+  return "NOT run, which needs a run to the end, every image's texels, and the reference's arithmetic outside the cuts";
 }

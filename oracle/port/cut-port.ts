@@ -14,17 +14,18 @@ import type { Place, StageSource } from '../../splicer/taps/stages.js';
 import { tapEdits } from '../../splicer/taps/tap-ptx.js';
 import { isCounted } from '../../splicer/taps/tap-table.js';
 import { announceCall } from '../../splicer/taps/visit-counts.js';
-import { buildModule, type BuiltModule } from '../../splicer/zluda/build-module.js';
-import type { ZludaCompiler } from '../../splicer/zluda/find-compiler.js';
+import type { BuiltModule } from '../../splicer/zluda/build-module.js';
 import { MODULE_FILE } from '../../splicer/zluda/job.js';
 import { sha256 } from '../../support/cache.js';
 import { cannotRun } from '../../support/errors.js';
 import { lazy } from '../../support/lazy.js';
 import { requireLlvm } from '../../support/llvm.js';
+import { inOrder } from '../../support/promises.js';
 import type { Target } from '../../support/target.js';
 import { inlinedKernel } from '../costs/built-kernels.js';
 import { gfxSpec, ptxSpec, type PtxSpec } from '../run/program-spec.js';
 import type { Side } from '../run/request.js';
+import { computesAs, makeModule, type ModuleMaker } from './cut-module.js';
 import type { NativeTaps, Port, Shipment } from './port.js';
 
 export class CutPort implements Port {
@@ -36,14 +37,17 @@ export class CutPort implements Port {
   constructor(
     readonly plan: SplicePlan,
     private readonly target: Target,
-    private readonly compiler: ZludaCompiler | undefined,
+    private readonly maker: ModuleMaker,
   ) {}
 
   readonly ship = lazy(async (): Promise<Shipment> => {
-    const { plan, target, compiler } = this;
-    const release = await releaseFiles(await this.builds.release());
-    const { bitcode, bitcodeName, resources, warnings } = release;
-    const module = compiler && (await buildModule({ plan, target, compiler, bitcode }));
+    const { plan } = this;
+    const native = await this.builds.release();
+    const [release, { module, refusal }] = await inOrder([
+      releaseFiles(native),
+      makeModule(this.maker, plan, native),
+    ]);
+    const { bitcodeName, resources, warnings } = release;
     const { version } = await requireLlvm();
     return {
       build: {
@@ -52,6 +56,7 @@ export class CutPort implements Port {
         inlined: resources,
         warnings,
         module: module?.report,
+        moduleRefusal: refusal,
       },
       kernels: [inlinedKernel(plan, resources)],
       release,
@@ -89,10 +94,8 @@ export class CutPort implements Port {
   async shippedSides(profile: Profile): Promise<Side[]> {
     const release = await this.releaseSide(profile);
     const { module } = await this.ship();
-    // The reference must compute the code around the cuts as ZLUDA's build of it does.
-    const agrees =
-      profile.name === 'zluda' || (profile.name === 'wmma' && !this.plan.keepsZludaArithmetic);
-    return module && agrees ? [release, await this.moduleSide(module)] : [release];
+    if (!module || !computesAs(profile, module, this.plan)) return [release];
+    return [release, await this.moduleSide(module)];
   }
 
   /** The spliced PTX that ships, calling the release build in its inlined form. */
@@ -113,9 +116,9 @@ export class CutPort implements Port {
     return { name: 'release', program, tapped: false };
   }
 
-  private async moduleSide({ bytes, report }: BuiltModule): Promise<Side> {
+  private async moduleSide({ bytes, withLines = bytes }: BuiltModule): Promise<Side> {
     const { source, recipe } = this.plan;
-    const object = await readCodeObject(bytes, MODULE_FILE);
+    const object = await readCodeObject(withLines, MODULE_FILE);
     const { prep, blockDepth, gridWidth, posts } = readLaunchWords(object, source.entryName);
     // d4r would follow these words, and so run something that no side of the check ran.
     if (prep || blockDepth || gridWidth || posts.length > 0) {
@@ -125,7 +128,7 @@ export class CutPort implements Port {
         hint: 'Remove its d4r_ words and its prep and post kernels, or check the code object under `kernels`.',
       });
     }
-    const program = gfxSpec(object, report.sha256, source.entryName);
+    const program = gfxSpec(object, sha256(withLines), source.entryName);
     return { name: 'module', program, tapped: false };
   }
 

@@ -1,7 +1,7 @@
 import { OverrideBuilder } from '../../splicer/override/build.js';
 import type { SplicePlan } from '../../splicer/plan.js';
-import { findZludaCompiler } from '../../splicer/zluda/find-compiler.js';
 import type { Target } from '../../support/target.js';
+import { moduleMaker } from './cut-module.js';
 import { CutPort } from './cut-port.js';
 import { OverridePort } from './override-port.js';
 import type { Port } from './port.js';
@@ -17,6 +17,6 @@ export function makePorts(plans: readonly SplicePlan[], target: Target, zluda?: 
     const settings = plan.recipe.override;
     return settings
       ? new OverridePort(plan, target, settings, overrides)
-      : new CutPort(plan, target, findZludaCompiler(zluda));
+      : new CutPort(plan, target, moduleMaker(zluda));
   });
 }

@@ -2,18 +2,17 @@
 import { readCodeObject, type CodeObject } from '../../emulator/rdna/code-object.js';
 import type { GfxKernel } from '../../emulator/rdna/object/kernels.js';
 import { sha256 } from '../../support/cache.js';
-import { badInput, type Diagnostic } from '../../support/errors.js';
+import type { Diagnostic } from '../../support/errors.js';
 import type { Target } from '../../support/target.js';
-import { DENORMAL_ATTRIBUTES } from '../native/backend.js';
 import type { Build } from '../native/compile.js';
-import { generateObject, linkObject } from '../native/generate-object.js';
 import { nativeFile, nativeIr, nativeKindOf } from '../native/native-input.js';
 import { readPrebuilt } from '../native/offload-bundle.js';
-import { withoutSourcePath } from '../native/prepare-ir.js';
 import { NO_OUTLINE, type NativeOutline } from '../native/read-source.js';
 import type { SplicePlan } from '../plan.js';
 import type { OverrideSettings } from '../recipe/recipe.js';
+import type { BuiltModule } from '../zluda/build-module.js';
 import { checkKernels } from './check-kernels.js';
+import { checkProcessor, kernelOptions, linkKernel } from './compile-kernel.js';
 import { readLaunchWords, type LaunchWords } from './launch-words.js';
 
 interface CompiledObject {
@@ -41,7 +40,7 @@ export class OverrideBuilder {
   constructor(private readonly target: Target) {}
 
   async build(plan: SplicePlan, settings: OverrideSettings, build: Build): Promise<Override> {
-    const options = compilerOptions(plan, settings);
+    const options = kernelOptions(plan.host, settings);
     const key = JSON.stringify([
       plan.recipe.native,
       plan.translation && plan.source.entryName,
@@ -67,9 +66,9 @@ export class OverrideBuilder {
       nativeKindOf(plan.recipe) === 'code-object'
         ? undefined
         : await nativeIr(plan, target, build, options);
-    const [bytes, withLines = bytes] = code
-      ? await link(code.ir, target, file)
-      : [await readPrebuilt(file, target)];
+    const { bytes, withLines = bytes }: Pick<BuiltModule, 'bytes' | 'withLines'> = code
+      ? await linkKernel(code.ir, target, file)
+      : { bytes: await readPrebuilt(file, target) };
     const object = await readCodeObject(withLines, file);
     const isGeneric = object.processor === `${target.family}-generic`;
     if (!isGeneric) checkProcessor(object.processor, target, file);
@@ -84,39 +83,4 @@ export class OverrideBuilder {
       warnings,
     };
   }
-}
-
-/** d4r passes over a code object that does not load, and runs the original. */
-function checkProcessor(processor: string, target: Target, file: string): void {
-  if (processor === target.processor) return;
-  throw badInput('wrong-processor', `this was built for ${processor}, not ${target.processor}`, {
-    location: { file },
-    hint: 'Name its target in `targets`, or write {processor} in the path to have a file for each.',
-  });
-}
-
-/** The kernel runs in the denormal modes that ZLUDA gives the original. */
-function compilerOptions(
-  { host }: SplicePlan,
-  { waveSize, workgroupMode }: OverrideSettings,
-): string[] {
-  const { f32, f16AndF64 } = host.denormals;
-  return [
-    waveSize === 64 ? '-mwavefrontsize64' : '-mno-wavefrontsize64',
-    workgroupMode === 'cu' ? '-mcumode' : '-mno-cumode',
-    '-mcode-object-version=5',
-    ...['-Xclang', `-fdenormal-fp-math=${DENORMAL_ATTRIBUTES[f16AndF64]}`],
-    ...['-Xclang', `-fdenormal-fp-math-f32=${DENORMAL_ATTRIBUTES[f32]}`],
-  ];
-}
-
-/** Links one object file twice: without its line tables, and with them. */
-async function link(ir: string, target: Target, source: string): Promise<[Uint8Array, Uint8Array]> {
-  // Each function's attributes name its processor and wave size.
-  for (const [, processor] of ir.matchAll(/"target-cpu"="([^"]*)"/g)) {
-    checkProcessor(processor, target, source);
-  }
-  const args = ['-mtriple=amdgcn-amd-amdhsa', `-mcpu=${target.processor}`];
-  const { stdout: object } = await generateObject(withoutSourcePath(ir), args, source);
-  return Promise.all([linkObject(object, source, ['--strip-debug']), linkObject(object, source)]);
 }

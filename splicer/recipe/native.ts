@@ -13,7 +13,7 @@ export const nativeSchema = z
     /** Instead of `source`: derive the code from the PTX at every build. */
     translate: z.boolean().optional(),
     /** The x of every launch's block. A translation traps on another, or without this on one that 32 does not divide. */
-    blockWidth: z.int().min(1).max(1024).optional(),
+    blockWidth: z.union([z.int().min(1).max(1024), z.literal('any')]).optional(),
     includes: z.array(filePath).default([]),
     defines,
     /** For clang, after splice's own. */

@@ -13,8 +13,8 @@ export interface TranslationJob {
   /** Whether f32 instructions flush even without `.ftz`. */
   readonly ignoresDenormals: boolean;
   readonly maxThreads: number;
-  /** The block's x, if the recipe states it. */
-  readonly blockWidth: number | undefined;
+  /** The block's x. Undefined stands for any multiple of 32. */
+  readonly blockWidth: number | 'any' | undefined;
   /** Those that get taps. */
   readonly stages: readonly StageSource[];
 }

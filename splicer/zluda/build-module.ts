@@ -19,8 +19,8 @@ import { zludaSettings } from './settings.js';
 
 export interface ModuleReport extends ModuleResources {
   readonly sha256: string;
-  /** `native` for a kernel that is replaced whole, which ZLUDA does not compile. */
-  readonly route: ZludaRoute | 'native';
+  /** `native` is a kernel that is replaced whole. In `translated`, splice's own code surrounds the cuts. */
+  readonly route: ZludaRoute | 'native' | 'translated';
   readonly compiler: string;
   /** What d4r's ZLUDA must be given to compile the original with the same arithmetic. */
   readonly settings: Readonly<Record<string, string>>;
@@ -34,6 +34,8 @@ export interface ModuleReport extends ModuleResources {
 
 export interface BuiltModule {
   readonly bytes: Uint8Array;
+  /** The same code with line tables, if splice compiled it. */
+  readonly withLines?: Uint8Array;
   readonly report: ModuleReport;
 }
 

@@ -1,16 +1,12 @@
 /** A whole kernel, which becomes an override. */
 import type { Variable } from '../../../ptx/syntax/ast.js';
+import { wrapperName } from '../../native/words-wrapper.js';
 import type { Frame, FrameExit, TranslationJob } from '../frame.js';
 import type { Builder } from '../ir/builder.js';
 import type { Value } from '../ir/graph.js';
 import { input } from '../ir/operations.js';
 import { U64 } from '../ir/types.js';
 import { OwnVariables } from './variables.js';
-
-/** The function through which a translated kernel calls a cut. It takes two arrays of words. */
-export function wrapperName(callee: string): string {
-  return `${callee}.words`;
-}
 
 export class KernelFrame implements Frame {
   readonly first = 0;

@@ -79,16 +79,17 @@ function requiredBlock({ kernel }: TranslationJob): number[] | undefined {
 /** Only matrix code gains from knowing how threads lie in warps, so no other assumes anything. */
 function blockShapeOf(job: TranslationJob, instructions: readonly Instruction[]): BlockShape {
   const { maxThreads, blockWidth } = job;
-  const extents = requiredBlock(job) ?? (blockWidth === undefined ? [] : [blockWidth]);
-  const hasWholeRows =
-    extents.length > 0 ? extents[0] % 32 === 0 : instructions.some(({ form }) => form.mma);
+  const extents = requiredBlock(job) ?? (typeof blockWidth === 'number' ? [blockWidth] : []);
+  const assumesRows = blockWidth === undefined && instructions.some(({ form }) => form.mma);
+  const hasWholeRows = extents.length > 0 ? extents[0] % 32 === 0 : assumesRows;
   return { extents, maxThreads, hasWholeRows };
 }
 
 function start(context: Context): void {
   const { build, variables, frame, blockShape, job } = context;
-  if (!requiredBlock(job) && (blockShape.hasWholeRows || job.blockWidth)) {
-    const test = job.blockWidth ? `== ${job.blockWidth}` : '% 32 == 0';
+  const width = blockShape.extents.at(0);
+  if (!requiredBlock(job) && (blockShape.hasWholeRows || width)) {
+    const test = width ? `== ${width}` : '% 32 == 0';
     build.append(effect(`require(block_size().x ${test})`, [], VOID, { space: 'local' }));
   }
   for (const [register, text] of frame.liveIns) {

@@ -1,0 +1,42 @@
+/** Who builds the module.hsaco around a port's cuts. */
+import type { Profile } from '../../emulator/numerics/profile.js';
+import type { NativeModule } from '../../splicer/native/build.js';
+import { hookBitcode } from '../../splicer/native/prepare-ir.js';
+import { buildAroundCuts } from '../../splicer/override/around-cuts.js';
+import type { SplicePlan } from '../../splicer/plan.js';
+import { NOT_TRANSLATED } from '../../splicer/translate/refusal.js';
+import { buildModule, type BuiltModule } from '../../splicer/zluda/build-module.js';
+import { findZludaCompiler, isZludaTurnedOff, type ZludaCompiler } from '../../splicer/zluda/find-compiler.js';
+import { SpliceError, type Diagnostic } from '../../support/errors.js';
+import { inOriginalLines } from '../check/findings.js';
+
+export type ModuleMaker = ZludaCompiler | 'translator' | 'none';
+
+export function moduleMaker(zluda: string | undefined): ModuleMaker {
+  return isZludaTurnedOff(zluda) ? 'none' : (findZludaCompiler(zluda) ?? 'translator');
+}
+
+/** Cuts can be checked, and built by ZLUDA, even if the translator refuses the code around them. */
+export async function makeModule(
+  maker: ModuleMaker,
+  plan: SplicePlan,
+  { target, ir }: NativeModule,
+): Promise<{ module?: BuiltModule; refusal?: Diagnostic }> {
+  if (maker === 'none') return {};
+  if (maker !== 'translator') {
+    const bitcode = await hookBitcode(ir());
+    return { module: await buildModule({ plan, target, compiler: maker, bitcode }) };
+  }
+  try {
+    return { module: await buildAroundCuts(plan, target, ir()) };
+  } catch (error) {
+    if (!(error instanceof SpliceError) || error.diagnostic.code !== NOT_TRANSLATED) throw error;
+    return { refusal: inOriginalLines(plan, error.diagnostic) };
+  }
+}
+
+/** Whether the reference, under this profile, computes the code around the cuts as the module does. */
+export function computesAs({ name }: Profile, { report }: BuiltModule, plan: SplicePlan): boolean {
+  const own = report.route === 'translated' ? 'wmma' : 'zluda';
+  return name === own || (['zluda', 'wmma'].includes(name) && !plan.keepsZludaArithmetic);
+}
