@@ -1,4 +1,7 @@
 /** The native source of a recipe that asks for a translation. */
+import { reachOf } from '../emulator/ptx/layout/reach.js';
+import { flushRule } from '../ptx/zluda/flushing.js';
+import { isFusedWithNarrowing, narrowedProductsOf } from '../ptx/zluda/fused-products.js';
 import type { Cut } from './cut/cut.js';
 import type { PtxKernel } from './kernel.js';
 import type { HostKernel } from './native/backend.js';
@@ -15,8 +18,17 @@ export function translationJob(
   { denormals, maxThreads }: HostKernel,
   stages: readonly StageSource[],
 ): TranslationJob {
-  const settings = { ignoresDenormals: zluda.ignoreDenormal, blockWidth: native.blockWidth };
-  return { kernel, denormals, maxThreads, stages, ...settings };
+  const functions = [...reachOf(kernel.entry).functions];
+  const flushes = flushRule(functions, zluda.ignoreDenormal);
+  const narrowedProducts = new Set(
+    functions.flatMap((fn) =>
+      [...narrowedProductsOf(fn).keys()].filter((product) =>
+        isFusedWithNarrowing(kernel.module, fn, product, zluda.ignoreDenormal),
+      ),
+    ),
+  );
+  const { blockWidth } = native;
+  return { kernel, denormals, flushes, narrowedProducts, maxThreads, blockWidth, stages };
 }
 
 export function translate(job: TranslationJob, cuts: readonly Cut[]): string {

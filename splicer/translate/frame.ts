@@ -1,6 +1,7 @@
 /** What surrounds translated code: a kernel of its own, or the function that a cut calls. */
 import type { Instruction, Register, Variable } from '../../ptx/syntax/ast.js';
 import type { DenormalModes } from '../../ptx/zluda/denormal-modes.js';
+import type { FlushRule } from '../../ptx/zluda/flushing.js';
 import type { PtxKernel } from '../kernel.js';
 import type { StageSource } from '../taps/stages.js';
 import type { Builder } from './ir/builder.js';
@@ -10,8 +11,10 @@ export interface TranslationJob {
   readonly kernel: PtxKernel;
   /** The modes that the native code runs in. */
   readonly denormals: DenormalModes;
-  /** Whether f32 instructions flush even without `.ftz`. */
-  readonly ignoresDenormals: boolean;
+  /** Which instructions flush subnormals in the reference. */
+  readonly flushes: FlushRule;
+  /** The products that the reference rounds straight to f16. */
+  readonly narrowedProducts: ReadonlySet<Instruction>;
   readonly maxThreads: number;
   /** The block's x. Undefined stands for any multiple of 32. */
   readonly blockWidth: number | 'any' | undefined;

@@ -96,10 +96,11 @@ function funnelShift(site: Site, low: Value, high: Value, count: Value): Value {
   return build.part(shifted, Number(site.has('l')), 32);
 }
 
-function bitMask(site: Site, position: Value, length: Value): Value {
-  const { build } = site;
-  const ones = build.add(build.integer('shl', build.constant(64, 1), limited(site, length)), -1);
-  return build.resize(build.integer('shl', ones, limited(site, position)), 32);
+/** ZLUDA wraps the counts even for `.clamp`. */
+function bitMask({ build }: Site, ...counts: Value[]): Value {
+  const [position, length] = counts.map((count) => build.integer('and', count, 31));
+  const ones = build.add(build.integer('shl', build.constant(32, 1), length), -1);
+  return build.integer('shl', ones, position);
 }
 
 function permute(site: Site, a: Value, b: Value, c: Value): Value {

@@ -1,9 +1,9 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#comparison-and-selection-instructions
 import type { Value } from '../ir/graph.js';
-import { pure } from '../ir/operations.js';
+import { call, pure } from '../ir/operations.js';
 import { BOOL, F32, FLOAT_TYPES, U32, unsigned } from '../ir/types.js';
 import { isSignedType, type Site } from '../ssa/site.js';
-import { asFlushing, floatType, requireSubnormals } from './float-modes.js';
+import { asFlushing, floatType, flushesType, requireSubnormals } from './float-modes.js';
 import { cppInteger, giving, type Lowerings } from './lowering.js';
 
 const INTEGER_TESTS = {
@@ -95,7 +95,7 @@ function selectBySign(site: Site, a: Value, b: Value, c: Value): Value {
   const { build } = site;
   const isFirst =
     site.typeOf(3) === 'f32'
-      ? build.apply(pure('$0 >= 0', [F32], BOOL), asFlushing(site, c, F32))
+      ? build.apply(call(`is_not_negative<${flushesType(site, F32)}>`, [U32], BOOL), c)
       : build.apply(pure('int32_t($0) >= 0', [U32], BOOL), c);
   return build.select(isFirst, a, b, FLOAT_TYPES[site.type]);
 }

@@ -9,6 +9,7 @@ import {
   directedRounding,
   floatType,
   flushed,
+  flushesType,
   requireSubnormals,
 } from './float-modes.js';
 import { callOnIntegers, cppInteger, giving, type Lowerings } from './lowering.js';
@@ -58,10 +59,16 @@ function floatToInteger(site: Site, value: Value): Value {
   );
 }
 
+export function widened({ build }: Site, value: Value, from: ValueType): Value {
+  const name = from === F16 ? 'widen-half' : undefined;
+  return build.apply(pure('widen_to<float>($0)', [from], F32, { name }), value);
+}
+
 function converted(site: Site, value: Value, from: ValueType, to: ValueType): Value {
   if (from === to) return value;
-  if (to === F64 || (to === F32 && from !== F64))
-    return site.build.apply(call(`widen_to<${to.name}>`, [from], to), value);
+  if (to === F16 && value.is('widen-half')) return value.args[0];
+  if (to === F32 && from !== F64) return widened(site, value, from);
+  if (to === F64) return site.build.apply(call('widen_to<double>', [from], to), value);
   const rounding = directedRounding(site);
   return site.build.apply(
     call(`round_to<${to.name}${rounding ? `, ${rounding}` : ''}>`, [from], to),
@@ -74,7 +81,7 @@ function floatToFloat(site: Site, value: Value): Value {
   const { form } = site;
   const [to, from] = form.types.map((type) => floatType(site, type));
   const isCopy = to === from && !form.integralRounding;
-  if (isCopy && to === F32 && form.flushes) return clamped(site, flushed(site, value, F32), to);
+  if (isCopy && to === F32 && flushesType(site, F32)) return clamped(site, flushed(site, value, F32), to);
   const whole = toIntegral(site, flushingSingle(site, value, from), from);
   return clamped(site, flushingSingle(site, converted(site, whole, from, to), to), to);
 }

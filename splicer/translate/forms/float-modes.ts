@@ -2,11 +2,8 @@
  * Native code has one denormal mode and one rounding mode throughout, while each PTX instruction
  * names its own. Where the two differ, the difference is made up here.
  */
-import {
-  demandsOf,
-  needsF32Subnormals,
-  type FloatClass,
-} from '../../../ptx/zluda/denormal-modes.js';
+import { demandsOf, needsF32Subnormals } from '../../../ptx/zluda/denormal-modes.js';
+import { actingClassOf, inheritsMode } from '../../../ptx/zluda/flushing.js';
 import type { Value } from '../ir/graph.js';
 import { call, pure } from '../ir/operations.js';
 import { FLOAT_TYPES, type ValueType } from '../ir/types.js';
@@ -29,25 +26,35 @@ export function directedRounding({ form }: Site): string | undefined {
   return DIRECTED[form.rounding ?? ''];
 }
 
-function classOf(type: ValueType): FloatClass {
-  return type.name === 'float' ? 'f32' : 'f16AndF64';
+function ptxNameOf(type: ValueType): string {
+  return Object.keys(FLOAT_TYPES).find((name) => FLOAT_TYPES[name] === type) ?? type.name;
 }
 
 /** Flushing can be added by hand, but subnormals that the hardware flushed are gone. */
 export function requireSubnormals(site: Site): void {
-  const { instruction, context } = site;
-  const { denormals, ignoresDenormals } = context.job;
-  const losesSingles =
-    denormals.f32 === 'flush' && !ignoresDenormals && needsF32Subnormals(instruction);
-  const losesOthers =
-    denormals.f16AndF64 === 'flush' && demandsOf(instruction).f16AndF64 === 'preserve';
-  if (!losesSingles && !losesOthers) return;
-  throw site.refuse('it keeps subnormals, and the code around the range makes ZLUDA flush them');
+  const { instruction, form, context } = site;
+  const { denormals, flushes } = context.job;
+  const dependsOnMode = (type: string): boolean =>
+    inheritsMode(form, type) ||
+    (actingClassOf(type) === 'f32'
+      ? needsF32Subnormals(instruction)
+      : demandsOf(instruction).f16AndF64 === 'preserve');
+  const losesSubnormals = (type: string): boolean =>
+    denormals[actingClassOf(type)] === 'flush' && !flushes(form, type) && dependsOnMode(type);
+  const sources = form.opcode === 'set' ? form.types.slice(1) : form.types;
+  if (!sources.some((type) => /^b?f\d/.test(type) && losesSubnormals(type))) return;
+  throw site.refuse('it keeps subnormals, and the code around it makes ZLUDA flush them');
 }
 
-/** Whether the instruction flushes values of this type and the hardware does not. */
-export function flushesByHand({ form, context }: Site, type: ValueType): boolean {
-  return form.flushes && context.job.denormals[classOf(type)] === 'preserve';
+/** Whether the instruction's subnormal values of this type count as zeros. */
+export function flushesType({ form, context }: Site, type: ValueType): boolean {
+  return context.job.flushes(form, ptxNameOf(type));
+}
+
+/** Whether they do, and the hardware does not see to it. */
+export function flushesByHand(site: Site, type: ValueType): boolean {
+  const mode = site.context.job.denormals[actingClassOf(ptxNameOf(type))];
+  return mode === 'preserve' && flushesType(site, type);
 }
 
 export function flushed({ build }: Site, value: Value, type: ValueType): Value {

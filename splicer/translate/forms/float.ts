@@ -3,6 +3,7 @@ import type { Operation, Value } from '../ir/graph.js';
 import { call, placeholders, pure } from '../ir/operations.js';
 import { BF16, F16, F16X2, F32, F64, type ValueType } from '../ir/types.js';
 import type { Site } from '../ssa/site.js';
+import { widened } from './convert.js';
 import {
   asFlushing,
   clamped,
@@ -10,6 +11,7 @@ import {
   floatType,
   flushed,
   flushesByHand,
+  flushesType,
   requireSubnormals,
 } from './float-modes.js';
 import { giving, onHalves, type Lowering, type Lowerings } from './lowering.js';
@@ -36,9 +38,22 @@ function flushing(site: Site, operation: Operation, sources: readonly Value[]): 
   return asFlushing(site, result, gives);
 }
 
+/** One rounding gives the f16, so the conversion that follows has nothing left to do. */
+function narrowedProduct(site: Site, sources: readonly Value[]): Value {
+  const { build } = site;
+  const [a, b, c = build.constant(32, 0)] = sources.map((each) => asFlushing(site, each, F32));
+  const half = build.apply(call('fused_to_half', [F32, F32, F32], F16), a, b, c);
+  return widened(site, half, F16);
+}
+
 /** @param directed The function of the headers that can round in any direction, if there is one. */
 function arithmetic(text: string, directed?: string): Lowering {
-  return onFloats((site, type, sources) => {
+  const compute: Compute = (site, type, sources) => {
+    if (site.context.job.narrowedProducts.has(site.instruction)) return narrowedProduct(site, sources);
+    if (type === BF16) {
+      const single = compute(site, F32, sources.map((each) => widened(site, each, BF16)));
+      return site.build.apply(call('round_to<bf16>', [F32], BF16), single);
+    }
     const rounding = directedRounding(site);
     if (rounding && !directed) throw site.refuse('it can only be rounded to nearest');
     const takes = sources.map(() => type);
@@ -46,13 +61,14 @@ function arithmetic(text: string, directed?: string): Lowering {
     const spelt = type === F16X2 && directed === 'subtract' ? 'subtract($0, $1)' : text;
     const commutes = directed === 'add' || directed === 'multiply';
     return flushing(site, pure(spelt, takes, type, { commutes }), sources);
-  });
+  };
+  return onFloats(compute);
 }
 
 /** These only move bits, so no mode makes them flush. */
 function onSign(text: string): Lowering {
   return onFloats((site, type, sources) => {
-    const taken = sources.map((each) => (site.form.flushes ? flushed(site, each, type) : each));
+    const taken = sources.map((each) => (flushesType(site, type) ? flushed(site, each, type) : each));
     return site.build.apply(
       pure(
         text,

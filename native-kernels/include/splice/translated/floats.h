@@ -114,6 +114,21 @@ SPLICE_INLINE T fused(T a, T b, T c) {
   return __builtin_elementwise_fma(a, b, c);
 }
 
+// Rounds once. ZLUDA's build does this to a product that is only ever converted to f16.
+SPLICE_INLINE f16 fused_to_half(float a, float b, float c) {
+  uint32_t word;
+  asm("v_fma_mixlo_f16 %0, %1, %2, %3" : "=v"(word) : "v"(a), "v"(b), "v"(c));
+  return as<f16>(uint16_t(word));
+}
+
+// The test of slct, on the bits of an f32, so that it holds in any denormal mode.
+template <bool Flushes>
+SPLICE_INLINE bool is_not_negative(uint32_t bits) {
+  const uint32_t size = bits & ~Format<float>::sign;
+  const bool is_zero = Flushes ? size < 0x800000 : size == 0;
+  return is_zero || bits <= Format<float>::exponent;
+}
+
 // LLVM subtracts pairs one value at a time. This is one instruction, with the same bits.
 SPLICE_INLINE f16x2 subtract(f16x2 a, f16x2 b) {
   uint32_t minus_ones = 0xbc00bc00;
