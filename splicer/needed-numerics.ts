@@ -1,7 +1,9 @@
 /** Which numerics profile a port can be held to: ZLUDA's own bits, or the `wmma` definition. */
+import { reachOf } from '../emulator/ptx/layout/reach.js';
 import { approximationKey, ZLUDA_APPROXIMATIONS } from '../emulator/zluda/approximations.js';
 import type { Instruction } from '../ptx/syntax/ast.js';
 import { chooseModes } from '../ptx/zluda/denormal-modes.js';
+import { doubtsAbout } from '../ptx/zluda/doubts.js';
 import { loweringOf, portVerdictOf } from '../ptx/zluda/matrix-forms.js';
 import { assumptionsAboutModes } from '../ptx/zluda/mode-assumptions.js';
 import type { Region } from './cut/region.js';
@@ -49,7 +51,8 @@ export function neededNumerics(kernel: PtxKernel, region?: Region): NeededNumeri
     firstReason(region?.instructions ?? all, whyNoPortMatchesZluda) ??
     // The reference must also run what stays PTX.
     firstReason(all, whyZludaHasNoResult) ??
-    (region ? undefined : whyModesAreUnknown(all));
+    (region ? undefined : whyModesAreUnknown(all)) ??
+    whyModelIsInDoubt(kernel, region?.instructions ?? all);
   if (reason) return { name: 'wmma', reason };
   return { name: 'zluda', reason: "a port can give ZLUDA's bits" };
 }
@@ -60,4 +63,11 @@ function whyModesAreUnknown(instructions: readonly Instruction[]): string | unde
   return assumptionsAboutModes(instructions, mixed).length > 0
     ? 'ZLUDA switches the rounding or denormal mode within this kernel, which splice does not follow'
     : undefined;
+}
+
+function whyModelIsInDoubt({ module, entry }: PtxKernel, replaced: readonly Instruction[]): string | undefined {
+  const isReplaced = new Set(replaced);
+  const doubts = doubtsAbout(module, [...reachOf(entry).functions], false, () => false);
+  const doubt = doubts.find(({ instructions }) => instructions.some((each) => isReplaced.has(each)));
+  return doubt && `Only ZLUDA's own build can tell its bits, since on line ${doubt.line} ${doubt.message}`;
 }

@@ -25,8 +25,9 @@ function toIntegral(site: Site, value: Value, type: ValueType): Value {
   );
 }
 
-/** In `cvt`, `.ftz` concerns only a side that is f32. */
+/** In `cvt`, flushing concerns only a side that is f32, or a bf16, which widens to one by a shift. */
 function flushingSingle(site: Site, value: Value, type: ValueType): Value {
+  if (type === BF16 && flushesType(site, type)) return flushed(site, value, type);
   return type === F32 ? asFlushing(site, value, F32) : value;
 }
 
@@ -80,6 +81,9 @@ function floatToFloat(site: Site, value: Value): Value {
   requireSubnormals(site);
   const { form } = site;
   const [to, from] = form.types.map((type) => floatType(site, type));
+  if (to === BF16 && from === F64 && site.context.job.denormals.f32 === 'flush') {
+    throw site.refuse('it passes through f32, whose subnormals this kernel flushes');
+  }
   const isCopy = to === from && !form.integralRounding;
   if (isCopy && to === F32 && flushesType(site, F32)) return clamped(site, flushed(site, value, F32), to);
   const whole = toIntegral(site, flushingSingle(site, value, from), from);

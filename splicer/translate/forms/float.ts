@@ -80,8 +80,11 @@ function onSign(text: string): Lowering {
   });
 }
 
-const extreme = onFloats((site, type, sources) => {
+const extreme = onFloats((site, type, given) => {
   const { build, form } = site;
+  // LLVM picks one of two bf16 as it is, whatever the mode.
+  const isPicked = type === BF16 && flushesType(site, type);
+  const sources = isPicked ? given.map((each) => flushed(site, each, type)) : given;
   const name = `${form.opcode}_${site.has('NaN') ? 'or_nan' : 'number'}`;
   const choose = pure(`${name}($0, $1)`, [type, type], type, { commutes: true });
   if (site.has('xorsign') !== site.has('abs')) throw site.refuse();
