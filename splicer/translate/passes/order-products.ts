@@ -8,6 +8,7 @@
 import { remembered } from '../../../support/lazy.js';
 import type { Value } from '../ir/graph.js';
 import { dependenciesFirst, spread, usersOf, type Users } from '../ir/walk.js';
+import { heldBy, holderOf, registersOf } from './pressure.js';
 
 /** How many of the next products and effects of the PTX are weighed against each other. */
 const WINDOW = 40;
@@ -16,21 +17,6 @@ const PASSING_COST = 0.05;
 
 function isStep(value: Value): boolean {
   return value.is('wmma') || value.kind === 'effect';
-}
-
-/** An element takes no register of its own, so a use of one counts as a use of its vector. */
-function holderOf(value: Value): Value {
-  return value.is('element') ? value.args[0] : value;
-}
-
-function registersOf({ isUniform, type }: Value): number {
-  return isUniform || type.bits === 1 ? 0 : Math.ceil(type.bits / 32);
-}
-
-function heldBy(value: Value): Value[] {
-  return value.is('element') || value.kind === 'tap' || value.kind === 'phi'
-    ? []
-    : value.args.map(holderOf);
 }
 
 /**

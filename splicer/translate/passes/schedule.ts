@@ -6,6 +6,7 @@ import { isInlined, namedBy, variablesOf } from '../ir/naming.js';
 import { dependenciesFirst, liveValues, rootsOf } from '../ir/walk.js';
 import type { Graph } from '../ssa/to-ssa.js';
 import { orderAmong } from './memory-order.js';
+import { registersAfter } from './pressure.js';
 import { orderProducts } from './order-products.js';
 
 export interface Schedule {
@@ -46,9 +47,10 @@ export function schedule({ blocks, build }: Graph): Schedule {
       ? orderProducts(own, needsOf, leaving)
       : [dependenciesFirst(own, needsOf)];
     const written = groups.map((group) => group.filter(isStatement));
+    const live = registersAfter(groups, new Set(own.filter((value) => leaving.has(value))));
     statements.set(
       block,
-      build.within(block, 0, () => inSteps(build, written, shipped)),
+      build.within(block, 0, () => inSteps(build, written, live, shipped)),
     );
     phis.set(
       block,

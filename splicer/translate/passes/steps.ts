@@ -9,17 +9,21 @@ import { effect, placeholders } from '../ir/operations.js';
 import { VOID } from '../ir/types.js';
 
 const PRODUCTS_PER_STEP = 2;
+/** With this many registers live, the 256 of a lane leave no room for overlapping two products. */
+const CROWDED = 180;
 
 /**
  * @param groups Each but the last ends with a product and what follows from it.
+ * @param live The registers in use after each group.
  * @param shipped The values that more than a tap needs.
  */
 export function inSteps(
   build: Builder,
   groups: readonly Value[][],
+  live: readonly number[],
   shipped: ReadonlySet<Value>,
 ): Value[] {
-  const steps = joined(groups);
+  const steps = joined(groups, live);
   for (let index = 1; index < steps.length; index++) loadEarly(steps[index - 1], steps[index]);
   return steps.flatMap((step, index) =>
     index < steps.length - 1
@@ -35,13 +39,14 @@ export function inSteps(
 }
 
 /** Within a step, one product's instructions fill the waits of another. */
-function joined(groups: readonly Value[][]): Value[][] {
+function joined(groups: readonly Value[][], live: readonly number[]): Value[][] {
   const steps: Value[][] = [];
-  for (const group of groups) {
+  for (const [index, group] of groups.entries()) {
     const [product] = group.filter((value) => value.is('wmma'));
     const earlier = steps.at(-1)?.filter((value) => value.is('wmma')) ?? [];
     const fits =
       earlier.length > 0 &&
+      live[index - 1] < CROWDED &&
       earlier.length < PRODUCTS_PER_STEP &&
       earlier[0].phase === product?.phase;
     if (fits) steps[steps.length - 1].push(...group);
