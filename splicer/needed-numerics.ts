@@ -65,9 +65,17 @@ function whyModesAreUnknown(instructions: readonly Instruction[]): string | unde
     : undefined;
 }
 
-function whyModelIsInDoubt({ module, entry }: PtxKernel, replaced: readonly Instruction[]): string | undefined {
+function whyModelIsInDoubt(
+  { module, entry }: PtxKernel,
+  replaced: readonly Instruction[],
+): string | undefined {
   const isReplaced = new Set(replaced);
   const doubts = doubtsAbout(module, [...reachOf(entry).functions], false, () => false);
-  const doubt = doubts.find(({ instructions }) => instructions.some((each) => isReplaced.has(each)));
-  return doubt && `Only ZLUDA's own build can tell its bits, since on line ${doubt.line} ${doubt.message}`;
+  const doubt = doubts.find(({ instructions }) =>
+    instructions.some((each) => isReplaced.has(each)),
+  );
+  return (
+    doubt &&
+    `Only ZLUDA's own build can tell its bits, since on line ${doubt.line} ${doubt.message}`
+  );
 }

@@ -46,7 +46,11 @@ export function admit({ report, reportFile, moduleFile }: Build, acceptPartial: 
     throw refuse('budget-broken', `this build failed its gate: ${problems[0].message}`, hint);
   }
   if (!build?.module) {
-    throw refuse('no-module', `no ${MODULE_FILE} was built`, `Check without \`--zluda none\`. If the kernel cannot be translated, ${HOW_TO_GET_ZLUDA}.`);
+    throw refuse(
+      'no-module',
+      `no ${MODULE_FILE} was built`,
+      `Check without \`--zluda none\`. If the kernel cannot be translated, ${HOW_TO_GET_ZLUDA}.`,
+    );
   }
   if (!check.moduleChecked) {
     const hint =

@@ -6,7 +6,11 @@ import { buildAroundCuts } from '../../splicer/override/around-cuts.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { NOT_TRANSLATED } from '../../splicer/translate/refusal.js';
 import { buildModule, type BuiltModule } from '../../splicer/zluda/build-module.js';
-import { findZludaCompiler, isZludaTurnedOff, type ZludaCompiler } from '../../splicer/zluda/find-compiler.js';
+import {
+  findZludaCompiler,
+  isZludaTurnedOff,
+  type ZludaCompiler,
+} from '../../splicer/zluda/find-compiler.js';
 import { SpliceError, type Diagnostic } from '../../support/errors.js';
 import { inOriginalLines } from '../check/findings.js';
 

@@ -14,7 +14,8 @@ export function wordsWrapper(signature: CallSignature): string {
   const inputs = Array.from({ length: argumentWords(signature) }, (_, word) =>
     ir.value(`load i32, ptr ${wordAt('%arguments', word)}`),
   );
-  const operand = inputs.length > 0 ? `${wordArrayType(inputs.length)} ${packWords(ir, inputs)}` : '';
+  const operand =
+    inputs.length > 0 ? `${wordArrayType(inputs.length)} ${packWords(ir, inputs)}` : '';
   const returned = adapterReturnType(signature);
   const call = `call ${returned} @${signature.callee}(${operand})`;
   if (returned === 'void') {

@@ -43,7 +43,11 @@ function translateSurroundings(plan: SplicePlan): Promise<Surroundings> {
   });
 }
 
-async function compileSurroundings(plan: SplicePlan, target: Target, source: string): Promise<string> {
+async function compileSurroundings(
+  plan: SplicePlan,
+  target: Target,
+  source: string,
+): Promise<string> {
   const recipe = { native: nativeSchema.parse({ translate: true }) };
   const request = { recipe, header: '', translation: () => Promise.resolve(source) };
   const options = kernelOptions(plan.host, SETTINGS);
@@ -51,7 +55,12 @@ async function compileSurroundings(plan: SplicePlan, target: Target, source: str
   return ir;
 }
 
-async function inlineCuts(plan: SplicePlan, target: Target, kernel: string, cuts: string): Promise<string> {
+async function inlineCuts(
+  plan: SplicePlan,
+  target: Target,
+  kernel: string,
+  cuts: string,
+): Promise<string> {
   const wrappers = plan.cuts.map(({ signature }) => wordsWrapper(signature));
   const files = { 'kernel.ll': kernel, 'cuts.ll': [cuts, ...wrappers, ''].join('\n') };
   const args = ['-S', '--internalize', ...Object.keys(files), '-o', '-'];
@@ -60,14 +69,20 @@ async function inlineCuts(plan: SplicePlan, target: Target, kernel: string, cuts
 }
 
 /** @param cuts The IR of the release build, with its adapters. */
-export async function buildAroundCuts(plan: SplicePlan, target: Target, cuts: string): Promise<BuiltModule> {
+export async function buildAroundCuts(
+  plan: SplicePlan,
+  target: Target,
+  cuts: string,
+): Promise<BuiltModule> {
   const { source, unsharedVariables } = await translateSurroundings(plan);
   const kernelIr = await compileSurroundings(plan, target, source);
   const ir = await inlineCuts(plan, target, kernelIr, cuts);
   const linked = await linkKernel(ir, target, plan.recipe.native.source);
 
   const { entryName } = plan.source;
-  const kernel = readObjectParts(linked.bytes, MODULE_FILE).kernels.find(({ name }) => name === entryName);
+  const kernel = readObjectParts(linked.bytes, MODULE_FILE).kernels.find(
+    ({ name }) => name === entryName,
+  );
   if (!kernel) throw cannotRun('tool-failed', `${MODULE_FILE} lacks ${entryName}`);
   const report: ModuleReport = {
     sha256: sha256(linked.bytes),

@@ -36,7 +36,11 @@ export function kernelOptions(
   ];
 }
 
-export async function linkKernel(ir: string, target: Target, source: string): Promise<LinkedKernel> {
+export async function linkKernel(
+  ir: string,
+  target: Target,
+  source: string,
+): Promise<LinkedKernel> {
   // Each function's attributes name its processor and wave size.
   for (const [, processor] of ir.matchAll(/"target-cpu"="([^"]*)"/g)) {
     checkProcessor(processor, target, source);

@@ -85,7 +85,8 @@ function floatToFloat(site: Site, value: Value): Value {
     throw site.refuse('it passes through f32, whose subnormals this kernel flushes');
   }
   const isCopy = to === from && !form.integralRounding;
-  if (isCopy && to === F32 && flushesType(site, F32)) return clamped(site, flushed(site, value, F32), to);
+  if (isCopy && to === F32 && flushesType(site, F32))
+    return clamped(site, flushed(site, value, F32), to);
   const whole = toIntegral(site, flushingSingle(site, value, from), from);
   return clamped(site, flushingSingle(site, converted(site, whole, from, to), to), to);
 }

@@ -49,9 +49,14 @@ function narrowedProduct(site: Site, sources: readonly Value[]): Value {
 /** @param directed The function of the headers that can round in any direction, if there is one. */
 function arithmetic(text: string, directed?: string): Lowering {
   const compute: Compute = (site, type, sources) => {
-    if (site.context.job.narrowedProducts.has(site.instruction)) return narrowedProduct(site, sources);
+    if (site.context.job.narrowedProducts.has(site.instruction))
+      return narrowedProduct(site, sources);
     if (type === BF16) {
-      const single = compute(site, F32, sources.map((each) => widened(site, each, BF16)));
+      const single = compute(
+        site,
+        F32,
+        sources.map((each) => widened(site, each, BF16)),
+      );
       return site.build.apply(call('round_to<bf16>', [F32], BF16), single);
     }
     const rounding = directedRounding(site);
@@ -68,7 +73,9 @@ function arithmetic(text: string, directed?: string): Lowering {
 /** These only move bits, so no mode makes them flush. */
 function onSign(text: string): Lowering {
   return onFloats((site, type, sources) => {
-    const taken = sources.map((each) => (flushesType(site, type) ? flushed(site, each, type) : each));
+    const taken = sources.map((each) =>
+      flushesType(site, type) ? flushed(site, each, type) : each,
+    );
     return site.build.apply(
       pure(
         text,
