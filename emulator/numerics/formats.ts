@@ -59,6 +59,8 @@ interface NarrowLayout {
   readonly padding?: number;
   /** The top exponent holds numbers, but for one NaN. */
   readonly lacksInfinity?: boolean;
+  /** With `lacksInfinity`: every code is a number, and the largest stands in for a NaN. */
+  readonly lacksNan?: boolean;
 }
 
 export class NarrowFormat implements FloatFormat {
@@ -75,7 +77,8 @@ export class NarrowFormat implements FloatFormat {
   private readonly largestFinite: number;
   private readonly largestNumber: number;
 
-  constructor({ exponentBits, mantissaBits, padding = 0, lacksInfinity = false }: NarrowLayout) {
+  constructor(layout: NarrowLayout) {
+    const { exponentBits, mantissaBits, padding = 0, lacksInfinity, lacksNan = false } = layout;
     this.width = 1 + exponentBits + mantissaBits + padding;
     this.mantissaBits = mantissaBits;
     this.padding = padding;
@@ -83,7 +86,8 @@ export class NarrowFormat implements FloatFormat {
     this.maxExponent = (lacksInfinity ? 2 : 1) - this.minExponent;
     this.magnitudeMask = -1 >>> (32 - exponentBits - mantissaBits);
     this.leastNormal = 1 << mantissaBits;
-    this.largestFinite = this.magnitudeMask - (lacksInfinity ? 1 : this.leastNormal);
+    this.largestFinite =
+      this.magnitudeMask - (lacksInfinity ? Number(!lacksNan) : this.leastNormal);
     this.largestNumber = this.largestFinite + (lacksInfinity ? 0 : 1);
     this.canonicalNan = this.join(false, this.magnitudeMask);
     this.largestValue = this.decode(this.join(false, this.largestFinite));

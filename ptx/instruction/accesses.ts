@@ -54,7 +54,7 @@ export function destinationOf({ form, operands }: Instruction): Operand | undefi
 
 /** Whether it only moves bits: `mov`, which can also pack a vector into a register or unpack one. */
 export function isCopy({ opcode, operands }: Instruction): boolean {
-  return opcode === 'mov' && operands.length === 2;
+  return opcode === 'mov' && operands.length === 2 && operands[1].kind !== 'sum';
 }
 
 /** By register id, how many times a function's text writes the register. */

@@ -31,7 +31,8 @@ export const NO_EFFECTS: Effects = {
 
 /** Those of its form, except that an instruction that reads a clock is not pure. */
 export function effectsOf({ form, operands }: Instruction): Effects {
-  const source = operands.at(1);
+  const second = operands.at(1);
+  const source = second?.kind === 'sum' ? second.term : second;
   const readsClock = source?.kind === 'special' && !isLaunchConstant(source.name);
   return readsClock ? { ...form.effects, pure: false } : form.effects;
 }

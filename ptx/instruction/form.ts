@@ -44,10 +44,14 @@ for (const line of LINES) {
 /** An unknown instruction may well write its first operand. */
 const UNKNOWN = unknown('d =');
 
-export function decodeForm(mnemonic: string): InstructionForm {
+/** @param operandCount Picks among lines that allow the same mnemonic, as those of `min.f32` do. */
+export function decodeForm(mnemonic: string, operandCount?: number): InstructionForm {
   const [opcode, ...spelt] = mnemonic.split('.');
   const lines = LINES_BY_OPCODE.get(opcode) ?? [];
-  const exact = lines.find(({ syntax }) => allows(syntax, mnemonic));
+  const allowing = lines.filter(({ syntax }) => allows(syntax, mnemonic));
+  const hasCount = ({ entry }: Line): boolean =>
+    readOperands(entry.operands, mnemonic, () => '').length === operandCount;
+  const exact = allowing.find(hasCount) ?? allowing.at(0);
   const entry = (exact ?? nearestLine(lines, spelt))?.entry ?? UNKNOWN;
 
   const modifiers = readModifiers(spelt);

@@ -44,6 +44,9 @@ const writingImage = having(() => ({ writes: ['image'] }));
 const crossLane = having(() => ({ crossLane: true }));
 const loadingMatrix = having((space) => ({ crossLane: true, reads: [space] }));
 const storingMatrix = having((space) => ({ crossLane: true, writes: [space] }));
+/** These two reach shared memory even through a generic address. */
+const loadingRows = having(() => ({ crossLane: true, reads: ['shared'] }));
+const storingRows = having(() => ({ crossLane: true, writes: ['shared'] }));
 const barrier = having(() => ({ barrier: true }));
 const mbarrier = having(() => ({ barrier: true, reads: ['shared'], writes: ['shared'] }));
 const branching = having(() => ({ control: 'branch' }));
@@ -75,6 +78,8 @@ const INTEGER = {
   negateInteger: pure('d = a', 'neg.s16|s32|s64'),
   minMaxInteger: pure('d = a b',
     ...['.u16|u32|s16|u16x2', '{.relu}.s32|s16x2', '.u64|s64'].flatMap((types) => each('min max', types))),
+  onPackedIntegers: pure('d = a b@!neg',
+    ...each('add sub', '{.sat}.u8x4|s8x4'), 'add.sat.u16x2|s16x2|u32', ...each('min max', '.u8x4', '{.relu}.s8x4'), 'neg.s8x4'),
   dp4a: pure('d:s32 = a b:second c:s32', 'dp4a.u32|s32.u32|s32'),
   dp2a: pure('d:s32 = a b:second c:s32', 'dp2a.lo|hi.u32|s32.u32|s32'),
   addSettingCarry: pure('d = a b', `add.cc.${CARRYING}`),
@@ -121,6 +126,7 @@ const SIGN = ['{.ftz}.f32|f16|f16x2', '.f64|bf16|bf16x2'];
 const EXTREME = '{.NaN}{.xorsign}{.abs}';
 const EXTREMES = [`{.ftz}${EXTREME}.f32|f16|f16x2`, `${EXTREME}.bf16|bf16x2`, '.f64'];
 
+// prettier-ignore
 const FLOAT = {
   addFloat: pure('d = a b', ...each('add', ...ARITHMETIC)),
   subtractFloat: pure('d = a b', ...each('sub', ...ARITHMETIC)),
@@ -134,6 +140,11 @@ const FLOAT = {
   minFloat: pure('d = a b', ...each('min', ...EXTREMES)),
   maxFloat: pure('d = a b', ...each('max', ...EXTREMES)),
   copysign: pure('d = sign magnitude', 'copysign.f32|f64'),
+  minOfThree: pure('d = a b c', 'min{.ftz}{.NaN}{.abs}.f32'),
+  maxOfThree: pure('d = a b c', 'max{.ftz}{.NaN}{.abs}.f32'),
+  onSinglePairs: pure('d = a b c@fma', ...each('add sub mul', `{.${ROUNDING}}{.ftz}.f32x2`), `fma.${ROUNDING}{.ftz}.f32x2`),
+  addMixed: pure('d = a:second c', ...each('add sub', `{.${ROUNDING}}{.sat}.f32.f16|bf16`)),
+  fmaMixed: pure('d = a:second b:second c', `fma.${ROUNDING}{.sat}.f32.f16|bf16`),
 };
 
 // prettier-ignore
@@ -178,6 +189,8 @@ const COMPARISON = {
 const WHOLE = 'u8|u16|u32|u64|s8|s16|s32|s64';
 const FLOATS = 'f16|bf16|f32|f64';
 const TO_INTEGRAL = 'rni|rzi|rmi|rpi';
+const FP8_PAIRS = 'e4m3x2|e5m2x2';
+const MICRO_PAIRS = 'e2m1x2|e2m3x2|e3m2x2';
 
 // prettier-ignore
 const CONVERSION = {
@@ -189,6 +202,13 @@ const CONVERSION = {
   narrowTwo: pure('d = high:f32 low:f32',
     'cvt.rn|rz{.relu}{.satfinite}.f16x2|bf16x2.f32', 'cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f32'),
   convertPair: pure('d = a:second', 'cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2', 'cvt.rn{.relu}.f16x2.e4m3x2|e5m2x2'),
+  narrowTwoToMicro: pure('d = high:f32 low:f32', `cvt.rn.satfinite{.relu}.${MICRO_PAIRS}.f32`, 'cvt.rz|rp{.satfinite}.ue8m0x2.f32'),
+  convertMicroPair: pure('d = a:second scales:b16@scaled::n2::ue8m0',
+    `cvt.rn.satfinite{.relu}.${MICRO_PAIRS}.f16x2|bf16x2`, `cvt.rn{.relu}.f16x2.${MICRO_PAIRS}`,
+    `cvt.rn.satfinite{.relu}.${FP8_PAIRS}.bf16x2`, `cvt.rn{.relu}{.satfinite}{.scaled::n2::ue8m0}.bf16x2.${FP8_PAIRS}|${MICRO_PAIRS}`,
+    'cvt.rz|rp{.satfinite}.ue8m0x2.bf16x2', 'cvt.rn.bf16x2.ue8m0x2'),
+  narrowTwoRandomly: pure('d = high:f32 low:f32 random:b32', 'cvt.rs{.relu}{.satfinite}.f16x2|bf16x2.f32'),
+  narrowFourRandomly: pure('d = values:f32 random:b32', 'cvt.rs.satfinite{.relu}.e4m3x4|e5m2x4|e2m1x4|e2m3x4|e3m2x4.f32'),
   packIntegers: pure('d:u32 = high:s32 low:s32 rest:b32@b32',
     'cvt.pack.sat.u16|s16.s32', 'cvt.pack.sat.u2|s2|u4|s4|u8|s8.s32.b32'),
 };
@@ -218,6 +238,7 @@ const MEMORY = {
     `ld{.weak|volatile|relaxed|acquire}{.${SCOPE}}{.const|${WRITABLE}|param::entry}{.ca|cg|cs|lu|cv}{.nc}${HINTS}${PREFETCH_SIZE}${TYPED}`,
     `ldu{.global}${TYPED}`),
   st: storing(`[a] b ${POLICY}`, `st{.weak|volatile|relaxed|release}{.${SCOPE}}{.${WRITABLE}}{.wb|cg|cs|wt}${HINTS}${TYPED}`),
+  storeZeros: having(() => ({ writes: ['shared'] }))('[a]:b64 size:u32 zero:b64', 'st.bulk{.weak}{.shared::cta}'),
   prefetch: fixed('[a]', 'prefetch{.global|local}.L1|L2|L2::evict_last|L2::evict_normal', 'prefetchu.L1'),
   createpolicy: pure('d = fraction:f32?', `createpolicy.fractional.${L2_PRIORITY}{.L2::evict_first|L2::evict_unchanged}.b64`),
   fence: fixed('', 'membar.cta|gl|sys', `fence{.sc|acq_rel|acquire|release}.${SCOPE}`),
@@ -287,13 +308,16 @@ const EXCHANGE = {
   vote: crossLane('d = a:pred members:b32', 'vote.sync.all|any|uni.pred', 'vote.sync.ballot.b32'),
   match: crossLane('d|p:b32 = a members:b32', 'match.any|all.sync.b32|b64'),
   redux: crossLane('d = a members:b32', 'redux.sync.add|min|max.u32|s32', 'redux.sync.and|or|xor.b32'),
+  reduxFloat: crossLane('d = a members:b32', 'redux.sync.min|max{.abs}{.NaN}.f32'),
   elect: crossLane('d|p:b32 = members:b32', 'elect.sync'),
 };
 
 const MMA_SHAPES = 'm16n8k8|m16n8k16|m16n8k4|m16n8k32|m8n8k16|m8n8k4';
 const FACTORS = 'f16|bf16|tf32|e4m3|e5m2|s8|u8|f64';
+const IN_BYTES = 'e4m3|e5m2|e2m1|e2m3|e3m2';
 const SUMS = 'f16|f32|s32|f64';
 const MATRICES = `.sync.aligned.m8n8.x1|x2|x4{.trans}{.${SHARED}}.b16`;
+const UNPACKING = `{.${SHARED}}.b8x16.b6x16_p32|b4x16_p64`;
 const TILES = '.m16n16k16|m32n8k16|m8n32k16';
 const TILE_ACCESS = `.sync{.aligned}.row|col{.global|${SHARED}}`;
 const SUM_TILES = [`${TILES}.f16|f32|s32`, '.m16n16k8.f32', '.m8n8k4.f64'];
@@ -301,10 +325,18 @@ const SUM_TILES = [`${TILES}.f16|f32|s32`, '.m16n16k8.f32', '.m8n8k4.f64'];
 // prettier-ignore
 const MATRIX = {
   mma: crossLane('d = a b c',
-    `mma.sync.aligned.${MMA_SHAPES}.row|col.row|col{.${ROUNDING}}{.satfinite}.${SUMS}.${FACTORS}.${FACTORS}.${SUMS}`),
-  // These two reach shared memory even through a generic address.
-  ldmatrix: having(() => ({ crossLane: true, reads: ['shared'] }))('d:b32 = [row]', `ldmatrix${MATRICES}`),
-  stmatrix: having(() => ({ crossLane: true, writes: ['shared'] }))('[row] a:b32', `stmatrix${MATRICES}`),
+    `mma.sync.aligned.${MMA_SHAPES}.row|col.row|col{.${ROUNDING}}{.satfinite}.${SUMS}.${FACTORS}.${FACTORS}.${SUMS}`,
+    'mma.sync.aligned.m16n8k16|m16n8k32.row.col.kind::f8f6f4.f16|f32.e4m3|e5m2.e4m3|e5m2.f16|f32'),
+  mmaOfMicroFloats: crossLane('d = a b c', `mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16|f32.${IN_BYTES}.${IN_BYTES}.f16|f32`),
+  mmaWithScales: crossLane('d = a b c aScales:b32 aSelector:u16 bScales:b32 bSelector:u16', ...each('mma.sync.aligned.row.col.block_scale',
+    `.m16n8k32.kind::mxf8f6f4{.scale_vec::1X}.f32.${IN_BYTES}.${IN_BYTES}.f32.ue8m0`,
+    '.m16n8k64.kind::mxf4{.scale_vec::2X}.f32.e2m1.e2m1.f32.ue8m0',
+    '.m16n8k64.kind::mxf4nvf4.scale_vec::2X|scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0|ue4m3')),
+  ldmatrix: loadingRows('d:b32 = [row]', `ldmatrix${MATRICES}`),
+  stmatrix: storingRows('[row] a:b32', `stmatrix${MATRICES}`),
+  loadByteMatrices: loadingRows('d:b32 = [row]:b8', ...each('ldmatrix.sync.aligned',
+    `.m16n16.x1|x2.trans{.${SHARED}}.b8`, `.m16n16.x1|x2.trans${UNPACKING}`, `.m8n16.x1|x2|x4${UNPACKING}`)),
+  storeByteMatrices: storingRows('[row] a:b32', `stmatrix.sync.aligned.m16n8.x1|x2|x4.trans{.${SHARED}}.b8`),
   movmatrix: crossLane('d:b32 = a:b32', 'movmatrix.sync.aligned.m8n8.trans.b16'),
   wmmaMultiply: crossLane('d = a b c', ...each('wmma.mma.sync{.aligned}.row|col.row|col',
     ...each(TILES, '.f16|f32.f16|f32', '.f32.bf16.bf16.f32', '.s32.s8.s8.s32{.satfinite}', '.s32.u8.u8.s32{.satfinite}'),
@@ -343,7 +375,7 @@ const VIDEO = {
   vset4: pure(COMPARING_PARTS, `vset4${WORD}${WORD}.${ORDER}{.add}`),
 };
 
-/** By the headings of docs/instructions.md. If two lines allow a mnemonic, the first counts. */
+/** By the headings of docs/instructions.md. Of lines that fit an instruction, the first counts. */
 export const FAMILIES = {
   'Integer arithmetic': INTEGER,
   'Logic and bits': LOGIC,

@@ -148,7 +148,7 @@ export interface Declaration extends StatementBase {
   readonly registerNames: readonly { readonly name: string; readonly count: number | undefined }[];
 }
 
-/** `.loc`, `.pragma`, `.branchtargets`, `.calltargets` or `.callprototype`. */
+/** Such as `.loc`, `.pragma`, `.branchtargets` or `.callprototype`. A prototype is named `func`. */
 export interface Directive extends StatementBase {
   readonly kind: 'directive';
   readonly name: string;
@@ -168,6 +168,7 @@ export type Operand =
   | IntegerOperand
   | FloatOperand
   | SymbolOperand
+  | SumOperand
   | LabelOperand
   | AddressOperand
   | ImageOperand
@@ -207,13 +208,21 @@ export interface FloatOperand extends Span {
   readonly value: number;
 }
 
-/** The address of a variable or function: `table`, `table+8`, `generic(table)`. */
+/** The address of a variable or function: `table`, `table+8`, `table[2]`, `generic(table)`. */
 export interface SymbolOperand extends Span {
   readonly kind: 'symbol';
   readonly symbol: Variable | PtxFunction;
   readonly offset: number;
   /** In an initialiser, the `0xFF00` of `0xFF00(table)`, which picks one byte of the address. */
   readonly mask: bigint | undefined;
+}
+
+/** `%r1+4`. With an `array`, `table[%r1+4]`: the address of the element of that index. */
+export interface SumOperand extends Span {
+  readonly kind: 'sum';
+  readonly term: RegisterOperand | SpecialOperand;
+  readonly offset: bigint;
+  readonly array: SymbolOperand | undefined;
 }
 
 export interface LabelOperand extends Span {

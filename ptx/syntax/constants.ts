@@ -1,141 +1,159 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#constants
-import type { FloatOperand, IntegerOperand } from './ast.js';
-import type { Lexer, TokenKind } from './lexer.js';
+import type { FloatOperand, IntegerOperand, Span } from './ast.js';
+import {
+  BINARY_OPERATORS,
+  truth,
+  whole,
+  type BinaryOperator,
+  type Whole,
+} from './constant-operators.js';
+import type { Lexer } from './lexer.js';
 
 export type Constant = IntegerOperand | FloatOperand;
 
-interface BinaryOperator {
-  readonly precedence: number;
-  readonly apply: (left: bigint, right: bigint) => bigint;
-}
+type Float = Omit<FloatOperand, keyof Span | 'kind'>;
+type Value = Whole | Float;
 
-const BINARY_OPERATORS = new Map<TokenKind, BinaryOperator>([
-  ['*', { precedence: 6, apply: (left, right) => left * right }],
-  ['/', { precedence: 6, apply: (left, right) => left / right }],
-  ['%', { precedence: 6, apply: (left, right) => unsigned(left) % unsigned(right) }],
-  ['+', { precedence: 5, apply: (left, right) => left + right }],
-  ['-', { precedence: 5, apply: (left, right) => left - right }],
-  ['<<', { precedence: 4, apply: (left, right) => left << shiftAmount(right) }],
-  ['>>', { precedence: 4, apply: (left, right) => left >> shiftAmount(right) }],
-  ['&', { precedence: 3, apply: (left, right) => left & right }],
-  ['^', { precedence: 2, apply: (left, right) => left ^ right }],
-  ['|', { precedence: 1, apply: (left, right) => left | right }],
-]);
-
-const INTEGER = /^(0x[\da-f]+|0b[01]+|0[0-7]*|[1-9]\d*)u?$/i;
+const INTEGER = /^(0x[\da-f]+|0b[01]+|0[0-7]*|[1-9]\d*)(u?)$/i;
 const EXACT_FLOAT = /^0(?:f[\da-f]{8}|d[\da-f]{16})$/i;
 const DECIMAL_FLOAT = /^(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?$/i;
 
 /** Most literals are among these, and sharing them spares an allocation each. */
 const SMALL_INTEGERS = new Map(
-  Array.from({ length: 1025 }, (_, value) => [`${value}`, BigInt(value)]),
+  Array.from({ length: 1025 }, (_, value) => [`${value}`, whole(BigInt(value), false)]),
 );
+const WARP_SIZE = whole(32n, false);
 
 const scratch = new DataView(new ArrayBuffer(8));
 
-export function parseConstant(lexer: Lexer, minPrecedence = 1): Constant {
+export function parseConstant(lexer: Lexer): Constant {
+  const { start, end: endOfFirstToken } = lexer;
+  const value = parseExpression(lexer);
+  const end = lexer.previousEnd;
+  if ('bits' in value) return { kind: 'float', start, end, ...value };
+  // The bits are the same either way, but an offset such as `~3` is meant to be negative.
+  const isLiteral = end === endOfFirstToken;
+  return {
+    kind: 'integer',
+    start,
+    end,
+    value: (isLiteral ? value : whole(value.value, false)).value,
+  };
+}
+
+export function parseInteger(lexer: Lexer): bigint {
+  return BigInt.asIntN(64, integerOf(lexer, parseExpression(lexer)).value);
+}
+
+/** A size, alignment or count: one literal, with no sign and no operator. */
+export function parseCount(lexer: Lexer): number {
+  const { value } = integerOf(lexer, parseLiteral(lexer, 'a number'));
+  if (value <= Number.MAX_SAFE_INTEGER) return Number(value);
+  throw errorAtPrevious(lexer, `${value} is too large for a size or count`);
+}
+
+function parseExpression(lexer: Lexer): Value {
+  const first = parseBinary(lexer, 1);
+  if (!lexer.accept('?')) return first;
+  const holds = integerOf(lexer, first).value !== 0n;
+  lexer.descend();
+  const ifTrue = parseExpression(lexer);
+  lexer.expect(':');
+  const ifFalse = parseExpression(lexer);
+  lexer.ascend();
+  return holds ? ifTrue : ifFalse;
+}
+
+function parseBinary(lexer: Lexer, minPrecedence: number): Value {
   let left = parseUnary(lexer);
   for (;;) {
     const operator = BINARY_OPERATORS.get(lexer.kind);
     if (!operator || operator.precedence < minPrecedence) return left;
     const divides = lexer.at('/') || lexer.at('%');
     lexer.advance();
-    const right = integerOf(lexer, parseConstant(lexer, operator.precedence + 1));
-    if (divides && right === 0n) throw errorAtPrevious(lexer, 'this constant divides by zero');
-    left = integer(wrap(operator.apply(integerOf(lexer, left), right)), left.start, lexer);
+    const right = parseBinary(lexer, operator.precedence + 1);
+    if (divides && Number(right.value) === 0) {
+      throw errorAtPrevious(lexer, 'this constant divides by zero');
+    }
+    left = apply(lexer, operator, left, right);
   }
 }
 
-export function parseInteger(lexer: Lexer): bigint {
-  return integerOf(lexer, parseConstant(lexer));
+function apply(lexer: Lexer, operator: BinaryOperator, left: Value, right: Value): Value {
+  if (operator.onFloats && 'bits' in left && 'bits' in right) {
+    const result = operator.onFloats(left.value, right.value);
+    return typeof result === 'number' ? double(result) : result;
+  }
+  return operator.onIntegers(integerOf(lexer, left), integerOf(lexer, right));
 }
 
-/** A size, alignment or count: one literal, with no sign and no operator. */
-export function parseCount(lexer: Lexer): number {
-  const value = integerOf(lexer, parseLiteral(lexer));
-  if (value <= Number.MAX_SAFE_INTEGER) return Number(value);
-  throw errorAtPrevious(lexer, `${value} is too large for a size or count`);
-}
-
-export function negate(constant: Constant, start: number): Constant {
-  const { end } = constant;
-  if (constant.kind === 'integer') return { kind: 'integer', start, end, value: -constant.value };
-  const { width, bits, value } = constant;
-  const sign = 1n << BigInt(width - 1);
-  return { kind: 'float', start, end, width, bits: bits ^ sign, value: -value };
-}
-
-function parseUnary(lexer: Lexer): Constant {
-  if (lexer.at('number')) return parseLiteral(lexer);
+function parseUnary(lexer: Lexer): Value {
+  if (lexer.at('number')) return parseLiteral(lexer, 'an operand');
   lexer.descend();
-  const constant = parsePrefixed(lexer);
+  const value = parsePrefixed(lexer);
   lexer.ascend();
-  return constant;
+  return value;
 }
 
-function parsePrefixed(lexer: Lexer): Constant {
-  const { start } = lexer;
-  if (lexer.accept('-')) return negate(parseUnary(lexer), start);
-  if (lexer.accept('+')) return { ...parseUnary(lexer), start };
-  if (lexer.accept('~')) return integer(~integerOf(lexer, parseUnary(lexer)), start, lexer);
-  if (lexer.accept('!')) return integer(BigInt(!integerOf(lexer, parseUnary(lexer))), start, lexer);
-  if (lexer.accept('(')) {
-    const inner = parseConstant(lexer);
-    lexer.expect(')');
-    return { ...inner, start, end: lexer.previousEnd };
+function parsePrefixed(lexer: Lexer): Value {
+  if (lexer.accept('-')) return negate(parseUnary(lexer));
+  if (lexer.accept('+')) return parseUnary(lexer);
+  if (lexer.accept('~')) return whole(~integerOf(lexer, parseUnary(lexer)).value, true);
+  if (lexer.accept('!')) return truth(integerOf(lexer, parseUnary(lexer)).value === 0n);
+  if (!lexer.accept('(')) return parseLiteral(lexer, 'an operand');
+  if (lexer.atDirective('s64') || lexer.atDirective('u64')) return parseCast(lexer);
+  const inner = parseExpression(lexer);
+  lexer.expect(')');
+  return inner;
+}
+
+/** What follows the opening parenthesis of `(.u64)-1`. */
+function parseCast(lexer: Lexer): Whole {
+  const type = lexer.take('dotted', 'a type');
+  lexer.expect(')');
+  return whole(integerOf(lexer, parseUnary(lexer)).value, type === 'u64');
+}
+
+function negate(operand: Value): Value {
+  if (!('bits' in operand)) return whole(-operand.value, operand.isUnsigned);
+  const { width, bits, value } = operand;
+  return { width, bits: bits ^ (1n << BigInt(width - 1)), value: -value };
+}
+
+function parseLiteral(lexer: Lexer, expected: string): Value {
+  if (lexer.at('word') && lexer.value() === 'WARP_SZ') {
+    lexer.advance();
+    return WARP_SIZE;
   }
-  if (!lexer.at('word') || lexer.value() !== 'WARP_SZ') throw lexer.unexpected('an operand');
-  lexer.advance();
-  return integer(32n, start, lexer);
-}
-
-function parseLiteral(lexer: Lexer): Constant {
-  const { start, end } = lexer;
-  const text = lexer.take('number', 'a number');
+  const text = lexer.take('number', expected);
   const small = SMALL_INTEGERS.get(text);
-  if (small !== undefined) return integer(small, start, lexer);
+  if (small) return small;
 
   if (EXACT_FLOAT.test(text)) {
     const bits = BigInt(`0x${text.slice(2)}`);
     const width = text.length === 10 ? 32 : 64;
     scratch.setBigUint64(0, bits);
-    const value = width === 32 ? scratch.getFloat32(4) : scratch.getFloat64(0);
-    return { kind: 'float', start, end, width, bits, value };
+    return { width, bits, value: width === 32 ? scratch.getFloat32(4) : scratch.getFloat64(0) };
   }
-  if (DECIMAL_FLOAT.test(text)) {
-    const value = Number(text);
-    scratch.setFloat64(0, value);
-    return { kind: 'float', start, end, width: 64, bits: scratch.getBigUint64(0), value };
-  }
+  if (DECIMAL_FLOAT.test(text)) return double(Number(text));
 
-  const digits = INTEGER.exec(text)?.[1];
-  if (digits === undefined) throw errorAtPrevious(lexer, `'${text}' is not a number`);
+  const [, digits, suffix] = INTEGER.exec(text) ?? [];
+  if (!digits) throw errorAtPrevious(lexer, `'${text}' is not a number`);
   const value = BigInt(/^0\d/.test(digits) ? `0o${digits}` : digits);
-  if (value !== unsigned(value)) throw errorAtPrevious(lexer, `${text} does not fit in 64 bits`);
-  return integer(value, start, lexer);
+  if (value >> 64n !== 0n) throw errorAtPrevious(lexer, `${text} does not fit in 64 bits`);
+  return { value, isUnsigned: suffix !== '' || value >> 63n !== 0n };
 }
 
-function integer(value: bigint, start: number, lexer: Lexer): IntegerOperand {
-  return { kind: 'integer', start, end: lexer.previousEnd, value };
+function double(value: number): Float {
+  scratch.setFloat64(0, value);
+  return { width: 64, bits: scratch.getBigUint64(0), value };
 }
 
-function integerOf(lexer: Lexer, constant: Constant): bigint {
-  if (constant.kind === 'integer') return constant.value;
+function integerOf(lexer: Lexer, value: Value): Whole {
+  if (!('bits' in value)) return value;
   throw errorAtPrevious(lexer, 'expected an integer but found a floating-point number');
 }
 
 function errorAtPrevious(lexer: Lexer, message: string): Error {
   return lexer.error('ptx-syntax', message, lexer.previousEnd - 1, lexer.previousLine);
-}
-
-function unsigned(value: bigint): bigint {
-  return BigInt.asUintN(64, value);
-}
-
-function wrap(value: bigint): bigint {
-  return value < 0n ? BigInt.asIntN(64, value) : unsigned(value);
-}
-
-function shiftAmount(value: bigint): bigint {
-  return value < 0n || value > 64n ? 64n : value;
 }

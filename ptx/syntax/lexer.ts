@@ -7,16 +7,19 @@ export type TokenKind = 'word' | 'dotted' | 'number' | 'string' | 'end' | Punctu
 
 const SINGLE_PUNCTUATION = [
   ...['{', '}', '(', ')', '[', ']', '<', '>', ',', ';', ':', '=', '@'],
-  ...['+', '-', '*', '/', '%', '!', '~', '&', '|', '^'],
+  ...['+', '-', '*', '/', '%', '!', '~', '&', '|', '^', '?'],
 ] as const;
-type Punctuation = (typeof SINGLE_PUNCTUATION)[number] | '<<' | '>>';
+const DOUBLE_PUNCTUATION = ['<<', '>>', '<=', '>=', '==', '!=', '&&', '||'] as const;
+type Punctuation = (typeof SINGLE_PUNCTUATION | typeof DOUBLE_PUNCTUATION)[number];
 
 const PUNCTUATION_BY_CODE = new Map(SINGLE_PUNCTUATION.map((kind) => [kind.charCodeAt(0), kind]));
+const DOUBLE_STARTS = new Set(DOUBLE_PUNCTUATION.map((kind) => kind.charCodeAt(0)));
 const TAB = 9;
 const LINE_FEED = 10;
 const CARRIAGE_RETURN = 13;
 const SPACE = 32;
 const QUOTE = 34;
+const HASH = 35;
 const STAR = 42;
 const PLUS = 43;
 const MINUS = 45;
@@ -31,6 +34,8 @@ const WORD = /(?:%[\w$]|[A-Za-z_$])[\w$]*/y;
 const NAME = /[\w$]+/y;
 const DOTTED_NAMES = /[\w$.]+/y;
 const REST_OF_LINE = /[^\r\n]*/y;
+/** What a C preprocessor leaves behind. It counts as a comment. */
+const LINE_MARKER = /#[ \t]*(?:line[ \t]+)?\d+[ \t]+"[^\r\n]*/y;
 
 /** If so, the pattern's `lastIndex` is where the match ends. */
 function matchesAt(pattern: RegExp, text: string, offset: number): boolean {
@@ -106,9 +111,9 @@ export class Lexer {
   /** Tells `!%p1` and `-%r1` from `!0` and `-1`, the one place that needs to look ahead. */
   isFollowedByName(): boolean {
     const { line } = this;
-    const next = this.text.charAt(this.skipBlanksAndComments(this.end));
+    const next = this.skipBlanksAndComments(this.end);
     this.line = line;
-    return /[%A-Za-z_$]/.test(next);
+    return /[%A-Za-z_$]/.test(this.text.charAt(next)) && !this.text.startsWith('WARP_SZ', next);
   }
 
   /** Every recursive rule passes through here, which bounds the stack. */
@@ -186,9 +191,12 @@ export class Lexer {
       }
       throw this.error('not-ptx', `this is not a PTX module: its code starts with ${shown}`);
     }
-    if ((kind === '<' || kind === '>') && this.codeAt(this.start + 1) === code) {
-      this.setToken(kind === '<' ? '<<' : '>>', this.start + 2);
-    } else this.setToken(kind, this.start + 1);
+    const double = DOUBLE_STARTS.has(code) ? this.doublePunctuation() : undefined;
+    this.setToken(double ?? kind, this.start + (double ?? kind).length);
+  }
+
+  private doublePunctuation(): Punctuation | undefined {
+    return DOUBLE_PUNCTUATION.find((kind) => this.text.startsWith(kind, this.start));
   }
 
   private skipBlanksAndComments(from: number): number {
@@ -199,6 +207,8 @@ export class Lexer {
       else if (code > TAB && code <= CARRIAGE_RETURN) {
         if (this.endsLine(code, offset)) this.line++;
         offset++;
+      } else if (code === HASH && matchesAt(LINE_MARKER, this.text, offset)) {
+        offset = LINE_MARKER.lastIndex;
       } else if (code !== SLASH) return offset;
       else if (this.codeAt(offset + 1) === SLASH) offset = this.endOfLineComment(offset);
       else if (this.codeAt(offset + 1) === STAR) offset = this.endOfBlockComment(offset);

@@ -11,6 +11,10 @@ export function forEachOperand(operand: Operand, visit: (operand: Operand) => vo
     case 'address':
       if (operand.base) visit(operand.base);
       break;
+    case 'sum':
+      if (operand.array) visit(operand.array);
+      visit(operand.term);
+      break;
     case 'image':
       visit(operand.handle);
       if (operand.sampler) visit(operand.sampler);

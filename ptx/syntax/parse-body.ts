@@ -1,4 +1,5 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#statements
+import { remembered } from '../../support/lazy.js';
 import { decodeForm, type InstructionForm } from '../instruction/form.js';
 import type {
   Declaration,
@@ -13,12 +14,12 @@ import type {
 import { parseCount } from './constants.js';
 import type { Lexer } from './lexer.js';
 import type { Names } from './names.js';
-import { OperandParser, parseSeparated } from './parse-operand.js';
+import { asAddress, OperandParser, parseSeparated } from './parse-operand.js';
 import { parseFunctionDirectives, parseParameters, parsePragma } from './parse-signature.js';
 import {
-  isStateSpace,
   parseVariable,
   parseVariableType,
+  startsDeclaration,
   type VariableType,
 } from './parse-variable.js';
 
@@ -39,6 +40,7 @@ export class BodyParser {
     private readonly names: Names,
     /** Shared by a module, so that each mnemonic is decoded once. */
     private readonly forms: Map<string, InstructionForm>,
+    private readonly parsePrototype: () => void,
   ) {
     this.operands = new OperandParser(lexer, names);
   }
@@ -72,7 +74,7 @@ export class BodyParser {
     if (lexer.at('{')) return this.openScope();
     if (lexer.at('}')) return this.closeScope();
     if (!lexer.at('dotted')) throw lexer.unexpected("a statement or '}'");
-    return isStateSpace(lexer.value()) ? this.declaration() : this.directive();
+    return startsDeclaration(lexer.value()) ? this.declaration() : this.directive();
   }
 
   /** The fields that every statement has, once its last token is consumed. */
@@ -116,8 +118,9 @@ export class BodyParser {
       lexer.widenToMnemonic();
       spelling += `.${lexer.take('dotted', 'a modifier')}`;
     }
-    const form = this.forms.get(spelling) ?? this.decode(spelling);
-    const operands = this.operandsOf(form.opcode);
+    let form = this.forms.get(spelling) ?? this.decode(spelling);
+    const operands = this.operandsOf(form);
+    if (operands.length > form.operands.length) form = this.longerForm(spelling, operands.length);
     lexer.expect(';');
     // Spelt out, because spreading `position()` would slow down the commonest statement.
     return {
@@ -146,11 +149,24 @@ export class BodyParser {
     return form;
   }
 
-  private operandsOf(opcode: string): readonly Operand[] {
+  private longerForm(mnemonic: string, operandCount: number): InstructionForm {
+    return remembered(this.forms, `${mnemonic} ${operandCount}`, () =>
+      decodeForm(mnemonic, operandCount),
+    );
+  }
+
+  private operandsOf({ opcode, operands: roles }: InstructionForm): readonly Operand[] {
     const { lexer, operands } = this;
     if (opcode === 'bra') return [operands.label()];
     if (lexer.at(';')) return NONE;
-    return parseSeparated(lexer, opcode === 'call' ? operands.callOperand : operands.operand);
+    const parsed = parseSeparated(
+      lexer,
+      opcode === 'call' ? operands.callOperand : operands.operand,
+    );
+    for (let at = 0; at < parsed.length && at < roles.length; at++) {
+      if (roles[at].role === 'address') parsed[at] = asAddress(parsed[at], lexer.text);
+    }
+    return parsed;
   }
 
   private labelled(name: string): Statement {
@@ -178,13 +194,24 @@ export class BodyParser {
   }
 
   private directive(): Directive {
+    const name = this.skipDirective();
+    return { kind: 'directive', ...this.position(), name, label: undefined, operands: NONE };
+  }
+
+  /** Returns its name. */
+  private skipDirective(): string {
     const { lexer } = this;
     const name = lexer.value();
-    if (name !== 'loc' && name !== 'pragma') throw lexer.unexpected("a statement or '}'");
+    if (name === 'extern' || name === 'func') {
+      this.parsePrototype();
+      return 'func';
+    }
+    if (!['loc', 'pragma', 'target'].includes(name)) throw lexer.unexpected("a statement or '}'");
     lexer.advance();
     if (name === 'loc') this.skipSourcePosition();
-    else parsePragma(lexer);
-    return { kind: 'directive', ...this.position(), name, label: undefined, operands: NONE };
+    else if (name === 'pragma') parsePragma(lexer);
+    else parseSeparated(lexer, () => lexer.take('word', 'a target such as sm_89'));
+    return name;
   }
 
   /** `.loc 1 20 5, function_name $L__info_string0+4, inlined_at 1 30 2`, with no semicolon. */

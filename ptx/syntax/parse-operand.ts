@@ -6,6 +6,7 @@ import type {
   Operand,
   PtxFunction,
   RegisterOperand,
+  SumOperand,
   SymbolOperand,
   Variable,
 } from './ast.js';
@@ -13,6 +14,7 @@ import { parseConstant, parseInteger } from './constants.js';
 import type { Lexer } from './lexer.js';
 import { isRegister, undeclared, type Names } from './names.js';
 import { isSpecialRegister } from './special-registers.js';
+import { typeBits } from './types.js';
 
 /** One or more items with commas between them. */
 export function parseSeparated<T>(lexer: Lexer, parseItem: () => T): T[] {
@@ -33,6 +35,17 @@ export function parseOffset(lexer: Lexer): bigint {
   return lexer.accept('+') || lexer.at('-') ? parseInteger(lexer) : 0n;
 }
 
+function baseOf(operand: SymbolOperand): SymbolOperand {
+  return { ...operand, end: operand.start + operand.symbol.name.length, offset: 0 };
+}
+
+/** In `ld.b32 %r1, table[2]`, the element's address needs no brackets of its own. */
+export function asAddress(operand: Operand, text: string): Operand {
+  if (operand.kind !== 'symbol' || text[operand.end - 1] !== ']') return operand;
+  const { start, end, offset } = operand;
+  return { kind: 'address', start, end, base: baseOf(operand), offset: BigInt(offset) };
+}
+
 export class OperandParser {
   constructor(
     private readonly lexer: Lexer,
@@ -43,6 +56,8 @@ export class OperandParser {
     const { lexer } = this;
     if (lexer.at('[')) return this.bracketed();
     const first = lexer.at('{') ? this.vector() : this.scalar();
+    if (lexer.at('+')) return this.sum(first);
+    if (lexer.at('[') && first.kind === 'symbol') return this.arrayElement(first);
     if (!lexer.accept('|')) return first;
     const second = this.scalar();
     return { kind: 'pair', start: first.start, end: second.end, first, second };
@@ -117,6 +132,28 @@ export class OperandParser {
     return { kind: 'symbol', start, end, symbol, offset, mask: undefined };
   }
 
+  private sum(term: Operand): SumOperand {
+    const { lexer } = this;
+    if (term.kind !== 'register' && term.kind !== 'special') throw lexer.unexpected("',' or ';'");
+    const offset = parseOffset(lexer);
+    const end = lexer.previousEnd;
+    return { kind: 'sum', start: term.start, end, term, offset, array: undefined };
+  }
+
+  private arrayElement(array: SymbolOperand): SymbolOperand | SumOperand {
+    const { lexer } = this;
+    const { start, symbol } = array;
+    if (symbol.kind !== 'variable') throw lexer.unexpected("',' or ';'");
+    lexer.expect('[');
+    const first = this.scalar();
+    const index = first.kind === 'integer' ? first : this.sum(first);
+    lexer.expect(']');
+    const end = lexer.previousEnd;
+    if (index.kind === 'sum') return { ...index, start, end, array };
+    const elementBytes = (symbol.vectorSize * (typeBits(symbol.type) ?? 0)) / 8;
+    return { ...array, end, offset: Number(index.value) * elementBytes };
+  }
+
   private vector(): Operand {
     const { lexer } = this;
     const { start } = lexer;
@@ -139,7 +176,7 @@ export class OperandParser {
       base = first;
       offset = parseOffset(lexer);
     } else if (first.kind === 'symbol') {
-      base = { ...first, end: first.start + first.symbol.name.length, offset: 0 };
+      base = baseOf(first);
       offset = BigInt(first.offset);
     } else if (first.kind === 'integer') offset = first.value;
     else if (first.kind === 'label') throw undeclared(lexer, first.label.name, first.start, line);

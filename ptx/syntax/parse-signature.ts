@@ -4,7 +4,7 @@ import { parseCount } from './constants.js';
 import type { Lexer } from './lexer.js';
 import type { Names } from './names.js';
 import { parseSeparated } from './parse-operand.js';
-import { isStateSpace, parseVariable, parseVariableType } from './parse-variable.js';
+import { parseVariable, parseVariableType, startsDeclaration } from './parse-variable.js';
 
 /** After a prototype with no semicolon, one of these starts the next item. */
 const ITEM_STARTS = /^(entry|func|visible|extern|weak|common|file|section|alias)$/;
@@ -34,10 +34,15 @@ function parseParameter(lexer: Lexer, names: Names | undefined): Variable {
 /** Any directive is taken, so that one from a later ISA does not stop the parse. */
 export function parseFunctionDirectives(lexer: Lexer): FunctionDirective[] {
   const directives: FunctionDirective[] = [];
-  while (lexer.at('dotted') && !ITEM_STARTS.test(lexer.value()) && !isStateSpace(lexer.value())) {
+  while (
+    lexer.at('dotted') &&
+    !ITEM_STARTS.test(lexer.value()) &&
+    !startsDeclaration(lexer.value())
+  ) {
     const { start } = lexer;
     const name = lexer.take('dotted', 'a directive');
     if (name === 'pragma') parsePragma(lexer);
+    else if (lexer.at('string')) parseSeparated(lexer, () => lexer.take('string', 'a string'));
     const values = lexer.at('number') ? parseSeparated(lexer, () => parseCount(lexer)) : [];
     directives.push({ start, end: lexer.previousEnd, name, values });
   }

@@ -1,6 +1,6 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#variables
 import type { InitialValue, Linkage, Scope, StateSpace, SymbolOperand, Variable } from './ast.js';
-import { parseConstant, parseCount } from './constants.js';
+import { parseConstant, parseCount, parseInteger } from './constants.js';
 import type { Lexer, TokenKind } from './lexer.js';
 import { isRegister, undeclared, type Binding, type Mutable } from './names.js';
 import { parseOffset } from './parse-operand.js';
@@ -32,19 +32,25 @@ export interface DeclarationSite {
   readonly lookUp: (name: string) => Binding | undefined;
 }
 
-export function isStateSpace(name: string): name is StateSpace {
+/** Whether a declaration can start with this directive. */
+export function startsDeclaration(name: string): boolean {
+  return isStateSpace(name) || name === 'align' || name === 'hidden';
+}
+
+function isStateSpace(name: string): name is StateSpace {
   return STATE_SPACES.has(name);
 }
 
 /** `.shared .align 16 .b8`, or `.param .u64 .ptr .global .align 4`. */
 export function parseVariableType(lexer: Lexer, start: number, linkage?: Linkage): VariableType {
+  if (lexer.atDirective('hidden')) lexer.advance();
+  let alignment = parseLeadingAlignment(lexer);
   const space = lexer.value();
   if (!lexer.at('dotted') || !isStateSpace(space)) throw lexer.unexpected('a state space');
   lexer.advance();
 
   let type: string | undefined;
   let vectorSize = 1;
-  let alignment: number | undefined;
   let describesPointee = false;
   while (lexer.at('dotted')) {
     const word = lexer.value();
@@ -69,7 +75,13 @@ export function parseVariableType(lexer: Lexer, start: number, linkage?: Linkage
   return { start, linkage, space, type, vectorSize, elementSize, alignment };
 }
 
-/** `name`, `name[4][8]` or `name[] = {…}`. */
+function parseLeadingAlignment(lexer: Lexer): number | undefined {
+  if (!lexer.atDirective('align')) return undefined;
+  lexer.advance();
+  return parseCount(lexer);
+}
+
+/** `name`, `name[4][8]`, `name[] = {…}`, or `name<3>` for `name0` to `name2`. */
 export function parseVariable(
   lexer: Lexer,
   variableType: VariableType,
@@ -96,6 +108,7 @@ export function parseVariable(
     declaredAt: site.declaredAt,
     register: undefined,
   };
+  if (lexer.at('<')) return declareNumbered(lexer, { ...variable, size: elementSize }, site);
   // An initialiser may take the address of its own variable.
   site.declare(variable);
 
@@ -112,6 +125,18 @@ export function parseVariable(
   variable.size = elementSize * product(dimensions);
   variable.end = lexer.previousEnd;
   return variable;
+}
+
+/** Returns `pattern`, which itself is not declared. */
+function declareNumbered(lexer: Lexer, pattern: Variable, site: DeclarationSite): Variable {
+  lexer.expect('<');
+  const count = parseCount(lexer);
+  lexer.expect('>');
+  for (let index = 0; index < count; index++) {
+    lexer.countStatement();
+    site.declare({ ...pattern, end: lexer.previousEnd, name: `${pattern.name}${index}` });
+  }
+  return pattern;
 }
 
 export function skipBalanced(lexer: Lexer, open: TokenKind, close: TokenKind): void {
@@ -169,14 +194,22 @@ function padWithZeros(lexer: Lexer, values: InitialValue[], length: number): voi
   while (values.length < length) values.push(zero);
 }
 
-/** A constant, an address, or one byte of an address: `0xFF00(generic(table)+8)`. */
+/** A constant, an address, or one byte of either: `0xFF00(generic(table)+8)`. */
 function parseInitialValue(lexer: Lexer, site: DeclarationSite): InitialValue {
-  if (lexer.at('word') && lexer.value() !== 'WARP_SZ') return parseAddressOf(lexer, site);
+  if (startsAddress(lexer)) return parseAddressOf(lexer, site);
   const constant = parseConstant(lexer);
   if (constant.kind !== 'integer' || !lexer.accept('(')) return constant;
-  const address = parseAddressOf(lexer, site);
+  const { start, value: mask } = constant;
+  const masked = startsAddress(lexer) ? parseAddressOf(lexer, site) : parseInteger(lexer);
   lexer.expect(')');
-  return { ...address, start: constant.start, end: lexer.previousEnd, mask: constant.value };
+  const end = lexer.previousEnd;
+  if (typeof masked !== 'bigint') return { ...masked, start, end, mask };
+  const lowestBit = mask & -mask;
+  return { kind: 'integer', start, end, value: mask === 0n ? 0n : (masked & mask) / lowestBit };
+}
+
+function startsAddress(lexer: Lexer): boolean {
+  return lexer.at('word') && lexer.value() !== 'WARP_SZ';
 }
 
 function parseAddressOf(lexer: Lexer, site: DeclarationSite): SymbolOperand {

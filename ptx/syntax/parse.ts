@@ -9,7 +9,12 @@ import { Names, undeclared, type Mutable } from './names.js';
 import { BodyParser } from './parse-body.js';
 import { parseSeparated } from './parse-operand.js';
 import { parseFunctionDirectives, parseParameters, parsePragma } from './parse-signature.js';
-import { isStateSpace, parseVariable, parseVariableType, skipBalanced } from './parse-variable.js';
+import {
+  parseVariable,
+  parseVariableType,
+  skipBalanced,
+  startsDeclaration,
+} from './parse-variable.js';
 
 const LINKAGES: readonly Linkage[] = ['visible', 'extern', 'weak', 'common'];
 
@@ -77,7 +82,7 @@ class ModuleParser {
 
     const name = lexer.at('dotted') ? lexer.value() : '';
     if (name === 'entry' || name === 'func') this.function(name, start, line);
-    else if (isStateSpace(name) && name !== 'reg') this.variableDeclaration(linkage, start);
+    else if (startsDeclaration(name) && name !== 'reg') this.variableDeclaration(linkage, start);
     else {
       const parseRest = linkage ? undefined : this.directives.get(name);
       if (!parseRest) throw lexer.unexpected('a function, a variable or a directive');
@@ -93,6 +98,7 @@ class ModuleParser {
     ['alias', () => this.alias()],
     ['file', () => this.skipFile()],
     ['section', () => this.skipSection()],
+    ['metadata_section', () => skipBalanced(this.lexer, '{', '}')],
   ]);
 
   private skipFile(): void {
@@ -152,7 +158,12 @@ class ModuleParser {
     }
   }
 
-  private function(kind: PtxFunction['kind'], start: number, firstLine: number): void {
+  private function(
+    kind: PtxFunction['kind'],
+    start: number,
+    firstLine: number,
+    mayHaveBody = true,
+  ): void {
     const { lexer } = this;
     const names = new Names(lexer, this.symbols);
     lexer.advance();
@@ -165,8 +176,8 @@ class ModuleParser {
     const parameters = parseParameters(lexer, names);
     const directives = parseFunctionDirectives(lexer);
     const header = { start, end: lexer.previousEnd };
-    const body = new BodyParser(lexer, names, this.forms);
-    const hasBody = lexer.at('{');
+    const body = new BodyParser(lexer, names, this.forms, () => this.prototypeInBody());
+    const hasBody = mayHaveBody && lexer.at('{');
     if (!hasBody && !lexer.accept(';') && !lexer.at('dotted')) throw lexer.unexpected("'{' or ';'");
 
     const declared = this.declareFunction(hasBody, {
@@ -191,6 +202,15 @@ class ModuleParser {
     declared.body = { start: open, end: lexer.previousEnd };
     declared.end = lexer.previousEnd;
     declared.lastLine = lexer.previousLine;
+  }
+
+  /** It is known from there to the end of the module. */
+  private prototypeInBody(): void {
+    const { lexer } = this;
+    const { start, line } = lexer;
+    if (lexer.atDirective('extern')) lexer.advance();
+    if (!lexer.atDirective('func')) throw lexer.unexpected('.func');
+    this.function('func', start, line, false);
   }
 
   /** A definition fills the object of its prototype, which earlier calls point to. */

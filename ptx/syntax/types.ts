@@ -4,8 +4,8 @@ const TYPES_BY_BITS: Readonly<Record<number, string>> = {
   4: 's4 u4 e2m1',
   6: 'e2m3 e3m2',
   8: 'b8 s8 u8 e4m3 e5m2 ue8m0 ue4m3 e2m1x2',
-  16: 'b16 s16 u16 f16 bf16 e4m3x2 e5m2x2 e2m3x2 e3m2x2 ue8m0x2',
-  32: 'b32 s32 u32 f32 tf32 f16x2 bf16x2 s16x2 u16x2',
+  16: 'b16 s16 u16 f16 bf16 e4m3x2 e5m2x2 e2m3x2 e3m2x2 ue8m0x2 e2m1x4',
+  32: 'b32 s32 u32 f32 tf32 f16x2 bf16x2 s16x2 u16x2 s8x4 u8x4 e4m3x4 e5m2x4 e2m3x4 e3m2x4',
   64: 'b64 s64 u64 f64 f32x2 texref samplerref surfref',
   128: 'b128',
 };

@@ -160,6 +160,7 @@ function shapeOf(operand: Operand): string {
     case 'float':
       return operand.width === 32 ? `${operand.bits}` : `f64:${operand.bits}`;
     case 'symbol':
+    case 'sum':
     case 'address':
       return `${operand.kind}+${operand.offset}`;
     case 'vector':

@@ -22,7 +22,10 @@ describe('the table', () => {
 
   it('has no line that earlier entries hide', () => {
     const hidden = ENTRIES.flatMap(([name, { syntax }]) =>
-      syntax.filter((line) => decodeForm(sampleOf(line, true)).name !== name),
+      syntax.filter((line) => {
+        const operandCount = name.endsWith('OfThree') ? 4 : undefined;
+        return decodeForm(sampleOf(line, true), operandCount).name !== name;
+      }),
     );
     expect(hidden).toEqual([]);
   });
@@ -31,7 +34,7 @@ describe('the table', () => {
     for (const [name, { syntax, operands }] of ENTRIES) {
       const always = operands.split(' ').filter((word) => /\w/.test(word) && !word.includes('@'));
       for (const line of syntax) {
-        const form = decodeForm(sampleOf(line, false));
+        const form = decodeForm(sampleOf(line, false), always.length);
         expect(form.operands.length, name).toBeGreaterThanOrEqual(always.length);
         const isTyped = ({ type }) => isType(type) || (type === '' && form.types.length === 0);
         expect(form.operands.every(isTyped), name).toBe(true);
@@ -96,7 +99,7 @@ describe('a form', () => {
   });
 
   it.each([
-    ['cvt.rs.f16x2.f32', { pure: true }],
+    ['cvt.rm.f16x2.f32', { pure: true }],
     ['ld.shared::cluster.b32', { reads: ['shared'] }],
     ['barrier.cluster.arrive', { barrier: true }],
     ['wmma.store.d.sync.row.m8n8k32.global.s32', { reads: [], writes: ['global'] }],

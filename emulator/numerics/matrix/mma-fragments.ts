@@ -15,7 +15,7 @@ export function shapeOf(form: ProductForm): MatrixShape {
 }
 
 /** `line` is a row of A or a column of B, of `lines` in all. */
-function factorPlace(line: number, lines: number, k: number, width: number): Place {
+export function factorPlace(line: number, lines: number, k: number, width: number): Place {
   const perWord = 32 / width;
   const word = Math.floor(k / perWord);
   return {

@@ -8,13 +8,24 @@ import {
   type SourceLocation,
   type SpliceError,
 } from '../../../support/errors.js';
+import { highWord, lowWord } from '../../numerics/bits.js';
 import { describeProfile, type Profile } from '../../numerics/profile.js';
+import { heapU32 } from '../../simd/heap.js';
 import type { FunctionCode } from '../run/function-code.js';
 import { inTurn, type Operation } from './execution.js';
 import type { Shortcut } from './shortcut.js';
 import { literalBits } from './literals.js';
 import { membersOf, registerSlot } from './register-operands.js';
-import { bitsOf, constantSlot, rowOf, rowsOf, sharedRows, SINK, type Slot } from './slots.js';
+import {
+  bitsOf,
+  constantSlot,
+  LANES,
+  rowOf,
+  rowsOf,
+  sharedRows,
+  SINK,
+  type Slot,
+} from './slots.js';
 import { specialRegister, uniformly, type LaneValues } from './special-registers.js';
 import { placeOf } from './symbols.js';
 
@@ -29,6 +40,20 @@ export type OperandRef = Operand | number;
 
 const MAX_COMPUTED_OPERANDS = 8;
 const COMPUTED_ROWS = sharedRows(2 * MAX_COMPUTED_OPERANDS);
+
+/** The values of `%r1+4`. */
+function plus(slot: Slot, offset: bigint, type: string): LaneValues {
+  const isWide = bitsOf(type) > 32;
+  return (warp, to) => {
+    const from = warp.at(slot);
+    for (let lane = 0; lane < LANES; lane++) {
+      const high = isWide ? BigInt(heapU32[from + LANES + lane]) << 32n : 0n;
+      const sum = high + BigInt(heapU32[from + lane]) + offset;
+      heapU32[to + lane] = lowWord(sum);
+      heapU32[to + LANES + lane] = highWord(sum);
+    }
+  };
+}
 
 /** Gives a definition the operands of one instruction, and refuses any that it does not ask for. */
 export class Decoder {
@@ -210,6 +235,9 @@ export class Decoder {
         return constantSlot(literalBits(operand, type));
       case 'symbol':
         return this.symbol(operand, type);
+      case 'sum':
+        if (operand.array || !/^[bus]/.test(type) || bitsOf(type) > 64) break;
+        return this.computed(plus(this.readable(operand.term, type), operand.offset, type));
       case 'special': {
         const read = specialRegister(operand);
         if (read) return this.computed(read);

@@ -1,5 +1,7 @@
 /** Shuffles, votes, matches and reductions among the lanes of a warp. */
 import type { Operand } from '../../../ptx/syntax/ast.js';
+import { f32 } from '../../numerics/formats.js';
+import { max, min } from '../../numerics/min-max.js';
 import { heapI32 } from '../../simd/heap.js';
 import { recordCall } from '../../simd/routine-calls.js';
 import { ShuffleField, ShuffleMode } from '../../simd/ptx-codes.js';
@@ -165,13 +167,17 @@ const REDUCTIONS: Readonly<Record<string, (a: number, b: number) => number>> = {
   ...COMBINATIONS,
 };
 
-function reduce(op: Decoder): Operation {
-  const combine = op.select(REDUCTIONS);
+/** A lane's value passes through `taken` before it is combined. */
+function reduce(
+  op: Decoder,
+  combine = op.select(REDUCTIONS),
+  taken = (word: number): number => word,
+): Operation {
   const members = op.source(2);
   const operands = { d: op.destination(0), a: sourceAt(op, 1), members };
   return collective(op, members, operands, (_, parties) => {
     const present = lanesOf(parties);
-    const values = valuesOf(parties, (source, at) => source.word(at));
+    const values = valuesOf(parties, (source, at) => taken(source.word(at)));
     forEachLane(parties, (party, lane) => {
       let total = values[lane];
       let others = membersOf(party, lane, present) & ~(1 << lane);
@@ -179,6 +185,17 @@ function reduce(op: Decoder): Operation {
       heapI32[locate(party.base, party.operands.d) + lane] = total;
     });
   });
+}
+
+function reduceFloats(op: Decoder): Operation {
+  const choose = op.select({ min, max });
+  const winning = op.has('NaN') ? 'all' : 'none';
+  const kept = op.has('abs') ? 0x7fff_ffff : -1;
+  return reduce(
+    op,
+    (a, b) => choose(f32, a, b, 'nvidia', winning),
+    (word) => (f32.isNan(word) ? f32.canonicalNan : word & kept),
+  );
 }
 
 function elect(op: Decoder): Operation {
@@ -204,5 +221,6 @@ export const EXCHANGE_EXECUTIONS = {
   vote: define(vote),
   match: define(match),
   redux: define(reduce),
+  reduxFloat: define(reduceFloats),
   elect: define(elect),
 } satisfies Executions;

@@ -50,14 +50,19 @@ export function clampOf<Bits>(op: Decoder, format: FloatFormat<Bits>): (bits: Bi
   return (bits) => (format.hasSign(bits) && !format.isNan(bits) ? format.encode(0) : bits);
 }
 
+/** A pair of f32 flushes as one f32 does. */
+function flushedType({ type }: Decoder): string {
+  return type === 'f32x2' ? 'f32' : type;
+}
+
 /** The format that an instruction rounds its result to. A Radeon's division flushes only afterwards. */
 export function flushingEarly<Bits>(op: Decoder, format: FloatFormat<Bits>): FloatFormat<Bits> {
   const divides = op.form.opcode === 'div' || op.form.opcode === 'rcp';
   if (divides && isRadeonProfile(op.profile)) return format;
-  return flushes(op, op.type) ? flushingTinyResults(format) : format;
+  return flushes(op, flushedType(op)) ? flushingTinyResults(format) : format;
 }
 
-function inMode<Bits>(
+export function inMode<Bits>(
   op: Decoder,
   format: FloatFormat<Bits>,
   compute: FloatFunction,
@@ -68,7 +73,7 @@ function inMode<Bits>(
     rule: nanRuleOf(op.profile),
   };
   const clamp = clampOf(op, format);
-  if (!flushes(op, op.type)) return (a, b, c) => clamp(compute(mode, a, b, c));
+  if (!flushes(op, flushedType(op))) return (a, b, c) => clamp(compute(mode, a, b, c));
   return (a, b, c) =>
     clamp(format.flush(compute(mode, format.flush(a), format.flush(b), format.flush(c))));
 }

@@ -11,7 +11,7 @@ import { define, type Executions, type Operation } from '../decode/execution.js'
 import { wholeWarp } from './collectives.js';
 
 const ROWS = 8;
-const ROW_BYTES = 16;
+export const ROW_BYTES = 16;
 const STAGING = sharedRows(1);
 /** In calls, each lane's row of a matrix passes through these four registers. */
 const ROW_WORDS = sharedRows(4);
@@ -26,12 +26,12 @@ function transpose(to: number, from: number): void {
   }
 }
 
-function matrixCount(op: Decoder): number {
+export function matrixCount(op: Decoder): number {
   return op.select({ x1: 1, x2: 2, x4: 4 });
 }
 
 /** Lanes 8m to 8m + 7 give the addresses of the rows of matrix m. */
-function addressingLanes(count: number): number {
+export function addressingLanes(count: number): number {
   return (ALL_LANES >>> (LANES - count * ROWS)) | 0;
 }
 

@@ -7,6 +7,7 @@ import { registerOf } from '../decode/shortcut.js';
 import { define, type Executions, type Operation } from '../decode/execution.js';
 import { bitsOf, constantSlot, isSigned, rowsOf } from '../decode/slots.js';
 import { copyRows } from './move.js';
+import { storeAroundSinks, storeZeros } from './stores-in-parts.js';
 import { decodeStrongAccess, fence, isStrong } from './strong-access.js';
 import { loader, storer } from './transfers.js';
 
@@ -58,11 +59,14 @@ function load(op: Decoder): Operation {
 }
 
 function store(op: Decoder): Operation {
+  const elements = op.elements(1, op.form.vectorSize);
+  skipCachePolicy(op);
+  const hasSinks = accessBytes(op) === 32 && elements.some(({ kind }) => kind === 'sink');
+  if (hasSinks && !isStrong(op)) return storeAroundSinks(op, elements);
   const access = isStrong(op)
     ? decodeStrongAccess(op, 0, 'atomic-write', accessBytes(op))
     : weakAccess(op, 'write');
-  const transfer = storer(op, op.elements(1, op.form.vectorSize), op.type);
-  skipCachePolicy(op);
+  const transfer = storer(op, elements, op.type);
   return (warp, lanes) => transfer(warp, lanes, access(warp, lanes));
 }
 
@@ -81,6 +85,7 @@ function createPolicy(op: Decoder): Operation {
 export const MEMORY_EXECUTIONS = {
   ld: define(load),
   st: define(store),
+  storeZeros: define(storeZeros),
   prefetch: define(prefetch),
   createpolicy: define(createPolicy),
   fence: define(fence),

@@ -9,19 +9,24 @@ import { ASYNC_COPY_EXECUTIONS } from './async-copy.js';
 import { ATOMIC_EXECUTIONS } from './atomic.js';
 import { BARRIER_EXECUTIONS } from './barrier.js';
 import { BIT_EXECUTIONS } from './bits.js';
+import { BYTE_MATRIX_MOVE_EXECUTIONS } from './byte-matrix-moves.js';
 import { CALL_EXECUTIONS } from './call.js';
 import { COMPARE_EXECUTIONS } from './compare.js';
 import { CONTROL_EXECUTIONS } from './control.js';
+import { MICRO_CONVERT_EXECUTIONS } from './convert-micro.js';
 import { PACKED_CONVERT_EXECUTIONS } from './convert-packed.js';
 import { CONVERT_EXECUTIONS } from './convert.js';
 import { EXCHANGE_EXECUTIONS } from './exchange.js';
+import { WIDE_FLOAT_EXECUTIONS } from './float-wide.js';
 import { FLOAT_EXECUTIONS } from './float.js';
 import { INTEGER_EXECUTIONS } from './integer.js';
 import { MATRIX_MOVE_EXECUTIONS } from './matrix-moves.js';
 import { MBARRIER_EXECUTIONS } from './mbarrier.js';
 import { MEMORY_EXECUTIONS } from './memory.js';
+import { MICRO_MMA_EXECUTIONS } from './mma-micro.js';
 import { MMA_EXECUTIONS } from './mma.js';
 import { MOVE_EXECUTIONS } from './move.js';
+import { PACKED_INTEGER_EXECUTIONS } from './packed-integers.js';
 import { STACK_EXECUTIONS } from './stack.js';
 import { SURFACE_EXECUTIONS } from './surface.js';
 import { TEXTURE_EXECUTIONS } from './texture.js';
@@ -36,6 +41,7 @@ export const EXECUTIONS: Readonly<Record<FormName, Execution>> = {
   ...ATOMIC_EXECUTIONS,
   ...BARRIER_EXECUTIONS,
   ...BIT_EXECUTIONS,
+  ...BYTE_MATRIX_MOVE_EXECUTIONS,
   ...CALL_EXECUTIONS,
   ...COMPARE_EXECUTIONS,
   ...CONTROL_EXECUTIONS,
@@ -47,12 +53,16 @@ export const EXECUTIONS: Readonly<Record<FormName, Execution>> = {
   ...MATRIX_MOVE_EXECUTIONS,
   ...MBARRIER_EXECUTIONS,
   ...MEMORY_EXECUTIONS,
+  ...MICRO_CONVERT_EXECUTIONS,
+  ...MICRO_MMA_EXECUTIONS,
   ...MMA_EXECUTIONS,
   ...MOVE_EXECUTIONS,
+  ...PACKED_INTEGER_EXECUTIONS,
   ...STACK_EXECUTIONS,
   ...SURFACE_EXECUTIONS,
   ...TEXTURE_EXECUTIONS,
   ...VIDEO_EXECUTIONS,
+  ...WIDE_FLOAT_EXECUTIONS,
   ...WMMA_MEMORY_EXECUTIONS,
   ...WMMA_EXECUTIONS,
 };
@@ -70,7 +80,7 @@ function executionOf(op: Decoder): Execution {
   const { name, mnemonic } = op.form;
   if (name) return EXECUTIONS[name];
   const hint = OUT_OF_SCOPE.test(mnemonic)
-    ? 'The emulator has no wgmma, TMA or clusters. Use the module for sm_89 or earlier.'
+    ? 'The emulator has no wgmma, tcgen05, TMA or clusters. Use the module for sm_89 or earlier.'
     : 'docs/instructions.md lists the forms that are.';
   throw op.notModelled(mnemonic, hint);
 }

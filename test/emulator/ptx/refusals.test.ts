@@ -9,13 +9,13 @@ describe('what is not modelled', () => {
     ['add.rn.s32 %r0, %t, %t;', 'add.rn.s32'],
     ['add.rn.rz.f32 %r0, %t, %t;', 'add.rn.rz.f32'],
     ['add.ftz.f64 %d0, %d0, %d0;', 'add.ftz.f64'],
-    ['cvt.rs.f16x2.f32 %r0, %t, %t, %t;', 'cvt.rs.f16x2.f32'],
+    ['add.f32 %r0, %t + 1, %t;', 'the operand %t + 1 of add.f32'],
     ['ld.shared::cluster.b32 %r0, [%t];', 'ld.shared::cluster.b32'],
     ['wgmma.fence.sync.aligned;', 'wgmma.fence.sync.aligned'],
     ['cp.async.bulk.commit_group;', 'cp.async.bulk.commit_group'],
     ['barrier.cluster.arrive;', 'barrier.cluster.arrive'],
     ['mov.u32 %r0, %clusterid.x;', 'the operand %clusterid.x of mov.u32'],
-    ['min.f32 %r0, %r1, %r2, %r3;', 'the operand %r3 of min.f32'],
+    ['min.s32 %r0, %r1, %r2, %r3;', 'the operand %r3 of min.s32'],
     ['add.u32 %r0, %r1.b0, %t;', 'the operand %r1 of add.u32'],
   ])('stops at %s', (body, name) => {
     expect(failureOf(body)).toMatchObject({
