@@ -38,8 +38,11 @@ function classOf(type: string): FloatClass {
 
 /** The modes that ZLUDA takes an instruction to ask for. */
 export function demandsOf({ form }: Pick<Instruction, 'form'>): Demands {
-  const { opcode, flushes, approximation } = form;
+  const { name, opcode, flushes, approximation } = form;
   if (opcode === 'cvt') return conversionDemands(form);
+  // A port of these needs the modes of their plain kin.
+  if (name === 'onSinglePairs') return { f32: flushes ? 'flush' : 'preserve' };
+  if (name === 'addMixed' || name === 'fmaMixed') return { f32: 'preserve', f16AndF64: 'preserve' };
   const type = form.types.at(-1) ?? '';
   const asks = SPECIAL_FUNCTIONS.has(opcode)
     ? !(flushes && approximation === 'approx')
