@@ -22,27 +22,30 @@ const DECIMAL_FLOAT = /^(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?$/i;
 const SMALL_INTEGERS = new Map(
   Array.from({ length: 1025 }, (_, value) => [`${value}`, whole(BigInt(value), false)]),
 );
+const [LARGEST_SIGNED, LARGEST_UNSIGNED] = [2n ** 63n - 1n, 2n ** 64n - 1n];
 const WARP_SIZE = whole(32n, false);
 
 const scratch = new DataView(new ArrayBuffer(8));
 
 export function parseConstant(lexer: Lexer): Constant {
   const { start, end: endOfFirstToken } = lexer;
-  const value = parseExpression(lexer);
+  const result = parseExpression(lexer);
   const end = lexer.previousEnd;
-  if ('bits' in value) return { kind: 'float', start, end, ...value };
-  // The bits are the same either way, but an offset such as `~3` is meant to be negative.
+  if ('bits' in result) {
+    const { width, bits, value } = result;
+    return { kind: 'float', start, end, width, bits, value };
+  }
   const isLiteral = end === endOfFirstToken;
-  return {
-    kind: 'integer',
-    start,
-    end,
-    value: (isLiteral ? value : whole(value.value, false)).value,
-  };
+  return { kind: 'integer', start, end, value: isLiteral ? result.value : signed(result) };
 }
 
 export function parseInteger(lexer: Lexer): bigint {
-  return BigInt.asIntN(64, integerOf(lexer, parseExpression(lexer)).value);
+  return signed(integerOf(lexer, parseExpression(lexer)));
+}
+
+/** The bits are the same either way, but an offset such as `~3` is meant to be negative. */
+function signed({ value, isUnsigned }: Whole): bigint {
+  return isUnsigned ? BigInt.asIntN(64, value) : value;
 }
 
 /** A size, alignment or count: one literal, with no sign and no operator. */
@@ -137,11 +140,12 @@ function parseLiteral(lexer: Lexer, expected: string): Value {
   }
   if (DECIMAL_FLOAT.test(text)) return double(Number(text));
 
-  const [, digits, suffix] = INTEGER.exec(text) ?? [];
-  if (!digits) throw errorAtPrevious(lexer, `'${text}' is not a number`);
+  const match = INTEGER.exec(text);
+  if (!match) throw errorAtPrevious(lexer, `'${text}' is not a number`);
+  const digits = match[1];
   const value = BigInt(/^0\d/.test(digits) ? `0o${digits}` : digits);
-  if (value >> 64n !== 0n) throw errorAtPrevious(lexer, `${text} does not fit in 64 bits`);
-  return { value, isUnsigned: suffix !== '' || value >> 63n !== 0n };
+  if (value > LARGEST_UNSIGNED) throw errorAtPrevious(lexer, `${text} does not fit in 64 bits`);
+  return { value, isUnsigned: match[2] !== '' || value > LARGEST_SIGNED };
 }
 
 function double(value: number): Float {

@@ -13,7 +13,6 @@ const DOUBLE_PUNCTUATION = ['<<', '>>', '<=', '>=', '==', '!=', '&&', '||'] as c
 type Punctuation = (typeof SINGLE_PUNCTUATION | typeof DOUBLE_PUNCTUATION)[number];
 
 const PUNCTUATION_BY_CODE = new Map(SINGLE_PUNCTUATION.map((kind) => [kind.charCodeAt(0), kind]));
-const DOUBLE_STARTS = new Set(DOUBLE_PUNCTUATION.map((kind) => kind.charCodeAt(0)));
 const TAB = 9;
 const LINE_FEED = 10;
 const CARRIAGE_RETURN = 13;
@@ -25,6 +24,7 @@ const PLUS = 43;
 const MINUS = 45;
 const DOT = 46;
 const SLASH = 47;
+const EQUALS = 61;
 const BACKSLASH = 92;
 
 const DECIMAL_UP_TO_EXPONENT = /^[\d.]+e$/i;
@@ -191,8 +191,9 @@ export class Lexer {
       }
       throw this.error('not-ptx', `this is not a PTX module: its code starts with ${shown}`);
     }
-    const double = DOUBLE_STARTS.has(code) ? this.doublePunctuation() : undefined;
-    this.setToken(double ?? kind, this.start + (double ?? kind).length);
+    const next = this.codeAt(this.start + 1);
+    const double = next === code || next === EQUALS ? this.doublePunctuation() : undefined;
+    this.setToken(double ?? kind, this.start + (double ? 2 : 1));
   }
 
   private doublePunctuation(): Punctuation | undefined {
