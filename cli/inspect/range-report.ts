@@ -1,5 +1,5 @@
 import { effectsOf } from '../../ptx/instruction/effects.js';
-import { findLoops, loopsAround } from '../../ptx/analysis/loops.js';
+import { loopsAround } from '../../ptx/analysis/loops.js';
 import type { Phase } from '../../ptx/analysis/phases.js';
 import { linesOf } from '../../corpus/report/entry-report.js';
 import { classOf } from '../../corpus/report/instruction-mix.js';
@@ -66,8 +66,7 @@ function describe({ region, liveIns, exits }: Crossing): CuttableRange {
   const phases = region.kernel.phases.filter(({ mmas }) => mmas.some(isInside));
   const withRoles = registerDescriber(region, phases);
   const barriers = region.instructions.filter((instruction) => effectsOf(instruction).barrier);
-  const loops = findLoops(entry);
-  const aroundEnd = loopsAround(entry, loops, region.last);
+  const aroundEnd = new Set(loopsAround(entry, region.last));
 
   return {
     cuttable: true,
@@ -75,8 +74,8 @@ function describe({ region, liveIns, exits }: Crossing): CuttableRange {
     instructions: region.instructions.length,
     phases: phases.map(({ number }) => number),
     splitPhases: phases.filter(({ mmas }) => !mmas.every(isInside)).map(({ number }) => number),
-    loops: loopsAround(entry, loops, region.first)
-      .filter((loop) => aroundEnd.includes(loop) && reachesBeyond(loop, region.lines))
+    loops: loopsAround(entry, region.first)
+      .filter((loop) => aroundEnd.has(loop) && reachesBeyond(loop, region.lines))
       .map(linesOf),
     liveIns: liveIns.map(withRoles.asInput),
     exits: exits.map(({ exit, liveOuts }) => {

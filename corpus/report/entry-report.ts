@@ -1,5 +1,5 @@
 import { findFeeds, type Feed } from '../../ptx/analysis/feeds.js';
-import { findLoops, loopsAround } from '../../ptx/analysis/loops.js';
+import { loopsAround } from '../../ptx/analysis/loops.js';
 import type { Mma, MmaForm } from '../../ptx/instruction/mma.js';
 import { findParameterUse, type ParameterUse } from '../../ptx/analysis/parameter-fields.js';
 import { findPhases } from '../../ptx/analysis/phases.js';
@@ -87,7 +87,6 @@ export async function reportEntry({ module, entry, hashes }: EntryModule): Promi
 function reportPhases(entry: PtxFunction): Pick<EntryReport, 'forms' | 'phases' | 'after'> {
   const phases = findPhases(entry);
   const feeds = findFeeds(entry, phases);
-  const loops = findLoops(entry);
   const { statements } = entry;
 
   const reports = phases.map((phase, index): PhaseReport => {
@@ -108,7 +107,7 @@ function reportPhases(entry: PtxFunction): Pick<EntryReport, 'forms' | 'phases' 
         .map(({ from, operand, through }) => ({ from, operand, through })),
       before: instructionMix(statements.slice(index ? phases[index - 1].last + 1 : 0, phase.first)),
       within: instructionMix(spanned.filter((statement) => !own.has(statement.index))),
-      loops: loopsAround(entry, loops, phase.first).map(linesOf),
+      loops: loopsAround(entry, phase.first).map(linesOf),
     };
   });
   return {

@@ -1,5 +1,5 @@
 import { SpliceError, type Diagnostic } from '../../support/errors.js';
-import { findLoops, loopsAround } from '../../ptx/analysis/loops.js';
+import { innermostLoop } from '../../ptx/analysis/loops.js';
 import { mmaOf } from '../../ptx/instruction/mma.js';
 import { portabilityOf, type Portability } from '../../ptx/zluda/matrix-forms.js';
 import { demangle } from '../demangle.js';
@@ -84,8 +84,7 @@ function listModule(
 function listEntry(entry: PtxFunction, module: string): ListedEntry {
   const mmas = entry.statements.map(mmaOf).filter((mma) => mma !== undefined);
   const forms = formsOf(mmas);
-  const loops = mmas.length > 0 ? findLoops(entry) : [];
-  const looped = mmas.filter(({ statement }) => loopsAround(entry, loops, statement.index).length);
+  const looped = mmas.filter(({ statement }) => innermostLoop(entry, statement.index));
   return {
     module,
     name: entry.name,

@@ -6,6 +6,9 @@ const UNREACHED = -1;
 export class Dominators {
   private readonly positions: Int32Array;
   private readonly parents: Int32Array;
+  /** In a walk down the tree, a block is at `starts`, and those that it dominates follow up to `ends`. */
+  private readonly starts: Int32Array;
+  private readonly ends: Int32Array;
 
   constructor(private readonly flow: Pick<ControlFlow, 'blocks' | 'reversePostorder' | 'blockOf'>) {
     const order = flow.reversePostorder;
@@ -21,16 +24,16 @@ export class Dominators {
         this.parents[position] = parent;
       }
     }
+    [this.starts, this.ends] = numberSubtrees(this.parents);
   }
 
   /** Whether every path from the start to statement `later` runs `earlier`, or they are one. */
   dominates(earlier: number, later: number): boolean {
     const upper = this.positions[this.flow.blockOf(earlier).id];
-    let lower = this.positions[this.flow.blockOf(later).id];
+    const lower = this.positions[this.flow.blockOf(later).id];
     if (upper === UNREACHED || lower === UNREACHED) return false;
     if (upper === lower) return earlier <= later;
-    while (lower > upper) lower = this.parents[lower];
-    return lower === upper;
+    return this.starts[upper] < this.starts[lower] && this.starts[lower] < this.ends[upper];
   }
 
   /** The block's place in reverse postorder, or -1 if it never runs. */
@@ -63,4 +66,18 @@ export class Dominators {
     }
     return common;
   }
+}
+
+/** Every parent comes before its children, so two passes do without a walk. */
+function numberSubtrees(parents: Int32Array): [starts: Int32Array, ends: Int32Array] {
+  const sizes = new Int32Array(parents.length).fill(1);
+  for (let node = parents.length - 1; node > 0; node--) sizes[parents[node]] += sizes[node];
+  const starts = new Int32Array(parents.length);
+  const ends = new Int32Array(parents.length).fill(1);
+  for (let node = 1; node < parents.length; node++) {
+    starts[node] = ends[parents[node]];
+    ends[parents[node]] += sizes[node];
+    ends[node] = starts[node] + 1;
+  }
+  return [starts, ends];
 }

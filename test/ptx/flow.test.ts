@@ -4,6 +4,7 @@ import { controlFlowOf } from '../../ptx/analysis/control-flow.js';
 import { Dominators } from '../../ptx/analysis/dominators.js';
 import { effectsOf } from '../../ptx/instruction/effects.js';
 import { livenessOf } from '../../ptx/analysis/liveness.js';
+import { orderInstructions } from '../../emulator/ptx/layout/instruction-order.js';
 import { findLoops, loopsAround } from '../../ptx/analysis/loops.js';
 import { findParameterUse } from '../../ptx/analysis/parameter-fields.js';
 import type { PtxFunction, Register } from '../../ptx/syntax/ast.js';
@@ -69,8 +70,16 @@ describe('control flow', () => {
       { firstLine: 5, lastLine: 8 },
       { firstLine: 6, lastLine: 7 },
     ]);
-    const depths = [7, 8, 9].map((line) => loopsAround(fn, loops, indexOnLine(fn, line)).length);
+    const depths = [7, 8, 9].map((line) => loopsAround(fn, indexOnLine(fn, line)).length);
     expect(depths).toEqual([2, 1, 0]);
+  });
+
+  it('nests 30,000 loops that each hold all later ones', () => {
+    const steps = Array.from({ length: 30_000 }, (_, n) => `L${n}: @%p1 bra L${Math.max(n - 1, 0)};`);
+    const fn = kernel(steps.join('\n'));
+    expect(loopsAround(fn, fn.statements.length - 1)).toHaveLength(29_999);
+    const lines = orderInstructions(fn).map(({ firstLine }) => firstLine);
+    expect(lines).toEqual(steps.map((_, n) => lines[0] + n));
   });
 
   it('copes with more blocks than the stack could hold', () => {

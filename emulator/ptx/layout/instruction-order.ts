@@ -1,12 +1,7 @@
 import { controlFlowOf, type BasicBlock } from '../../../ptx/analysis/control-flow.js';
-import { findLoops } from '../../../ptx/analysis/loops.js';
+import { innermostLoop, type Loop } from '../../../ptx/analysis/loops.js';
 import type { Instruction, PtxFunction } from '../../../ptx/syntax/ast.js';
-
-function compareKeys(first: readonly number[], second: readonly number[]): number {
-  const index = first.findIndex((value, at) => value !== second[at]);
-  if (index < 0) return first.length - second.length;
-  return index < second.length ? first[index] - second[index] : 1;
-}
+import { remembered } from '../../../support/lazy.js';
 
 /**
  * A function's instructions, so ordered that only a loop's back edge leads to an earlier one and
@@ -15,22 +10,29 @@ function compareKeys(first: readonly number[], second: readonly number[]): numbe
  * move a rare branch behind the code that it rejoins.
  */
 export function orderInstructions(definition: PtxFunction): Instruction[] {
-  const flow = controlFlowOf(definition);
-  const { blocks, reversePostorder } = flow;
-  const positions = new Map(reversePostorder.map((block, position) => [block, position]));
-  const positionOf = (block: BasicBlock): number =>
-    positions.get(block) ?? blocks.length + block.id;
-
-  // A block's key is the positions of the headers of the loops around it, and then its own.
-  const keys = blocks.map((): number[] => []);
-  for (const loop of findLoops(definition)) {
-    const position = positionOf(flow.blockOf(loop.header));
-    for (const block of loop.blocks) keys[block.id].push(position);
-  }
-  for (const block of blocks) keys[block.id].push(positionOf(block));
-
-  return blocks
-    .toSorted((first, second) => compareKeys(keys[first.id], keys[second.id]))
+  return orderBlocks(definition)
     .flatMap(({ first, last }) => definition.statements.slice(first, last + 1))
     .filter((statement) => statement.kind === 'instruction');
+}
+
+/** In reverse postorder, but a whole loop takes its header's place. Dead blocks come last. */
+function orderBlocks(definition: PtxFunction): BasicBlock[] {
+  const { blocks, reversePostorder } = controlFlowOf(definition);
+  // What lies directly in each loop, and under `undefined` in none.
+  const members = new Map<Loop | undefined, (BasicBlock | Loop)[]>();
+  const membersOf = (loop: Loop | undefined): (BasicBlock | Loop)[] =>
+    remembered(members, loop, () => []);
+  for (const block of new Set([...reversePostorder, ...blocks])) {
+    const loop = innermostLoop(definition, block.first);
+    if (loop?.header === block.first) membersOf(loop.parent).push(loop);
+    membersOf(loop).push(block);
+  }
+
+  const order: BasicBlock[] = [];
+  const pending = membersOf(undefined).toReversed();
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    if ('header' in next) for (const member of membersOf(next).toReversed()) pending.push(member);
+    else order.push(next);
+  }
+  return order;
 }
