@@ -117,7 +117,8 @@ async function checkAll(
   checkRequest(planned, options);
   // A card cannot run a few blocks of a launch, and a variant's tolerance is for the user's data.
   const derives = options.derive !== false && options.backend !== 'zluda' && !options.variant;
-  const sequences = sequencesOf(allPlans, plans, options, derives);
+  const holdsParts = options.backend !== 'zluda';
+  const sequences = sequencesOf(allPlans, plans, options, { derives, holdsParts });
 
   // 2. Later targets are built while the first one runs.
   const builds = startBuilds(planned, options, (port, target) => buildSides(port, target, options));

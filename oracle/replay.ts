@@ -86,7 +86,7 @@ export async function replay(
   };
   const { sides, stop } = await withRunner(options.jobs, (runner) =>
     runner.run(request, (done, total) =>
-      options.onProgress?.(`running (${done} of ${total} blocks)`),
+      options.onProgress?.('running', { done, total, unit: 'blocks' }),
     ),
   );
   if (stop) throw new SpliceError(stop.status, stop.diagnostic);

@@ -46,6 +46,19 @@ export function readInput(file: string, maxBytes: number = MAX_FILE_BYTES): Buff
   });
 }
 
+/** Bytes `start` up to `end` of a file. */
+export function readRange(file: string, start: number, end: number): Buffer {
+  const bytes = Buffer.alloc(end - start);
+  const descriptor = reading(file, () => fs.openSync(file, 'r'));
+  try {
+    const count = reading(file, () => fs.readSync(descriptor, bytes, 0, bytes.length, start));
+    if (count < bytes.length) throw fileError('read', file, new Error('the file has shrunk'));
+    return bytes;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
 /**
  * Readers see the old file or the new one, never a part. Creates the folders on the way. The usual
  * libraries listen for signals while they write, and so lose an interrupt that comes meanwhile.

@@ -60,7 +60,7 @@ async function extract(file: string, { out, json }: ExtractOptions): Promise<voi
 
 async function list(corpusPath: string, { match, rank, top, json }: ListOptions): Promise<void> {
   const listing = await withProgress(({ show }) =>
-    listCorpus(corpusPath, (done, total) => show(`Parsed ${done} of ${total} modules`)),
+    listCorpus(corpusPath, (done, total) => show('parsing', { done, total, unit: 'modules' })),
   );
   const matches = listing.entries.filter((entry) => isNamedLike(entry, match ?? ''));
   const entries = rank || top ? rankByMatrixWork(matches).slice(0, top) : matches;

@@ -1,7 +1,8 @@
 import { runSequence } from '../run/sequence.js';
 import type { Sequence } from './inputs.js';
 import type { KernelCheck } from './kernel-check.js';
-import { runOriginal, type RunSetting } from './kernel-runs.js';
+import { runOriginal, tryOriginal, type RunSetting } from './kernel-runs.js';
+import { findTouchedParts } from './touched-parts.js';
 
 /**
  * Takes the kernels of one target through one sequence. Every launch starts, on all sides, from
@@ -16,6 +17,7 @@ export async function checkSequence(
   for (const check of checks) check.startSequence();
   await runSequence(sequence, async (input, isLast) => {
     const check = checks.find(({ kernel, hasFailed }) => kernel.plan === input.plan && !hasFailed);
+    if (check) await findTouchedParts(input, (each) => tryOriginal(each, setting));
     const reference = await check?.checkLaunch(input);
     if (isLast || checks.every(({ hasFailed }) => hasFailed)) return undefined;
     return reference ?? runOriginal(input, setting);

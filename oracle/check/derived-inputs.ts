@@ -50,6 +50,8 @@ export function* inputsOf(
       launch: launchOf(given[from].launch, derivation),
       blocks,
       variables: undefined,
+      inParts: undefined,
+      parts: undefined,
       derived: { title, disturbance, nanTypes },
     };
   }

@@ -8,8 +8,14 @@ import type {
   SequenceBuilder,
 } from '../../splicer/recipe/recipe.js';
 import { badInput, SpliceError } from '../../support/errors.js';
-import { readDerivedSettings, type DerivedSettings } from '../launch-folder/derived-launch.js';
-import { findLaunches } from '../launch-folder/find.js';
+import {
+  isDerivedLaunch,
+  readDerivedSettings,
+  type DerivedSettings,
+} from '../launch-folder/derived-launch.js';
+import { findLaunchFolders } from '../launch-folder/find.js';
+import { LaunchInParts, type Part } from '../launch-folder/launch-in-parts.js';
+import { readLaunchFolder } from '../launch-folder/read.js';
 import type { SequencedLaunch } from '../run/sequence.js';
 import { sampleBlocks } from '../run/sample-blocks.js';
 import { validateSequence } from './validate-launch.js';
@@ -42,6 +48,18 @@ export interface Input extends Origin, SequencedLaunch {
   readonly derived?: DerivedSettings;
   /** The numbers of the blocks to run, in order. */
   readonly blocks: readonly number[];
+  /** Of a capture: it gives the launch, with more of its large buffers as they are needed. */
+  readonly inParts?: LaunchInParts;
+  /** Where the launch's allocations lie in that capture. */
+  readonly parts?: readonly Part[];
+}
+
+/** What the inputs are for. */
+export interface InputUse {
+  /** Whether further launches will be derived from these. */
+  readonly derives?: boolean;
+  /** Whether the caller can run a capture that is held in parts. */
+  readonly holdsParts?: boolean;
 }
 
 /** Launches that run in order. Most sequences hold one. */
@@ -63,15 +81,12 @@ export function neededKernels(
   return chosen && !(runs && typeof launch === 'function') ? [chosen] : recipes;
 }
 
-/**
- * @param checked The plans that need a launch in each sequence.
- * @param derives Whether further launches will be derived from these.
- */
+/** @param checked The plans that need a launch in each sequence. */
 export function sequencesOf(
   plans: readonly SplicePlan[],
   checked: readonly SplicePlan[],
   options: InputOptions,
-  derives = true,
+  { derives = true, holdsParts = false }: InputUse = {},
 ): Sequence[] {
   const [{ recipe, source: module }] = plans;
   const source = options.launch ?? recipe.launch;
@@ -95,14 +110,12 @@ export function sequencesOf(
     });
   if (typeof source === 'string') {
     // Captured launches hold all their buffers, so each stands alone.
-    const found = findLaunches(
-      source,
-      checked.map((plan) => plan.source.entryName),
-    );
-    const inputs = found.map(({ folder, launch }, index) => {
-      const [input] = sequenceOf([launch], folder, { data: 'captured' });
+    const entries = checked.map((plan) => plan.source.entryName);
+    const found = findLaunchFolders(source, entries).map((each) => openCapture(each, holdsParts));
+    const inputs = found.map(({ folder, ...capture }, index) => {
+      const [input] = sequenceOf([capture.launch], folder, { data: 'captured' });
       const launchNumber = found.length > 1 ? index + 1 : undefined;
-      return [{ ...input, launchNumber, ...readDerivedSettings(folder, launch) }];
+      return [{ ...input, ...capture, launchNumber, ...readDerivedSettings(folder, input.launch) }];
     });
     checkAllLaunched(
       checked,
@@ -131,6 +144,16 @@ export function sequencesOf(
       return sequence;
     }),
   );
+}
+
+/** The settings of a derived launch name places in its buffers, so those stay whole. */
+function openCapture(
+  folder: string,
+  holdsParts: boolean,
+): Pick<Input, 'launch' | 'inParts' | 'parts'> & { folder: string } {
+  if (!holdsParts || isDerivedLaunch(folder)) return { folder, launch: readLaunchFolder(folder) };
+  const inParts = new LaunchInParts(folder);
+  return { folder, inParts, ...inParts.held() };
 }
 
 function build(builder: SequenceBuilder, request: LaunchRequest, file: string): Launch[] {

@@ -9,6 +9,7 @@ import { diagnose } from '../compare/diagnose.js';
 import { measurementOf } from '../compare/distance.js';
 import { memoryName, withReferenceNans } from '../compare/nans.js';
 import { mismatchesIn, type Tally, type Values } from '../compare/tally.js';
+import { partHolding } from '../launch-folder/launch-in-parts.js';
 import type { BufferReport, RunReport, SideName, StageReport } from '../report.js';
 import type { RunResult, SideResult, Stop } from '../run/request.js';
 import { warpsPerBlock } from '../run/with-room.js';
@@ -25,6 +26,7 @@ import { judgeAgainstZluda } from './model-fault.js';
 import { bufferProblems, stageProblems, toleranceProblems } from './problems.js';
 import type { KernelSides } from './sides.js';
 import { elementTypeNamed, typeStoredOn } from './stored-type.js';
+import { inWholeBuffers } from './touched-parts.js';
 import { variableOf } from './variable-of.js';
 
 const SIDE_TITLES: Readonly<Record<SideName, string>> = {
@@ -117,15 +119,18 @@ export function judgeRun(
 }
 
 /** By allocation, the first byte that differs. Empty unless a buffer's mismatch is the first problem. */
-export function bytesToWatch({ problems, buffers }: RunReport): Map<number, number> {
+export function bytesToWatch(
+  { problems, buffers }: RunReport,
+  { parts }: Input,
+): Map<number, number> {
   if (problems.at(0)?.code !== 'buffer-mismatch') return new Map();
   // Of several builds, the first is the one that the problem names.
   return new Map(
-    buffers
-      .toReversed()
-      .flatMap(({ allocation, first }) =>
-        allocation !== undefined && first ? [[allocation, first.offset]] : [],
-      ),
+    buffers.toReversed().flatMap(({ allocation, first }) => {
+      if (allocation === undefined || !first) return [];
+      const part = parts ? partHolding(parts, allocation, first.offset) : allocation;
+      return [[part, first.offset - (parts?.[part].start ?? 0)]];
+    }),
   );
 }
 
@@ -212,7 +217,7 @@ function stageReports(
 
 function bufferReports(
   { plan, sides }: KernelSides,
-  { launch, derived }: Input,
+  { launch, derived, parts }: Input,
   run: RunResult,
 ): BufferReport[] {
   const [reference] = run.sides;
@@ -261,7 +266,7 @@ function bufferReports(
       const actual = variableOf(native, name, expected.bytes.length);
       return { name, build, ...compare(memoryName(name), expected, actual) };
     });
-    return [...allocations, ...variables];
+    return [...inWholeBuffers(allocations, parts), ...variables];
   });
 }
 

@@ -20,6 +20,7 @@ import { KernelRuns, type RunOptions } from './kernel-runs.js';
 import { omissionsOf } from './omissions.js';
 import { samplesOf, type StageSample } from './samples.js';
 import type { KernelSides } from './sides.js';
+import { runOnParts } from './touched-parts.js';
 import { Exercise } from './vacuous.js';
 import type { Venue } from './venue.js';
 import { ZludaDistance } from './zluda-distance.js';
@@ -86,9 +87,10 @@ export class KernelCheck {
   /** Returns the reference's result, unless it was cut short. */
   async checkLaunch(requested: Input): Promise<SideResult | undefined> {
     const { stages } = this.kernel;
-    const input = this.withBlocksToRun(requested);
-    const sides = this.sidesThatCanRun(input);
-    const result = await this.runs.run(input, sides);
+    const sides = this.sidesThatCanRun(requested);
+    const { input, result } = await runOnParts(this.withBlocksToRun(requested), (each) =>
+      this.runs.run(each, sides),
+    );
     const report = await this.judge(input, sides, result, this.runs);
     this.record(input, result, report);
     if (!result.stop && !stages.stopsEarly) this.harshData.add(input, result.sides[0], this.given);
@@ -159,7 +161,7 @@ export class KernelCheck {
     const kernel = { ...this.kernel, sides };
     const zluda = await this.zludaSide.run(input, result);
     const plain = judgeRun(kernel, input, result, zluda);
-    const watched = await runs.withStores(result, bytesToWatch(plain));
+    const watched = await runs.withStores(result, bytesToWatch(plain, input));
     const report = watched ? judgeRun(kernel, input, watched, zluda) : plain;
     this.zludaSide.note(report);
     for (const finding of report.findingsOfOriginal ?? []) this.findingsOfOriginal.add(finding);

@@ -1,5 +1,6 @@
 import type { Target } from '../../support/target.js';
 import { SpliceError } from '../../support/errors.js';
+import type { ProgressListener } from '../../support/progress.js';
 import { PrepKeys } from '../run/prep-keys.js';
 import type { RunRequest, RunResult, Side, SideResult } from '../run/request.js';
 import type { BlockProgress, Runner } from '../run/runner.js';
@@ -17,8 +18,7 @@ export interface RunOptions extends Pick<SideOptions, 'numerics'> {
   readonly derive?: boolean;
   /** Keeps both sides' stages. */
   readonly dumps?: boolean;
-  /** Called with a short line whenever the work moves on. */
-  readonly onProgress?: (activity: string) => void;
+  readonly onProgress?: ProgressListener;
 }
 
 /** What a native side remembers from one launch of a sequence to the next. */
@@ -64,7 +64,7 @@ export class KernelRuns {
     const { onProgress, maxInstructions, dumps = false } = this.options;
     const activity = `${target.name}: running ${derived ? 'derived launches' : describeInput(input)}`;
     const onBlock: BlockProgress = (done, total) =>
-      onProgress?.(`${activity} (${done} of ${total} blocks)`);
+      onProgress?.(activity, { done, total, unit: 'blocks' });
     onProgress?.(activity);
 
     const [reference, ...natives] = sides;
@@ -112,13 +112,20 @@ export interface RunSetting {
   readonly options: RunOptions;
 }
 
-/** For a launch that is not checked, but whose results later ones read. */
-export async function runOriginal(
+/** Runs the original alone, without taps. */
+export function tryOriginal(
   input: Input,
   { target, runner, options }: RunSetting,
-): Promise<SideResult> {
+): Promise<RunResult> {
   const alone = referenceAlone(input.plan, target, NO_STAGES, options.numerics);
-  const { sides, stop } = await new KernelRuns(alone, emulators(alone, runner), options).run(input);
+  const onProgress: ProgressListener = (activity, steps) =>
+    options.onProgress?.(`${activity}, the original alone`, steps);
+  return new KernelRuns(alone, emulators(alone, runner), { ...options, onProgress }).run(input);
+}
+
+/** For a launch that is not checked, but whose results later ones read. */
+export async function runOriginal(input: Input, setting: RunSetting): Promise<SideResult> {
+  const { sides, stop } = await tryOriginal(input, setting);
   if (stop) throw new SpliceError(stop.status, stop.diagnostic);
   return sides[0];
 }

@@ -10,6 +10,7 @@ import type { SideResult } from '../run/request.js';
 import { hasFlag } from '../run/touched-pages.js';
 import type { Input } from './inputs.js';
 import { bufferTitle } from './problems.js';
+import { inWholeBuffers } from './touched-parts.js';
 import { variableOf } from './variable-of.js';
 
 export interface AgainstZluda {
@@ -40,13 +41,15 @@ export function judgeAgainstZluda(
   ) {
     return undefined;
   }
-  const compareWith = (memories: readonly Memory[]): BufferReport[] =>
-    memories.map(({ values, ...place }, index) => {
+  const compareWith = (memories: readonly Memory[]): BufferReport[] => {
+    const reports = memories.map(({ values, ...place }, index): BufferReport => {
       const areas =
         input.derived?.nanTypes.memory[memoryName(place.allocation ?? place.name ?? '')];
       const comparison = compareContents(expected[index].values, values, areas);
       return { ...place, build, againstZluda: true, ...comparison };
     });
+    return inWholeBuffers(reports, input.parts);
+  };
   const wrong = compareWith(ofModel).find(({ first }) => first);
   if (!wrong) return undefined;
 

@@ -105,7 +105,10 @@ export class ZludaSide {
       keepStages: false,
       instructionBudget: this.options.maxInstructions,
     };
-    const { sides, stop } = await this.venue.run(request, () => undefined);
+    const activity = `${this.kernel.target.name}: running ${FILE}`;
+    const { sides, stop } = await this.venue.run(request, (done, total) =>
+      this.options.onProgress?.(activity, { done, total, unit: 'blocks' }),
+    );
     return stop ? `it stops on the emulator: ${stop.diagnostic.message}` : sides[0];
   }
 }

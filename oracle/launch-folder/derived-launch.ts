@@ -50,13 +50,17 @@ export function writeDerivedLaunch(folder: string, { launch, blocks, derived }: 
   writeLaunchFolder(folder, launch);
 }
 
+export function isDerivedLaunch(folder: string): boolean {
+  return fs.existsSync(path.join(folder, DERIVED_FILE));
+}
+
 /** Undefined for an ordinary launch folder. */
 export function readDerivedSettings(
   folder: string,
   { grid }: Launch,
 ): Omit<DerivedRun, 'launch'> | undefined {
+  if (!isDerivedLaunch(folder)) return undefined;
   const file = path.join(folder, DERIVED_FILE);
-  if (!fs.existsSync(file)) return undefined;
   const text = new TextDecoder().decode(readInput(file, LAUNCH_LIMITS.manifestBytes));
   try {
     const { title, blocks, disturbance, nanTypes } = schema.parse(JSON.parse(text));

@@ -14,7 +14,7 @@ export interface FoundLaunch {
  * A launch folder, whatever its kernel. Of a folder that holds launch folders, as a capture's does,
  * those of these kernels, in the order of their names.
  */
-export function findLaunches(folder: string, kernels?: readonly string[]): FoundLaunch[] {
+export function findLaunchFolders(folder: string, kernels?: readonly string[]): string[] {
   const manifestOf = (each: string): string => path.join(each, MANIFEST_FILE);
   const isLaunch = (each: string): boolean => fs.existsSync(manifestOf(each));
   const isParent =
@@ -28,6 +28,10 @@ export function findLaunches(folder: string, kernels?: readonly string[]): Found
     : [];
   const isWanted = (each: string): boolean =>
     kernels?.includes(kernelOf(new Manifest(manifestOf(each)))) ?? true;
-  const folders = inner.length > 0 ? inner.filter(isWanted) : [folder];
+  return inner.length > 0 ? inner.filter(isWanted) : [folder];
+}
+
+export function findLaunches(folder: string, kernels?: readonly string[]): FoundLaunch[] {
+  const folders = findLaunchFolders(folder, kernels);
   return folders.map((each) => ({ folder: each, launch: readLaunchFolder(each) }));
 }

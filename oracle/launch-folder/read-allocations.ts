@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Allocation } from '../../emulator/machine/launch.js';
 import { allocationFile, LAUNCH_LIMITS } from './format.js';
 import type { Manifest, ManifestLine } from './manifest-line.js';
-import { readSizedFile } from './sized-file.js';
+import type { ReadContents } from './sized-file.js';
 
 interface Declared {
   readonly line: ManifestLine;
@@ -12,7 +12,7 @@ interface Declared {
 }
 
 /** The `alloc` and `name` lines with their files. No file is read before all lines are sound. */
-export function readAllocations(manifest: Manifest): Allocation[] {
+export function readAllocations(manifest: Manifest, read: ReadContents): Allocation[] {
   const declared = manifest.all('alloc').map(parseAllocation);
   declared.sort((a, b) => a.number - b.number);
   checkNumbers(declared);
@@ -26,7 +26,7 @@ export function readAllocations(manifest: Manifest): Allocation[] {
   return declared.map(({ line, number, base, size }) => {
     const file = path.join(path.dirname(manifest.file), allocationFile(number));
     const name = names.get(number);
-    return { ...(name && { name }), base, bytes: readSizedFile(file, size, line.location) };
+    return { ...(name && { name }), base, bytes: read(file, size, line.location) };
   });
 }
 

@@ -6,16 +6,16 @@ import { importImageDumps } from './image-dumps.js';
 import { Manifest, type ManifestLine } from './manifest-line.js';
 import { readAllocations } from './read-allocations.js';
 import { readArguments } from './read-arguments.js';
-import { readSizedFile } from './sized-file.js';
+import { readSizedFile, type ReadContents } from './sized-file.js';
 
 /** Loads a folder in d4r's replay format, with any of d4r's image dumps that lie in it. */
-export function readLaunchFolder(folder: string): Launch {
+export function readLaunchFolder(folder: string, read: ReadContents = readSizedFile): Launch {
   const manifest = new Manifest(path.join(folder, MANIFEST_FILE));
   checkVersion(manifest.optional('version'));
   const kernel = kernelOf(manifest);
   const shape = parseShape(manifest.required('launch', 'GX GY GZ BX BY BZ SHARED_BYTES'));
   const args = readArgs(path.join(folder, ARGS_FILE), manifest.optional('args'));
-  const allocations = readAllocations(manifest);
+  const allocations = readAllocations(manifest, read);
   const words = readArguments(manifest, args.length, allocations);
   return importImageDumps({ kernel, ...shape, args, allocations, ...words }, folder);
 }

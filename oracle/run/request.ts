@@ -119,6 +119,8 @@ export interface Stop {
   readonly side: number;
   readonly status: ExitStatus;
   readonly diagnostic: Diagnostic;
+  /** Set if a block went out of bounds, with the address at which its access ended. */
+  readonly strayAccess?: { readonly block: number; readonly lastByte: number };
 }
 
 export interface RunResult {

@@ -1,3 +1,4 @@
+import { OutOfBounds } from '../../emulator/machine/wave-memory.js';
 import { withDisturbance } from '../../emulator/numerics/matrix/disturbance.js';
 import { SpliceError } from '../../support/errors.js';
 import { removeEntry } from '../../support/cache-folder.js';
@@ -30,6 +31,7 @@ class BlockRun {
   private comparisons: RunResult['comparisons'];
   /** The side that is being loaded or run. */
   private side = 0;
+  private block = 0;
 
   constructor(
     private readonly request: RunRequest,
@@ -57,6 +59,7 @@ class BlockRun {
     try {
       this.load();
       for (const block of this.blocks) {
+        this.block = block;
         this.runBlock(block);
         onBlock();
         // The other blocks most likely need the same room. If not, they all get to say how much.
@@ -65,7 +68,10 @@ class BlockRun {
       return undefined;
     } catch (error) {
       if (!(error instanceof SpliceError)) throw error;
-      return { side: this.side, status: error.status, diagnostic: error.diagnostic };
+      const { side, block } = this;
+      const stop = { side, status: error.status, diagnostic: error.diagnostic };
+      if (!(error instanceof OutOfBounds)) return stop;
+      return { ...stop, strayAccess: { block, lastByte: error.region.base + error.end - 1 } };
     }
   }
 

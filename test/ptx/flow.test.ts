@@ -75,7 +75,10 @@ describe('control flow', () => {
   });
 
   it('nests 30,000 loops that each hold all later ones', () => {
-    const steps = Array.from({ length: 30_000 }, (_, n) => `L${n}: @%p1 bra L${Math.max(n - 1, 0)};`);
+    const steps = Array.from(
+      { length: 30_000 },
+      (_, n) => `L${n}: @%p1 bra L${Math.max(n - 1, 0)};`,
+    );
     const fn = kernel(steps.join('\n'));
     expect(loopsAround(fn, fn.statements.length - 1)).toHaveLength(29_999);
     const lines = orderInstructions(fn).map(({ firstLine }) => firstLine);
