@@ -11,6 +11,7 @@ import { writeBody } from './hip/body.js';
 import { chooseLayouts } from './layout/choose-layouts.js';
 import { hoistInvariants } from './passes/hoist.js';
 import { joinHalves } from './passes/join-halves.js';
+import { labelValues } from './passes/label.js';
 import { orderMemory } from './passes/memory-order.js';
 import { rollRepeats } from './passes/roll.js';
 import { schedule } from './passes/schedule.js';
@@ -27,6 +28,7 @@ function translateFunction(job: TranslationJob, frame: Frame): string[] {
   chooseLayouts(graph);
   shareOperands(graph, job);
   hoistInvariants(graph.blocks);
+  labelValues(graph.blocks);
   const ordered = schedule(graph);
   const statements = rollRepeats(graph.build, ordered);
   return frame.wrap(writeBody(graph.blocks, statements, ordered.phis));
