@@ -8,7 +8,7 @@ const kernel = fs.readFileSync(packagePath('corpus', 'modules', 'tutorial.ptx'))
 
 it("the tutorial's commands and edits give the output that it shows", async () => {
   const cwd = temporaryProject({ 'tutorial.ptx': kernel });
-  const source = path.join(cwd, 'layers', 'native.hip');
+  let source = '';
   const tutorial = fs.readFileSync(packagePath('docs', 'tutorial.md'), 'utf8');
   const statuses = [];
   let output = '';
@@ -26,13 +26,16 @@ it("the tutorial's commands and edits give the output that it shows", async () =
       fs.writeFileSync(source, text.replace(side('-'), side('+')));
     }
     for (const line of kind === 'sh' ? lines : []) {
-      const { status, stdout, stderr } = await splice(line.split(' ').slice(1), { cwd });
+      const args = line.split(' ').slice(1);
+      if (['init', 'port'].includes(args[0])) source = path.join(cwd, args[1], 'native.hip');
+      const { status, stdout, stderr } = await splice(args, { cwd, env: { SPLICE_ZLUDA: '' } });
       statuses.push(status);
       output = stdout + stderr;
     }
   }
-  expect(statuses).toEqual([0, 0, 1, 0, 0, 1, 0]);
-  expect(fs.existsSync(path.join(cwd, 'build/layers/gfx1100/spliced.ptx'))).toBe(true);
+  expect(statuses).toEqual([0, 0, 0, 1, 0, 0, 1, 0, 0, 0]);
+  for (const file of ['gfx1201/module.hsaco', 'layers/gfx1100/module.hsaco'])
+    expect(fs.existsSync(path.join(cwd, 'build', file))).toBe(true);
 });
 
 describe('splice init', () => {

@@ -1,5 +1,6 @@
 /** Loads, stores, atomics and fences. */
-import type { Value } from '../ir/graph.js';
+import { actingClassOf } from '../../../ptx/zluda/flushing.js';
+import type { Space, Value } from '../ir/graph.js';
 import { addressType, effect, load, placeholders, pure, store } from '../ir/operations.js';
 import { FLOAT_TYPES, U32, U64, unsigned, vectorOf, VOID, type ValueType } from '../ir/types.js';
 import { readSlot, slotAt, writeSlot } from '../ssa/calls.js';
@@ -110,6 +111,17 @@ function storeValues(site: Site): void {
   );
 }
 
+/** The function for a float atomic that needs a loop of compare and swap. */
+function loopedSum({ type, context }: Site, space: Space, ordering: string): string | undefined {
+  const { denormals } = context.job;
+  const isInHardware = type === 'f32' && space === 'global';
+  if (isInHardware || denormals[actingClassOf(type)] === 'preserve') {
+    return type === 'f16x2' ? `atomic_add_pair<${ordering}>` : undefined;
+  }
+  const mode = (denormals.f32 === 'preserve' ? 3 : 0) + (denormals.f16AndF64 === 'preserve' ? 12 : 0);
+  return `atomic_add_keeping<${mode}, ${ordering}>`;
+}
+
 function atomic(site: Site): void {
   const { build, form, type } = site;
   if (form.vectorSize > 1 || type.startsWith('bf16')) throw site.refuse();
@@ -121,8 +133,11 @@ function atomic(site: Site): void {
   const operands = (name === 'cas' ? [1, 2] : [1]).map((index) => site.source(first + index));
   const float = FLOAT_TYPES[type];
   const taken = float ?? unsigned(site.bitsOf(type));
-  const pointer = `${space}_at<${float?.name ?? cppInteger(site)}>($0)`;
-  const text = `atomic_${name}<${orderAndScope(site)}>(${pointer}, ${placeholders(operands.length, 1)})`;
+  const ordering = orderAndScope(site);
+  const byLoop = float && loopedSum(site, space, ordering);
+  const pointee = byLoop ? unsigned(taken.bits).name : (float?.name ?? cppInteger(site));
+  const called = byLoop ?? `atomic_${name}<${ordering}>`;
+  const text = `${called}(${space}_at<${pointee}>($0), ${placeholders(operands.length, 1)})`;
   const operation = effect(text, [addressType(space), ...operands.map(() => taken)], taken);
   const old = build.append(operation, address, ...operands);
   if (first === 1) site.write(site.operand(0), old);

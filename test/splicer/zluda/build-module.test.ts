@@ -200,17 +200,18 @@ describe('nothing stale is served', () => {
   });
 
   it('removes an earlier module.hsaco when it builds none, and says why in one line', async () => {
-    const { cwd, compiler, at } = await tripleProject();
+    const { cwd, compiler, at, afterCut } = await tripleProject();
     const args = ['build', '--recipe', 'recipe.ts', '--out', 'out'];
     const built = await splice(args, { cwd, env: { SPLICE_ZLUDA: compiler } });
     expect(built.stdout).toContain('  module.hsaco by zoc: no scratch\n');
     expect(fs.existsSync(at('out/gfx1100/module.hsaco'))).toBe(true);
 
+    afterCut('{ .reg .u32 %sm; mov.u32 %sm, %smid; }');
     const env = { SPLICE_ZLUDA: '', PATH: '', SPLICE_LLVM: (await requireLlvm()).folder };
     const { status, stdout } = await splice(args, { cwd, env });
     expect(status).toBe(0);
     expect(stdout.split('\n').filter((line) => line.includes('hsaco'))).toEqual([
-      "skipped module.hsaco, for want of a ZLUDA compiler: build ZLUDA's zoc or d4r's d4r_emit (docs/zluda.md), then use --zluda, SPLICE_ZLUDA or PATH",
+      expect.stringMatching(/^skipped module.hsaco: .*kernel.ptx:17.*%smid.*build ZLUDA's zoc/),
     ]);
     expect(fs.existsSync(at('out/gfx1100/module.hsaco'))).toBe(false);
   });

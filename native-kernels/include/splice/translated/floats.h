@@ -217,4 +217,27 @@ SPLICE_INLINE T fused(T a, T b, T c) {
 
 #undef SPLICE_ROUNDED
 
+// A sum that keeps subnormals in a kernel that flushes them. `Mode` is the kernel's, to return to.
+template <int Mode, typename T>
+SPLICE_INLINE T add_keeping_subnormals(T a, T b) {
+#define SPLICE_KEEPING(instruction)                                                                \
+  asm("s_denorm_mode 15\n\t" instruction " %0, %1, %2\n\ts_denorm_mode %3"                         \
+      : "=v"(sum)                                                                                  \
+      : "v"(a), "v"(b), "n"(Mode))
+  T sum;
+  if constexpr (__is_same(T, float))
+    SPLICE_KEEPING("v_add_f32");
+  else if constexpr (__is_same(T, double))
+    SPLICE_KEEPING("v_add_f64");
+  else
+    SPLICE_KEEPING("v_pk_add_f16");
+  return sum;
+#undef SPLICE_KEEPING
+}
+
+template <int Mode>
+SPLICE_INLINE f16 add_keeping_subnormals(f16 a, f16 b) {
+  return add_keeping_subnormals<Mode>(f16x2(a), f16x2(b)).x;
+}
+
 } // namespace splice::ptx

@@ -157,11 +157,15 @@ SPLICE_INLINE uint32_t nth_set_bit(uint32_t mask, uint32_t base, int32_t offset)
 
 // Positions and lengths have 8 bits, but cards take the whole register for a 64-bit field.
 template <typename T>
-using FieldCount = decltype(__builtin_choose_expr(sizeof(T) == 8, uint32_t(), uint8_t()));
+SPLICE_INLINE uint32_t field_count(uint32_t count) {
+  return sizeof(T) == 8 ? count : count & 0xff;
+}
 
 // bfe
 template <typename T>
-SPLICE_INLINE T extract_field(T value, FieldCount<T> position, FieldCount<T> length) {
+SPLICE_INLINE T extract_field(T value, uint32_t position, uint32_t length) {
+  position = field_count<T>(position);
+  length = field_count<T>(length);
   if (length == 0)
     return 0;
   const uint32_t above = width<T> - least<uint32_t>(length, width<T>);
@@ -170,7 +174,9 @@ SPLICE_INLINE T extract_field(T value, FieldCount<T> position, FieldCount<T> len
 
 // bfi
 template <typename T>
-SPLICE_INLINE T insert_field(T field, T rest, FieldCount<T> position, FieldCount<T> length) {
+SPLICE_INLINE T insert_field(T field, T rest, uint32_t position, uint32_t length) {
+  position = field_count<T>(position);
+  length = field_count<T>(length);
   const T mask = shift_left<T>(shift_left<T>(1, length) - 1, position);
   return (rest & ~mask) | (shift_left(field, position) & mask);
 }

@@ -141,17 +141,29 @@ SPLICE_INLINE Value atomic_cas(T* pointer, Value expected, Value desired) {
   return expected;
 }
 
-// No builtin adds pairs.
-template <int Order, int Scope, typename T>
-SPLICE_INLINE f16x2 atomic_add(T* pointer, f16x2 value) {
-  uint32_t old = load_strong<__ATOMIC_RELAXED, Scope>((uint32_t*)pointer);
+// For the sums that no builtin has. `word` points to an integer of the value's size.
+template <int Order, int Scope, typename Pointee, typename Update>
+SPLICE_INLINE auto atomic_update(Pointee* word, Update update) {
+  auto old = load_strong<__ATOMIC_RELAXED, Scope>(word);
   for (;;) {
-    const uint32_t sum = as<uint32_t>(as<f16x2>(old) + value);
-    const uint32_t found = atomic_cas<Order, Scope>((uint32_t*)pointer, old, sum);
+    const auto found = atomic_cas<Order, Scope>(word, old, as<decltype(old)>(update(old)));
     if (found == old)
-      return as<f16x2>(old);
+      return old;
     old = found;
   }
+}
+
+template <int Order, int Scope, typename Pointee>
+SPLICE_INLINE f16x2 atomic_add_pair(Pointee* word, f16x2 value) {
+  const auto sum = [&](uint32_t old) { return as<f16x2>(old) + value; };
+  return as<f16x2>(atomic_update<Order, Scope>(word, sum));
+}
+
+// PTX's atomic sums keep subnormals, whatever `Mode` the kernel runs in.
+template <int Mode, int Order, int Scope, typename Pointee, typename T>
+SPLICE_INLINE T atomic_add_keeping(Pointee* word, T value) {
+  const auto sum = [&](auto old) { return add_keeping_subnormals<Mode>(as<T>(old), value); };
+  return as<T>(atomic_update<Order, Scope>(word, sum));
 }
 
 // Calls the native function of a cut, through the wrapper that splice links in.
