@@ -3,6 +3,7 @@
 import { parseArgs } from 'node:util';
 import { parseTarget } from '../support/target.js';
 import { casesOf, FAMILIES } from './conformance/families.js';
+import { blackwellCases } from './translation/blackwell-forms.js';
 import { checkForms } from './translation/forms.js';
 
 const { values, positionals } = parseArgs({
@@ -13,8 +14,9 @@ const { values, positionals } = parseArgs({
   },
 });
 
-for (const family of positionals.length > 0 ? positionals : FAMILIES) {
-  const cases = [...casesOf(family)].filter(({ name }) => new RegExp(values.only).test(name));
+for (const family of positionals.length > 0 ? positionals : [...FAMILIES, 'blackwell']) {
+  const all = family === 'blackwell' ? blackwellCases() : [...casesOf(family)];
+  const cases = all.filter(({ name }) => new RegExp(values.only).test(name));
   const counts = { equal: 0, different: 0, broken: 0, refused: 0, undefined: 0 };
   for (const { name, kind, reason } of await checkForms(cases, parseTarget(values.target))) {
     counts[kind]++;

@@ -33,7 +33,7 @@ const REASONS: Readonly<Record<LoweringKind | 'untranslated', string>> = {
   untranslated: 'ZLUDA does not translate this form, so it has no bits to match',
 };
 
-const WMMA_FACTOR_TYPES = new Set(['f16', 'bf16', 'e4m3', 'e5m2', 's8', 'u8', 's4', 'u4']);
+const WMMA_FACTOR_TYPES = new Set(['f16', 'bf16', 'e4m3', 'e5m2', 's8', 'u8']);
 
 /** Undefined if ZLUDA does not translate the form. */
 export function loweringOf(form: Omit<MmaForm, 'mnemonic'>): LoweringKind | undefined {
@@ -42,11 +42,24 @@ export function loweringOf(form: Omit<MmaForm, 'mnemonic'>): LoweringKind | unde
   return LOWERINGS.get(`${family} ${shapeName(form)} ${types.d}.${types.a}.${types.b}.${types.c}`);
 }
 
+/** Undefined for the forms that the headers, the translator and the `wmma` numerics all take. */
+export function whyNoWmmaComputes({
+  types,
+  sparse,
+  family,
+  k,
+  mnemonic,
+}: MmaForm): string | undefined {
+  const foreign = [types.a, types.b].find((type) => !WMMA_FACTOR_TYPES.has(type));
+  if (foreign) return `splice has no WMMA for ${foreign} factors`;
+  if (sparse) return 'splice does not model sparse products';
+  if (mnemonic.includes('.block_scale')) return 'no WMMA scales its factors';
+  return family === 'mma' && k === 4 ? 'no WMMA has this shape' : undefined;
+}
+
 export function portVerdictOf(form: MmaForm): PortVerdict {
-  const { a, b } = form.types;
-  const foreign = [a, b].find((type) => !WMMA_FACTOR_TYPES.has(type));
-  if (foreign) return { portability: 'none', reason: `no WMMA takes ${foreign} factors` };
-  if (form.sparse) return { portability: 'none', reason: 'splice does not model sparse products' };
+  const obstacle = whyNoWmmaComputes(form);
+  if (obstacle) return { portability: 'none', reason: obstacle };
   const lowering = loweringOf(form) ?? 'untranslated';
   const canMatch = lowering === 'wmma' || lowering === 'integer';
   return { portability: canMatch ? 'can-match' : 'structure-only', reason: REASONS[lowering] };

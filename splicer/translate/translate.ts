@@ -35,14 +35,18 @@ function translateFunction(job: TranslationJob, frame: Frame): string[] {
 }
 
 function sourceFile(definitions: readonly string[][]): string {
-  const hasImages = definitions.some((lines) => lines.some((line) => line.includes('helpers::')));
+  const includeIfUsed = (namespace: string, header: string): string[] =>
+    definitions.flat().some((line) => line.includes(`${namespace}::`))
+      ? [`#include <splice/translated/${header}>`]
+      : [];
   const head = [
     '// Translated from PTX by splice. Line numbers are those of the PTX, and so are names like r12.',
     '// r12_x and r12_y are a value in the layout of a WMMA: see <splice/translated/products.h>.',
     '#include "splice_cut.h"',
     '',
     '#include <splice/translated.h>',
-    ...(hasImages ? ['#include <splice/translated/images.h>'] : []),
+    ...includeIfUsed('helpers', 'images.h'),
+    ...includeIfUsed('micro', 'micro.h'),
     '',
     'using namespace splice;',
     'using namespace splice::ptx;',

@@ -41,7 +41,9 @@ export function requireSubnormals(site: Site): void {
       : demandsOf(instruction).f16AndF64 === 'preserve');
   const losesSubnormals = (type: string): boolean =>
     denormals[actingClassOf(type)] === 'flush' && !flushes(form, type) && dependsOnMode(type);
-  const sources = form.opcode === 'set' ? form.types.slice(1) : form.types;
+  const sources = form.types
+    .slice(form.opcode === 'set' ? 1 : 0)
+    .map((type) => type.replace('32x2', '32'));
   if (!sources.some((type) => /^b?f\d/.test(type) && losesSubnormals(type))) return;
   throw site.refuse('it keeps subnormals, and the code around it makes ZLUDA flush them');
 }

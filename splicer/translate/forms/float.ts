@@ -47,7 +47,7 @@ function narrowedProduct(site: Site, sources: readonly Value[]): Value {
 }
 
 /** @param directed The function of the headers that can round in any direction, if there is one. */
-function arithmetic(text: string, directed?: string): Lowering {
+function arithmetic(text: string, directed?: string): Compute {
   const compute: Compute = (site, type, sources) => {
     if (site.context.job.narrowedProducts.has(site.instruction))
       return narrowedProduct(site, sources);
@@ -67,8 +67,35 @@ function arithmetic(text: string, directed?: string): Lowering {
     const commutes = directed === 'add' || directed === 'multiply';
     return flushing(site, pure(spelt, takes, type, { commutes }), sources);
   };
-  return onFloats(compute);
+  return compute;
 }
+
+const ARITHMETIC = {
+  add: arithmetic('$0 + $1', 'add'),
+  sub: arithmetic('$0 - $1', 'subtract'),
+  mul: arithmetic('$0 * $1', 'multiply'),
+  fma: arithmetic('fused($0, $1, $2)', 'fused'),
+};
+
+function inSinglesByOpcode(site: Site, sources: readonly Value[]): Value {
+  requireSubnormals(site);
+  const compute = ARITHMETIC[site.form.opcode as keyof typeof ARITHMETIC];
+  return clamped(site, compute(site, F32, sources), F32);
+}
+
+const onSinglePairs = giving((site, ...pairs) => {
+  const { build } = site;
+  const singles = (word: number): Value[] => pairs.map((pair) => build.part(pair, word, 32));
+  return build.join([0, 1].map((word) => inSinglesByOpcode(site, singles(word))));
+});
+
+const mixed = giving((site, ...sources) => {
+  const narrow = floatType(site, site.form.types[1]);
+  const singles = sources.map((each) =>
+    each.type.bits === 16 ? widened(site, each, narrow) : each,
+  );
+  return inSinglesByOpcode(site, singles);
+});
 
 /** These only move bits, so no mode makes them flush. */
 function onSign(text: string): Lowering {
@@ -94,11 +121,12 @@ const extreme = onFloats((site, type, given) => {
   const sources = isPicked ? given.map((each) => flushed(site, each, type)) : given;
   const name = `${form.opcode}_${site.has('NaN') ? 'or_nan' : 'number'}`;
   const choose = pure(`${name}($0, $1)`, [type, type], type, { commutes: true });
-  if (site.has('xorsign') !== site.has('abs')) throw site.refuse();
-  if (!site.has('xorsign')) return flushing(site, choose, sources);
-  const magnitudes = sources.map((each) => build.apply(call('magnitude', [type], type), each));
+  const magnitudeOf = (value: Value): Value => build.apply(call('magnitude', [type], type), value);
+  const compared = site.has('abs') ? sources.map(magnitudeOf) : sources;
+  const chosen = compared.reduce((best, next) => flushing(site, choose, [best, next]));
+  if (!site.has('xorsign')) return chosen;
   const withSign = call('with_sign_of_product', [type, type, type], type);
-  return build.apply(withSign, flushing(site, choose, magnitudes), ...sources);
+  return build.apply(withSign, chosen, ...sources);
 });
 
 /** For the narrow forms that have no function of their own. */
@@ -138,18 +166,23 @@ const approximateInMode = onFloats((site, type, sources) => {
 });
 
 export const FLOAT_LOWERINGS: Lowerings = {
-  addFloat: arithmetic('$0 + $1', 'add'),
-  subtractFloat: arithmetic('$0 - $1', 'subtract'),
-  multiplyFloat: arithmetic('$0 * $1', 'multiply'),
-  fma: arithmetic('fused($0, $1, $2)', 'fused'),
-  divideFloat: arithmetic('$0 / $1'),
-  rcp: arithmetic('1 / $0'),
-  sqrt: arithmetic('__builtin_elementwise_sqrt($0)'),
+  addFloat: onFloats(ARITHMETIC.add),
+  subtractFloat: onFloats(ARITHMETIC.sub),
+  multiplyFloat: onFloats(ARITHMETIC.mul),
+  fma: onFloats(ARITHMETIC.fma),
+  onSinglePairs,
+  addMixed: mixed,
+  fmaMixed: mixed,
+  divideFloat: onFloats(arithmetic('$0 / $1')),
+  rcp: onFloats(arithmetic('1 / $0')),
+  sqrt: onFloats(arithmetic('__builtin_elementwise_sqrt($0)')),
   absFloat: onSign('magnitude($0)'),
   negateFloat: onSign('-$0'),
   copysign: onSign('__builtin_elementwise_copysign($1, $0)'),
   minFloat: extreme,
   maxFloat: extreme,
+  minOfThree: extreme,
+  maxOfThree: extreme,
   approximateRcp: approximateWithTwin,
   approximateSqrt: approximateWithTwin,
   rsqrt: approximateWithTwin,

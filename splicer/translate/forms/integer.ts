@@ -63,6 +63,30 @@ function extreme(site: Site, a: Value, b: Value): Value {
   return type.endsWith('x2') ? onHalves(site, [a, b], choose) : choose(a, b);
 }
 
+/** Each part is computed exactly in 64 bits, and then clamped or cut. */
+function onParts(site: Site, ...words: Value[]): Value {
+  const { build, form } = site;
+  const [type] = site.type.split('x');
+  const bits = site.bitsOf(type);
+  const choose = (name: string, ...pair: Value[]): Value =>
+    callOnIntegers(site, `${name}<int64_t>`, pair);
+  const zero = build.constant(64, 0);
+  const exact = (a: Value, b = zero): Value => {
+    if (form.opcode === 'add' || form.opcode === 'sub') return build.integer(form.opcode, a, b);
+    if (form.opcode === 'neg') return build.integer('sub', zero, a);
+    return choose(form.opcode === 'min' ? 'least' : 'greatest', a, b);
+  };
+  const parts = Array.from({ length: 32 / bits }, (_, part) => {
+    const [a, b] = words.map((word) =>
+      build.resize(build.part(word, part, bits), 64, isSignedType(type)),
+    );
+    const result = form.relu ? choose('greatest', exact(a, b), zero) : exact(a, b);
+    if (!form.saturation) return build.resize(result, bits);
+    return callOnIntegers(site, `clamp_to<${cppInteger(site, type)}, int64_t>`, [result], bits);
+  });
+  return build.join(parts);
+}
+
 function dot(name: string): Lowering {
   return giving((site, a, b, c) => {
     const bytes = site.has('hi') ? site.build.integer('shr', b, 16) : b;
@@ -104,6 +128,7 @@ export const INTEGER_LOWERINGS: Lowerings = {
   absInteger: typed('absolute'),
   negateInteger: giving(({ build }, a) => build.integer('sub', build.constant(a.type.bits, 0), a)),
   minMaxInteger: giving(extreme),
+  onPackedIntegers: giving(onParts),
   dp4a: dot('dot_bytes'),
   dp2a: dot('dot_halves'),
   addSettingCarry: withCarry,

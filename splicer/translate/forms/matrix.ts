@@ -4,6 +4,7 @@
  */
 import type { MmaForm } from '../../../ptx/instruction/mma.js';
 import { typeBits } from '../../../ptx/syntax/types.js';
+import { whyNoWmmaComputes } from '../../../ptx/zluda/matrix-forms.js';
 import type { Builder } from '../ir/builder.js';
 import type { Value } from '../ir/graph.js';
 import { call, exchange, fromLane, load, store, TRANSPOSE } from '../ir/operations.js';
@@ -13,7 +14,6 @@ import { addressAt } from '../ssa/symbols.js';
 import type { Lowerings } from './lowering.js';
 import { WAVE_BARRIER } from './warp.js';
 
-const FACTORS = ['f16', 'bf16', 'e4m3', 'e5m2', 's8', 'u8'];
 const ROW_BYTES = 16;
 
 /** The row of a fragment's registers that this lane has, and which of the row's four words. */
@@ -70,9 +70,8 @@ export function multiply(site: Site, form: MmaForm, a: Value[], b: Value[], c: V
 
 export function productForm(site: Site): MmaForm {
   const { mma } = site.form;
-  if (!mma || mma.sparse) throw site.refuse();
-  const foreign = [mma.types.a, mma.types.b].find((type) => !FACTORS.includes(type));
-  if (foreign) throw site.refuse(`no WMMA takes ${foreign} factors`);
+  const obstacle = mma && whyNoWmmaComputes(mma);
+  if (!mma || obstacle) throw site.refuse(obstacle);
   site.build.block.needsWholeWarp = true;
   return mma;
 }
@@ -80,10 +79,6 @@ export function productForm(site: Site): MmaForm {
 function mma(site: Site): void {
   const form = productForm(site);
   const counts = registerCounts(form);
-  const isRowByColumn = form.layouts.join() === 'row,col';
-  if (!isRowByColumn || ![1, 2].includes(counts.b) || (form.m === 8 && form.k === 4)) {
-    throw site.refuse('no WMMA has this shape');
-  }
   const [a, b, c] = [counts.a, counts.b, counts.c].map((count, index) =>
     site.readAll(index + 1, count, 'b32'),
   );
@@ -91,14 +86,14 @@ function mma(site: Site): void {
 }
 
 /** Lanes 8m to 8m + 7 give the addresses of the rows of matrix m. */
-function rowAddresses(site: Site, index: number): (matrix: number, row: Value) => Value {
+export function rowAddresses(site: Site, index: number): (matrix: number, row: Value) => Value {
   const { build } = site;
   build.block.needsWholeWarp = true;
   const given = build.resize(addressAt(site, index).value, 32);
   return (matrix, row) => build.apply(fromLane(32), given, build.add(row, 8 * matrix));
 }
 
-function matrixCount(site: Site): number {
+export function matrixCount(site: Site): number {
   return site.choose({ x1: 1, x2: 2, x4: 4 });
 }
 
@@ -143,6 +138,8 @@ function moveMatrix(site: Site): void {
 
 export const MATRIX_LOWERINGS: Lowerings = {
   mma,
+  mmaOfMicroFloats: mma,
+  mmaWithScales: mma,
   ldmatrix: loadMatrices,
   stmatrix: storeMatrices,
   movmatrix: moveMatrix,

@@ -1,4 +1,5 @@
 /** Loads, stores, atomics and fences. */
+import type { Operand } from '../../../ptx/syntax/ast.js';
 import { actingClassOf } from '../../../ptx/zluda/flushing.js';
 import type { Space, Value } from '../ir/graph.js';
 import { addressType, effect, load, placeholders, pure, store } from '../ir/operations.js';
@@ -88,8 +89,36 @@ function loadValues(site: Site): void {
   site.writeAll(site.operand(0), values);
 }
 
+/** Memory stays as it was where an element is `_`. */
+function storeAroundSinks(site: Site, members: readonly Operand[]): void {
+  const { build, type } = site;
+  if (isStrong(site)) throw site.refuse('it is ordered, and leaves elements out');
+  const { space, value: address } = addressAt(site, 0);
+  const bits = site.bitsOf(type);
+  members.forEach((member, index) => {
+    if (member.kind === 'sink') return;
+    build.append(
+      store(space, unsigned(bits)),
+      build.add(address, (index * bits) / 8),
+      site.read(member, type),
+    );
+  });
+}
+
+function storeZeros(site: Site): void {
+  const { build } = site;
+  const address = build.resize(addressAt(site, 0).value, 32);
+  build.append(
+    effect('zero_shared($0, $1)', [U32, U32], VOID, { space: 'shared' }),
+    address,
+    site.source(1),
+  );
+}
+
 function storeValues(site: Site): void {
   const { build, form } = site;
+  const members = site.members(site.operand(1));
+  if (members.some(({ kind }) => kind === 'sink')) return storeAroundSinks(site, members);
   const values = site.readAll(1, form.vectorSize);
   const access = slotAt(site, 0);
   if (access) {
@@ -118,7 +147,8 @@ function loopedSum({ type, context }: Site, space: Space, ordering: string): str
   if (isInHardware || denormals[actingClassOf(type)] === 'preserve') {
     return type === 'f16x2' ? `atomic_add_pair<${ordering}>` : undefined;
   }
-  const mode = (denormals.f32 === 'preserve' ? 3 : 0) + (denormals.f16AndF64 === 'preserve' ? 12 : 0);
+  const mode =
+    (denormals.f32 === 'preserve' ? 3 : 0) + (denormals.f16AndF64 === 'preserve' ? 12 : 0);
   return `atomic_add_keeping<${mode}, ${ordering}>`;
 }
 
@@ -154,6 +184,7 @@ const ignored = (): void => undefined;
 export const MEMORY_LOWERINGS: Lowerings = {
   ld: loadValues,
   st: storeValues,
+  storeZeros,
   atom: atomic,
   red: atomic,
   fence,

@@ -2,8 +2,10 @@
 import { callExternal } from '../ssa/calls.js';
 import type { Site } from '../ssa/site.js';
 import { BIT_LOWERINGS } from './bits.js';
+import { BYTE_MATRIX_LOWERINGS } from './byte-matrices.js';
 import { COMPARE_LOWERINGS } from './compare.js';
 import { CONVERT_LOWERINGS } from './convert.js';
+import { MICRO_CONVERT_LOWERINGS } from './convert-micro.js';
 import { COPY_LOWERINGS } from './copies.js';
 import { FLOAT_LOWERINGS } from './float.js';
 import { IMAGE_LOWERINGS } from './images.js';
@@ -22,11 +24,13 @@ export const LOWERINGS: Lowerings = {
   ...FLOAT_LOWERINGS,
   ...COMPARE_LOWERINGS,
   ...CONVERT_LOWERINGS,
+  ...MICRO_CONVERT_LOWERINGS,
   ...MOVE_LOWERINGS,
   ...MEMORY_LOWERINGS,
   ...COPY_LOWERINGS,
   ...WARP_LOWERINGS,
   ...MATRIX_LOWERINGS,
+  ...BYTE_MATRIX_LOWERINGS,
   ...WMMA_LOWERINGS,
   ...IMAGE_LOWERINGS,
   call: callExternal,

@@ -109,6 +109,11 @@ function reduce(site: Site): void {
   site.write(site.operand(0), amongMembers(site, name, U32, true));
 }
 
+function reduceFloats(site: Site): void {
+  const name = `reduce_floats<${site.has('max')}, ${site.has('abs')}, ${site.has('NaN')}>`;
+  site.write(site.operand(0), amongMembers(site, name, U32, true));
+}
+
 function elect(site: Site): void {
   const { build } = site;
   const leader = build.apply(exchange('first_member($0)', [U32], U32), site.source(1));
@@ -125,6 +130,7 @@ export const WARP_LOWERINGS: Lowerings = {
   vote,
   match,
   redux: reduce,
+  reduxFloat: reduceFloats,
   elect,
   activemask: (site) =>
     site.write(site.operand(0), site.build.apply(exchange('active_lanes()', [], U32))),

@@ -139,6 +139,9 @@ export class Site {
         return build.resize(specialRegister(this, operand), bits);
       case 'symbol':
         return build.resize(addressOfSymbol(this, operand), bits);
+      case 'sum':
+        if (operand.array) throw this.refuse('it indexes an array');
+        return build.add(this.read(operand.term, type), operand.offset);
       default:
         throw this.refuse('an operand has an unexpected form');
     }

@@ -1,6 +1,7 @@
 // scripts/check-translated-forms.ts runs every form. These tests run a spread of each family.
 import { expect, it } from 'vitest';
 import { casesOf } from '../../../scripts/conformance/families.js';
+import { blackwellCases } from '../../../scripts/translation/blackwell-forms.js';
 import { checkForms } from '../../../scripts/translation/forms.js';
 import { parseTarget } from '../../../support/target.js';
 
@@ -12,9 +13,11 @@ it.each([
   ['warp', 4, 'gfx1100'],
   ['memory', 13, 'gfx1201'],
   ['matrix', 11, 'gfx1201-fp8'],
+  ['blackwell', 5, 'gfx1201'],
   ['approximate', 3, 'gfx1100'],
-])('translates %s forms to code that gives the emulator\'s bits', async (family, step, target) => {
-  const cases = [...casesOf(family)].filter((_, index) => index % step === 0);
+])("translates %s forms to code that gives the emulator's bits", async (family, step, target) => {
+  const all = family === 'blackwell' ? blackwellCases() : [...casesOf(family)];
+  const cases = all.filter((_, index) => index % step === 0);
   const results = await checkForms(cases, parseTarget(target));
   expect(results.filter(({ kind }) => kind === 'different' || kind === 'broken')).toEqual([]);
   expect(results.filter(({ kind }) => kind === 'equal').length).toBeGreaterThan(cases.length / 2);

@@ -166,6 +166,12 @@ SPLICE_INLINE T atomic_add_keeping(Pointee* word, T value) {
   return as<T>(atomic_update<Order, Scope>(word, sum));
 }
 
+// st.bulk
+SPLICE_INLINE void zero_shared(uint32_t address, uint32_t bytes) {
+  for (uint32_t offset = 0; offset < bytes; offset += sizeof(uint64_t))
+    store_shared<uint64_t>(address + offset, 0, 0);
+}
+
 // Calls the native function of a cut, through the wrapper that splice links in.
 template <int Results, typename Function, typename... Words>
 SPLICE_INLINE auto call_cut(Function function, Words... words) {

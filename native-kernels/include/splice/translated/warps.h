@@ -176,6 +176,19 @@ SPLICE_INLINE uint32_t reduce_lanes(uint32_t value, uint32_t members) {
   return total;
 }
 
+// redux of f32 bits. They become integers in the same order, with every NaN at one end.
+template <bool Greatest, bool DropsSigns, bool NanWins>
+SPLICE_INLINE uint32_t reduce_floats(uint32_t bits, uint32_t members) {
+  constexpr uint32_t size_bits = 0x7fffffff, infinity = 0x7f800000;
+  constexpr uint32_t nan_key = Greatest == NanWins ? size_bits : ~size_bits;
+  const auto reorder = [](uint32_t word) { return word > size_bits ? word ^ size_bits : word; };
+  const uint32_t size = bits & size_bits;
+  const uint32_t key = size > infinity ? nan_key : reorder(DropsSigns ? size : bits);
+  constexpr Reduction kind = Greatest ? Reduction::max_of : Reduction::min_of;
+  const uint32_t best = reduce_lanes<kind, int32_t>(key, members);
+  return best == nan_key ? size_bits : reorder(best);
+}
+
 // A sum over the waves of a block, and its part from those that came first.
 struct Tally {
   uint32_t before, total;
