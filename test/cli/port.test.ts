@@ -17,7 +17,8 @@ function project(ptx: string) {
     at,
     splice,
     read: (file: string) => fs.readFileSync(at(file), 'utf8'),
-    port: (...args: string[]) => splice('port', 'p', '--corpus', 'k.ptx', '--target', 'gfx1100', ...args),
+    port: (...args: string[]) =>
+      splice('port', 'p', '--corpus', 'k.ptx', '--target', 'gfx1100', ...args),
   };
 }
 
@@ -32,7 +33,9 @@ describe('splice port', () => {
 
   it("emits a range's source, checks an edit of it, and never overwrites that", async () => {
     const { port, splice, at, read } = project(tutorial);
-    expect(await port('--phase', '1-2', '--emit-source', '--no-derive')).toMatchObject({ status: 0 });
+    expect(await port('--phase', '1-2', '--emit-source', '--no-derive')).toMatchObject({
+      status: 0,
+    });
     const edited = read('native.hip').replace('max_number', 'min_number');
     fs.writeFileSync(at('native.hip'), edited);
     const { status, stdout, stderr } = await splice('--recipe', 'p', '--target', 'gfx1100');
@@ -52,7 +55,9 @@ describe('splice port', () => {
   });
 
   it('ports the rest of a family if one kernel is refused', async () => {
-    const entry = refused.slice(refused.indexOf('.visible .entry')).replaceAll('two_layers', 'two_more');
+    const entry = refused
+      .slice(refused.indexOf('.visible .entry'))
+      .replaceAll('two_layers', 'two_more');
     const { port, read } = project(tutorial + entry);
     const { status, stdout } = await port('--match', 'two_');
     expect(stdout).toMatch(/two_layers +gfx1100 .* bit-exact\n.*two_more +refused: mov.u32/);

@@ -12,7 +12,11 @@ vi.mock('../../../splicer/zluda/find-compiler.js', async (original) => ({
 
 it('builds and runs a module around cuts in a loop, without a ZLUDA compiler', async () => {
   const recipe = await findRecipe(packagePath('test', 'fixtures', 'looped', 'recipe.ts'));
-  const { targets } = await applyRecipe(recipe, 'check', { targets: ['gfx1201'], jobs: 1, derive: false });
+  const { targets } = await applyRecipe(recipe, 'check', {
+    targets: ['gfx1201'],
+    jobs: 1,
+    derive: false,
+  });
   expect(targets[0].report).toMatchObject({
     build: { module: { route: 'translated', scratchBytes: 0 } },
     check: { verdict: 'bit-exact', moduleChecked: true },
@@ -23,7 +27,10 @@ it('still checks the cuts if the code around them is refused, and says at which 
   const project = (await tripleProject()).afterCut('{ .reg .u32 %sm; mov.u32 %sm, %smid; }');
   const { report, module } = await project.apply('build', { zluda: undefined });
   expect(module).toBeUndefined();
-  expect(report.build!.moduleRefusal).toMatchObject({ code: 'not-translated', location: { line: 17 } });
+  expect(report.build!.moduleRefusal).toMatchObject({
+    code: 'not-translated',
+    location: { line: 17 },
+  });
   expect(report.build!.bitcode).toMatch(/^native-/);
 });
 
