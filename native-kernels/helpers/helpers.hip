@@ -85,7 +85,8 @@ HELPER splice_mma_k32_e4m3(const Words<8>& in, Words<2>& out) {
 HELPER splice_wmma_f16(const Words<12>& in, Words<4>& out) {
   const auto [a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3] = in;
   if (!SPLICE_F16_REFERENCE)
-    return multiply_whole_fragments<Tile>({a0, a1, a2, a3}, {b0, b1, b2, b3}, {c0, c1, c2, c3}, out);
+    return multiply_whole_fragments<Tile>({a0, a1, a2, a3}, {b0, b1, b2, b3}, {c0, c1, c2, c3},
+                                          out);
   Words<2> left, right;
   multiply_in_doubles({a0, a1, a2, a3}, {b0, b1}, {c0, c1}, left);
   multiply_in_doubles({a0, a1, a2, a3}, {b2, b3}, {c2, c3}, right);

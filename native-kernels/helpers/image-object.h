@@ -1,5 +1,5 @@
-// What a texture or surface handle points to under d4r's ZLUDA, and the hardware's image instructions.
-// emulator/zluda/images.ts lists where that runtime departs from PTX.
+// What a texture or surface handle points to under d4r's ZLUDA, and the hardware's image
+// instructions. emulator/zluda/images.ts lists where that runtime departs from PTX.
 #pragma once
 
 #include <splice/half.h>

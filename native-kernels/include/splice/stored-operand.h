@@ -1,5 +1,6 @@
 // An FP8 operand in LDS, for targets without the FP8 WMMA. There, making an operand takes more
-// instructions than its matrix step does, so waves that multiply by the same one should make it once.
+// instructions than its matrix step does, so waves that multiply by the same one should make it
+// once.
 #pragma once
 
 #include <splice/operand.h>

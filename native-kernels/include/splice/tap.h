@@ -105,8 +105,8 @@ SPLICE_INLINE uint64_t block_values(ConstantTable table, Stage stage) {
          table->block_stride[2] * block.z;
 }
 
-// For code that knows a stage's shape, and stores all of an instance itself. It gives 0 if the stage
-// is not being compared.
+// For code that knows a stage's shape, and stores all of an instance itself. It gives 0 if the
+// stage is not being compared.
 SPLICE_INLINE uint64_t instance_address(Stage stage, uint32_t instance) {
   const auto table = reinterpret_cast<ConstantTable>(splice_tap_table);
   const auto* slot = table->slots + (stage.slot < table->slot_count ? stage.slot : 0);
@@ -116,7 +116,8 @@ SPLICE_INLINE uint64_t instance_address(Stage stage, uint32_t instance) {
   const uint32_t bytes = slot->rows * slot->columns * slot->element_bytes;
 #ifdef SPLICE_COUNTED_SLOTS
   if (is_counted(stage.slot)) {
-    const auto counts = reinterpret_cast<SPLICE_GLOBAL VisitCount*>(start + slot->instances * bytes);
+    const auto counts =
+        reinterpret_cast<SPLICE_GLOBAL VisitCount*>(start + slot->instances * bytes);
     instance = running_instance(counts, instance);
   }
 #endif

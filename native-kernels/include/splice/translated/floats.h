@@ -174,8 +174,8 @@ SPLICE_INLINE float sin_approx_flushing(float radians) {
 // The numbers are those of the hardware's MODE register.
 enum class Round { nearest, up, down, to_zero };
 
-// The compiler knows of one rounding mode only, so each of these sets the mode, computes and sets it
-// back, all in one piece of assembly.
+// The compiler knows of one rounding mode only, so each of these sets the mode, computes and sets
+// it back, all in one piece of assembly.
 #define SPLICE_ROUNDED(instruction, ...)                                                           \
   T result;                                                                                        \
   asm("s_round_mode %[mode]\n\t" instruction "\n\ts_round_mode 0"                                  \

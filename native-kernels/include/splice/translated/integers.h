@@ -1,5 +1,6 @@
-// PTX's integer instructions, where a C++ operator would be undefined or does not exist. A template's
-// T is the instruction's type, so its sign chooses between the signed and the unsigned form.
+// PTX's integer instructions, where a C++ operator would be undefined or does not exist. A
+// template's T is the instruction's type, so its sign chooses between the signed and the unsigned
+// form.
 #pragma once
 
 #include <splice/half.h>

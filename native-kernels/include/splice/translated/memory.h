@@ -9,8 +9,8 @@ namespace splice::ptx {
 #define SPLICE_DEFINE_SPACE(space, number, Address)                                                \
   template <typename T>                                                                            \
   SPLICE_INLINE auto* space##_at(Address address, int64_t offset = 0) {                            \
-    auto* bytes = reinterpret_cast<__attribute__((address_space(number))) char*>(                  \
-        uintptr_t{address});                                                                       \
+    auto* bytes =                                                                                  \
+        reinterpret_cast<__attribute__((address_space(number))) char*>(uintptr_t{address});        \
     return reinterpret_cast<__attribute__((address_space(number))) T*>(bytes + offset);            \
   }                                                                                                \
   template <typename T>                                                                            \

@@ -12,8 +12,9 @@
 
 namespace splice::ptx {
 
-// The lane's own row and half, in a form that LLVM cannot relate to `lane_index()`. It could otherwise
-// prove that a thread's load misses that thread's store, when it reads what another thread stored.
+// The lane's own row and half, in a form that LLVM cannot relate to `lane_index()`. It could
+// otherwise prove that a thread's load misses that thread's store, when it reads what another
+// thread stored.
 SPLICE_INLINE uint32_t unrelated_place() {
   return __builtin_amdgcn_perm(lane_half(), tile_row(), 0x0c0c0400);
 }
@@ -53,8 +54,8 @@ SPLICE_INLINE T other_row(T value) {
   return word_by_word([](uint32_t word) { return lane_xor<row_bit>(word); }, value);
 }
 
-// A change of layout takes two steps. These two move each PTX lane 4g + 2h + i to the lane of half h
-// and row g + 8i, and back.
+// A change of layout takes two steps. These two move each PTX lane 4g + 2h + i to the lane of half
+// h and row g + 8i, and back.
 template <typename T>
 SPLICE_INLINE T to_row_lanes(T value) {
   return from_lane(value, group_lane() + half_lane() + is_lower_row());
@@ -88,7 +89,8 @@ SPLICE_INLINE Operand<Type> load_operand(Word* low, Word* high) {
   constexpr int next = Step / 4;
 #ifdef __GFX11__
   return as<Operand<Type>>(Vector<uint32_t, 8>{low[0], low[next], low[2 * next], low[3 * next],
-                                               high[0], high[next], high[2 * next], high[3 * next]});
+                                               high[0], high[next], high[2 * next],
+                                               high[3 * next]});
 #else
   const uint32_t own = next * half_lane();
   return operand<Type>(u32x4{low[own], low[own + next], high[own], high[own + next]});

@@ -20,7 +20,8 @@ SPLICE_INLINE uint64_t open_stage(Stage stage, uint32_t first_instance, uint32_t
 // next, between the elements of a register, and to each register's first element in lane 0.
 template <typename Element, int GroupStep, int ThreadStep, int ElementStep, int Count,
           typename... Registers>
-SPLICE_INLINE void tap_registers(uint64_t values, const int (&offsets)[Count], Registers... registers) {
+SPLICE_INLINE void tap_registers(uint64_t values, const int (&offsets)[Count],
+                                 Registers... registers) {
   if (!SPLICE_TAPS || values == 0)
     return;
   const uint64_t own = values + GroupStep * (lane_index() >> 2) + ThreadStep * (lane_index() & 3);
@@ -28,7 +29,8 @@ SPLICE_INLINE void tap_registers(uint64_t values, const int (&offsets)[Count], R
   const auto tap_one = [&](auto word) {
     #pragma unroll
     for (uint32_t element = 0; element < sizeof(word) / sizeof(Element); ++element)
-      store_global<Element>(own, offsets[index] + element * ElementStep, word >> width<Element> * element);
+      store_global<Element>(own, offsets[index] + element * ElementStep,
+                            word >> width<Element> * element);
     ++index;
   };
   (tap_one(registers), ...);

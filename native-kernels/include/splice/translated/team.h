@@ -31,14 +31,16 @@ SPLICE_INLINE Team join_team() {
 
 #endif
 
-// Tiles that lie `Stride` bytes apart. A lane's first word is at `address`, and the others follow at
-// the given distances.
+// Tiles that lie `Stride` bytes apart. A lane's first word is at `address`, and the others follow
+// at the given distances.
 template <Factor Type, int Second, int Third, int Fourth, int Stride>
 struct SharedTiles {
   uint64_t address;
 
   SPLICE_INLINE PackedTile<Type> load(uint32_t index) const {
-    const auto word = [&](int distance) { return load_global<uint32_t>(address, int64_t{Stride} * index + distance); };
+    const auto word = [&](int distance) {
+      return load_global<uint32_t>(address, int64_t{Stride} * index + distance);
+    };
     return {{word(0), word(Second), word(Third), word(Fourth)}};
   }
 

@@ -135,7 +135,8 @@ SPLICE_INLINE void visit_members(T value, uint32_t members, Visit visit) {
 template <typename T>
 SPLICE_INLINE uint32_t match_any(T value, uint32_t members) {
   uint32_t equal = 0;
-  visit_members(value, members, [&](uint32_t lane, T other) { equal |= uint32_t(other == value) << lane; });
+  visit_members(value, members,
+                [&](uint32_t lane, T other) { equal |= uint32_t(other == value) << lane; });
   return equal;
 }
 
