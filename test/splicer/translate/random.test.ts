@@ -11,7 +11,7 @@ it.each([
 });
 
 it('would notice if loads moved past the stores that they alias', async () => {
-  const pass = vi.spyOn(memoryOrder, 'orderMemory').mockImplementation(() => {});
+  const pass = vi.spyOn(memoryOrder, 'orderMemory').mockReturnValue();
   const problems = await checkRandomKernels([6, 11], parseTarget('gfx1201'));
   pass.mockRestore();
   expect(problems.join('\n')).toContain('differs in allocation');
