@@ -16,6 +16,8 @@ const MAX_JOBS = 256;
 const MAX_SEEDS = 100;
 const MAX_PHASE = 100_000;
 
+export const COSTS_OPTION = ['--costs', "print the tables of the native code's counts"] as const;
+
 export interface SharedOptions {
   readonly recipe: string;
   readonly target?: string[];

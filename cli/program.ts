@@ -27,6 +27,7 @@ const COMMANDS = new Map<string, () => Promise<Register>>([
   ['check', recipeSteps],
   ['build', recipeSteps],
   ['cut', recipeSteps],
+  ['join', async () => (await import('./commands/join.js')).registerJoin],
   ['init', async () => (await import('./commands/init.js')).registerInit],
   ['package', async () => (await import('./commands/package.js')).registerPackage],
   ['dump', async () => (await import('./commands/dump.js')).registerDump],

@@ -20,6 +20,7 @@ import { makePorts } from './port/make-ports.js';
 import type { Port, Shipment } from './port/port.js';
 import type { TargetReport } from './report.js';
 import { withRunner, type Runner } from './run/runner.js';
+import { checkShardRequest } from './shards/block-shard.js';
 import { verdictOf } from './verdict.js';
 
 /** How far to take a recipe. Each includes those before it. */
@@ -157,6 +158,7 @@ async function checkAll(
 function checkRequest({ targets, plans }: Planned, options: RecipeOptions): void {
   for (const target of targets) profileFor(plans[0], target, options.numerics);
   if (options.backend === 'zluda') checkRadeonRequest(targets.length, options.numerics);
+  checkShardRequest(options);
   checkStageOptions(plans, options);
 }
 

@@ -1,4 +1,5 @@
 /** The content of `report.json` and of `--json`. Later versions only add fields. */
+import path from 'node:path';
 import type { LineRange } from '../ptx/syntax/ast.js';
 import type { Finding } from '../emulator/machine/findings.js';
 import type { Dim3 } from '../emulator/machine/launch.js';
@@ -16,6 +17,7 @@ import type { BufferExplanation } from './compare/explain-buffer.js';
 import type { StageComparison } from './compare/stage-comparison.js';
 import type { CostReport } from './costs/cost-report.js';
 import type { CoverageReport } from './coverage/coverage-report.js';
+import type { ShardReport } from './shards/shard-report.js';
 import type { VerdictWord } from './verdict.js';
 
 export const REPORT_FILE = 'report.json';
@@ -133,6 +135,8 @@ export interface CheckReport {
   readonly moduleChecked?: boolean;
   /** Absent on a card, for a variant, and under other numerics than `zluda`. */
   readonly zludaBuild?: ZludaBuildReport;
+  /** Set if other shards have the rest of the blocks. */
+  readonly shard?: ShardReport;
   /** Up to the first that failed. */
   readonly runs: readonly RunReport[];
 }
@@ -196,4 +200,9 @@ export function reportTitle(report: TargetReport): string {
 /** Whether the recipe has other kernels, so that the target alone does not name this report. */
 export function hasSeveralKernels({ replacement }: TargetReport): boolean {
   return (replacement?.kernelCount ?? 1) > 1;
+}
+
+/** Where a report and its files lie in the output folder of its recipe. */
+export function homeOf(folder: string, report: TargetReport): string {
+  return path.join(folder, hasSeveralKernels(report) ? report.entry : '', report.target);
 }

@@ -1,8 +1,12 @@
 /** The one place where observations become a verdict and an exit status. */
 import { ExitStatus, type Diagnostic } from '../support/errors.js';
 
-/** A variant that does not fail is `measured`, or `within-tolerance` if it was given one. */
-export type VerdictWord = 'bit-exact' | 'failed' | 'inconclusive' | 'measured' | 'within-tolerance';
+/**
+ * A variant that does not fail is `measured`, or `within-tolerance` if it was given one. A shard of
+ * the blocks in which nothing is wrong is `unjoined`: only all shards together can be bit-exact.
+ */
+export type VerdictWord =
+  'bit-exact' | 'failed' | 'inconclusive' | 'measured' | 'within-tolerance' | 'unjoined';
 
 interface WithProblems {
   readonly problems: readonly Diagnostic[];
@@ -10,7 +14,11 @@ interface WithProblems {
 
 /** The parts of a report that decide its verdict. */
 export interface Evidence {
-  readonly check?: { readonly runs: readonly WithProblems[]; readonly gaps: readonly Diagnostic[] };
+  readonly check?: {
+    readonly runs: readonly WithProblems[];
+    readonly gaps: readonly Diagnostic[];
+    readonly shard?: object;
+  };
   readonly variant?: { readonly tolerance?: object };
   readonly costs?: WithProblems;
 }
@@ -40,6 +48,7 @@ export function verdictOf({ check, variant, costs }: Evidence): Verdict {
   let word: VerdictWord = 'bit-exact';
   if (mismatches.length > 0) word = 'failed';
   else if (gaps.length > 0) word = 'inconclusive';
+  else if (check?.shard) word = 'unjoined';
   else if (variant) word = variant.tolerance ? 'within-tolerance' : 'measured';
 
   const failures = [...mismatches, ...brokenBudgets];

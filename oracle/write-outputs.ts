@@ -10,16 +10,12 @@ import { parseTarget } from '../support/target.js';
 import type { RecipeOutcome, TargetOutcome } from './apply-recipe.js';
 import { removeDumpFolder, writeDumpFolder } from './dumps/dump-folder.js';
 import { writeDerivedLaunch, DERIVED_FILE } from './launch-folder/derived-launch.js';
-import { hasSeveralKernels, REPORT_FILE, type TargetReport } from './report.js';
+import { homeOf, REPORT_FILE } from './report.js';
 import { UNFINISHED_FILE } from './unfinished.js';
 
 export const FAILED_LAUNCH_FOLDER = 'failed-launch';
 
-const BITCODE_NAME = /^native-[0-9a-f]{16}\.bc$/;
-
-export function homeOf(folder: string, report: TargetReport): string {
-  return path.join(folder, hasSeveralKernels(report) ? report.entry : '', report.target);
-}
+export const BITCODE_NAME = /^native-[0-9a-f]{16}\.bc$/;
 
 /**
  * Writes `<folder>/<target>/`, or `<folder>/<entry>/<target>/` for a recipe of several kernels. The

@@ -1,14 +1,14 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Goal } from '../../oracle/apply-recipe.js';
+import type { Shard } from '../../oracle/shards/shard-report.js';
 import { badInput } from '../../support/errors.js';
 import { writeOutput } from '../../support/files.js';
 import { githubAnnotations } from '../gate/annotations.js';
 import { reportsOf, statusOf, type RecipeResult } from '../gate/result.js';
 import { runRecipes, type GoalOptions } from '../gate/run-recipes.js';
-import type { Shard } from '../gate/select.js';
 import { runOnEverySave } from '../gate/watch.js';
 import { reportPage } from '../html/page.js';
-import { addOptions, integerParser } from '../options.js';
+import { addOptions, COSTS_OPTION, integerParser } from '../options.js';
 import { printJson } from '../terminal/json.js';
 
 export interface GateOptions extends GoalOptions {
@@ -24,12 +24,15 @@ Examples:
   splice check --recipe pwin-dec0 --variant f32-accumulators --tolerance psnr=50
   splice check --recipe ports --seed 1-4 --shard 1/3 --junit results.xml`;
 
-const COSTS_OPTION = ['--costs', "print the tables of the native code's counts"] as const;
-
 export function registerRecipeSteps(program: Command): void {
   const check = addGoal(program, 'check', 'cut, build, and compare both sides bit for bit');
+  const shardBy = new Option(
+    '--shard-by <what>',
+    "share out recipes and targets (default), or each launch's blocks for `splice join`",
+  ).choices(['targets', 'blocks']);
   addCheckOptions(addOptions(check, ['phase', 'launch', 'backend', 'tolerance']))
-    .option('--shard <i/n>', 'only part i of n of the recipes and targets', parseShard)
+    .option('--shard <i/n>', 'only part i of n of the work', parseShard)
+    .addOption(shardBy)
     .option('--watch', 'check again after every save')
     .addHelpText('after', CHECK_EXAMPLES);
   const description = 'cut, and compile to bitcode and, with ZLUDA, module.hsaco';
@@ -92,6 +95,9 @@ export function checkUsage(options: GateOptions): void {
   if (!recipe && !bundled)
     refuse('name a recipe with --recipe; `splice recipes` lists the bundled');
   if (dumps && out === undefined) refuse('--dumps needs --out');
+  if (options.shardBy && !options.shard) refuse('--shard-by needs --shard');
+  if (options.shardBy === 'blocks' && out === undefined)
+    refuse('--shard-by blocks needs --out, whose folders `splice join` reads');
   if (diff && json) refuse('--diff and --json cannot share the output');
   if (phase && buffersOnly) refuse('--phase and --buffers-only contradict each other');
   if (backend === 'cuda') {

@@ -31,6 +31,7 @@ function targetCase(report: TargetReport): Element {
     `module ${module.name}, sha256 ${module.sha256}`,
     `numerics: ${check?.numerics}`,
     ...(variant ? [`variant ${variant.name}: ${check?.verdict}, not bit-exact`] : []),
+    ...(check?.shard ? [`shard ${check.shard.index} of ${check.shard.count}, to be joined`] : []),
     ...(check?.partial.map((omission) => `partial: ${omission}`) ?? []),
     ...(check ? summarizeCoverage(check) : []),
     ...(costs ? [`counts: ${summarizeCosts(costs)}`] : []),

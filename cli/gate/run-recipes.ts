@@ -5,9 +5,10 @@ import {
   type RecipeOutcome,
   type Goal,
 } from '../../oracle/apply-recipe.js';
-import { hasSeveralKernels } from '../../oracle/report.js';
+import { hasSeveralKernels, homeOf } from '../../oracle/report.js';
+import type { Shard } from '../../oracle/shards/shard-report.js';
 import { markUnfinished } from '../../oracle/unfinished.js';
-import { FAILED_LAUNCH_FOLDER, homeOf, writeOutputs } from '../../oracle/write-outputs.js';
+import { FAILED_LAUNCH_FOLDER, writeOutputs } from '../../oracle/write-outputs.js';
 import { BUNDLED_RECIPES, findRecipe } from '../../recipes/bundled.js';
 import { nativeFile } from '../../splicer/native/native-input.js';
 import { SPLICED_FILE, type SplicePlan } from '../../splicer/plan.js';
@@ -23,12 +24,13 @@ import { formatSkippedModules } from '../terminal/module-lines.js';
 import { withProgress } from '../terminal/progress.js';
 import { formatInputs, formatPlans, formatTarget } from '../terminal/verdict.js';
 import type { RecipeResult } from './result.js';
-import { dealer, expandRecipe, type Shard } from './select.js';
+import { dealer, expandRecipe } from './select.js';
 
 export interface GoalOptions extends Omit<SharedOptions, 'recipe'> {
   readonly recipe?: readonly string[];
   readonly bundled?: boolean;
   readonly shard?: Shard;
+  readonly shardBy?: 'targets' | 'blocks';
   readonly blocks?: number;
   readonly out?: string;
   readonly diff?: boolean;
@@ -47,7 +49,7 @@ export async function runRecipes(goal: Goal, options: GoalOptions): Promise<Reci
   const names = [...new Set([...bundled, ...asked.flatMap(expandRecipe)])];
   // The layout of --out follows the command line, not how many recipes a folder holds today.
   const isSingle = !options.bundled && asked.length === 1 && names[0] === asked[0];
-  const deal = dealer(options.shard);
+  const deal = dealer(options.shardBy === 'blocks' ? undefined : options.shard);
   const files = new Map<string, string>();
 
   const results: RecipeResult[] = [];
@@ -112,6 +114,7 @@ async function runRecipe(
       ...options,
       targets: options.target,
       stages: options.phase,
+      blockShard: options.shardBy === 'blocks' ? options.shard : undefined,
       onProgress: progress.show,
       onPlans: (plans) => {
         if (options.diff) process.stdout.write(diffOf(plans[0]));

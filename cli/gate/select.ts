@@ -1,17 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Shard } from '../../oracle/shards/shard-report.js';
 import { BUNDLED_RECIPES, RECIPE_GROUPS } from '../../recipes/bundled.js';
 import { badInput } from '../../support/errors.js';
 import { reading } from '../../support/files.js';
 
 const RECIPE_FILE = /(^|\.)recipe\.[cm]?[jt]s$/;
 const MAX_FOLDER_DEPTH = 8;
-
-/** Part `index` of `count`, counted from 1. */
-export interface Shard {
-  readonly index: number;
-  readonly count: number;
-}
 
 /**
  * The recipes that a name on the command line stands for. A user's folder of recipes wins over a

@@ -70,7 +70,8 @@ function targetRow(report: TargetReport): Markup {
   const passed = variant
     ? markup`<b>${check.verdict}</b> as variant ${variant.name}, not bit-exact`
     : markup`<b class="passed">bit-exact</b>`;
-  const unfailed = check.verdict === 'inconclusive' ? markup`<b>inconclusive</b>` : passed;
+  const isOpen = check.verdict === 'inconclusive' || check.verdict === 'unjoined';
+  const unfailed = isOpen ? markup`<b>${check.verdict}</b>` : passed;
   const input = run.derived ? `a launch derived from ${run.derived}` : describeInput(run);
   const verdict =
     check.verdict === 'failed'

@@ -129,6 +129,10 @@ function describeVerdict(check: CheckReport, run: RunReport): string {
     const word = colors.yellow(`INCONCLUSIVE${omissions}`);
     return `${word}: nothing differs, but not all was checked (numerics: ${numerics})`;
   }
+  if (check.shard) {
+    const word = colors.yellow(`shard ${check.shard.index} of ${check.shard.count}${omissions}`);
+    return `${word}: nothing differs here, and \`splice join\` gives the verdict (numerics: ${numerics})`;
+  }
   if (verdict !== 'bit-exact') {
     const word = verdict === 'measured' ? 'measured' : 'within its tolerance';
     return `${colors.yellow(`${word}, not bit-exact${omissions}`)} (numerics: ${numerics})`;

@@ -39,8 +39,8 @@ function isNewRace(native: number, original: number): boolean {
   return lostAtomic || (original & CONTESTED) !== CONTESTED;
 }
 
-function raceIn(
-  { label, flags }: MemoryValues,
+export function raceIn(
+  { label, flags }: Pick<MemoryValues, 'label' | 'flags'>,
   original: MemoryValues['flags'],
 ): Diagnostic | undefined {
   let first: number | undefined;

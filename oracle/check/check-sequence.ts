@@ -17,7 +17,8 @@ export async function checkSequence(
   for (const check of checks) check.startSequence();
   await runSequence(sequence, async (input, isLast) => {
     const check = checks.find(({ kernel, hasFailed }) => kernel.plan === input.plan && !hasFailed);
-    if (check) await findTouchedParts(input, (each) => tryOriginal(each, setting));
+    if (check)
+      await findTouchedParts(check.withBlocksToHold(input), (each) => tryOriginal(each, setting));
     const reference = await check?.checkLaunch(input);
     if (isLast || checks.every(({ hasFailed }) => hasFailed)) return undefined;
     return reference ?? runOriginal(input, setting);

@@ -5,17 +5,19 @@ import type { DerivedRun } from '../launch-folder/derived-launch.js';
 import { runsBlockByBlock } from '../run/launch-sides.js';
 import { machineCodeOf } from '../run/program-spec.js';
 import { DEFAULT_SEED, describeInput, type Input } from './inputs.js';
+import type { RunOptions } from './kernel-runs.js';
 import type { KernelSides } from './sides.js';
 
 /**
- * Undefined if the check stops after some phase, and the original faults beyond it.
+ * Undefined if the original faults where the check did not run it: after the chosen phases, or in
+ * another shard's blocks.
  *
  * @param given The launches that the check has run.
  */
 export function deriveFor(
   { plan, profile, sides, stages }: KernelSides,
   given: readonly Input[],
-  maxInstructions: number | undefined,
+  { maxInstructions, blockShard }: RunOptions,
 ): Derived | undefined {
   // An override may declare a smaller block than the original does.
   const declared = sides
@@ -33,7 +35,7 @@ export function deriveFor(
     maxThreads: Math.min(plan.host.maxThreads, ...declared.map((each) => each.maxThreads / depth)),
     maxInstructions,
   });
-  if (derived || stages.stopsEarly) return derived;
+  if (derived || stages.stopsEarly || blockShard) return derived;
   throw new Error('the original failed alone on a launch that it had run in the check');
 }
 

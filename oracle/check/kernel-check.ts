@@ -10,6 +10,7 @@ import { runsBlockByBlock } from '../run/launch-sides.js';
 import { machineCodeOf } from '../run/program-spec.js';
 import type { LaunchHistory, RunResult, Side, SideResult } from '../run/request.js';
 import { sampleBlocks } from '../run/sample-blocks.js';
+import { BlockShard } from '../shards/block-shard.js';
 import { deriveFor, inputsOf } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
 import { applyAcceptances, gapsOfCoverage, gapsOfModel, gapsOfRuns } from './gaps.js';
@@ -55,7 +56,10 @@ export class KernelCheck {
   private readonly derivedReports: DerivedReport[] = [];
   private readonly zludaDistance: ZludaDistance;
   private readonly zludaSide: ZludaSide;
+  private readonly shard: BlockShard | undefined;
   private derived: Derived | undefined;
+  /** The first launch of which the user chose only some blocks. */
+  private sampledLaunch: Input | undefined;
   private lacksDerived = false;
   private failedDerived: DerivedRun | undefined;
   private dumps: SideDumps | undefined;
@@ -70,6 +74,7 @@ export class KernelCheck {
     private readonly options: RunOptions & ZludaSideOptions,
   ) {
     this.zludaSide = new ZludaSide(kernel, venue, options);
+    this.shard = options.blockShard && new BlockShard(options.blockShard, kernel);
     this.runs = new KernelRuns(kernel, venue, options);
     this.exercise = new Exercise(kernel);
     this.zludaDistance = new ZludaDistance(kernel, venue, options);
@@ -84,41 +89,52 @@ export class KernelCheck {
     this.exercise = new Exercise(this.kernel);
   }
 
-  /** Returns the reference's result, unless it was cut short. */
+  /** The launch with the blocks whose memory this check needs. Any block may be derived from. */
+  withBlocksToHold(input: Input): Input {
+    return this.shard && !this.shard.isFirst ? this.shard.narrow(input) : input;
+  }
+
+  /** Returns the reference's result, unless it was cut short or is only of a shard's blocks. */
   async checkLaunch(requested: Input): Promise<SideResult | undefined> {
-    const { stages } = this.kernel;
+    const { kernel, shard } = this;
+    const { stages } = kernel;
     const sides = this.sidesThatCanRun(requested);
-    const { input, result } = await runOnParts(this.withBlocksToRun(requested), (each) =>
-      this.runs.run(each, sides),
-    );
+    const { blocks } = this.withBlocksToRun(requested);
+    const own = shard?.narrow({ ...requested, blocks }) ?? { ...requested, blocks };
+    const { input, result } = await runOnParts(own, (each) => this.runs.run(each, sides));
+    const whole = { ...input, blocks };
+    if (blocks.length < volume(input.launch.grid)) this.sampledLaunch ??= whole;
     const report = await this.judge(input, sides, result, this.runs);
     this.record(input, result, report);
     if (!result.stop && !stages.stopsEarly) this.harshData.add(input, result.sides[0], this.given);
-    if (this.given.length < MAX_GIVEN) this.given.push(input);
+    if (this.given.length < MAX_GIVEN) this.given.push(whole);
     if (result.stop) return undefined;
+    shard?.addLaunch(whole, sides, result.sides);
     this.exercise.addStages(report);
     if (stages.stopsEarly) return undefined;
     const release = result.sides[sides.findIndex(({ name }) => name === 'release')];
     this.exercise.addOutputs(report, result.sides[0], release);
     if (release.history) this.histories.push(release.history);
-    this.executions = addExecutions(this.executions, release.executions);
+    const counted = shard ? shard.countedPart(whole, release.executions) : release.executions;
+    this.executions = addExecutions(this.executions, counted);
     if (!this.hasFailed) await this.zludaDistance.measure(input, result.sides[0]);
-    return result.sides[0];
+    return shard?.splits(whole) ? undefined : result.sides[0];
   }
 
   /** One launch may leave a stage idle, but not all launches of a sequence. */
   endSequence(): void {
     const last = this.reports.at(-1);
     if (!last || this.hasFailed || last.derived) return;
-    this.reports.splice(-1, 1, { ...last, problems: this.exercise.problems() });
+    if (this.shard) this.shard.endSequence(this.exercise.unexercised());
+    else this.reports.splice(-1, 1, { ...last, problems: this.exercise.problems() });
   }
 
   /** Runs the launches that are derived from the given ones, if those have all passed. */
   async checkDerived(): Promise<void> {
     const { kernel, venue, options, given } = this;
-    if (this.hasFailed || given[0].derived) return;
+    if (this.hasFailed || given[0].derived || this.shard?.isFirst === false) return;
     options.onProgress?.(`${kernel.target.name}: deriving launches`);
-    this.derived = deriveFor(kernel, given, options.maxInstructions);
+    this.derived = deriveFor(kernel, given, options);
     this.lacksDerived = !this.derived;
     if (!this.derived) return;
 
@@ -148,6 +164,7 @@ export class KernelCheck {
       runs: reports,
       moduleChecked: hasModule ? this.ranModule() : undefined,
       zludaBuild: this.zludaSide.report(),
+      shard: this.shard?.report(sequences, this.options),
     };
     return { check, dumps, samples, executed: this.executedCode(), failedDerived };
   }
@@ -189,14 +206,16 @@ export class KernelCheck {
     ]);
     return {
       partial: [
-        ...omissionsOf(kernel, sequences, given),
+        ...omissionsOf(kernel, sequences, this.sampledLaunch),
         ...venue.omissions,
         ...this.zludaSide.omissions,
         ...(options.derive === false || this.lacksDerived ? ['no derived launches'] : []),
         ...(ofCoverage?.partial ?? []),
         ...partial,
       ],
-      gaps: this.hasFailed ? [] : [...this.findingsOfOriginal.list(), ...gaps],
+      gaps: this.hasFailed
+        ? []
+        : [...this.findingsOfOriginal.list(), ...gaps, ...(this.shard?.gaps ?? [])],
     };
   }
 
@@ -213,7 +232,7 @@ export class KernelCheck {
     const sampled = reports.some(
       ({ derived, blocksRun, grid }) => !derived && blocksRun < volume(grid),
     );
-    return object && { object, executions, sampled };
+    return object && { object, executions, sampled, isShard: this.shard !== undefined };
   }
 
   /** Where native blocks share out the work anew, none of them stands for a sampled block. */

@@ -6,6 +6,7 @@ import type { RunRequest, RunResult, Side, SideResult } from '../run/request.js'
 import type { BlockProgress, Runner } from '../run/runner.js';
 import { variablesAfter, type RegionContents } from '../run/sequence.js';
 import { withRoomForTaps } from '../run/with-room.js';
+import type { Shard } from '../shards/shard-report.js';
 import { describeInput, type Input } from './inputs.js';
 import { referenceAlone, type KernelSides, type SideOptions } from './sides.js';
 import { NO_STAGES } from './stage-choice.js';
@@ -18,6 +19,8 @@ export interface RunOptions extends Pick<SideOptions, 'numerics'> {
   readonly derive?: boolean;
   /** Keeps both sides' stages. */
   readonly dumps?: boolean;
+  /** Runs only this part of each launch's blocks. `splice join` then gives the verdict. */
+  readonly blockShard?: Shard;
   readonly onProgress?: ProgressListener;
 }
 
@@ -78,6 +81,7 @@ export class KernelRuns {
       disturbance: derived?.disturbance,
       nanTypes: derived?.nanTypes.stages,
       keepStages: dumps,
+      keepsMainFlags: this.options.blockShard !== undefined,
       measures: plan.recipe.variant !== undefined,
       instructionBudget: maxInstructions,
     };

@@ -1,12 +1,14 @@
 /** Ways in which runs with no mismatch can still show nothing. */
 import { WRITTEN } from '../../emulator/machine/region.js';
 import { formatLines } from '../../splicer/kernel.js';
+import type { Stage } from '../../splicer/taps/stages.js';
 import type { Diagnostic } from '../../support/errors.js';
 import { stageTitle } from '../compare/describe.js';
 import type { Values } from '../compare/tally.js';
 import type { RunReport } from '../report.js';
 import type { SideResult } from '../run/request.js';
 import { hasFlag } from '../run/touched-pages.js';
+import type { Unexercised } from '../shards/shard-report.js';
 import type { KernelSides } from './sides.js';
 
 /** What the launches of one sequence have exercised of a kernel. */
@@ -35,18 +37,30 @@ export class Exercise {
   }
 
   problems(): Diagnostic[] {
-    const idle = this.idleStage();
-    if (idle) return [idle];
+    const idle = this.idleStages().slice(0, 1);
+    return (idle.length > 0 ? idle : this.idleCode()).map(({ problem }) => problem);
+  }
+
+  /** All of it, where `problems` names only the first stage. */
+  unexercised(): Unexercised[] {
+    return [...this.idleStages(), ...this.idleCode()];
+  }
+
+  private idleCode(): Unexercised[] {
     if (this.kernel.stages.stopsEarly) return [];
     // A capture without texels is still worth its stages, and its verdict says what is missing.
     const restsOnStages = this.skippedTail && this.kernel.stages.compared.length > 0;
     return [...this.uncalledCuts(), ...(restsOnStages ? [] : this.emptyOutputs())];
   }
 
-  private idleStage(): Diagnostic | undefined {
-    const { plan, stages } = this.kernel;
-    const stage = stages.compared.find(({ name }) => !this.informativeStages.has(name));
-    if (!stage) return undefined;
+  private idleStages(): Unexercised[] {
+    return this.kernel.stages.compared
+      .filter(({ name }) => !this.informativeStages.has(name))
+      .map((stage) => ({ subject: `stage ${stage.name}`, problem: this.idleStageProblem(stage) }));
+  }
+
+  private idleStageProblem(stage: Stage): Diagnostic {
+    const { plan } = this.kernel;
     const title = `${stageTitle(stage.name)} (lines ${formatLines(stage.lines)})`;
     const why = this.stagesRun.has(stage.name) ? 'holds only zeros or NaNs' : 'never ran';
     return {
@@ -57,7 +71,7 @@ export class Exercise {
     };
   }
 
-  private uncalledCuts(): Diagnostic[] {
+  private uncalledCuts(): Unexercised[] {
     const { plan, stages } = this.kernel;
     const uncalled = plan.cuts.filter(
       ({ signature }) => !this.calledFunctions.has(signature.callee),
@@ -66,19 +80,23 @@ export class Exercise {
     const isPartial = this.skippedTail || stages.isNarrowed;
     if (isPartial && uncalled.length < plan.cuts.length) return [];
     return uncalled.map(({ signature, region: { lines } }) => ({
-      code: 'cut-never-ran',
-      message: `${signature.callee} (lines ${formatLines(lines)}) was never called, so nothing shows that it works`,
-      location: { file: plan.source.file, line: lines.firstLine },
-      hint: 'Use inputs that reach it.',
+      subject: `callee ${signature.callee}`,
+      problem: {
+        code: 'cut-never-ran',
+        message: `${signature.callee} (lines ${formatLines(lines)}) was never called, so nothing shows that it works`,
+        location: { file: plan.source.file, line: lines.firstLine },
+        hint: 'Use inputs that reach it.',
+      },
     }));
   }
 
   /** The release build has no taps, so only what the launches store can show that it works. */
-  private emptyOutputs(): Diagnostic[] {
+  private emptyOutputs(): Unexercised[] {
     if (this.wroteNonzero) return [];
     const what = this.wroteBuffer ? 'both sides wrote only zeros' : 'neither side wrote any buffer';
     const message = `${what}, so nothing shows that the release build works`;
-    return [{ code: 'nothing-written', message, hint: 'Use a launch that produces output.' }];
+    const hint = 'Use a launch that produces output.';
+    return [{ subject: 'outputs', problem: { code: 'nothing-written', message, hint } }];
   }
 }
 

@@ -40,7 +40,7 @@ export class ZludaSide {
   /** Undefined if the side cannot run this launch, which the other sides have just run. */
   async run(input: Input, others: RunResult): Promise<SideResult | undefined> {
     if (!this.applies) return undefined;
-    const obstacle = others.stop ? 'a fault ended the run' : this.obstacleIn(input);
+    const obstacle = others.stop ? 'a fault ended the run' : this.obstacleIn(input, others);
     const side = obstacle ?? (await this.side());
     const result = typeof side === 'string' ? side : await this.runAlone(side, input);
     if (typeof result !== 'string') return result;
@@ -73,10 +73,12 @@ export class ZludaSide {
     return profile.name === 'zluda' && !plan.recipe.variant && this.venue.isEmulated === true;
   }
 
-  private obstacleIn({ launch, variables }: Input): string | undefined {
+  private obstacleIn({ launch, variables }: Input, { sides }: RunResult): string | undefined {
     if (this.kernel.stages.stopsEarly) return "the check stops before the kernel's end";
     if (launch.images.some(({ image }) => !image)) return 'the launch has images without texels';
-    return variables && "a launch reads what an earlier one left in the module's variables";
+    // The tap table's variable is handed on too, but only the module's own are listed.
+    if (!variables || sides[0].variables.length === 0) return undefined;
+    return "a launch reads what an earlier one left in the module's variables";
   }
 
   /** A string says why there is none. */

@@ -47,10 +47,14 @@ export function formatFigure(value: number): string {
 }
 
 /** @param file The recipe's. */
-export function budgetProblem(kernel: KernelCosts, result: BudgetResult, file: string): Diagnostic {
+export function budgetProblem(
+  kernel: KernelCosts,
+  result: BudgetResult,
+  file?: string,
+): Diagnostic {
   const { figure, value } = result;
   const budget = withCommas(result.budget);
-  const location = { file };
+  const location = file === undefined ? undefined : { file };
   if (value === undefined) {
     const message = `${figure} has a budget of ${budget}, but ${kernel.name} executed no WMMA`;
     return { code: 'budget-not-measured', message, location, hint: 'Use vectorPerBlock instead.' };

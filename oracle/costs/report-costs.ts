@@ -13,6 +13,8 @@ export interface ExecutedCode {
   readonly object: CodeObject;
   readonly executions: Executions;
   readonly sampled: boolean;
+  /** Whether other shards have the rest of the blocks. */
+  readonly isShard: boolean;
 }
 
 export function reportCosts(
@@ -26,27 +28,44 @@ export function reportCosts(
     const run = executed && execution && { object: executed.object, execution };
     return describeKernel(target.processor, kernel, run);
   });
+  const limits = limitsOn(wanted, target.name);
+  let postponed: string | undefined;
+  if (variant) postponed = 'they are for the exact build';
+  else if (executed?.isShard) postponed = '`splice join` judges them';
+  return {
+    ...judgeCosts(kernels, limits, { file, postponed }),
+    sampled: executed?.sampled ?? false,
+  };
+}
+
+interface Judging {
+  /** The recipe's, if it is known. */
+  readonly file?: string;
+  /** Why no budget is to be judged here. */
+  readonly postponed?: string;
+}
+
+export function judgeCosts(
+  kernels: readonly KernelCosts[],
+  limits: readonly (readonly [BudgetName, number])[],
+  { file, postponed }: Judging = {},
+): Omit<CostReport, 'sampled'> {
   const [main] = kernels;
-  const judge = ([figure, budget]: [BudgetName, number]): BudgetResult =>
-    variant ? { figure, budget, status: 'not-measured' } : judgeBudget(main, figure, budget);
-  const budgets = limitsOn(wanted, target.name).map(judge);
+  const budgets = limits.map(([figure, budget]): BudgetResult =>
+    postponed ? { figure, budget, status: 'not-measured' } : judgeBudget(main, figure, budget),
+  );
 
   // A figure that even a run cannot give would otherwise never be held to its budget.
-  const failsUnmeasured = main.executed !== undefined && !variant;
+  const failsUnmeasured = main.executed !== undefined && !postponed;
   const failing = budgets.filter(
     ({ status }) => status === 'broken' || (status === 'not-measured' && failsUnmeasured),
   );
   const isComplete = budgets.every(({ status }) => status !== 'not-measured');
+  const lack = main.executed ? 'no WMMA ran' : 'no launch ran to its end on the emulator';
   return {
     kernels,
-    sampled: executed?.sampled ?? false,
     budgets,
-    notMeasured: isComplete ? undefined : whyNotMeasured(main, variant !== undefined),
+    notMeasured: isComplete ? undefined : (postponed ?? lack),
     problems: failing.map((result) => budgetProblem(main, result, file)),
   };
-}
-
-function whyNotMeasured({ executed }: KernelCosts, isVariant: boolean): string {
-  if (isVariant) return 'they are for the exact build';
-  return executed ? 'no WMMA ran' : 'no launch ran to its end on the emulator';
 }

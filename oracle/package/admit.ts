@@ -33,6 +33,10 @@ export function admit({ report, reportFile, moduleFile }: Build, acceptPartial: 
   if (word === 'failed' || word !== check.verdict) {
     throw refuse('check-failed', 'this build failed its check', 'The report lists the problems.');
   }
+  if (check.shard) {
+    const hint = 'Package the folder that `splice join --out` writes.';
+    throw refuse('unjoined-shard', 'this is the check of one shard of the blocks', hint);
+  }
   if (word === 'inconclusive') {
     const message = `the verdict is inconclusive: ${check.gaps[0].message}`;
     throw refuse('inconclusive-verdict', message, 'The check says what to add to the recipe.');

@@ -14,6 +14,14 @@ const MAX_DEPTH = 3;
 const diagnostics = z.array(z.object({ code: z.string(), message: z.string() }));
 const withProblems = z.object({ problems: diagnostics });
 
+const shardSchema = z
+  .object({
+    index: z.int().min(1),
+    count: z.int().min(1),
+    identity: z.object({ settings: z.string(), launches: z.string() }),
+  })
+  .refine(({ index, count }) => index <= count, 'is not one of the shards');
+
 /** The target and the entry become names of files, so neither may hold a path. */
 const reportSchema = z.object({
   format: z.literal(REPORT_FORMAT),
@@ -39,6 +47,7 @@ const reportSchema = z.object({
       gaps: diagnostics.default([]),
       partial: z.array(z.string()),
       moduleChecked: z.boolean().optional(),
+      shard: shardSchema.optional(),
     })
     .optional(),
 });

@@ -70,9 +70,12 @@ async function launchBlockByBlock(
   const result = await runner.run({ ...request, sides }, onProgress);
   return {
     ...result,
-    sides: result.sides.map((main, index) =>
-      joinKernels(request.sides[index], request.launch, [...prepared[index], main]),
-    ),
+    sides: result.sides.map((main, index) => {
+      const needsCopy = request.keepsMainFlags && prepared[index].length > 0;
+      const mainFlags = needsCopy ? main.memory.map(({ flags }) => flags.slice()) : undefined;
+      const results = [...prepared[index], main];
+      return { ...joinKernels(request.sides[index], request.launch, results), mainFlags };
+    }),
   };
 }
 

@@ -60,6 +60,8 @@ export interface RunRequest extends ComparisonRules {
   readonly watchedBytes?: ReadonlyMap<number, number>;
   /** Keeps every stage of every block, instead of only comparing them. */
   readonly keepStages: boolean;
+  /** Asks for each side's `mainFlags`. */
+  readonly keepsMainFlags?: boolean;
   readonly instructionBudget: number | undefined;
 }
 
@@ -112,6 +114,8 @@ export interface SideResult {
   /** Of the release side. */
   readonly executions?: Executions;
   readonly history?: LaunchHistory;
+  /** After a prep kernel: for each of `memory`, the flags of the main kernel alone. */
+  readonly mainFlags?: readonly Uint8Array[];
 }
 
 /** What ended a run early. */

@@ -15,7 +15,7 @@ export interface SequencedLaunch {
 }
 
 /** Names for a machine's regions, which are alike for every kernel that has them. */
-function regionKeys(regions: readonly { readonly label: string }[]): string[] {
+export function regionKeys(regions: readonly { readonly label: string }[]): string[] {
   const seen = new Map<string, number>();
   return regions.map(({ label }) => {
     const occurrence = (seen.get(label) ?? 0) + 1;
