@@ -135,7 +135,7 @@ const OPTIONS: Readonly<Record<keyof SharedOptions, () => Option>> = {
   jobs: () =>
     new Option(
       '--jobs <n>',
-      'threads (default: one for each core, up to 8, if the launch is large)',
+      'threads (default: as many as the work repays, up to one for each core, and 8)',
     ).argParser(integerParser(1, MAX_JOBS)),
   maxInstructions: () =>
     new Option(

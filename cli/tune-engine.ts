@@ -10,6 +10,8 @@ const NODE_20_FLAGS = [
   '--no-polymorphic-inlining',
   '--no-turbo-loop-peeling',
   '--semi-space-growth-factor=16',
+  // With less room after a full collection, the next one starts at once, for every launch.
+  '--heap-growing-percent=100',
 ];
 
 /**

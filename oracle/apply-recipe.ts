@@ -7,6 +7,7 @@ import { DEFAULT_TARGETS, parseTarget, type Target } from '../support/target.js'
 import type { Backend } from './backends/backend.js';
 import { checkRadeonRequest, RadeonVenue } from './backends/radeon-venue.js';
 import { checkSequence } from './check/check-sequence.js';
+import { USUAL_DERIVED_BLOCKS } from './check/derived-inputs.js';
 import { neededKernels, sequencesOf, type InputOptions } from './check/inputs.js';
 import { KernelCheck, type Observations } from './check/kernel-check.js';
 import type { RunOptions } from './check/kernel-runs.js';
@@ -120,6 +121,7 @@ async function checkAll(
   const derives = options.derive !== false && options.backend !== 'zluda' && !options.variant;
   const holdsParts = options.backend !== 'zluda';
   const sequences = sequencesOf(allPlans, plans, options, { derives, holdsParts });
+  if (derives) runner.laterBlocks = USUAL_DERIVED_BLOCKS;
 
   // 2. Later targets are built while the first one runs.
   const builds = startBuilds(planned, options, (port, target) => buildSides(port, target, options));

@@ -8,6 +8,9 @@ import { DEFAULT_SEED, describeInput, type Input } from './inputs.js';
 import type { RunOptions } from './kernel-runs.js';
 import type { KernelSides } from './sides.js';
 
+/** Of a kernel with long blocks. One with short blocks gets more, which cost little. */
+export const USUAL_DERIVED_BLOCKS = 28;
+
 /**
  * Undefined if the original faults where the check did not run it: after the chosen phases, or in
  * another shard's blocks.
@@ -43,7 +46,7 @@ export function deriveFor(
 export function* inputsOf(
   { launches }: Derived,
   given: readonly Input[],
-): Iterable<Input & DerivedRun> {
+): Generator<Input & DerivedRun> {
   for (const derivation of launches) {
     const { from, changes, blocks, disturbance, nanTypes } = derivation;
     const title = `${describeInput(given[from])}, with ${changes.join(', ')}`;

@@ -1,6 +1,5 @@
 /** What a check leaves out without the user having said so. It makes the verdict inconclusive. */
 import { GUESSED_SAMPLER } from '../../emulator/machine/images/sampling.js';
-import { findParameterUse } from '../../ptx/analysis/parameter-fields.js';
 import { DIVISION_BY_ZERO } from '../../ptx/zluda/doubtful-forms.js';
 import { formatLines } from '../../splicer/kernel.js';
 import type { SplicePlan } from '../../splicer/plan.js';
@@ -125,21 +124,16 @@ export function gapsOfCoverage({ plan, stages }: KernelSides, derived: Derived):
   for (const [offset, limits] of Object.entries(plan.recipe.parameters)) {
     if (limits === 'fixed') sorted.partial.push(`the parameter at offset ${offset} is fixed`);
   }
-  sorted.gaps.push(...indexedParameterGaps(plan));
+  sorted.gaps.push(...indexedParameterGaps(plan, derived.indexedParameterLine));
   sorted.gaps.push(...derived.lacks.map((lack) => GAPS_OF_LACKS[lack]));
   sorted.gaps.push(...derived.unrunValues.map(unrunValueGap));
   return { ...sorted, partial: [...new Set(sorted.partial)] };
 }
 
-/** The search changes only the fields that are loaded from a known offset. */
-function indexedParameterGaps(plan: SplicePlan): Gap[] {
+function indexedParameterGaps({ source }: SplicePlan, line: number | undefined): Gap[] {
+  if (line === undefined) return [];
   const message = 'parameters that are read at a computed offset were not varied';
-  return findParameterUse(plan.kernel().entry)
-    .untracedLines.slice(0, 1)
-    .map((line) => ({
-      ...gap('input-not-varied', message),
-      location: { file: plan.source.file, line },
-    }));
+  return [{ ...gap('input-not-varied', message), location: { file: source.file, line } }];
 }
 
 function missedCodeGap({ source }: SplicePlan, code: MissedCode): Gap {

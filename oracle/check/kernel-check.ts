@@ -10,6 +10,7 @@ import { runsBlockByBlock } from '../run/launch-sides.js';
 import { machineCodeOf } from '../run/program-spec.js';
 import type { LaunchHistory, RunResult, Side, SideResult } from '../run/request.js';
 import { sampleBlocks } from '../run/sample-blocks.js';
+import { runSideBySide } from '../run/side-by-side.js';
 import { BlockShard } from '../shards/block-shard.js';
 import { deriveFor, inputsOf } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
@@ -138,17 +139,17 @@ export class KernelCheck {
     this.lacksDerived = !this.derived;
     if (!this.derived) return;
 
-    for (const input of inputsOf(this.derived, given)) {
-      const sides = this.sidesThatCanRun(input);
-      const runs = new KernelRuns(kernel, venue, options);
-      const result = await runs.run(input, sides);
-      const report = await this.judge(input, sides, result, runs);
-      if (report.problems.length > 0) {
-        this.failedDerived = input;
-        return this.record(input, result, report);
-      }
-      const { grid, block, blocksRun } = report;
-      this.derivedReports.push({ title: input.derived.title, grid, block, blocksRun });
+    const venues = (await venue.sideBySide?.(this.derived.instructions)) ?? [venue];
+    const outcomes = await runSideBySide(
+      inputsOf(this.derived, given),
+      venues.map((each) => (input) => this.runDerived(input, each)),
+      (outcome) => 'result' in outcome,
+    );
+    for (const outcome of outcomes) {
+      if ('result' in outcome) {
+        this.failedDerived = outcome.input;
+        this.record(outcome.input, outcome.result, outcome.report);
+      } else this.derivedReports.push(outcome);
     }
   }
 
@@ -167,6 +168,20 @@ export class KernelCheck {
       shard: this.shard?.report(sequences, this.options),
     };
     return { check, dumps, samples, executed: this.executedCode(), failedDerived };
+  }
+
+  /** Of a launch that passes, only a few words are kept. */
+  private async runDerived(
+    input: Input & DerivedRun,
+    venue: Venue,
+  ): Promise<DerivedReport | { input: Input & DerivedRun; result: RunResult; report: RunReport }> {
+    const sides = this.sidesThatCanRun(input);
+    const runs = new KernelRuns(this.kernel, venue, this.options);
+    const result = await runs.run(input, sides);
+    const report = await this.judge(input, sides, result, runs);
+    const { problems, grid, block, blocksRun } = report;
+    if (problems.length > 0) return { input, result, report };
+    return { title: input.derived.title, grid, block, blocksRun };
   }
 
   private async judge(

@@ -1,12 +1,14 @@
 import { describeProfile } from '../../emulator/numerics/profile.js';
 import { launchSides } from '../run/launch-sides.js';
 import type { RunRequest, RunResult } from '../run/request.js';
-import type { BlockProgress, Runner } from '../run/runner.js';
+import type { BlockProgress, Runner, RunsRequests } from '../run/runner.js';
 import type { KernelSides } from './sides.js';
 
 /** Where the sides of one kernel run: on the emulators, or on a card. */
 export interface Venue {
   run(request: RunRequest, onBlock: BlockProgress): Promise<RunResult>;
+  /** Venues that can each run a launch at the same time. See `Runner.forWholeLaunches`. */
+  sideBySide?(instructions: number): Promise<Venue[]>;
   /** The arithmetic that gave the results, once a side has run. */
   numerics(): string;
   /** What a check cannot see here. */
@@ -15,7 +17,13 @@ export interface Venue {
   readonly isEmulated?: true;
 }
 
-export function emulators({ profile }: KernelSides, runner: Runner): Venue {
+export function emulators(kernel: KernelSides, runner: Runner): Venue {
+  const sideBySide = async (instructions: number): Promise<Venue[]> =>
+    (await runner.forWholeLaunches(instructions)).map((each) => emulatorsOn(each, kernel));
+  return { ...emulatorsOn(runner, kernel), sideBySide };
+}
+
+function emulatorsOn(runner: RunsRequests, { profile }: KernelSides): Venue {
   return {
     run: (request, onBlock) => launchSides(runner, request, onBlock),
     numerics: () => describeProfile(profile),

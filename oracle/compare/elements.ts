@@ -41,10 +41,18 @@ export function showValue(bits: bigint | undefined, type: ElementType): ShownVal
 export function holdsInformation(values: Values, type: ElementType): boolean {
   const count = values.bytes.length / type.elementBytes;
   for (let index = 0; index < count; index++) {
+    if (repeatsPrevious(values, index * type.elementBytes, type.elementBytes)) continue;
     const bits = bitsAt(values, index, type.elementBytes);
     if (!bits) continue;
     const value = numberOf(bits, type);
     if (value !== 0 && !Number.isNaN(value)) return true;
   }
   return false;
+}
+
+/** A stage full of one NaN is common on derived data, and decoding each copy is slow. */
+function repeatsPrevious({ bytes, flags }: Values, start: number, size: number): boolean {
+  if (start === 0 || flags[start] !== flags[start - size]) return false;
+  for (let at = start; at < start + size; at++) if (bytes[at] !== bytes[at - size]) return false;
+  return true;
 }

@@ -3,6 +3,7 @@ import { positionOf } from '../../emulator/machine/launch.js';
 import { describeProfile, isRadeonProfile } from '../../emulator/numerics/profile.js';
 import { floatTypeOf, type FloatType } from '../../ptx/analysis/data-flow.js';
 import { Origin } from '../../ptx/analysis/origins.js';
+import { findParameterUse } from '../../ptx/analysis/parameter-fields.js';
 import { valueFlowOf } from '../../ptx/analysis/value-flow.js';
 import { registerStagesOf } from '../../splicer/recipe/stage-names.js';
 import { cachedData, digestOf } from '../../support/cache.js';
@@ -20,7 +21,7 @@ import { measureGiven } from './measure-given.js';
 import { valueOf, withValue, type Scalar } from './scalars.js';
 import type { SearchRequest } from './search-request.js';
 import { Search, type Lack } from './search.js';
-import { Trials } from './trials.js';
+import { sum, Trials } from './trials.js';
 
 export interface DerivedLaunch extends Derivation {
   readonly nanTypes: NanTypes;
@@ -30,6 +31,10 @@ export interface Derived {
   /** Those with the fewest changes first, since their failures are the easiest to read. */
   readonly launches: readonly DerivedLaunch[];
   readonly coverage: CoverageReport;
+  /** That the original executes in all of them. */
+  readonly instructions: number;
+  /** The first line that reads parameters at a computed offset. The search cannot vary those. */
+  readonly indexedParameterLine: number | undefined;
   readonly lacks: readonly Lack[];
   /** Values that the recipe lists for a parameter, and that no launch has. */
   readonly unrunValues: readonly { readonly offset: number; readonly value: number }[];
@@ -91,6 +96,8 @@ function search(request: SearchRequest): Searched | undefined {
       numerics: describeProfile(request.profile),
       inputs: variedInputs(request, found),
     },
+    instructions: sum(selection.kept.flatMap(({ trial }) => trial.instructions)),
+    indexedParameterLine: findParameterUse(functions[0].definition).untracedLines.at(0),
     lacks: found.lacks,
     unrunValues: unrunValues(request, found),
     dependsOnTarget: multiplies && choices.some(({ origins }) => origins & Origin.memory),

@@ -193,16 +193,29 @@ function floatEdit(type: FloatType, rewrite: Rewrite): ElementEdit {
   };
 }
 
+/** Changes the elements that start in `bytes` before `end`. */
+type SpanEdit = (bytes: Uint8Array, start: number, end: number) => void;
+
+function elementByElement(edit: ElementEdit, size: number): SpanEdit {
+  return (bytes, start, end) => {
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    for (let at = start - (start % size); at < end && at + size <= bytes.length; at += size) {
+      edit(view, at);
+    }
+  };
+}
+
 const OUTCOMES_PER_BYTE = 64;
 
 /** For many floats of one byte: draws the outcomes of each pattern once, and then picks among them. */
-function tabulated(edit: ElementEdit, random: Random): ElementEdit {
+function tabulated(edit: SpanEdit, random: Random): SpanEdit {
   const outcomes = new Uint8Array(256 * OUTCOMES_PER_BYTE).map((_, index) => index % 256);
-  const table = new DataView(outcomes.buffer);
-  for (let at = 0; at < outcomes.length; at++) edit(table, at);
-  return (view, at) => {
-    const row = random.uint32() & (OUTCOMES_PER_BYTE - 1);
-    view.setUint8(at, outcomes[256 * row + view.getUint8(at)]);
+  edit(outcomes, 0, outcomes.length);
+  return (bytes, start, end) => {
+    for (let at = start; at < end; at++) {
+      const row = random.uint32() & (OUTCOMES_PER_BYTE - 1);
+      bytes[at] = outcomes[256 * row + bytes[at]];
+    }
   };
 }
 
@@ -225,19 +238,15 @@ export function applyValueEdit(
   for (const { type, spans } of data.filter((each) => changesData(style, each.type))) {
     const size = typeof type === 'number' ? type : FLOAT_FORMATS[type].width / 8;
     const count = spans.reduce((sum, { start, end }) => sum + (end - start) / size, 0);
-    const exact =
+    const exact = elementByElement(
       typeof type === 'number'
         ? integerEdit(size, integerRewrite(style, 8 * size, random) ?? BigInt)
-        : floatEdit(type, floatRewrite(style, type, count, random));
+        : floatEdit(type, floatRewrite(style, type, count, random)),
+      size,
+    );
     // A table would lose runs, and tie rare values to a few patterns.
     const suitsTable = size === 1 && style.kind !== 'uneven' && style.kind !== 'special';
     const edit = suitsTable && count > 1024 * OUTCOMES_PER_BYTE ? tabulated(exact, random) : exact;
-    for (const { allocation, start, end } of spans) {
-      const bytes = bytesOf(allocation);
-      const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-      for (let at = start - (start % size); at < end && at + size <= bytes.length; at += size) {
-        edit(view, at);
-      }
-    }
+    for (const { allocation, start, end } of spans) edit(bytesOf(allocation), start, end);
   }
 }

@@ -13,7 +13,7 @@ import { compareBlocks, splitBlocks, trimBlocks } from './grid-taps.js';
 import { followedBy } from './merge.js';
 import { portBudget } from './port-budget.js';
 import type { RunRequest, RunResult, Side, SideResult } from './request.js';
-import type { BlockProgress, Runner } from './runner.js';
+import type { BlockProgress, RunsRequests } from './runner.js';
 import { contentsOf } from './sequence.js';
 import { MAX_TAP_BYTES } from './with-room.js';
 import { historyOf } from './later-launches.js';
@@ -26,7 +26,7 @@ export function runsBlockByBlock(sides: readonly Side[]): boolean {
 }
 
 export function launchSides(
-  runner: Runner,
+  runner: RunsRequests,
   request: RunRequest,
   onProgress?: BlockProgress,
 ): Promise<RunResult> {
@@ -47,7 +47,7 @@ function checkLdsFits({ launching, program }: Side, { dynamicSharedBytes }: Laun
 
 /** After the prep kernels, each block's stages are compared at once. */
 async function launchBlockByBlock(
-  runner: Runner,
+  runner: RunsRequests,
   request: RunRequest,
   onProgress?: BlockProgress,
 ): Promise<RunResult> {
@@ -81,7 +81,7 @@ async function launchBlockByBlock(
 
 /** Each side runs to its end, with room for the stages of all the original's blocks. */
 async function launchOneAfterAnother(
-  runner: Runner,
+  runner: RunsRequests,
   request: RunRequest,
   onProgress?: BlockProgress,
 ): Promise<RunResult> {
@@ -124,7 +124,7 @@ async function launchOneAfterAnother(
 
 /** Runs kernels of one side in order, each on what those before it left, and lists them as `sides`. */
 async function runKernels(
-  runner: Runner,
+  runner: RunsRequests,
   side: Side,
   shapes: readonly LaunchShape[],
   request: RunRequest,

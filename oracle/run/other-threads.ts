@@ -1,9 +1,11 @@
 import { pathToFileURL } from 'node:url';
 import type { Tinypool } from 'tinypool';
 import { packagePath } from '../../support/package-root.js';
-import { inBackground } from '../../support/promises.js';
 import type { RunResult } from './request.js';
-import type { WorkerTask } from './worker.js';
+import type { SentSide, WorkerTask } from './worker.js';
+
+/** A second task waits at the thread, since the caller may be busy when the first one ends. */
+export const TASKS_PER_THREAD = 2;
 
 /**
  * The threads that work beside the caller's. Each is a pool of one, since a pool that grows hands
@@ -11,6 +13,8 @@ import type { WorkerTask } from './worker.js';
  */
 export class OtherThreads {
   private readonly pools: Tinypool[] = [];
+  /** By thread, those of the programs in its latest task. A thread takes its tasks in order. */
+  private readonly latestKeys: string[][] = [];
 
   /** A thread stays, and so keeps its decoded programs and compiled JavaScript. */
   async startUpTo(count: number): Promise<void> {
@@ -18,13 +22,26 @@ export class OtherThreads {
     const { Tinypool } = await import('tinypool');
     const filename = pathToFileURL(packagePath('dist', 'oracle', 'run', 'worker.js')).href;
     while (this.pools.length < count) {
-      this.pools.push(new Tinypool({ filename, minThreads: 1, maxThreads: 1 }));
+      this.pools.push(
+        new Tinypool({
+          filename,
+          minThreads: 1,
+          maxThreads: 1,
+          concurrentTasksPerWorker: TASKS_PER_THREAD,
+        }),
+      );
     }
   }
 
-  /** Gives each task to a thread that has been started. */
-  hand(tasks: readonly WorkerTask[]): readonly Promise<RunResult>[] {
-    return inBackground(tasks.map((task, thread) => this.pools[thread].run(task)));
+  /** The thread must have been started. */
+  hand(thread: number, task: WorkerTask): Promise<RunResult> {
+    const known = this.latestKeys.at(thread) ?? [];
+    const sides = task.request.sides.map((side): SentSide => {
+      const { key } = side.program;
+      return known.includes(key) ? { ...side, program: key } : side;
+    });
+    this.latestKeys[thread] = task.request.sides.map(({ program }) => program.key);
+    return this.pools[thread].run({ ...task, request: { ...task.request, sides } });
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,8 @@
 import os from 'node:os';
+import { setImmediate } from 'node:timers/promises';
+import { inBackground } from '../../support/promises.js';
 import { mergeResults } from './merge.js';
-import { OtherThreads } from './other-threads.js';
+import { OtherThreads, TASKS_PER_THREAD } from './other-threads.js';
 import type { BlockRange, RunRequest, RunResult } from './request.js';
 import { runBlocks } from './run-blocks.js';
 import { warpsPerBlock } from './with-room.js';
@@ -8,23 +10,25 @@ import { warpsPerBlock } from './with-room.js';
 /** Each thread decodes the programs anew, so more than this rarely pays without being asked for. */
 const MAX_DEFAULT_JOBS = 8;
 
-/** Of the first side. On less, threads would spend more on starting and warming up than they save. */
-const INSTRUCTIONS_WORTH_THREADS = 1_000_000;
+/** Of the first side. On less, a thread would spend more on starting and warming up than it saves. */
+const INSTRUCTIONS_WORTH_THREAD = 1_200_000;
 
 export type BlockProgress = (done: number, total: number) => void;
 
+export interface RunsRequests {
+  run(request: RunRequest, onProgress?: BlockProgress): Promise<RunResult>;
+}
+
 /** Spreads a launch's blocks over threads. The result is that of running them in order. */
-export class Runner {
+export class Runner implements RunsRequests {
+  /** About how many more blocks of each kernel will follow. They help to repay a thread's start. */
+  laterBlocks = 0;
   private readonly others = new OtherThreads();
   /** By program: what the first block of its first launch executed. */
   private readonly blockInstructions = new Map<string, number>();
 
-  /** @param jobs Without it, a small launch stays on this thread and a large one takes every core. */
+  /** @param jobs Without it, the more work there is, the more cores are taken. */
   constructor(private readonly jobs?: number) {}
-
-  private get threads(): number {
-    return this.jobs ?? Math.min(os.availableParallelism(), MAX_DEFAULT_JOBS);
-  }
 
   /** Lets the threads that were asked for load while the caller is still planning and building. */
   startThreads(): Promise<void> {
@@ -37,8 +41,8 @@ export class Runner {
     const runHere = (range: BlockRange): RunResult =>
       runBlocks(request, range, () => onProgress?.(Atomics.add(blocksDone, 0, 1) + 1, total));
     const whole = { first: 0, end: total };
-    const parts = Math.min(this.threads, total);
-    if (parts === 1 || (this.jobs === undefined && this.isSmall(request))) return runHere(whole);
+    const parts = total === 1 ? 1 : Math.min(this.jobs ?? this.threadsToRun(request), total);
+    if (parts === 1) return runHere(whole);
 
     await this.others.startUpTo(parts - 1);
     const boundary = (part: number): number => Math.ceil((part * total) / parts);
@@ -46,7 +50,9 @@ export class Runner {
       first: boundary(part),
       end: boundary(part + 1),
     }));
-    const elsewhere = this.others.hand(rest.map((range) => ({ request, range, blocksDone })));
+    const elsewhere = inBackground(
+      rest.map((range, thread) => this.others.hand(thread, { request, range, blocksDone })),
+    );
     const merged = mergeResults([runHere(own), ...(await Promise.all(elsewhere))]);
     if (merged) return merged;
     // Some blocks read what others wrote, as with atomics, so their order matters.
@@ -54,16 +60,41 @@ export class Runner {
     return runHere(whole);
   }
 
+  /**
+   * For launches of a few blocks that do not depend on each other. Each of these runs whole
+   * requests on one thread, and all can be used at once.
+   *
+   * @param instructions Of the first side, in all those launches.
+   */
+  async forWholeLaunches(instructions: number): Promise<RunsRequests[]> {
+    const others = (this.jobs ?? threadsFor(instructions)) - 1;
+    await this.others.startUpTo(others);
+    const all = ({ blocks }: RunRequest): BlockRange => ({ first: 0, end: blocks.length });
+    const elsewhere = Array.from({ length: others * TASKS_PER_THREAD }, (_, task) => ({
+      run: (request: RunRequest) =>
+        this.others.hand(task % others, { request, range: all(request) }),
+    }));
+    const here: RunsRequests = {
+      run: async (request) => {
+        // Lets the other threads get their work first.
+        await setImmediate();
+        return runBlocks(request, all(request), () => undefined);
+      },
+    };
+    return [here, ...elsewhere];
+  }
+
   close(): Promise<void> {
     return this.others.close();
   }
 
-  private isSmall(request: RunRequest): boolean {
+  private threadsToRun(request: RunRequest): number {
     const { sides, launch, blocks } = request;
     const [side] = sides;
-    const isSmallWith = (perBlock: number): boolean =>
-      perBlock * blocks.length < INSTRUCTIONS_WORTH_THREADS;
-    if (!isSmallWith((side.statementCount ?? 0) * warpsPerBlock(launch))) return false;
+    const threadsWith = (perBlock: number): number =>
+      threadsFor(perBlock * (blocks.length + this.laterBlocks));
+    const guess = threadsWith((side.statementCount ?? 0) * warpsPerBlock(launch));
+    if (guess === threadsFor(Infinity)) return guess;
 
     // Only a run shows how long the loops are.
     const trial = (): RunResult =>
@@ -71,8 +102,13 @@ export class Runner {
     const { key } = side.program;
     const perBlock = this.blockInstructions.get(key) ?? trial().sides.at(0)?.instructions ?? 0;
     this.blockInstructions.set(key, perBlock);
-    return isSmallWith(perBlock);
+    return Math.max(guess, threadsWith(perBlock));
   }
+}
+
+function threadsFor(instructions: number): number {
+  const worthwhile = 1 + Math.floor(instructions / INSTRUCTIONS_WORTH_THREAD);
+  return Math.min(worthwhile, os.availableParallelism(), MAX_DEFAULT_JOBS);
 }
 
 export async function withRunner<T>(

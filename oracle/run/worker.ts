@@ -1,13 +1,30 @@
-import type { BlockRange, RunRequest, RunResult } from './request.js';
+import type { ProgramSpec } from './program-spec.js';
+import type { BlockRange, RunRequest, RunResult, Side } from './request.js';
 import { runBlocks } from './run-blocks.js';
 
-export interface WorkerTask {
-  readonly request: RunRequest;
-  readonly range: BlockRange;
-  /** One word that all threads share. */
-  readonly blocksDone: Int32Array;
+/** Copying a large program to a thread takes long, so one of the task before is sent as its key. */
+export interface SentSide extends Omit<Side, 'program'> {
+  readonly program: ProgramSpec | string;
 }
 
-export default function work({ request, range, blocksDone }: WorkerTask): RunResult {
-  return runBlocks(request, range, () => Atomics.add(blocksDone, 0, 1));
+export interface WorkerTask<SideType = Side> {
+  readonly request: Omit<RunRequest, 'sides'> & { readonly sides: readonly SideType[] };
+  readonly range: BlockRange;
+  /** One word that all threads share. */
+  readonly blocksDone?: Int32Array;
+}
+
+let latestSides: readonly Side[] = [];
+
+export default function work({ request, range, blocksDone }: WorkerTask<SentSide>): RunResult {
+  const sides = request.sides.map((side) => ({ ...side, program: specOf(side.program) }));
+  latestSides = sides;
+  return runBlocks({ ...request, sides }, range, () => blocksDone && Atomics.add(blocksDone, 0, 1));
+}
+
+function specOf(sent: SentSide['program']): ProgramSpec {
+  if (typeof sent !== 'string') return sent;
+  const side = latestSides.find(({ program }) => program.key === sent);
+  if (!side) throw new Error('this thread was not sent the program');
+  return side.program;
 }

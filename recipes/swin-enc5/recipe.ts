@@ -8,11 +8,11 @@ import {
 import { packagePath } from '../../support/package-root.js';
 import { ENC5_ENTRY, ENC5_PARAMETERS, enc5Launch } from './launch.js';
 
-/** The recorded launch, then two small ones whose shifted windows cross all four borders. */
+/** Windows without a shift, then shifted ones that cross all four borders, around an inner one. */
 const FIELDS = [
-  {},
-  { width: 13, height: 9, shift: [3, 6] },
-  { width: 9, height: 10, shift: [7, 1] },
+  { width: 16, height: 15 },
+  { width: 19, height: 13, shift: [3, 6] },
+  { width: 9, height: 6, shift: [7, 1] },
 ] as const;
 
 export const swinEnc5 = defineRecipe({
