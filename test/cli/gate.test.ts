@@ -73,9 +73,12 @@ describe('a gate over several recipes', () => {
         '--shard',
         `${index}/3`,
       ];
-      const { stdout } = await splice([...args, '--json', '--jobs', '1', '--buffers-only'], {
-        cwd,
-      });
+      const { stdout } = await splice(
+        [...args, '--json', '--jobs', '1', '--buffers-only', '--no-derive'],
+        {
+          cwd,
+        },
+      );
       return JSON.parse(stdout).reports.map(({ recipe, target }) => `${recipe} ${target}`);
     };
     expect([await shard(1), await shard(2), await shard(3)]).toEqual([

@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { check, enc5Launch, swinEnc5 } from '../../dist/index.js';
 import { loopedProject } from '../support/looped-project.js';
 
-const options = { targets: ['gfx1201-fp8'], jobs: 1, data: 'gentle' } as const;
+const options = { targets: ['gfx1201-fp8'], jobs: 1, data: 'gentle', derive: false } as const;
 
 it('ends each block with the chosen phase, having compared all of it', async () => {
   const recipe = {
@@ -50,6 +50,7 @@ it('derives nothing, and says so, if the original faults after the chosen phase'
     .edit('kernel.ptx', '.reg .pred', '.reg .b32 %spent; .reg .pred');
   const { status, reports } = await check(path.join(cwd, 'recipe.ts'), {
     ...options,
+    derive: true,
     stages: ['1'],
   });
   expect([status, reports[0].check!.partial]).toEqual([

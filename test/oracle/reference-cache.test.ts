@@ -36,6 +36,7 @@ async function checkTwice(project, options = {}) {
     data: 'gentle',
     targets: ['gfx1100'],
     jobs: 1,
+    derive: false,
     ...options,
   });
   const isLongReference = (runner) => runner.side.isCached && runner.instructions > 2000;

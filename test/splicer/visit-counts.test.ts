@@ -25,7 +25,18 @@ function nestedProject(replacements: Record<string, string> = {}) {
 
 async function check(cwd: string, ...args: string[]) {
   const { status, stdout } = await spliceInProcess(
-    ['check', '--recipe', 'recipe.ts', '--jobs', '1', '--data', 'gentle', '--json', ...args],
+    [
+      'check',
+      '--recipe',
+      'recipe.ts',
+      '--jobs',
+      '1',
+      '--data',
+      'gentle',
+      '--json',
+      '--no-derive',
+      ...args,
+    ],
     { cwd },
   );
   const { stages, problems } = JSON.parse(stdout).reports[0].check.runs[0];

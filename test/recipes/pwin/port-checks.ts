@@ -20,7 +20,7 @@ export async function bitExactReports(command: string): Promise<TargetReport[]> 
 }
 
 /** Harsh data has the same windows as gentle data, which the U-Net's test runs. */
-export function checkLayersOn(target: string) {
+export function checkLayersOn(target: string, fullyChecked: string) {
   it(`all eleven layers match in every stage and buffer on ${target}, without scratch`, async () => {
     const reports = await bitExactReports(
       `--recipe pwin --target ${target} --data harsh --no-derive`,
@@ -34,9 +34,9 @@ export function checkLayersOn(target: string) {
     }
   }, 900_000);
 
-  // The first and the last layer. `splice check --bundled` does this for all.
-  it.each(['pwin-enc0', 'pwin-dec0'])(`%s gets a full verdict on ${target}`, async (recipe) => {
-    const [{ check }] = await expectBitExact(recipe, '--target', target);
+  // `splice check --bundled` does this for all layers.
+  it(`${fullyChecked} gets a full verdict on ${target}`, async () => {
+    const [{ check }] = await expectBitExact(fullyChecked, '--target', target);
     expect(check!.derived!.length).toBeGreaterThan(20);
   });
 }

@@ -4,7 +4,7 @@ import { packagePath } from '../../../support/package-root.js';
 import { splice, temporaryProject } from '../../support/cli.js';
 import { checkLayersOn } from './port-checks.js';
 
-checkLayersOn('gfx1100');
+checkLayersOn('gfx1100', 'pwin-enc0');
 
 // With four heads, the original's block is also the stand-in's.
 it("compares only buffers on a user's module, and says so", async () => {

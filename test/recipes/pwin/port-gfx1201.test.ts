@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { bitExactReports, checkLayersOn } from './port-checks.js';
 
-checkLayersOn('gfx1201');
+checkLayersOn('gfx1201', 'pwin-dec0');
 
 it('the U-Net ends in identical bytes', async () => {
   const reports = await bitExactReports(

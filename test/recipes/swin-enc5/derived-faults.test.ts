@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { enc5Launch, swinEnc5 } from '../../../dist/index.js';
 import { writeLaunchFolder } from '../../../oracle/launch-folder/write.js';
 import { temporaryProject } from '../../support/cli.js';
-import { checkEdited, type Edit } from '../../support/planted-faults.js';
+import { checkEdited, expectFirstWrongPhase, type Edit } from '../../support/planted-faults.js';
 
 const MEMORY = 'swin/enc5-memory.h';
 
@@ -24,10 +24,14 @@ const FAULTS: Record<string, Edit> = {
 };
 
 /** From one launch folder, so that nothing depends on the recipe's own generators. */
-async function checkWith(edits: Edit[]) {
+async function checkWith(edits: Edit[], options = {}) {
   const launch = temporaryProject();
   writeLaunchFolder(launch, enc5Launch({ seed: 1, data: 'gentle', width: 16, height: 15 }));
-  const { reports } = await checkEdited(swinEnc5, edits, { targets: ['gfx1201-fp8'], launch });
+  const { reports } = await checkEdited(swinEnc5, edits, {
+    targets: ['gfx1201-fp8'],
+    launch,
+    ...options,
+  });
   return reports[0].check!;
 }
 
@@ -39,4 +43,25 @@ it.each(Object.keys(FAULTS))('%s fails on a derived launch', async (fault) => {
   const { verdict, runs } = await checkWith([FAULTS[fault]]);
   expect(verdict).toBe('failed');
   expect(runs).toMatchObject([{ problems: [] }, { derived: expect.any(String) }]);
+});
+
+it('swapped k slots fail on a derived launch on gfx1201', async () => {
+  const { runs } = await checkWith(
+    [
+      [
+        'include/splice/mma.h',
+        'u32x4{first.x, second.x, first.y, second.y}',
+        'u32x4{first.y, second.x, first.x, second.y}',
+      ],
+      // Ending after phase 10 keeps the builds small.
+      [
+        'swin/enc5.hip',
+        'attend(projections, head',
+        'return exit_code::retired; attend(projections, head',
+      ],
+    ],
+    { targets: ['gfx1201'], stages: ['1'] },
+  );
+  expect(runs).toMatchObject([{ problems: [] }, { derived: expect.any(String) }]);
+  expectFirstWrongPhase(runs[1], 1);
 });

@@ -150,12 +150,6 @@ describe('the check of an edited enc5', () => {
     expectFirstWrongPhase(await checkWith('swapped_slots', options), 1);
   });
 
-  it('finds them on gfx1201 from gentle data, in a derived launch', async () => {
-    const run = await checkWith('swapped_slots', { targets: ['gfx1201'], stages: ['1'] });
-    expectFirstWrongPhase(run, 1);
-    expect(run.derived).toBeDefined();
-  });
-
   it('finds one wrong bit in warp 5 only', async () => {
     const run = await checkWith('wrong_bit');
     expectFirstWrongPhase(run, 11);

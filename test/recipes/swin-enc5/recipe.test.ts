@@ -15,10 +15,10 @@ const standIn = fs.readFileSync(swinEnc5.standIn!, 'utf8');
 const [firstLine, lastLine] = swinEnc5.cuts[0].standInLines!;
 const ptxas = findCudaTool('ptxas');
 
-/** The bundled recipe with some of its fields, or of its cut's, replaced. */
-function variant({ fields = '', cut = '' }) {
-  return `import { enc5Launch, swinEnc5 } from 'ptx-splice';
-    export default { ...swinEnc5, cuts: [{ ...swinEnc5.cuts[0], ${cut} }], ${fields} };`;
+/** The bundled recipe with some fields of its cut replaced. */
+function variant({ cut = '' }) {
+  return `import { swinEnc5 } from 'ptx-splice';
+    export default { ...swinEnc5, cuts: [{ ...swinEnc5.cuts[0], ${cut} }] };`;
 }
 
 function lineOf(text: string, from = firstLine) {
@@ -26,23 +26,18 @@ function lineOf(text: string, from = firstLine) {
 }
 
 describe('splice --recipe swin-enc5', () => {
-  it('is bit-exact on its own launch', async () => {
-    const options = ['--target', 'gfx1201-fp8', '--jobs', '1'];
-    const { status, stdout } = await splice(['--recipe', 'swin-enc5', ...options]);
+  it('is bit-exact on all three targets, within its budgets', async () => {
+    const out = temporaryProject();
+    const { status, stdout } = await splice(['--recipe', 'swin-enc5', '--jobs', '1', '--out', out]);
     expect(status).toBe(0);
     expect(stdout).toContain('the open stand-in');
     expect(stdout).toContain('6 budgets met');
-    expect(stdout).toContain('bit-exact: 61 of 61 phases and all output buffers (2) identical');
     expect(stdout).toContain('gentle data, seed 1: 3 launches');
-  });
-
-  it('is so on all three targets, within its budgets, where windows cross every border', async () => {
-    const fields = `launch: (request) => enc5Launch({ ...request, width: 12, height: 9, shift: 4 })`;
-    const out = temporaryProject({ 'recipe.ts': variant({ fields }) });
-    const options = ['--seed', '7', '--jobs', '1', '--out', '.'];
-    const { status, stdout } = await splice(['--recipe', 'recipe.ts', ...options], { cwd: out });
-    expect(status).toBe(0);
-    expect(stdout).toContain('gentle data, seed 7: grid (2,2,1)');
+    const launches = [
+      { blocks: 4, tokens: 16 * 15 },
+      { blocks: 9, tokens: 19 * 13 },
+      { blocks: 2, tokens: 9 * 6 },
+    ];
 
     for (const target of ['gfx1100', 'gfx1201', 'gfx1201-fp8']) {
       expect(stdout).toContain(
@@ -54,17 +49,18 @@ describe('splice --recipe swin-enc5', () => {
       expect(build.inlined.scratchBytes).toBe(0);
       expect(build.inlined.wmmaInstructions).toBeGreaterThan(0);
       expect(costs.budgets.map(({ status }) => status)).toEqual(Array(6).fill('met'));
-      // One WMMA for each of a phase's mma, in each of its warps, in 4 blocks.
+      // One WMMA for each of a phase's mma, in each of its warps, in 15 blocks.
       const mmas = [...Array(10).fill(8 * 24), 8 * 48, 8 * 48, ...Array(48).fill(4 * 20), 4 * 10];
-      const wmmas = costs.kernels[0].executed.phases.map(({ wmma }) => wmma / 4);
+      const wmmas = costs.kernels[0].executed.phases.map(({ wmma }) => wmma / 15);
       expect(wmmas).toEqual([...mmas, 0]);
-      for (const { stages, buffers } of check.runs) {
-        // The layer's shapes: eight warps in phases 1-12 and four after, in 4 blocks.
+      for (const [number, { blocks, tokens }] of launches.entries()) {
+        const { stages, buffers } = check.runs[number];
+        // The layer's shapes: eight warps in phases 1-12 and four after.
         const perBlock =
           8 * (10 * 96 * 32 + 64 * 96 + 64 * 32) + 4 * 16 * (28 * 160 + 20 * 32 + 16);
-        expect(stages.reduce((sum, { equal }) => sum + equal, 0)).toBe(4 * perBlock);
+        expect(stages.reduce((sum, { equal }) => sum + equal, 0)).toBe(blocks * perBlock);
         const release = buffers.filter((buffer) => buffer.build === 'release');
-        expect(release.map(({ equal }) => equal)).toEqual([0, 0, 12 * 9 * 160, 0, 12 * 9 * 8]);
+        expect(release.map(({ equal }) => equal)).toEqual([0, 0, tokens * 160, 0, tokens * 8]);
       }
 
       const bitcode = path.join(out, target, build.bitcode);
