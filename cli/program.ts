@@ -29,6 +29,7 @@ const COMMANDS = new Map<string, () => Promise<Register>>([
   ['cut', recipeSteps],
   ['join', async () => (await import('./commands/join.js')).registerJoin],
   ['init', async () => (await import('./commands/init.js')).registerInit],
+  ['launch', async () => (await import('./commands/launch.js')).registerLaunch],
   ['package', async () => (await import('./commands/package.js')).registerPackage],
   ['dump', async () => (await import('./commands/dump.js')).registerDump],
   ['compare', async () => (await import('./commands/compare.js')).registerCompare],

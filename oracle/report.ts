@@ -64,6 +64,8 @@ export interface RunReport {
   readonly seed?: number;
   /** Its place in its sequence, from 1, if that has several launches. */
   readonly launchNumber?: number;
+  /** Set if the launch was inferred from the PTX. */
+  readonly inferred?: boolean;
   /** For a derived launch: the launch that it came from, and what was changed. */
   readonly derived?: string;
   readonly grid: Dim3;

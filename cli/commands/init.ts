@@ -11,6 +11,7 @@ import {
 } from '../../splicer/scaffold/scaffold.js';
 import type { LineRange } from '../../ptx/syntax/ast.js';
 import { badInput } from '../../support/errors.js';
+import { inferInputs } from '../inferred-inputs.js';
 import { addOptions, parseLines, type SharedOptions } from '../options.js';
 import { shortPath } from '../terminal/diagnostic.js';
 
@@ -67,6 +68,7 @@ function start(folder: string, range: PortRange, options: InitOptions): Promise<
     corpus,
     launch,
     whole,
+    inferLaunch: (kernel) => inferInputs(kernel)?.lines,
     entry: options.entry ?? captured?.kernel,
   });
 }

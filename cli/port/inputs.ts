@@ -8,6 +8,8 @@ import type { PtxKernel } from '../../splicer/kernel.js';
 import { isCopyOf } from '../../splicer/plan.js';
 import { launchToFillIn, quote } from '../../splicer/scaffold/recipe-text.js';
 import type { InputsText } from '../../splicer/scaffold/translated-text.js';
+import { remembered } from '../../support/lazy.js';
+import { inferInputs, type InferredInputs } from '../inferred-inputs.js';
 
 export interface PortInputs {
   readonly text: InputsText;
@@ -59,13 +61,19 @@ function bundledInputs(
   return known({ imports: ['bundledLaunch'], lines }, [launches].flat());
 }
 
-/** A guess for each kernel of a family would only be a page of errors. */
+/** So that a search that fails runs, and warns, only once. */
+const inferredInputs = new Map<PtxKernel, [InferredInputs | undefined]>();
+
+/** A search for each kernel of a family would take too long. */
 function guessedInputs(candidates: readonly Candidate[]): PortInputs {
   if (candidates.length > 1) return known({ imports: [], lines: [] }, []);
   const [{ kernel }] = candidates;
+  const { name } = kernel.entry;
+  const inferred = remembered(inferredInputs, kernel, () => [inferInputs(kernel)]).at(0);
   const text = {
     imports: ['buffer', 'scalar', 'seededLaunch'],
-    lines: launchToFillIn(kernel, kernel.phases),
+    lines: inferred?.lines ?? launchToFillIn(kernel, kernel.phases),
   };
-  return { text, launches: [], launched: new Set([kernel.entry.name]) };
+  const launches = inferred ? [{ kernel: name, block: inferred.block }] : [];
+  return { text, launches, launched: new Set([name]) };
 }

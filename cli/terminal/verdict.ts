@@ -164,13 +164,13 @@ function countIdentical(runs: readonly RunReport[]): string {
 /** What ran, said once for all targets. */
 export function formatInputs(reports: readonly TargetReport[]): string[] {
   const runs = reports.flatMap(({ check }) => check?.runs ?? []).filter(({ derived }) => !derived);
-  const lines = runs.map(({ data, seed, launchNumber, grid, block }) => {
+  const lines = runs.map(({ data, seed, launchNumber, grid, block, inferred }) => {
     const ofSequence = runs.filter((run) => run.data === data && run.seed === seed);
     const launches = new Set(ofSequence.map((run) => run.launchNumber)).size;
     const what = launchNumber
       ? counted(launches, 'launch', 'launches')
       : `grid (${grid.join()}) x block (${block.join()})`;
-    return `ran     ${describeInput({ data, seed })}: ${what}`;
+    return `ran     ${describeInput({ data, seed })}: ${what}${inferred ? ', inferred' : ''}`;
   });
   return runs.length > 0 ? ['', ...new Set(lines)] : [];
 }

@@ -21,7 +21,11 @@ export interface Finding extends Diagnostic {
 }
 
 /** Columns are left out, since taps shift them from one side of a check to the other. */
-export function findingKey({ code, location, related = [] }: Finding): string {
+export function findingKey({
+  code,
+  location,
+  related = [],
+}: Diagnostic & Pick<Finding, 'location'>): string {
   const places = [location, ...related].map(({ file, line }) => `${file}:${line}`);
   return [code, ...places.sort()].join(' ');
 }

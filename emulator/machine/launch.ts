@@ -61,6 +61,8 @@ export interface Launch {
   readonly allocations: readonly Allocation[];
   readonly pointers: readonly PointerArgument[];
   readonly images: readonly ImageArgument[];
+  /** Set if splice made it up from the PTX, so that a program may launch the kernel otherwise. */
+  readonly inferred?: boolean;
 }
 
 export function volume([x, y, z]: Dim3): number {

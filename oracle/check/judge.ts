@@ -99,6 +99,7 @@ export function judgeRun(
     data,
     seed,
     launchNumber,
+    inferred: launch.inferred,
     derived: input.derived?.title,
     grid: launch.grid,
     block: launch.block,

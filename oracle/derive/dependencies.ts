@@ -9,8 +9,8 @@ import {
 } from '../../ptx/analysis/origins.js';
 import { findParameterUse } from '../../ptx/analysis/parameter-fields.js';
 import { referencesOf } from '../../ptx/analysis/references.js';
-import { valueFlowOf } from '../../ptx/analysis/value-flow.js';
-import type { Instruction, PtxFunction, Register } from '../../ptx/syntax/ast.js';
+import { valueFlowOf, type ValueFlow } from '../../ptx/analysis/value-flow.js';
+import type { Instruction, PtxFunction } from '../../ptx/syntax/ast.js';
 import type { ParameterLimits } from '../../splicer/recipe/input-limits.js';
 import { badInput } from '../../support/errors.js';
 import type { CoveredFunction } from '../coverage/coverage.js';
@@ -53,13 +53,12 @@ export function dependenciesOf(
     const overlaps = ({ argumentOffset }: { argumentOffset: number }): boolean =>
       offset < argumentOffset + POINTER_BYTES && argumentOffset < offset + size;
     if (launches.some(({ images }) => images.some(overlaps))) continue;
-    const loads = registers.map((register) => [values.writersOf(register)[0], register] as const);
     const users = registers.flatMap((register) => values.readersOf(register));
     if (launches.some((launch) => launch.pointers.some(overlaps)) || isPointer(field, users)) {
       if (size === POINTER_BYTES) pointers.push({ offset, origin, limits: limitsByOffset[offset] });
       continue;
     }
-    for (const part of partsOf(field, loads, users, flow)) {
+    for (const part of partsOf(field, values, flow)) {
       if (scalars.some((each) => each.offset === part.offset && each.type === part.type)) continue;
       const axes = floatTypeOf(part.type) ? [] : [0, 1, 2].filter((axis) => bounds[axis] & origin);
       const staysBoolean =
@@ -138,13 +137,15 @@ function isPointer({ size }: LoadedField, users: readonly Instruction[]): boolea
 }
 
 /** A compiler may load two narrow fields as one word, and take that apart. */
-function partsOf(
-  { offset, size, type }: LoadedField,
-  loads: readonly (readonly [Instruction, Register])[],
-  users: readonly Instruction[],
+export function partsOf(
+  { offset, size, type, registers }: LoadedField,
+  values: ValueFlow,
   flow: DataFlow,
 ): Pick<Scalar, 'offset' | 'type'>[] {
-  const [used] = loads.flatMap(([load, register]) => flow.usedFloatType(load, [register]) ?? []);
+  const users = registers.flatMap((register) => values.readersOf(register));
+  const [used] = registers.flatMap(
+    (register) => flow.usedFloatType(values.writersOf(register)[0], [register]) ?? [],
+  );
   const float = floatTypeOf(type) ?? floatTypeOf(used);
   const unpacks = users.some(
     ({ opcode, operands }) => opcode === 'mov' && operands[0].kind === 'vector',

@@ -36,7 +36,9 @@ export class Traffic {
   watcherFor(code: FunctionCode, instruction: Instruction): Watcher | undefined {
     const { reads, writes: written, control, barrier } = instruction.form.effects;
     const spaces = [...reads, ...written].filter((space) => space !== 'param' && space !== 'local');
-    if (spaces.length === 0 || control || barrier) return undefined;
+    // A wait lands the data of earlier copies, which must stay the writers of those bytes.
+    const isWait = instruction.mnemonic.startsWith('cp.async.wait');
+    if (spaces.length === 0 || control || barrier || isWait) return undefined;
     this.functionOf.set(instruction, code.definition);
     const pc = code.pcOf(instruction.index);
     const storesGlobally = written.some((space) => space !== 'shared');

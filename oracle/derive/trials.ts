@@ -11,10 +11,11 @@ import { ptxProgram } from '../../emulator/ptx/program.js';
 import type { Watch } from '../../emulator/ptx/run/watch.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { sha256 } from '../../support/cache.js';
-import { SpliceError } from '../../support/errors.js';
+import { SpliceError, type Diagnostic, type SourceLocation } from '../../support/errors.js';
 import { Coverage, type Gains } from '../coverage/coverage.js';
 import type { Clues } from '../coverage/probes.js';
 import { restoreRegions, type RegionContents } from '../run/sequence.js';
+import { countTouched } from '../run/touched-pages.js';
 import { spansWithFlags, type Span } from './spans.js';
 import { Traffic, type Accesses } from './traffic.js';
 import { divisionWatcher } from './zero-divisions.js';
@@ -32,6 +33,8 @@ export interface TrialRequest {
   readonly isSurvey?: boolean;
 }
 
+type Flaw = Diagnostic & { readonly location: SourceLocation };
+
 /** A run that came to its end. */
 export interface Trial {
   readonly gains: Gains;
@@ -39,15 +42,21 @@ export interface Trial {
   readonly accesses: Accesses;
   /** For each block that ran. */
   readonly instructions: readonly number[];
-  /** Findings, divisions by zero, and allocations that are both read and written, or fought over. */
+  /** Findings and divisions by zero. */
+  readonly flaws: readonly Flaw[];
+  /** A key for each flaw, and for allocations that are both read and written, or fought over. */
   readonly hazards: ReadonlySet<string>;
   /** What it wrote without reading. */
   readonly outputs: readonly Span[];
   readonly outputDigest: string;
+  /** For each allocation, how many of its bytes were read or written. */
+  readonly touchedBytes: readonly number[];
 }
 
 export interface Fault {
   readonly error: SpliceError;
+  /** Up to the fault. */
+  readonly gains: Gains;
   /** Set if the run went past the end of an allocation. */
   readonly needed?: { readonly allocation: number; readonly size: number };
 }
@@ -65,10 +74,12 @@ export class Trials {
   /** The cost of all runs so far. */
   spent = 0;
   private readonly program: Program;
-  private readonly zeroDivisions = new Set<string>();
+  private readonly zeroDivisions = new Set<number>();
+  private readonly file: string;
 
-  constructor(plan: SplicePlan, profile: Profile) {
+  constructor(plan: Pick<SplicePlan, 'kernel' | 'nativeRanges'>, profile: Profile) {
     const { module, entry } = plan.kernel();
+    this.file = module.file;
     this.coverage = new Coverage(entry, plan.nativeRanges);
     const watch: Watch = (code, instruction) => {
       const covers = this.coverage.watcherFor(code, instruction);
@@ -91,17 +102,27 @@ export class Trials {
       const started = (machine = new Machine(this.program, launch, { instructionBudget, poison }));
       restoreRegions(machine.device.regions, variables);
       const instructions = withDisturbance(disturbance, () => runBlocks(started, request));
-      const effects = effectsOf(machine, this.zeroDivisions);
-      return { ...this.coverage.endRun(), accesses, instructions, ...effects };
+      const flaws = this.flawsOf(machine);
+      const effects = effectsOf(machine, flaws);
+      return { ...this.coverage.endRun(), accesses, instructions, flaws, ...effects };
     } catch (error) {
-      this.coverage.endRun();
+      const { gains } = this.coverage.endRun();
       if (!(error instanceof SpliceError)) throw error;
-      return { error, needed: machine && neededRoom(machine, error) };
+      return { error, gains, needed: machine && neededRoom(machine, error) };
     } finally {
       const sizes = launch.allocations.map(({ bytes }) => bytes.length);
       this.spent += (machine?.instructions ?? 0) + sum(sizes) / BYTES_PER_INSTRUCTION;
       machine?.release();
     }
+  }
+
+  private flawsOf(machine: Machine): Flaw[] {
+    const divisions = [...this.zeroDivisions].map((line) => ({
+      code: 'division-by-zero',
+      message: 'an integer is divided by zero',
+      location: { file: this.file, line },
+    }));
+    return [...divisions, ...machine.findings()];
   }
 }
 
@@ -124,13 +145,15 @@ function neededRoom({ device }: Machine, error: SpliceError): Fault['needed'] {
 
 function effectsOf(
   machine: Machine,
-  known: Iterable<string>,
-): Pick<Trial, 'hazards' | 'outputs' | 'outputDigest'> {
-  const hazards = new Set([...known, ...machine.findings().map(findingKey)]);
+  flaws: readonly Flaw[],
+): Pick<Trial, 'hazards' | 'outputs' | 'outputDigest' | 'touchedBytes'> {
+  const hazards = new Set(flaws.map(findingKey));
   const outputs: Span[][] = [];
   const digests: string[] = [];
+  const touchedBytes: number[] = [];
   for (const [allocation, region] of machine.device.allocations.entries()) {
     const flags = region.accessFlags();
+    touchedBytes.push(countTouched(flags));
     const written = spansWithFlags(allocation, flags, WRITTEN, WRITTEN);
     const isAny = (flag: number): boolean =>
       written.some(({ start, end }) => flags.subarray(start, end).some((each) => each & flag));
@@ -140,5 +163,5 @@ function effectsOf(
     outputs.push(isUpdated ? spansWithFlags(allocation, flags, READ | WRITTEN, WRITTEN) : written);
     digests.push(sha256(Buffer.concat(written.map((s) => region.bytes.subarray(s.start, s.end)))));
   }
-  return { hazards, outputs: outputs.flat(), outputDigest: digests.join() };
+  return { hazards, outputs: outputs.flat(), outputDigest: digests.join(), touchedBytes };
 }

@@ -5,11 +5,11 @@ import { floatTypeOf } from '../../ptx/analysis/data-flow.js';
 import type { Instruction } from '../../ptx/syntax/ast.js';
 import { MOST_VALUES, valueReader } from '../coverage/operand-values.js';
 
-/** @param seen Gets a sentence for each line that divides by zero. */
+/** @param seen Gets each line that divides by zero. */
 export function divisionWatcher(
   code: FunctionCode,
   instruction: Instruction,
-  seen: Set<string>,
+  seen: Set<number>,
 ): Watcher | undefined {
   const { opcode, form, firstLine } = instruction;
   const divides = (opcode === 'div' || opcode === 'rem') && !floatTypeOf(form.types.at(0));
@@ -18,7 +18,7 @@ export function divisionWatcher(
   const divisors = new Float64Array(MOST_VALUES);
   return (warp, _, active) => {
     const count = read(warp, active, divisors);
-    if (divisors.subarray(0, count).includes(0)) seen.add(`line ${firstLine} divides by zero`);
+    if (divisors.subarray(0, count).includes(0)) seen.add(firstLine);
     return false;
   };
 }

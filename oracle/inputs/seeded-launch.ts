@@ -50,6 +50,8 @@ export interface LaunchShape {
   readonly parameters: readonly LaunchParameter[];
   /** The size of the parameter block, if it goes on past the last parameter. */
   readonly parameterBytes?: number;
+  /** Makes reports say that splice made this launch up. */
+  readonly inferred?: boolean;
 }
 
 /** A pointer to seeded elements. Outputs are filled too, and are compared wherever they are written. */
@@ -162,7 +164,17 @@ function launchOf(shape: LaunchShape, allocationOf: Allocator): Launch {
     const offset = element * bytesOf(whole.type);
     pointers.push({ argumentOffset, allocation: allocations.indexOf(allocation), offset });
   }
-  return { kernel, grid, block, dynamicSharedBytes, args, allocations, pointers, images: [] };
+  const launch = {
+    kernel,
+    grid,
+    block,
+    dynamicSharedBytes,
+    args,
+    allocations,
+    pointers,
+    images: [],
+  };
+  return shape.inferred ? { ...launch, inferred: true } : launch;
 }
 
 function contents(

@@ -25,6 +25,14 @@ export function hasFlag(flags: Uint8Array, mask: number): boolean {
   return false;
 }
 
+export function countTouched(flags: Uint8Array): number {
+  let count = 0;
+  for (const [start, end] of touchedRanges(flags)) {
+    for (let index = start; index < end; index++) if (flags[index]) count++;
+  }
+  return count;
+}
+
 export function touchedPages(values: Values): Page[] {
   return Array.from(touchedRanges(values.flags), ([start, end]) => ({
     start,

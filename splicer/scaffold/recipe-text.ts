@@ -53,10 +53,12 @@ export function cutsText({ callee, region, byPhases }: PortOutline): string {
   ].join('\n');
 }
 
-/** Relative to the recipe. Without a launch, the text has one to fill in. */
+/** Relative to the recipe. Without any launch, the text has one to fill in. */
 export interface RecipePaths {
   readonly module: string;
   readonly launch?: string;
+  /** Gives the fields of a launch, if it can find one. */
+  readonly inferLaunch?: (kernel: PtxKernel) => readonly string[] | undefined;
 }
 
 interface RecipeParts {
@@ -116,7 +118,9 @@ function recipeText(
     "  native: { source: 'native.hip' },",
     ...numericsLines(numerics),
     ...fields,
-    ...(paths.launch ? [`  launch: ${quote(paths.launch)},`] : launchToFillIn(kernel, phases)),
+    ...(paths.launch
+      ? [`  launch: ${quote(paths.launch)},`]
+      : (paths.inferLaunch?.(kernel) ?? launchToFillIn(kernel, phases))),
     '});',
   ];
   return `${lines.join('\n')}\n`;

@@ -34,7 +34,7 @@ export interface PortRange {
   readonly lines?: LineRange;
 }
 
-export interface NewPort extends PortRange {
+export interface NewPort extends PortRange, Pick<RecipePaths, 'inferLaunch'> {
   readonly corpus: string;
   readonly entry?: string;
   readonly launch?: string;
@@ -77,7 +77,11 @@ export async function startPort(folder: string, request: NewPort): Promise<Scaff
 
   const { module, entry } = await findEntryModule(request.corpus, request.entry);
   const launch = request.launch === undefined ? undefined : relativeTo(folder, request.launch);
-  const paths = { module: relativeTo(folder, request.corpus), launch };
+  const paths = {
+    module: relativeTo(folder, request.corpus),
+    launch,
+    inferLaunch: request.inferLaunch,
+  };
   const { native, recipe } = firstTexts(name, analyseKernel(module, entry), request, paths);
   writeOutput(nativeFile, native);
   writeOutput(recipeFile, recipe);

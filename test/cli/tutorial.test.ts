@@ -112,7 +112,7 @@ describe('splice init', () => {
       { cwd },
     );
     expect(JSON.parse(stdout).reports[0].check.runs[0].stages).toMatchObject([
-      { different: 2 * 256, referenceOnly: 0, nativeOnly: 0, causes: ['not-written'] },
+      { different: (2 + 3) * 256, referenceOnly: 0, nativeOnly: 0, causes: ['not-written'] },
     ]);
   });
 });

@@ -49,7 +49,7 @@ it('swapped k slots fail on a derived launch on gfx1201', async () => {
   const { runs } = await checkWith(
     [
       [
-        'include/splice/mma.h',
+        'include/splice/operand.h',
         'u32x4{first.x, second.x, first.y, second.y}',
         'u32x4{first.y, second.x, first.x, second.y}',
       ],
