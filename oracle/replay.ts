@@ -8,13 +8,13 @@ import { readCodeObject } from '../emulator/rdna/code-object.js';
 import { ElfFile } from '../emulator/rdna/object/elf.js';
 import type { PtxFunction, PtxModule } from '../ptx/syntax/ast.js';
 import { locationOf } from '../ptx/syntax/location.js';
-import { DIVISION_BY_ZERO } from '../ptx/zluda/doubtful-forms.js';
-import { doubtsAbout } from '../ptx/zluda/doubts.js';
+import { doubtfulEventsIn } from '../ptx/zluda/doubtful-forms.js';
+import { doubtsAbout, holdsOn } from '../ptx/zluda/doubts.js';
 import { layOutTaps } from '../splicer/taps/tap-table.js';
 import { sha256 } from '../support/cache.js';
 import { badInput, cannotRun, SpliceError, type SourceLocation } from '../support/errors.js';
 import { readInput } from '../support/files.js';
-import { parseTarget } from '../support/target.js';
+import { parseTarget, type Target } from '../support/target.js';
 import type { Backend } from './backends/backend.js';
 import { runOnCard, withCard } from './backends/cuda-driver.js';
 import type { RunOptions } from './check/kernel-runs.js';
@@ -93,8 +93,9 @@ export async function replay(
 
   const [{ memory, findings, approximations, instructions }] = sides;
   const isZluda = program.kind === 'ptx' && program.profile.name === 'zluda';
-  if (isZluda && !options.allowDoubts && approximations.includes(DIVISION_BY_ZERO)) {
-    throw modelInDoubt(`the launch has ${DIVISION_BY_ZERO}`, { file: path });
+  const event = doubtfulEventsIn(approximations).at(0);
+  if (isZluda && !options.allowDoubts && event) {
+    throw modelInDoubt(`the launch has ${event}`, { file: path });
   }
   return {
     numerics: program.kind === 'ptx' ? describeProfile(program.profile) : program.object.processor,
@@ -118,8 +119,8 @@ function modelInDoubt(message: string, location: SourceLocation): SpliceError {
   });
 }
 
-function refuseDoubts(module: PtxModule, entry: PtxFunction): void {
-  const doubt = doubtsAbout(module, [...reachOf(entry).functions], false).at(0);
+function refuseDoubts(module: PtxModule, entry: PtxFunction, target: Target): void {
+  const doubt = doubtsAbout(module, [...reachOf(entry).functions], false).find(holdsOn(target));
   if (doubt) throw modelInDoubt(doubt.message, locationOf(module, doubt.instructions[0]));
 }
 
@@ -127,7 +128,7 @@ async function ptxSpec(path: string, launch: Launch, options: ReplayOptions): Pr
   const target = options.target === undefined ? undefined : parseTarget(options.target);
   const profile = parseProfile(options.numerics ?? (target ? 'zluda' : 'sm_90'), { target });
   const { module, entry, hashes } = await findEntryModule(path, launch.kernel);
-  if (profile.name === 'zluda' && !options.allowDoubts) refuseDoubts(module, entry);
+  if (profile.name === 'zluda' && !options.allowDoubts) refuseDoubts(module, entry, profile.target);
   const { file, text } = module;
   const key = JSON.stringify([hashes.sha256, file, entry.name, profile]);
   return { kind: 'ptx', key, file, text, entry: entry.name, profile, skipsImageTail: false };

@@ -117,6 +117,8 @@ export interface ZludaBuildReport {
   readonly skipped?: string;
   /** The first place where splice's model of ZLUDA differs from it. */
   readonly modelFault?: Diagnostic;
+  /** The verdict holds for a game whose ZLUDA has these. */
+  readonly settings: { readonly ignoreDenormal: boolean; readonly f16Reference: boolean };
 }
 
 export interface CheckReport {

@@ -34,7 +34,7 @@ import { translatedRoles } from './translate/roles.js';
 /** Statements `first` to `last` of the entry. */
 export type NativeRange = Pick<Region, 'first' | 'last'>;
 
-export interface NativeDoubt extends Pick<Doubt, 'message' | 'line'> {
+export interface NativeDoubt extends Omit<Doubt, 'instructions'> {
   /** Whether a cut runs through the chain. */
   readonly isCut: boolean;
 }
@@ -139,11 +139,7 @@ function nativeDoubts(
     !chain.every(isNative) || accessesOf(chain[0]).writes.some(({ name }) => tapped.has(name));
   return doubtsAbout(module, [...reachOf(entry).functions], recipe.zluda.ignoreDenormal, isSplit)
     .filter(({ instructions }) => instructions.some(isNative))
-    .map(({ message, line, instructions }) => ({
-      message,
-      line,
-      isCut: !instructions.every(isNative),
-    }));
+    .map(({ instructions, ...doubt }) => ({ ...doubt, isCut: !instructions.every(isNative) }));
 }
 
 export function rangeOf(

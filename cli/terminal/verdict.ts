@@ -93,13 +93,14 @@ export function formatTarget(report: TargetReport): string[] {
 
 function describeReference({ zludaBuild, verdict }: CheckReport): string[] {
   if (!zludaBuild) return [];
-  const { modelFault, skipped } = zludaBuild;
+  const { modelFault, skipped, settings } = zludaBuild;
   const fault = modelFault ? [formatDiagnostic(modelFault, 'warning')] : [];
   if (verdict === 'failed') return fault;
   const summary = skipped
     ? `reference: splice's model of ZLUDA; ZLUDA's own build was skipped, as ${skipped}`
     : "reference: ZLUDA's build of the original";
-  return [...fault, colors.dim(summary)];
+  const values = `IGNORE_DENORMAL=${Number(settings.ignoreDenormal)}, WMMA_F16_REFERENCE=${Number(settings.f16Reference)}`;
+  return [...fault, colors.dim(summary), colors.dim(`holds for d4r's ${values}`)];
 }
 
 function derivedAdvice(title: string): string {

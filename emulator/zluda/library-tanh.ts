@@ -40,7 +40,7 @@ function nearZero(magnitude: number): number {
 }
 
 export function libraryTanh(bits: number): number {
-  if (f32.isNan(bits)) return bits;
+  if (f32.isNan(bits)) return f32.quiet(bits);
   const magnitude = Math.abs(f32.decode(bits));
   const result =
     magnitude < POLYNOMIAL_LIMIT

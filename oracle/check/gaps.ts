@@ -1,6 +1,7 @@
 /** What a check leaves out without the user having said so. It makes the verdict inconclusive. */
 import { GUESSED_SAMPLER } from '../../emulator/machine/images/sampling.js';
-import { DIVISION_BY_ZERO } from '../../ptx/zluda/doubtful-forms.js';
+import { doubtfulEventsIn } from '../../ptx/zluda/doubtful-forms.js';
+import { holdsOn } from '../../ptx/zluda/doubts.js';
 import { formatLines } from '../../splicer/kernel.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import type { GapCode } from '../../splicer/recipe/input-limits.js';
@@ -83,25 +84,28 @@ export function gapsOfRuns(
 }
 
 /** These hold only as long as the reference is splice's model of ZLUDA. */
-export function gapsOfModel({ plan, profile }: KernelSides, runs: readonly RunReport[]): Gap[] {
+export function gapsOfModel(
+  { plan, profile, target }: KernelSides,
+  runs: readonly RunReport[],
+): Gap[] {
   // `wmma` defines the modes of the original, and an override sets its own.
   if (profile.name === 'wmma' && plan.cuts.length === 0) return [];
   const assumed = plan.modeAssumptions.map((message) => gap('mode-assumed', message));
   if (profile.name !== 'zluda' || plan.recipe.variant) return assumed;
   const remedy = 'Check with a ZLUDA compiler, whose build of the original then decides';
-  const doubts = plan.doubts.map(({ message, line }) => ({
+  const doubts = plan.doubts.filter(holdsOn(target)).map(({ message, line }) => ({
     ...gap('model-in-doubt', message, remedy),
     location: { file: plan.source.file, line },
   }));
-  const dividesByZero = runs.some(({ approximations }) =>
-    approximations.includes(DIVISION_BY_ZERO),
+  const events = doubtfulEventsIn(runs.flatMap(({ approximations }) => approximations)).map(
+    (event) =>
+      gap(
+        'model-in-doubt',
+        `the launch has ${event}, whose result under ZLUDA is not modelled`,
+        remedy,
+      ),
   );
-  const message = `the launch has ${DIVISION_BY_ZERO}, whose result under ZLUDA is not modelled`;
-  return [
-    ...assumed,
-    ...doubts,
-    ...(dividesByZero ? [gap('model-in-doubt', message, remedy)] : []),
-  ];
+  return [...assumed, ...doubts, ...events];
 }
 
 export function gapsOfCoverage({ plan, stages }: KernelSides, derived: Derived): SortedGaps {

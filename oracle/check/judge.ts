@@ -1,4 +1,5 @@
 import type { Finding } from '../../emulator/machine/findings.js';
+import { holdsOn } from '../../ptx/zluda/doubts.js';
 import { tapOnLine } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { ExitStatus, SpliceError, type Diagnostic } from '../../support/errors.js';
@@ -136,14 +137,20 @@ export function bytesToWatch(
 }
 
 /** If ZLUDA's build agrees with the model, only a chain that a cut divides can still mislead. */
-function doubtsBehind({ plan, profile }: KernelSides, zluda: SideResult | undefined): Diagnostic[] {
-  const doubts = profile.name === 'zluda' ? plan.doubts.filter(({ isCut }) => isCut || !zluda) : [];
-  return doubts.slice(0, 1).map(({ message, line, isCut }) => ({
-    code: 'model-in-doubt',
-    message: `this may explain it: ${message}`,
-    location: { file: plan.source.file, line },
-    hint: isCut ? 'Take the whole chain into the cut.' : 'Check with a ZLUDA compiler.',
-  }));
+function doubtsBehind(
+  { plan, profile, target }: KernelSides,
+  zluda: SideResult | undefined,
+): Diagnostic[] {
+  const doubts = profile.name === 'zluda' ? plan.doubts.filter(holdsOn(target)) : [];
+  return doubts
+    .filter(({ isCut }) => isCut || !zluda)
+    .slice(0, 1)
+    .map(({ message, line, isCut }) => ({
+      code: 'model-in-doubt',
+      message: `this may explain it: ${message}`,
+      location: { file: plan.source.file, line },
+      hint: isCut ? 'Take the whole chain into the cut.' : 'Check with a ZLUDA compiler.',
+    }));
 }
 
 /**

@@ -2,6 +2,7 @@
  * ZLUDA's build of the original, as a side of a check. The `zluda` profile is only a model of that
  * build, so where the two differ it is the build that a port must equal.
  */
+import { DEFAULT_INSTRUCTION_BUDGET } from '../../emulator/machine/machine.js';
 import { readCodeObject } from '../../emulator/rdna/code-object.js';
 import { layOutTaps } from '../../splicer/taps/tap-table.js';
 import { buildOriginal, DEFAULT_ORIGINAL_SECONDS } from '../../splicer/zluda/build-original.js';
@@ -25,6 +26,11 @@ export interface ZludaSideOptions {
 
 const FILE = "ZLUDA's build of the original";
 
+/** A lock that lanes of one warp contend for hangs ZLUDA's build. A helper's `mma` is a long loop. */
+function budgetBeside({ instructions }: SideResult): number {
+  return Math.min(2_000_000 + 2000 * instructions, DEFAULT_INSTRUCTION_BUDGET);
+}
+
 export class ZludaSide {
   /** Why some launch went without this side. */
   private skipped: string | undefined;
@@ -42,7 +48,8 @@ export class ZludaSide {
     if (!this.applies) return undefined;
     const obstacle = others.stop ? 'a fault ended the run' : this.obstacleIn(input, others);
     const side = obstacle ?? (await this.side());
-    const result = typeof side === 'string' ? side : await this.runAlone(side, input);
+    const result =
+      typeof side === 'string' ? side : await this.runAlone(side, input, others.sides[0]);
     if (typeof result !== 'string') return result;
     this.skipped ??= result;
     return undefined;
@@ -55,7 +62,10 @@ export class ZludaSide {
 
   report(): ZludaBuildReport | undefined {
     const { skipped, modelFault } = this;
-    return this.applies ? { compared: skipped === undefined, skipped, modelFault } : undefined;
+    if (!this.applies) return undefined;
+    const { ignoreDenormal, f16Reference } = this.kernel.plan.recipe.zluda;
+    const settings = { ignoreDenormal, f16Reference };
+    return { compared: skipped === undefined, skipped, modelFault, settings };
   }
 
   /** Whether nothing rests on splice's model of ZLUDA: on a card, the reference is that build. */
@@ -97,7 +107,11 @@ export class ZludaSide {
   });
 
   /** What goes wrong in this side is not the port's doing, so it ends no check. */
-  private async runAlone(side: Side, input: Input): Promise<SideResult | string> {
+  private async runAlone(
+    side: Side,
+    input: Input,
+    model: SideResult,
+  ): Promise<SideResult | string> {
     const request = {
       sides: [side],
       launch: input.launch,
@@ -105,7 +119,7 @@ export class ZludaSide {
       disturbance: input.derived?.disturbance,
       taps: layOutTaps([], [], () => 0),
       keepStages: false,
-      instructionBudget: this.options.maxInstructions,
+      instructionBudget: this.options.maxInstructions ?? budgetBeside(model),
     };
     const activity = `${this.kernel.target.name}: running ${FILE}`;
     const { sides, stop } = await this.venue.run(request, (done, total) =>

@@ -55,6 +55,7 @@ function joinChecks(checks: readonly ShardCheck[]): CheckReport {
     gaps: hasFailed ? [] : distinct(gaps),
     moduleChecked: first.moduleChecked && checks.every(({ moduleChecked }) => moduleChecked),
     zludaBuild: first.zludaBuild && {
+      ...first.zludaBuild,
       compared: builds.every(({ compared }) => compared),
       skipped: builds.find(({ skipped }) => skipped)?.skipped,
       modelFault: builds.find(({ modelFault }) => modelFault)?.modelFault,

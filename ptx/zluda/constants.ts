@@ -6,8 +6,8 @@ import { forEachOperand } from '../syntax/operands.js';
 import { remembered } from '../../support/lazy.js';
 
 /**
- * `constant` is sure to be folded. `possible` comes from constants alone, but through a choice or a
- * loop, which LLVM may or may not resolve.
+ * `constant` is sure to be folded. `possible` comes from constants alone, but through a choice, a
+ * loop or a routine, which LLVM may or may not resolve.
  */
 type Constancy = 'constant' | 'possible' | 'varying';
 
@@ -38,9 +38,14 @@ function bitsAsF32(value: number): bigint {
 }
 
 /** LLVM does not fold AMD's own instructions, which these become. */
-function isFoldable({ form: { effects, name, opcode, approximation } }: Instruction): boolean {
+function isFoldable({ form: { effects, opcode, approximation } }: Instruction): boolean {
   const isHardware = approximation && ['sqrt', 'rsqrt', 'ex2', 'lg2', 'tanh'].includes(opcode);
-  return effects.pure && !isHardware && name !== 'divideFloat' && name !== 'rcp';
+  return effects.pure && !isHardware;
+}
+
+/** Some of these are plain IR, and some are steps of AMD's own. */
+function isRoundedRoutine({ form: { name } }: Instruction): boolean {
+  return name === 'divideFloat' || name === 'rcp' || name === 'sqrt';
 }
 
 function findConstancies(fn: PtxFunction): Map<Register, Constancy> {
@@ -54,7 +59,9 @@ function findConstancies(fn: PtxFunction): Map<Register, Constancy> {
       if (varying.has(register) || constancies.has(register)) continue;
       const writers = flow.writersOf(register);
       const isFixed =
-        dataSourcesOf(instruction, true).every(isKnown) && areOneValue(fn, writers, isKnown);
+        !isRoundedRoutine(instruction) &&
+        dataSourcesOf(instruction, true).every(isKnown) &&
+        areOneValue(fn, writers, isKnown);
       constancies.set(register, isFixed ? 'constant' : 'possible');
     }
   }

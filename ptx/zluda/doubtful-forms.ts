@@ -5,8 +5,15 @@
 import type { InstructionForm } from '../instruction/form.js';
 import { allows } from '../instruction/notation.js';
 
-/** Stands among a run's approximations if one happened. Its result depends on what LLVM knew. */
+/** Its result depends on what LLVM knew. */
 export const DIVISION_BY_ZERO = 'an integer division by zero';
+/** A Radeon runs one branch after the other, so those lanes never meet. */
+export const MEETING_APART = 'lanes that meet from different branches';
+
+/** Only a run shows these doubts, and lists them among its approximations. */
+export function doubtfulEventsIn(approximations: readonly string[]): string[] {
+  return [DIVISION_BY_ZERO, MEETING_APART].filter((event) => approximations.includes(event));
+}
 
 const DIRECTED = 'rz|rm|rp';
 const ANY = `rn|${DIRECTED}`;

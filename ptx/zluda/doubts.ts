@@ -7,6 +7,7 @@ import { valueFlowOf } from '../analysis/value-flow.js';
 import type { InstructionForm } from '../instruction/form.js';
 import type { Instruction, PtxFunction, PtxModule } from '../syntax/ast.js';
 import { remembered } from '../../support/lazy.js';
+import type { Target } from '../../support/target.js';
 import { constancyOf, isConstant, literalBitsOf } from './constants.js';
 import {
   asksOnlyUnderD4r,
@@ -23,7 +24,7 @@ import {
   instructionsIn,
   type FlushRule,
 } from './flushing.js';
-import { followResult, narrowedProductsOf } from './fused-products.js';
+import { followResult, narrowedProductsOf, narrows } from './fused-products.js';
 import { isStrictModule } from './strict-mode.js';
 
 export interface Doubt {
@@ -31,6 +32,11 @@ export interface Doubt {
   readonly line: number;
   /** The form, or the chain that starts at `line`. */
   readonly instructions: readonly Instruction[];
+  readonly isForGfx11Only?: boolean;
+}
+
+export function holdsOn({ family }: Target): (doubt: Pick<Doubt, 'isForGfx11Only'>) => boolean {
+  return ({ isForGfx11Only }) => !isForGfx11Only || family === 'gfx11';
 }
 
 interface Kernel extends KernelModes {
@@ -58,16 +64,21 @@ const fusedPairAlone: Rule = (instruction, _, kernel) =>
 
 /** A bf16 `min` becomes a comparison and a choice, and most float atomics become loops. */
 const partlyFlushed: Rule = ({ form }, _, { modes }) => {
-  const { name, types, spaces, vectorSize, options } = form;
+  const { name, types, options } = form;
   const [type] = types;
   const isExtreme = (name === 'minFloat' || name === 'maxFloat') && type.startsWith('bf16');
   const isAtomic = (name === 'atom' || name === 'red') && /^b?f/.test(type);
-  const isInHardware = type === 'f32' && vectorSize === 1 && spaces[0] === 'global';
-  const follows = (isExtreme && !options.includes('NaN')) || (isAtomic && !isInHardware);
+  const follows = (isExtreme && !options.includes('NaN')) || isAtomic;
   return follows && modes[actingClassOf(type)] === 'flush'
     ? 'may flush subnormals, as the kernel does not ask to keep them throughout'
     : undefined;
 };
+
+/** There gfx12 has an instruction, which keeps subnormals in either mode. */
+function addsF32Globally({ form: { name, types, spaces, vectorSize } }: Instruction): boolean {
+  const isAtomic = name === 'atom' || name === 'red';
+  return isAtomic && types[0] === 'f32' && vectorSize === 1 && spaces[0] === 'global';
+}
 
 /** It does not matter if whatever reads the result flushes it anyway. */
 const unknownMode: Rule = (instruction, fn, { mixed }) => {
@@ -131,7 +142,33 @@ const unsureFold: Rule = ({ opcode, form, operands }, fn, { isStrict }) => {
   return 'takes a value made of constants, for which LLVM may compute other bits than the card';
 };
 
-const RULES = [departure, fusedPairAlone, partlyFlushed, unknownMode, droppedFlush, unsureFold];
+/** LLVM sees that a bf16 has fewer digits than an f16, and overlooks that it has more range. */
+const bf16AsHalf: Rule = (instruction, fn) => {
+  const { opcode, form, operands } = instruction;
+  if (form.types[0] !== 'f32' || !['add', 'sub', 'mul', 'div'].includes(opcode)) return undefined;
+  const flow = valueFlowOf(fn);
+  const widenedFrom = operands
+    .slice(1)
+    .filter((operand) => !isConstant(fn, operand))
+    .map((operand) => {
+      const writer = operand.kind === 'register' ? flow.writersOf(operand.register)[0] : undefined;
+      return writer?.opcode === 'cvt' ? writer.form.types[1] : undefined;
+    });
+  if (!widenedFrom.includes('bf16') || widenedFrom.includes(undefined)) return undefined;
+  return followResult(flow, instruction).readers.some(narrows)
+    ? 'takes a bf16 and is converted to f16, and LLVM may compute all of it in f16'
+    : undefined;
+};
+
+const RULES = [
+  departure,
+  fusedPairAlone,
+  partlyFlushed,
+  unknownMode,
+  droppedFlush,
+  unsureFold,
+  bf16AsHalf,
+];
 
 function doubt(reason: string, ...instructions: readonly Instruction[]): Doubt {
   const [{ mnemonic, firstLine }] = instructions;
@@ -179,7 +216,10 @@ export function doubtsAbout(
   const doubts = functions.flatMap((fn) => [
     ...instructionsIn([fn]).flatMap((instruction) => {
       const reasons = RULES.flatMap((rule) => rule(instruction, fn, kernel) ?? []);
-      return reasons.slice(0, 1).map((reason) => doubt(reason, instruction));
+      const isForGfx11Only = addsF32Globally(instruction);
+      return reasons
+        .slice(0, 1)
+        .map((reason) => ({ ...doubt(reason, instruction), isForGfx11Only }));
     }),
     ...negatedApproximations(fn, kernel),
     ...narrowedProducts(fn, kernel, isSplit),

@@ -43,7 +43,7 @@ export function narrowedProductsOf(fn: PtxFunction): ReadonlyMap<Instruction, Na
   return remembered(found, fn, () => findNarrowedProducts(fn));
 }
 
-function narrows({ opcode, form: { types } }: Instruction): boolean {
+export function narrows({ opcode, form: { types } }: Instruction): boolean {
   return opcode === 'cvt' && types[0].startsWith('f16') && types[1] === 'f32';
 }
 
@@ -72,6 +72,7 @@ function findNarrowedProducts(fn: PtxFunction): Map<Instruction, NarrowedProduct
       conversions.length === readers.length &&
       conversions.every(({ form }) => form.saturation !== 'satfinite') &&
       [product, ...passedOn].every((step) => isOnlyWriter(flow, step) && !changesSign(step)) &&
+      !conversions.some((conversion) => takesNegation(fn, product, conversion)) &&
       conversions.every((conversion) => areInOneBlock(fn, product, conversion)) &&
       !product.operands.slice(1).some((source) => simplifies(fn, source));
     // For a value that all lanes share, gfx12 may use scalar instructions instead.
@@ -96,6 +97,21 @@ export function followResult(
     }
   }
   return { passedOn: [...carriers].slice(1), readers: [...readers] };
+}
+
+/**
+ * Whether LLVM may move a negation into the product, after which a zero has the other sign. For a
+ * subtraction it does so only where that costs nothing.
+ */
+function takesNegation(fn: PtxFunction, product: Instruction, conversion: Instruction): boolean {
+  const flow = valueFlowOf(fn);
+  const { passedOn, readers } = followResult(flow, conversion);
+  if (passedOn.some(({ opcode }) => opcode === 'neg')) return true;
+  const isFreeToNegate = (source: Operand): boolean =>
+    isConstant(fn, source) ||
+    (source.kind === 'register' && flow.writersOf(source.register).some(changesSign));
+  const isSubtracted = readers.some(({ opcode }) => opcode === 'sub');
+  return isSubtracted && product.operands.slice(1).some(isFreeToNegate);
 }
 
 function isOnlyWriter(flow: ValueFlow, instruction: Instruction): boolean {

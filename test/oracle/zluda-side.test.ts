@@ -71,6 +71,7 @@ describe.skipIf(process.platform === 'win32')("ZLUDA's build of the original", (
     const result = await smallPort(DOUBLING).check(options);
     expect(result).toMatchObject({ status: 0, zludaBuild: { compared: false, skipped } });
     expect(formatTarget(result.reports[0]).join('\n')).toContain(skipped);
+    expect(formatTarget(result.reports[0]).join('\n')).toContain('IGNORE_DENORMAL=0');
   });
 });
 

@@ -1,7 +1,9 @@
+import { MEETING_APART } from '../../../ptx/zluda/doubtful-forms.js';
 import { kernelFault, type SourceLocation, type SpliceError } from '../../../support/errors.js';
 import { alignUp } from '../../machine/block.js';
 import type { Callee, Runnable, RunState, Wave } from '../../machine/kernel.js';
 import type { WaveContext } from '../../machine/wave-context.js';
+import { isRadeonProfile } from '../../numerics/profile.js';
 import { heapI32 } from '../../simd/heap.js';
 import { setParameterBase, setStackBase } from '../decode/addresses.js';
 import type { PredicateSource } from '../decode/decoder.js';
@@ -12,7 +14,7 @@ import { FramePool, type CallSite, type Frame } from './frames.js';
 import type { FunctionCode } from './function-code.js';
 import type { LoadedEntry } from './kernel.js';
 import { Ordering } from './ordering.js';
-import { Paths, type Path } from './paths.js';
+import { Paths, type Meeting, type Path } from './paths.js';
 import { SpinDetector } from './spin-detector.js';
 import type { WarpStretch } from './stretch.js';
 
@@ -93,7 +95,7 @@ export class Warp implements Wave {
         return 'yielded';
       }
       const meeting = this.paths.takeMeeting();
-      if (meeting) meeting.collective.perform(this, meeting.parties);
+      if (meeting) this.performMeeting(meeting);
       else this.runPath(this.paths.next() ?? this.failToMeet());
     }
   }
@@ -191,6 +193,13 @@ export class Warp implements Wave {
 
   fault(code: string, what: string, location = this.location()): SpliceError {
     return kernelFault(code, `${this.context.describe()} ${what}`, { location });
+  }
+
+  private performMeeting({ collective, parties }: Meeting): void {
+    if (parties.length > 1 && isRadeonProfile(this.kernel.entry.options.profile)) {
+      this.context.block.approximations.add(MEETING_APART);
+    }
+    collective.perform(this, parties);
   }
 
   private enter(): Path {

@@ -123,6 +123,10 @@ SPLICE_INLINE float div_full(float dividend, float divisor) {
 
 // ZLUDA calls ROCm's library, whose steps these are. A subnormal stays in both denormal modes.
 SPLICE_INLINE float tanh_approx(float x) {
+#ifdef __GFX12__
+  // Only gfx11, as ZLUDA runs it, leaves a NaN signalling.
+  if (x != x) return x + x;
+#endif
   const float magnitude = __builtin_fabsf(x);
   const float share = rcp_approx_ftz(detail::library_exp(magnitude + magnitude) + 1);
   const float far_from_zero = __builtin_fmaf(share, -2, 1);

@@ -4,6 +4,7 @@ import { defaultBase } from '../../../emulator/machine/launch.js';
 import { parseProfile } from '../../../emulator/numerics/profile.js';
 import { findEntry } from '../../../ptx/syntax/functions.js';
 import { parsePtx } from '../../../ptx/syntax/parse.js';
+import { MEETING_APART } from '../../../ptx/zluda/doubtful-forms.js';
 import { doubtsAbout } from '../../../ptx/zluda/doubts.js';
 import { parseTarget } from '../../../support/target.js';
 import { failureOf, kernelText, launchOf, resultsOf, runKernel } from './run-kernel.js';
@@ -129,6 +130,16 @@ describe('a doubt', () => {
   ])('about `%s` beside `%s` is raised %i times', (body, declarations, count) => {
     const module = parsePtx(kernelText(LOAD + body, declarations), 'k.ptx');
     expect(doubtsAbout(module, [findEntry(module, 'k')], false)).toHaveLength(count);
+  });
+
+  it.each([
+    ['shfl.sync.bfly.b32 %r0, %t, 1, 31, -1;', true],
+    ['mov.b32 %r0, 0;', false],
+  ])('about lanes that meet apart, with `%s` on the other branch, is %s', (other, isRaised) => {
+    const meeting = 'shfl.sync.bfly.b32 %r0, %t, 2, 31, -1;';
+    const body = `setp.lt.u32 %p0, %t, 16; @%p0 bra OTHER; ${isRaised ? meeting : ''} bra END;
+      OTHER: ${other} END: ${meeting}`;
+    expect(runKernel(body, under()).approximations.includes(MEETING_APART)).toBe(isRaised);
   });
 
   it('is not needed for a product that another kernel keeps from being merged', () => {

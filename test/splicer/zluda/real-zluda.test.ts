@@ -3,11 +3,11 @@
  *
  * They have passed with our own build of ZLUDA at commit 8a7931be, which differs from a stock one:
  * - Debian's LLVM and LLD 22.1.8 take the place of ZLUDA's fork.
- * - The support library is compiled from its source by clang 22.1.8, with ROCm 6.4.3's OCML and HIP
- *   headers of late 2024. OCKL 6.4.3 and HiGHS 1.15.1 are conda-forge's.
- * - Rust builds unoptimised, without debug assertions.
+ * - The support library is compiled from its source by clang 22.1.0, with ROCm 6.4.3's OCML and HIP
+ *   headers of late 2024. OCKL is 6.4.3, and HiGHS 1.11.0.
+ * - Rust builds unoptimised, with debug assertions.
  *
- * Our `d4r_emit` is that build with a hook, an emitter, IGNORE_DENORMAL and IMPLICIT_MAX_BLOCK
+ * Our `d4r_emit` was a like build with a hook, an emitter, IGNORE_DENORMAL and IMPLICIT_MAX_BLOCK
  * written after d4r's description, and with gfx11's 16-bit registers off. It has none of d4r's new
  * instructions or WMMA lowering, so enc5 goes through the helpers on both routes.
  */
