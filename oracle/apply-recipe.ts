@@ -1,7 +1,8 @@
+import { isNativeOriginal, planOnNative } from '../splicer/native-original.js';
 import { chosenPlans, planKernels, type PlanOptions, type SplicePlan } from '../splicer/plan.js';
 import { kernelRecipes, type VariantOptions } from '../splicer/recipe/kernel-recipes.js';
 import type { LoadedRecipe } from '../splicer/recipe/recipe.js';
-import { badInput } from '../support/errors.js';
+import { badInput, headline, SpliceError } from '../support/errors.js';
 import { inBackground } from '../support/promises.js';
 import { DEFAULT_TARGETS, parseTarget, type Target } from '../support/target.js';
 import type { Backend } from './backends/backend.js';
@@ -15,7 +16,10 @@ import { buildSides, profileFor, type SideOptions } from './check/sides.js';
 import { checkStageOptions } from './check/stage-choice.js';
 import { emulators } from './check/venue.js';
 import type { ZludaSideOptions } from './check/zluda-side.js';
+import { withBaseline } from './costs/baselines.js';
+import { withLastRun } from './costs/last-run.js';
 import { reportCosts } from './costs/report-costs.js';
+import { translatedBaseline, translatedRecipe } from './costs/translated-baseline.js';
 import { describePlan } from './describe-plan.js';
 import { makePorts } from './port/make-ports.js';
 import type { Port, Shipment } from './port/port.js';
@@ -33,6 +37,10 @@ export interface RecipeOptions
   readonly jobs?: number;
   /** `zluda` runs a check on a Radeon instead of the emulator. */
   readonly backend?: Backend;
+  /** Also checks and counts the translated port, as a baseline. */
+  readonly againstTranslation?: boolean;
+  /** The folder that the caller will write to. The last run's counts are read from it. */
+  readonly out?: string;
   readonly onPlans?: (plans: readonly SplicePlan[]) => void;
   readonly onTarget?: (report: TargetReport) => void;
 }
@@ -54,6 +62,7 @@ export interface RecipeOutcome {
 }
 
 interface Planned {
+  readonly recipe: LoadedRecipe;
   readonly targets: readonly Target[];
   /** With the kernels that only run ahead of the chosen ones in a sequence. */
   readonly allPlans: readonly SplicePlan[];
@@ -91,10 +100,14 @@ async function planRecipe(
 ): Promise<Planned> {
   const targets = targetsOf(recipe, options.targets);
   const kernels = neededKernels(kernelRecipes(recipe, options), options, goal === 'check');
-  const allPlans = await planKernels(kernels, options);
+  const original = options.corpus ?? recipe.module;
+  const allPlans =
+    original !== undefined && isNativeOriginal(original)
+      ? await planOnNative(original, kernels, targets)
+      : await planKernels(kernels, options);
   const plans = chosenPlans(allPlans, options.entry);
   options.onPlans?.(plans);
-  return { targets, allPlans, plans };
+  return { recipe, targets, allPlans, plans };
 }
 
 async function buildAll(planned: Planned, options: RecipeOptions): Promise<TargetOutcome[]> {
@@ -102,7 +115,9 @@ async function buildAll(planned: Planned, options: RecipeOptions): Promise<Targe
   const outcomes: TargetOutcome[] = [];
   for (const { target, building } of startBuilds(planned, options, (port) => port.ship())) {
     for (const { port, built } of await building) {
-      outcomes.push(outcomeOf(port.plan, target, built, options));
+      const outcome = outcomeOf(port.plan, target, built);
+      options.onTarget?.(outcome.report);
+      outcomes.push(outcome);
     }
   }
   return outcomes;
@@ -122,6 +137,9 @@ async function checkAll(
   const holdsParts = options.backend !== 'zluda';
   const sequences = sequencesOf(allPlans, plans, options, { derives, holdsParts });
   if (derives) runner.laterBlocks = USUAL_DERIVED_BLOCKS;
+  const translated = options.againstTranslation
+    ? await checkTranslation(translatedRecipe(planned.recipe, sequences), runner, options)
+    : undefined;
 
   // 2. Later targets are built while the first one runs.
   const builds = startBuilds(planned, options, (port, target) => buildSides(port, target, options));
@@ -151,15 +169,52 @@ async function checkAll(
     // 5. What was seen becomes a verdict for each kernel.
     for (const [index, check] of checks.entries()) {
       const seen = check.observations(sequences, shipments[index].module !== undefined);
-      outcomes.push(outcomeOf(plans[index], target, shipments[index], options, seen));
+      const outcome = outcomeOf(plans[index], target, shipments[index], seen);
+      const baseline = translatedBaseline(outcome.report, translated);
+      const report = withLastRun(withBaseline(outcome.report, baseline), options.out);
+      options.onTarget?.(report);
+      outcomes.push({ ...outcome, report });
     }
   }
   return outcomes;
 }
 
+/** On the given launches and their buffers alone. A string says why it could not be checked. */
+async function checkTranslation(
+  recipe: LoadedRecipe,
+  runner: Runner,
+  asked: RecipeOptions,
+): Promise<TargetReport[] | string> {
+  const options = translatedOptions(asked);
+  try {
+    const outcomes = await checkAll(await planRecipe(recipe, 'check', options), runner, options);
+    return outcomes.map(({ report }) => report);
+  } catch (error) {
+    if (!(error instanceof SpliceError)) throw error;
+    return headline(error.diagnostic);
+  }
+}
+
+function translatedOptions(options: RecipeOptions): RecipeOptions {
+  const { targets, corpus, lines, entry, launch, seed, data, blocks, blockShard } = options;
+  const { numerics, maxInstructions, onProgress } = options;
+  return {
+    ...{ targets, corpus, lines, entry, launch, seed, data, blocks, blockShard },
+    numerics,
+    maxInstructions,
+    buffersOnly: true,
+    derive: false,
+    zluda: 'none',
+    onProgress: (activity, steps) => onProgress?.(`translated port, ${activity}`, steps),
+  };
+}
+
 function checkRequest({ targets, plans }: Planned, options: RecipeOptions): void {
   for (const target of targets) profileFor(plans[0], target, options.numerics);
   if (options.backend === 'zluda') checkRadeonRequest(targets.length, options.numerics);
+  if (options.backend === 'zluda' && plans[0].source.builds) {
+    throw badInput('bad-option', '--backend zluda needs an original with PTX');
+  }
   checkShardRequest(options);
   checkStageOptions(plans, options);
 }
@@ -185,14 +240,12 @@ function outcomeOf(
   plan: SplicePlan,
   target: Target,
   { build, kernels, release, module }: Shipment,
-  { onTarget }: RecipeOptions,
   seen?: Observations,
 ): TargetOutcome {
   const costs = reportCosts(plan.recipe, target, kernels, seen?.executed);
   const built = { ...describePlan(plan, target), build, costs };
   const check = seen && { verdict: verdictOf({ ...built, check: seen.check }).word, ...seen.check };
-  const report = { ...built, check };
-  onTarget?.(report);
+  const report = withBaseline({ ...built, check }, seen?.baseline);
   const { dumps, samples, failedDerived } = seen ?? {};
   return { plan, report, release, module, dumps, samples, failedDerived };
 }

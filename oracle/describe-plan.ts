@@ -13,7 +13,12 @@ export function describePlan(plan: SplicePlan, target: Target): TargetReport {
     version: REPORT_VERSION,
     recipe: recipe.name,
     target: target.name,
-    module: { name: source.name, ...source.hashes, standIn: source.isStandIn },
+    module: {
+      name: source.name,
+      ...source.hashes,
+      standIn: source.isStandIn,
+      lacksPtx: source.builds && true,
+    },
     entry: source.entryName,
     phases: { total: plan.phaseCount, cut: plan.phases },
     cuts: plan.cuts.map(describeCut),

@@ -181,6 +181,8 @@ export interface TargetReport {
     readonly sha256: string;
     readonly fnv1a64: string;
     readonly standIn: boolean;
+    /** Set if the original is a code object or a HIP source. The hashes are then of its machine code. */
+    readonly lacksPtx?: true;
   };
   readonly entry: string;
   readonly phases: { readonly total: number; readonly cut: readonly number[] };

@@ -22,11 +22,15 @@ export const BITCODE_NAME = /^native-[0-9a-f]{16}\.bc$/;
  * report comes last, so it never names a file that is not there.
  */
 export function writeOutputs(folder: string, { targets }: RecipeOutcome): void {
-  for (const outcome of targets) {
-    refuseToOverwrite(
-      outcome.plan.source.file,
-      path.join(homeOf(folder, outcome.report), SPLICED_FILE),
+  for (const { plan, report } of targets) {
+    // An earlier build may be the original. If a wrong port replaced it, the next check would pass.
+    const original = nativePath(
+      { native: { source: plan.source.file } },
+      parseTarget(report.target),
     );
+    for (const name of [SPLICED_FILE, MODULE_FILE]) {
+      refuseToOverwrite(original, path.join(homeOf(folder, report), name));
+    }
   }
 
   for (const outcome of targets) {
@@ -72,7 +76,8 @@ function removeOutput(file: string, { plan, report }: TargetOutcome): void {
 
 function refuseToOverwrite(input: string, output: string): void {
   if (!isSameFile(input, output)) return;
-  throw badInput('bad-option', 'this is the module to cut, and --out would overwrite it', {
+  const what = path.basename(output) === MODULE_FILE ? 'the original' : 'the module to cut';
+  throw badInput('bad-option', `this is ${what}, and --out would overwrite it`, {
     location: { file: output },
   });
 }

@@ -25,6 +25,7 @@ type PublicOption =
   | 'buffersOnly'
   | 'blocks'
   | 'derive'
+  | 'againstTranslation'
   | 'numerics'
   | 'maxInstructions'
   | 'jobs'

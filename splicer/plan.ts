@@ -11,6 +11,7 @@ import { lazy } from '../support/lazy.js';
 import { suggestion } from '../support/suggest.js';
 import { applyEdits } from './edits.js';
 import { analyseKernel, type PtxKernel } from './kernel.js';
+import type { Override } from './override/build.js';
 import { computePlan, recipeCuts, type PlanData } from './plan-data.js';
 import type { Recipe } from './recipe/recipe.js';
 import { defaultStageNames, findStages } from './taps/select-stages.js';
@@ -29,6 +30,8 @@ export interface PlanOptions {
 
 export interface RecipeModule extends EntrySource {
   readonly isStandIn: boolean;
+  /** Of an original without PTX, by the target's name. `text` then only has its signature and modes. */
+  readonly builds?: ReadonlyMap<string, Override>;
 }
 
 /** A recipe applied to a module. Nothing in it depends on the target. */
@@ -117,10 +120,11 @@ function keyOf(inputs: object): string {
 }
 
 /** What a recipe says of its stand-in's stages does not hold for another module. */
-function fitToModule(recipe: Recipe, { isStandIn }: RecipeModule): Recipe {
+function fitToModule(recipe: Recipe, { isStandIn, builds }: RecipeModule): Recipe {
+  const withoutStages = { ...recipe, phases: undefined, tiles: undefined, stages: [] };
+  if (builds) return { ...withoutStages, buffersOnly: true };
   if (recipe.buffersOnly !== 'unless-stand-in') return recipe;
-  if (isStandIn) return { ...recipe, buffersOnly: false };
-  return { ...recipe, phases: undefined, tiles: undefined, stages: [] };
+  return isStandIn ? { ...recipe, buffersOnly: false } : withoutStages;
 }
 
 export async function findRecipeModule(recipe: Recipe, corpus?: string): Promise<RecipeModule> {

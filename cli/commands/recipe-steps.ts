@@ -33,6 +33,7 @@ export function registerRecipeSteps(program: Command): void {
   addCheckOptions(addOptions(check, ['phase', 'launch', 'backend', 'tolerance']))
     .option('--shard <i/n>', 'only part i of n of the work', parseShard)
     .addOption(shardBy)
+    .option('--against-translation', "also show the translated port's counts")
     .option('--watch', 'check again after every save')
     .addHelpText('after', CHECK_EXAMPLES);
   const description = 'cut, and compile to bitcode and, with ZLUDA, module.hsaco';

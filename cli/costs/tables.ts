@@ -3,14 +3,17 @@ import { FIGURES, type Figure } from '../../emulator/rdna/costs/figures.js';
 import type { Occupancy } from '../../emulator/rdna/costs/occupancy.js';
 import { INSTRUCTION_CLASSES } from '../../emulator/rdna/effects.js';
 import type {
+  Baseline,
   ConflictSite,
   CostReport,
   ExecutedCosts,
   KernelCosts,
   PhaseCosts,
+  Workload,
 } from '../../oracle/costs/cost-report.js';
 import { shortPath } from '../terminal/diagnostic.js';
 import { counted } from '../terminal/layout.js';
+import { BASELINE_TITLES, formatChange } from './baselines.js';
 
 export type Cell = string | number;
 
@@ -48,7 +51,7 @@ export function describeLimits({ limitedBy }: Occupancy): string {
 }
 
 /** Tables without rows are left out. */
-export function costTables({ kernels, budgets, sampled }: CostReport): CostTable[] {
+export function costTables({ kernels, budgets, sampled, baselines = [] }: CostReport): CostTable[] {
   const executions = kernels.flatMap(({ name, executed }) =>
     executed ? executedTables(name, executed, sampled) : [],
   );
@@ -57,7 +60,32 @@ export function costTables({ kernels, budgets, sampled }: CostReport): CostTable
     columns: ['figure', 'value', 'budget', 'status'],
     rows: budgets.map(({ figure, value, budget, status }) => [figure, value ?? '', budget, status]),
   };
-  return [resourceTable(kernels), ...executions, limits].filter(({ rows }) => rows.length > 0);
+  return [
+    resourceTable(kernels),
+    ...executions,
+    ...baselines.flatMap(baselineTable),
+    limits,
+  ].filter(({ rows }) => rows.length > 0);
+}
+
+function baselineTable(compared: Baseline): CostTable | [] {
+  if ('unavailable' in compared) return [];
+  const { of, port, baseline } = compared;
+  const row = (label: string, figureOf: (workload: Workload) => number): Cell[] => {
+    const [from, to] = [figureOf(baseline), figureOf(port)];
+    return [label, from, to, formatChange(from, to)];
+  };
+  return {
+    title: `Against ${BASELINE_TITLES[of]}, in all launches`,
+    columns: ['', 'baseline', 'port', 'change'],
+    rows: [
+      ...FIGURES.map((figure) => row(LABELS[figure], ({ total }) => total[figure])),
+      row('VGPRs', ({ vgprs }) => vgprs),
+      row('bytes of scratch', ({ scratchBytes }) => scratchBytes),
+      row('bytes of LDS', ({ ldsBytes }) => ldsBytes),
+      row('waves per SIMD', ({ wavesPerSimd }) => wavesPerSimd),
+    ],
+  };
 }
 
 function resourceTable(kernels: readonly KernelCosts[]): CostTable {

@@ -2,6 +2,7 @@ import { XMLBuilder } from 'fast-xml-parser';
 import { reportTitle, type TargetReport } from '../../oracle/report.js';
 import { verdictOf } from '../../oracle/verdict.js';
 import { headline, type Diagnostic } from '../../support/errors.js';
+import { summarizeBaselines } from '../costs/baselines.js';
 import { summarizeCosts } from '../costs/text.js';
 import { summarizeCoverage } from '../terminal/coverage.js';
 import { type RecipeResult } from './result.js';
@@ -34,7 +35,7 @@ function targetCase(report: TargetReport): Element {
     ...(check?.shard ? [`shard ${check.shard.index} of ${check.shard.count}, to be joined`] : []),
     ...(check?.partial.map((omission) => `partial: ${omission}`) ?? []),
     ...(check ? summarizeCoverage(check) : []),
-    ...(costs ? [`counts: ${summarizeCosts(costs)}`] : []),
+    ...(costs ? [`counts: ${summarizeCosts(costs)}`, ...summarizeBaselines(costs)] : []),
   ];
   return {
     '@_classname': recipe,

@@ -35,6 +35,7 @@ export interface GoalOptions extends Omit<SharedOptions, 'recipe'> {
   readonly out?: string;
   readonly diff?: boolean;
   readonly costs?: boolean;
+  readonly againstTranslation?: boolean;
   readonly coverage?: boolean;
   readonly derive?: boolean;
   readonly dumps?: boolean;

@@ -14,6 +14,7 @@ import { verdictOf } from '../../oracle/verdict.js';
 import { formatLines } from '../../splicer/kernel.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { MODULE_FILE } from '../../splicer/zluda/job.js';
+import { summarizeBaselines } from '../costs/baselines.js';
 import { summarizeCosts } from '../costs/text.js';
 import { summarizeCoverage } from './coverage.js';
 import { counted, runsOf } from './layout.js';
@@ -68,6 +69,7 @@ export function formatTarget(report: TargetReport): string[] {
     ...(build?.warnings ?? []).map((warning) => formatDiagnostic(warning, 'warning')),
     ...(build ? [colors.dim(describeBuild(build)), ...formatModule(report)] : []),
     ...(costs ? [colors.dim(`counts: ${summarizeCosts(costs)}`)] : []),
+    ...(costs ? summarizeBaselines(costs) : []).map((line) => colors.dim(line)),
   ];
   if (!check) return [`${label}  built${overBudget}`, ...details.map(indent)];
 

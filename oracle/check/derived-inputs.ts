@@ -44,7 +44,7 @@ export function deriveFor(
 
 /** One at a time, since a frame of real size takes megabytes. Each starts with fresh variables. */
 export function* inputsOf(
-  { launches }: Derived,
+  { launches }: Pick<Derived, 'launches'>,
   given: readonly Input[],
 ): Generator<Input & DerivedRun> {
   for (const derivation of launches) {

@@ -1,6 +1,7 @@
 import { Findings } from '../../emulator/machine/findings.js';
 import { volume } from '../../emulator/machine/launch.js';
 import { addExecutions, type Executions } from '../../emulator/rdna/costs/execution.js';
+import type { Baseline } from '../costs/cost-report.js';
 import type { ExecutedCode } from '../costs/report-costs.js';
 import type { Derived } from '../derive/derive.js';
 import type { Dump } from '../dumps/dump-folder.js';
@@ -17,6 +18,7 @@ import { dumpOf } from './dump-of.js';
 import { applyAcceptances, gapsOfCoverage, gapsOfModel, gapsOfRuns } from './gaps.js';
 import { HarshData } from './harsh-data.js';
 import type { Input, Sequence } from './inputs.js';
+import { inputsWithoutPtx } from './inputs-without-ptx.js';
 import { bytesToWatch, judgeRun } from './judge.js';
 import { KernelRuns, type RunOptions } from './kernel-runs.js';
 import { omissionsOf } from './omissions.js';
@@ -25,6 +27,7 @@ import type { KernelSides } from './sides.js';
 import { runOnParts } from './touched-parts.js';
 import { Exercise } from './vacuous.js';
 import type { Venue } from './venue.js';
+import { WholeKernelCounts } from './whole-kernel-counts.js';
 import { ZludaDistance } from './zluda-distance.js';
 import { ZludaSide, type ZludaSideOptions } from './zluda-side.js';
 
@@ -41,8 +44,13 @@ export interface Observations {
   /** Of the first stages that differ. */
   readonly samples: readonly StageSample[];
   readonly executed: ExecutedCode | undefined;
+  /** The original's machine code, if there is any. */
+  readonly baseline: Baseline | undefined;
   readonly failedDerived: DerivedRun | undefined;
 }
+
+type DerivedOutcome =
+  DerivedReport | { input: Input & DerivedRun; result: RunResult; report: RunReport };
 
 /** Launches beyond this many are checked, but no others are derived from them. */
 const MAX_GIVEN = 256;
@@ -57,6 +65,7 @@ export class KernelCheck {
   private readonly derivedReports: DerivedReport[] = [];
   private readonly zludaDistance: ZludaDistance;
   private readonly zludaSide: ZludaSide;
+  private readonly wholeKernelCounts: WholeKernelCounts;
   private readonly shard: BlockShard | undefined;
   private derived: Derived | undefined;
   /** The first launch of which the user chose only some blocks. */
@@ -76,6 +85,7 @@ export class KernelCheck {
   ) {
     this.zludaSide = new ZludaSide(kernel, venue, options);
     this.shard = options.blockShard && new BlockShard(options.blockShard, kernel);
+    this.wholeKernelCounts = new WholeKernelCounts(kernel, this.shard);
     this.runs = new KernelRuns(kernel, venue, options);
     this.exercise = new Exercise(kernel);
     this.zludaDistance = new ZludaDistance(kernel, venue, options);
@@ -118,6 +128,12 @@ export class KernelCheck {
     if (release.history) this.histories.push(release.history);
     const counted = shard ? shard.countedPart(whole, release.executions) : release.executions;
     this.executions = addExecutions(this.executions, counted);
+    this.wholeKernelCounts.addLaunch(
+      whole,
+      sides,
+      result,
+      await this.zludaSide.count(input, result),
+    );
     if (!this.hasFailed) await this.zludaDistance.measure(input, result.sides[0]);
     return shard?.splits(whole) ? undefined : result.sides[0];
   }
@@ -135,22 +151,24 @@ export class KernelCheck {
     const { kernel, venue, options, given } = this;
     if (this.hasFailed || given[0].derived || this.shard?.isFirst === false) return;
     options.onProgress?.(`${kernel.target.name}: deriving launches`);
+    if (kernel.plan.source.builds) return this.checkDerivedWithoutPtx();
     this.derived = deriveFor(kernel, given, options);
     this.lacksDerived = !this.derived;
     if (!this.derived) return;
 
     const venues = (await venue.sideBySide?.(this.derived.instructions)) ?? [venue];
+    const total = this.derived.launches.length;
+    let started = 0;
     const outcomes = await runSideBySide(
       inputsOf(this.derived, given),
-      venues.map((each) => (input) => this.runDerived(input, each)),
+      venues.map((each) => (input) => {
+        const steps = { done: started++, total, unit: 'launches' };
+        options.onProgress?.(`${kernel.target.name}: running derived launches`, steps);
+        return this.runDerived(input, each);
+      }),
       (outcome) => 'result' in outcome,
     );
-    for (const outcome of outcomes) {
-      if ('result' in outcome) {
-        this.failedDerived = outcome.input;
-        this.record(outcome.input, outcome.result, outcome.report);
-      } else this.derivedReports.push(outcome);
-    }
+    for (const outcome of outcomes) this.noteDerived(outcome);
   }
 
   /** @param hasModule Whether a module.hsaco was built. */
@@ -160,23 +178,38 @@ export class KernelCheck {
       numerics: venue.numerics(),
       ...this.leftOut(sequences),
       coverage: this.hasFailed ? undefined : derived?.coverage,
-      derived: derived && this.derivedReports,
+      derived: (derived ?? failedDerived ?? this.derivedReports.at(0)) && this.derivedReports,
       zludaDistance: this.hasFailed ? undefined : this.zludaDistance.report(),
       runs: reports,
       moduleChecked: hasModule ? this.ranModule() : undefined,
       zludaBuild: this.zludaSide.report(),
       shard: this.shard?.report(sequences, this.options),
     };
-    return { check, dumps, samples, executed: this.executedCode(), failedDerived };
+    const baseline = this.wholeKernelCounts.baseline();
+    return { check, dumps, samples, executed: this.executedCode(), baseline, failedDerived };
+  }
+
+  private noteDerived(outcome: DerivedOutcome): void {
+    if ('result' in outcome) {
+      this.failedDerived = outcome.input;
+      this.record(outcome.input, outcome.result, outcome.report);
+    } else this.derivedReports.push(outcome);
+  }
+
+  /** With no coverage to reach, nothing is searched for. */
+  private async checkDerivedWithoutPtx(): Promise<void> {
+    const { kernel, venue, options, given } = this;
+    for await (const input of inputsWithoutPtx(kernel, venue, given[0], options)) {
+      this.noteDerived(await this.runDerived(input, venue));
+      if (this.hasFailed) return;
+    }
+    this.lacksDerived = this.derivedReports.length === 0;
   }
 
   /** Of a launch that passes, only a few words are kept. */
-  private async runDerived(
-    input: Input & DerivedRun,
-    venue: Venue,
-  ): Promise<DerivedReport | { input: Input & DerivedRun; result: RunResult; report: RunReport }> {
+  private async runDerived(input: Input & DerivedRun, venue: Venue): Promise<DerivedOutcome> {
     const sides = this.sidesThatCanRun(input);
-    const runs = new KernelRuns(this.kernel, venue, this.options);
+    const runs = new KernelRuns(this.kernel, venue, { ...this.options, onProgress: undefined });
     const result = await runs.run(input, sides);
     const report = await this.judge(input, sides, result, runs);
     const { problems, grid, block, blocksRun } = report;

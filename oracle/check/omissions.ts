@@ -16,7 +16,9 @@ export function omissionsOf(
   const hasOtherSets = data !== 'captured' && plan.recipe.dataSets.some((set) => set !== data);
   if (isOneSet && hasOtherSets) omissions.push(`${data} data only`);
   if (sampled) omissions.push(`${sampled.blocks.length} of ${volume(sampled.launch.grid)} blocks`);
-  if (!isRadeonProfile(profile)) omissions.push("not ZLUDA's arithmetic");
+  if (plan.source.builds)
+    omissions.push('no PTX: coverage not measured, scalars and grid not varied');
+  else if (!isRadeonProfile(profile)) omissions.push("not ZLUDA's arithmetic");
   if (derived) omissions.push('one derived launch only');
   return omissions;
 }

@@ -9,6 +9,7 @@ import type { StageSource } from '../../splicer/taps/stages.js';
 import { tapEdits } from '../../splicer/taps/tap-ptx.js';
 import { inOrder } from '../../support/promises.js';
 import type { Target } from '../../support/target.js';
+import { overrideSide } from '../port/override-port.js';
 import type { Port } from '../port/port.js';
 import { ptxSpec } from '../run/program-spec.js';
 import type { Side } from '../run/request.js';
@@ -52,6 +53,12 @@ export function referenceAlone(
   const { source, statementCount } = plan;
   const { sources, stopsEarly } = stages;
   const profile = profileFor(plan, target, numerics);
+  const build = source.builds?.get(target.name);
+  if (build && plan.recipe.override) {
+    const side = overrideSide('reference', build, plan.recipe.override);
+    const sides = [{ ...side, isCached: true, isCounted: true }];
+    return { plan, target, profile, stages, outline: NO_OUTLINE, sides };
+  }
   const text = tappedReferencePtx(plan, sources);
   const reference: Side = {
     name: 'reference',

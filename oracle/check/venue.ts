@@ -23,10 +23,11 @@ export function emulators(kernel: KernelSides, runner: Runner): Venue {
   return { ...emulatorsOn(runner, kernel), sideBySide };
 }
 
-function emulatorsOn(runner: RunsRequests, { profile }: KernelSides): Venue {
+function emulatorsOn(runner: RunsRequests, { plan, target, profile }: KernelSides): Venue {
   return {
     run: (request, onBlock) => launchSides(runner, request, onBlock),
-    numerics: () => describeProfile(profile),
+    numerics: () =>
+      plan.source.builds ? `machine code on ${target.name}` : describeProfile(profile),
     omissions: [],
     isEmulated: true,
   };

@@ -8,7 +8,7 @@ import { layOutTaps } from '../../splicer/taps/tap-table.js';
 import { buildOriginal, DEFAULT_ORIGINAL_SECONDS } from '../../splicer/zluda/build-original.js';
 import { findZludaCompiler } from '../../splicer/zluda/find-compiler.js';
 import { sha256 } from '../../support/cache.js';
-import { lazy } from '../../support/lazy.js';
+import { lazy, remembered } from '../../support/lazy.js';
 import type { RunReport, ZludaBuildReport } from '../report.js';
 import { gfxSpec } from '../run/program-spec.js';
 import type { RunResult, Side, SideResult } from '../run/request.js';
@@ -16,6 +16,7 @@ import type { Input } from './inputs.js';
 import type { RunOptions } from './kernel-runs.js';
 import type { KernelSides } from './sides.js';
 import type { Venue } from './venue.js';
+import type { Counted } from './whole-kernel-counts.js';
 
 export interface ZludaSideOptions {
   /** A ZLUDA compiler, its folder, or `none`. The default is SPLICE_ZLUDA, then PATH. */
@@ -31,7 +32,14 @@ function budgetBeside({ instructions }: SideResult): number {
   return Math.min(2_000_000 + 2000 * instructions, DEFAULT_INSTRUCTION_BUDGET);
 }
 
+interface Run {
+  readonly side: Side;
+  readonly result: SideResult;
+}
+
 export class ZludaSide {
+  /** By the result of the other sides. */
+  private readonly runs = new WeakMap<RunResult, Promise<Run | string>>();
   /** Why some launch went without this side. */
   private skipped: string | undefined;
   private modelFault: RunReport['modelFault'];
@@ -46,13 +54,21 @@ export class ZludaSide {
   /** Undefined if the side cannot run this launch, which the other sides have just run. */
   async run(input: Input, others: RunResult): Promise<SideResult | undefined> {
     if (!this.applies) return undefined;
-    const obstacle = others.stop ? 'a fault ended the run' : this.obstacleIn(input, others);
-    const side = obstacle ?? (await this.side());
-    const result =
-      typeof side === 'string' ? side : await this.runAlone(side, input, others.sides[0]);
-    if (typeof result !== 'string') return result;
-    this.skipped ??= result;
+    const run = await this.runOnce(input, others);
+    if (typeof run !== 'string') return run.result;
+    this.skipped ??= run;
     return undefined;
+  }
+
+  /**
+   * What it executes in this launch, even if its bits are not the reference. A string says why that
+   * is unknown, and undefined that there is no such build to ask for.
+   */
+  async count(input: Input, others: RunResult): Promise<Counted | string | undefined> {
+    if (!this.venue.isEmulated || this.kernel.plan.source.builds) return undefined;
+    if (!findZludaCompiler(this.options.zluda)) return undefined;
+    const run = await this.runOnce(input, others);
+    return typeof run === 'string' ? run : { side: run.side, executions: run.result.executions };
   }
 
   note({ modelFault, stages }: RunReport): void {
@@ -80,7 +96,16 @@ export class ZludaSide {
   /** A variant is held to a tolerance, and another profile does not compute as ZLUDA does. */
   private get applies(): boolean {
     const { profile, plan } = this.kernel;
+    if (plan.source.builds) return false;
     return profile.name === 'zluda' && !plan.recipe.variant && this.venue.isEmulated === true;
+  }
+
+  private runOnce(input: Input, others: RunResult): Promise<Run | string> {
+    return remembered(this.runs, others, async () => {
+      const obstacle = others.stop ? 'a fault ended the run' : this.obstacleIn(input, others);
+      const side = obstacle ?? (await this.side());
+      return typeof side === 'string' ? side : this.runAlone(side, input, others.sides[0]);
+    });
   }
 
   private obstacleIn({ launch, variables }: Input, { sides }: RunResult): string | undefined {
@@ -107,13 +132,9 @@ export class ZludaSide {
   });
 
   /** What goes wrong in this side is not the port's doing, so it ends no check. */
-  private async runAlone(
-    side: Side,
-    input: Input,
-    model: SideResult,
-  ): Promise<SideResult | string> {
+  private async runAlone(side: Side, input: Input, model: SideResult): Promise<Run | string> {
     const request = {
-      sides: [side],
+      sides: [{ ...side, isCounted: !input.derived }],
       launch: input.launch,
       blocks: input.blocks,
       disturbance: input.derived?.disturbance,
@@ -122,9 +143,11 @@ export class ZludaSide {
       instructionBudget: this.options.maxInstructions ?? budgetBeside(model),
     };
     const activity = `${this.kernel.target.name}: running ${FILE}`;
-    const { sides, stop } = await this.venue.run(request, (done, total) =>
-      this.options.onProgress?.(activity, { done, total, unit: 'blocks' }),
-    );
-    return stop ? `it stops on the emulator: ${stop.diagnostic.message}` : sides[0];
+    const { sides, stop } = await this.venue.run(request, (done, total) => {
+      if (!input.derived) this.options.onProgress?.(activity, { done, total, unit: 'blocks' });
+    });
+    return stop
+      ? `it stops on the emulator: ${stop.diagnostic.message}`
+      : { side, result: sides[0] };
   }
 }

@@ -1,4 +1,5 @@
 /** What the release build needs, as LLVM states it. */
+import type { CodeObject } from '../../emulator/rdna/code-object.js';
 import type { InlinedResources } from '../../splicer/native/inlined-object.js';
 import type { Override } from '../../splicer/override/build.js';
 import type { SplicePlan } from '../../splicer/plan.js';
@@ -29,8 +30,16 @@ export function inlinedKernel(plan: SplicePlan, resources: InlinedResources): Bu
 /** The kernel itself, then its prep and post kernels. */
 export function overrideKernels({ object, kernel, words }: Override): BuiltKernel[] {
   const suffixes = ['', '_prep', ...words.posts.map((_, index) => `_post${index + 1}`)];
-  return suffixes
-    .flatMap((suffix) => object.kernels.filter(({ name }) => name === kernel.name + suffix))
+  return kernelsOfObject(
+    object,
+    suffixes.map((suffix) => kernel.name + suffix),
+  );
+}
+
+/** Those of these names that it has, once each. */
+export function kernelsOfObject(object: CodeObject, names: readonly string[]): BuiltKernel[] {
+  return [...new Set(names)]
+    .flatMap((wanted) => object.kernels.filter(({ name }) => name === wanted))
     .map((each) => ({
       name: each.name,
       entry: each.name,

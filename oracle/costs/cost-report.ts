@@ -61,11 +61,24 @@ export interface BudgetResult {
   readonly status: 'met' | 'broken' | 'not-measured';
 }
 
+/** What a build needs, and what it executed in all launches, its prep and post kernels included. */
+export interface Workload extends Pick<KernelResources, 'vgprs' | 'scratchBytes' | 'ldsBytes'> {
+  readonly wavesPerSimd: number;
+  readonly total: Figures;
+}
+
+/** Another build on the same launches. Against a whole kernel, the `port` of a cut is module.hsaco. */
+export type Baseline = {
+  /** ZLUDA's build of the PTX, an original that has no PTX, the translated port, or the last run's. */
+  readonly of: 'zluda' | 'original' | 'translation' | 'last-run';
+} & ({ readonly port: Workload; readonly baseline: Workload } | { readonly unavailable: string });
+
 export interface CostReport {
   /** The kernel that the budgets are for, then its prep and post kernels. */
   readonly kernels: readonly KernelCosts[];
   /** Whether `--blocks` left some blocks out of the counts. */
   readonly sampled: boolean;
+  readonly baselines?: readonly Baseline[];
   readonly budgets: readonly BudgetResult[];
   /** Why some budgets were not measured. */
   readonly notMeasured?: string;

@@ -1,12 +1,14 @@
 /** Adds up the counts of shards, which ran the same build on different blocks. */
 import { FIGURES } from '../../emulator/rdna/costs/figures.js';
 import type {
+  Baseline,
   ConflictSite,
   CostReport,
   ExecutedCosts,
   Figures,
   KernelCosts,
   PhaseCosts,
+  Workload,
 } from './cost-report.js';
 import { judgeCosts } from './report-costs.js';
 
@@ -17,7 +19,31 @@ export function joinCosts(shards: readonly CostReport[], sampled: boolean): Cost
     shards.map((each) => each.kernels[place]).reduce(joinKernels),
   );
   const limits = budgets.map(({ figure, budget }) => [figure, budget] as const);
-  return { ...judgeCosts(joined, limits), sampled };
+  const counted = shards.filter((each) => each.kernels[0].executed);
+  return { ...judgeCosts(joined, limits), sampled, baselines: joinBaselines(counted) };
+}
+
+/** A shard's last run is not the join's. */
+function joinBaselines(shards: readonly CostReport[]): Baseline[] | undefined {
+  const all = shards
+    .flatMap(({ baselines = [] }) => baselines)
+    .filter(({ of }) => of !== 'last-run');
+  const joined = [...new Set(all.map(({ of }) => of))].map((of): Baseline => {
+    const parts = all.filter((each) => each.of === of);
+    if (parts.length < shards.length) return { of, unavailable: 'some shards lack it' };
+    return parts.reduce(addBaselines);
+  });
+  return joined.length > 0 ? joined : undefined;
+}
+
+function addBaselines(first: Baseline, second: Baseline): Baseline {
+  if ('unavailable' in first) return first;
+  if ('unavailable' in second) return second;
+  const add = (side: 'port' | 'baseline'): Workload => ({
+    ...first[side],
+    total: addFields(first[side].total, second[side].total),
+  });
+  return { of: first.of, port: add('port'), baseline: add('baseline') };
 }
 
 function joinKernels(first: KernelCosts, second: KernelCosts): KernelCosts {
@@ -47,7 +73,7 @@ function joinExecuted(first: ExecutedCosts, second: ExecutedCosts): ExecutedCost
   };
 }
 
-export function addFields<Key extends string>(
+function addFields<Key extends string>(
   first: Readonly<Record<Key, number>>,
   second: Readonly<Record<Key, number>>,
 ): Record<Key, number> {

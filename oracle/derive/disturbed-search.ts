@@ -12,7 +12,7 @@ import type { Candidate } from './selection.js';
 import type { ValueSearch } from './value-search.js';
 
 /** For an original that faults on a wild product. It still shows the order of every sum. */
-const MANTISSAS_ONLY = { rescaled: 0, special: 0 };
+export const MANTISSAS_ONLY = { rescaled: 0, special: 0 };
 
 /** Returns false if the kernel calls for such a launch, and the original takes none. */
 export function disturbProducts(

@@ -11,7 +11,7 @@ import type { Trials } from './trials.js';
 import { changesData, describeStyle, type TypedSpans, type ValueStyle } from './values.js';
 
 /** Every check runs these on all data at once, whatever they add to the coverage. */
-const STANDARD_STYLES: readonly ValueStyle[] = [
+export const STANDARD_STYLES: readonly ValueStyle[] = [
   { kind: 'special', share: 0.001 },
   { kind: 'spread', exponent: 4 },
   { kind: 'scaled', exponent: 4 },

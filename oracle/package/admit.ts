@@ -22,6 +22,10 @@ export function admit({ report, reportFile, moduleFile }: Build, acceptPartial: 
     const message = `this was built from the stand-in ${module.name}, and a game would load it in place of the real ${entry}`;
     throw refuse('stand-in-build', message, 'Check again with --corpus and the original.');
   }
+  if (module.lacksPtx) {
+    const message = `this was checked against ${module.name}, so the module that it replaces in a game is unknown`;
+    throw refuse('no-ptx-original', message, 'Check again with --corpus and the PTX.');
+  }
   if (fs.existsSync(path.join(path.dirname(reportFile), UNFINISHED_FILE))) {
     const message = 'the last run into this folder did not finish, so this is an earlier build';
     throw refuse('unfinished-run', message, 'Run `splice check` again, to its end.');

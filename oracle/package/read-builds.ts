@@ -34,6 +34,7 @@ const reportSchema = z.object({
     sha256: z.string(),
     fnv1a64: z.string().regex(/^[0-9a-f]{16}$/),
     standIn: z.boolean(),
+    lacksPtx: z.boolean().optional(),
   }),
   replacement: z.object({ kernelCount: z.number() }).optional(),
   variant: z.object({ tolerance: z.object({}).optional() }).optional(),

@@ -129,7 +129,7 @@ export class CutPort implements Port {
       });
     }
     const program = gfxSpec(object, sha256(withLines), source.entryName);
-    return { name: 'module', program, tapped: false };
+    return { name: 'module', program, tapped: false, isCounted: true };
   }
 
   /** The stages, and the parts of stages, that no cut removes. */

@@ -56,19 +56,26 @@ export class OverridePort implements Port {
   }
 
   private async side(name: Build): Promise<Side> {
-    const { object, key, kernel, words } = await this.taps(name);
-    const keepsGrid = !words.gridWidth && words.posts.length === 0;
-    return {
-      name,
-      program: gfxSpec(object, key, kernel.name),
-      tapped: name === 'tapped',
-      launching: {
-        words,
-        keepsBlocks: keepsGrid && this.settings.blockOrder === 'same',
-        ldsBytes: kernel.sharedBytes,
-      },
-    };
+    return overrideSide(name, await this.taps(name), this.settings);
   }
+}
+
+export function overrideSide(
+  name: Side['name'],
+  { object, key, kernel, words }: Override,
+  { blockOrder }: OverrideSettings,
+): Side {
+  const keepsGrid = !words.gridWidth && words.posts.length === 0;
+  return {
+    name,
+    program: gfxSpec(object, key, kernel.name),
+    tapped: name === 'tapped',
+    launching: {
+      words,
+      keepsBlocks: keepsGrid && blockOrder === 'same',
+      ldsBytes: kernel.sharedBytes,
+    },
+  };
 }
 
 function countWmma({ object: { symbols, listings }, kernel }: Override): number {

@@ -28,6 +28,8 @@ export interface Side {
   readonly name: SideName;
   readonly program: ProgramSpec;
   readonly tapped: boolean;
+  /** Has its costs measured, as a baseline or to be set beside one. */
+  readonly isCounted?: boolean;
   /** Its runs are kept in the cache. */
   readonly isCached?: boolean;
   /** Of its entry, as a first guess at the work of a warp. */
@@ -111,7 +113,7 @@ export interface SideResult {
   readonly gridTaps?: Values;
   /** Of a tapped side, if the request has a `tapGrid`. */
   readonly phaseMarks?: PhaseMarks;
-  /** Of the release side. */
+  /** Of the release side, and one that `isCounted`. */
   readonly executions?: Executions;
   readonly history?: LaunchHistory;
   /** After a prep kernel: for each of `memory`, the flags of the main kernel alone. */

@@ -76,7 +76,8 @@ export class SideRunner implements BlockRunner {
     for (const [allocation, byte] of request.watchedBytes ?? []) {
       this.machine.device.allocations[allocation].watch = { byte };
     }
-    this.meter = side.name === 'release' ? new Meter(this.machine.device, phaseMarks) : undefined;
+    if (side.name === 'release') this.meter = new Meter(this.machine.device, phaseMarks);
+    else if (side.isCounted) this.meter = new Meter(this.machine.device);
     try {
       this.taps = side.tapped ? this.attachTaps(layout) : undefined;
     } catch (error) {

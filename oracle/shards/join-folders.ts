@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { badInput } from '../../support/errors.js';
 import { readInput, reading, writeOutput } from '../../support/files.js';
+import { withLastRun } from '../costs/last-run.js';
 import { homeOf, REPORT_FILE, type TargetReport } from '../report.js';
 import { markUnfinished, UNFINISHED_FILE } from '../unfinished.js';
 import { BITCODE_NAME } from '../write-outputs.js';
@@ -22,13 +23,14 @@ export function joinFolders(folders: readonly string[], out?: string): TargetRep
     source: path.dirname(shards[0].reportFile),
     report: joinReports(shards.map(({ report }) => report)),
   }));
-  const reports = joined.map(({ report }) => report);
-  if (out === undefined) return reports;
-  const hasSeveral = new Set(reports.map(({ recipe }) => recipe)).size > 1;
-  for (const { source, report } of joined) {
-    writeJoined(source, homeOf(path.join(out, hasSeveral ? report.recipe : ''), report), report);
-  }
-  return reports;
+  if (out === undefined) return joined.map(({ report }) => report);
+  const hasSeveral = new Set(joined.map(({ report }) => report.recipe)).size > 1;
+  return joined.map(({ source, report }) => {
+    const folder = path.join(out, hasSeveral ? report.recipe : '');
+    const compared = withLastRun(report, folder);
+    writeJoined(source, homeOf(folder, report), compared);
+    return compared;
+  });
 }
 
 function refuseToOverwrite(folders: readonly string[], out: string): void {

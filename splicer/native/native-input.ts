@@ -34,12 +34,16 @@ export interface NativeIr extends Compiled {
   readonly hasTaps: boolean;
 }
 
-export function nativeKindOf({ native }: Pick<Recipe, 'native'>): NativeKind {
+interface WithSource {
+  readonly native: Pick<Recipe['native'], 'source'>;
+}
+
+export function nativeKindOf({ native }: WithSource): NativeKind {
   return PREBUILT_KINDS[path.extname(native.source)] ?? 'source';
 }
 
 /** Prebuilt files differ by target, so their path may hold `{target}` or `{processor}`. */
-export function nativePath(recipe: Pick<Recipe, 'native'>, target: Target): string {
+export function nativePath(recipe: WithSource, target: Target): string {
   const { source } = recipe.native;
   if (nativeKindOf(recipe) === 'source') return source;
   return source.replaceAll('{target}', target.name).replaceAll('{processor}', target.processor);

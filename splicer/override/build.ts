@@ -11,7 +11,7 @@ import { NO_OUTLINE, type NativeOutline } from '../native/read-source.js';
 import type { SplicePlan } from '../plan.js';
 import type { OverrideSettings } from '../recipe/recipe.js';
 import type { BuiltModule } from '../zluda/build-module.js';
-import { checkKernels } from './check-kernels.js';
+import { checkKernels, findKernel } from './check-kernels.js';
 import { checkProcessor, kernelOptions, linkKernel } from './compile-kernel.js';
 import { readLaunchWords, type LaunchWords } from './launch-words.js';
 
@@ -53,6 +53,14 @@ export class OverrideBuilder {
     const entry = { name: plan.source.entryName, parameters: plan.parameters };
     const kernel = checkKernels(compiled.object, entry, compiled.outline, settings.waveSize);
     return { ...compiled, kernel, words: readLaunchWords(compiled.object, entry.name) };
+  }
+
+  /** Of an original without PTX, whose parameters and wave size are whatever it has. */
+  async buildOriginal(plan: SplicePlan, settings: OverrideSettings): Promise<Override> {
+    const compiled = await this.compile(plan, kernelOptions(plan.host, settings), 'release');
+    const { entryName } = plan.source;
+    const kernel = findKernel(compiled.object, entryName, compiled.outline);
+    return { ...compiled, kernel, words: readLaunchWords(compiled.object, entryName) };
   }
 
   private async compile(

@@ -20,17 +20,8 @@ export function checkKernels(
   outline: NativeOutline,
   waveSize: number,
 ): GfxKernel {
-  const locate = (name: string): SourceLocation =>
-    outline.functions.find((each) => each.name === name)?.location ?? { file: object.file };
-  const main = object.kernels.find(({ name }) => name === entry.name);
-  if (!main) {
-    const names = object.kernels.map(({ name }) => name).join(', ') || 'none';
-    throw badInput('missing-kernel', `the native code defines no kernel ${entry.name}`, {
-      location: locate(entry.name),
-      hint: `It must be extern "C" __global__. The kernels here are: ${names}.`,
-    });
-  }
-
+  const locate = (name: string): SourceLocation => locationOf(object, name, outline);
+  const main = findKernel(object, entry.name, outline);
   if (main.waveSize !== waveSize) {
     const message = `${main.name} is built for waves of ${main.waveSize}, but its \`waveSize\` is ${waveSize}`;
     throw badInput('bad-recipe', message, { location: locate(main.name) });
@@ -45,6 +36,20 @@ export function checkKernels(
     throw badInput('wrong-signature', message, { location: locate(kernel.name) });
   }
   return main;
+}
+
+export function findKernel(object: CodeObject, entry: string, outline: NativeOutline): GfxKernel {
+  const kernel = object.kernels.find(({ name }) => name === entry);
+  if (kernel) return kernel;
+  const names = object.kernels.map(({ name }) => name).join(', ') || 'none';
+  throw badInput('missing-kernel', `the native code defines no kernel ${entry}`, {
+    location: locationOf(object, entry, outline),
+    hint: `It must be extern "C" __global__. The kernels here are: ${names}.`,
+  });
+}
+
+function locationOf({ file }: CodeObject, name: string, outline: NativeOutline): SourceLocation {
+  return outline.functions.find((each) => each.name === name)?.location ?? { file };
 }
 
 function isLaunchedFor(entry: string, kernel: string): boolean {

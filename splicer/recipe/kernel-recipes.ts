@@ -17,7 +17,8 @@ export function kernelRecipes(loaded: LoadedRecipe, options: VariantOptions = {}
   if (!variant) return recipes;
   return recipes.map((recipe) => {
     const defines = { ...recipe.native.defines, ...variant.defines };
-    return { ...recipe, variant, native: { ...recipe.native, defines } };
+    const chosen = { ...variant, exactDefines: recipe.native.defines };
+    return { ...recipe, variant: chosen, native: { ...recipe.native, defines } };
   });
 }
 

@@ -94,7 +94,7 @@ const kernelFields = {
 const commonFields = {
   name: plainName,
   description: z.string().optional(),
-  /** A PTX file, folder or library that defines the entry. `--corpus` takes its place. */
+  /** A PTX file, folder or library, or an earlier build, that defines the entry. `--corpus` takes its place. */
   module: filePath.optional(),
   /** An open substitute for a module that cannot be shipped; used when no other is given. */
   standIn: filePath.optional(),

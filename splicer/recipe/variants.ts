@@ -30,4 +30,8 @@ export const variantSchema = z.strictObject({
 });
 
 export type Tolerance = z.infer<typeof toleranceSchema>;
-export type ChosenVariant = z.output<typeof variantSchema> & { readonly name: string };
+export type ChosenVariant = z.output<typeof variantSchema> & {
+  readonly name: string;
+  /** Those of the build without the variant. */
+  readonly exactDefines?: z.output<typeof defines>;
+};
