@@ -33,6 +33,7 @@ const COMMANDS = new Map<string, () => Promise<Register>>([
   ['package', async () => (await import('./commands/package.js')).registerPackage],
   ['dump', async () => (await import('./commands/dump.js')).registerDump],
   ['compare', async () => (await import('./commands/compare.js')).registerCompare],
+  ['capture', async () => (await import('./commands/capture.js')).registerCapture],
   ['run', async () => (await import('./commands/run.js')).registerRun],
   ['corpus', async () => (await import('./commands/corpus.js')).registerCorpus],
   ['inspect', async () => (await import('./commands/inspect.js')).registerInspect],

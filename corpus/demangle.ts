@@ -33,3 +33,8 @@ export function withoutSignature(demangled: string): string {
   }
   return name;
 }
+
+/** `void ns::kernel<64, true>(float*)` becomes `ns::kernel`. */
+export function templateOf(demangled: string): string {
+  return withoutSignature(demangled).split('<')[0];
+}

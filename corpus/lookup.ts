@@ -1,7 +1,7 @@
 import { badInput, SpliceError } from '../support/errors.js';
 import { sha256 } from '../support/cache.js';
 import { lazy, remembered } from '../support/lazy.js';
-import { demangle, withoutSignature } from './demangle.js';
+import { demangle, templateOf, withoutSignature } from './demangle.js';
 import { hashModule, withoutTrailingNuls, type ModuleHashes } from './hashes.js';
 import type { StoredModule } from './library.js';
 import { openCorpus } from './open.js';
@@ -140,7 +140,7 @@ async function matching(
     const full = readable.get(entryName);
     if (full === undefined) return false;
     const short = withoutSignature(full);
-    return [full, short, short.split('<')[0]].map(withoutBlanks).includes(withoutBlanks(wanted));
+    return [full, short, templateOf(full)].map(withoutBlanks).includes(withoutBlanks(wanted));
   });
 }
 

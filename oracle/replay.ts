@@ -18,6 +18,8 @@ import { parseTarget, type Target } from '../support/target.js';
 import type { Backend } from './backends/backend.js';
 import { runOnCard, withCard } from './backends/cuda-driver.js';
 import type { RunOptions } from './check/kernel-runs.js';
+import { variableOf } from './check/variable-of.js';
+import type { Outcome } from './launch-folder/expected.js';
 import { sampleBlocks } from './run/sample-blocks.js';
 import { gfxSpec, type ProgramSpec } from './run/program-spec.js';
 import { withRunner } from './run/runner.js';
@@ -31,11 +33,9 @@ export interface ReplayOptions extends RunOptions {
   readonly allowDoubts?: boolean;
 }
 
-export interface Replay {
+export interface Replay extends Outcome {
   /** The profile, processor or card that gave the bytes. */
   readonly numerics: string;
-  /** Each allocation as it stands after the launch. */
-  readonly allocations: readonly Uint8Array[];
   readonly findings: readonly Finding[];
   readonly approximations: readonly string[];
   /** Warp instructions executed. A card does not count them. */
@@ -65,7 +65,7 @@ export async function replay(
     const unknown = { findings: [], approximations: [], instructions: undefined };
     return withCard((card) => {
       const allocations = runOnCard(card, card.loadModule(module), launch);
-      return { numerics: card.description.name, allocations, ...unknown };
+      return { numerics: card.description.name, allocations, variables: new Map(), ...unknown };
     });
   }
 
@@ -92,6 +92,9 @@ export async function replay(
   if (stop) throw new SpliceError(stop.status, stop.diagnostic);
 
   const [{ memory, findings, approximations, instructions }] = sides;
+  const variables = (launch.variables ?? [])
+    .filter(({ name }) => sides[0].variables.some((writable) => writable.name === name))
+    .map(({ name, bytes }) => [name, variableOf(sides[0], name, bytes.length).bytes] as const);
   const isZluda = program.kind === 'ptx' && program.profile.name === 'zluda';
   const event = doubtfulEventsIn(approximations).at(0);
   if (isZluda && !options.allowDoubts && event) {
@@ -100,6 +103,7 @@ export async function replay(
   return {
     numerics: program.kind === 'ptx' ? describeProfile(program.profile) : program.object.processor,
     allocations: memory.slice(0, launch.allocations.length).map(({ bytes }) => bytes),
+    variables: new Map(variables),
     findings,
     approximations,
     instructions,

@@ -3,9 +3,11 @@ import type { Command } from 'commander';
 import { extractLibrary } from '../../corpus/extract.js';
 import { INDEX_FILE } from '../../corpus/module-index.js';
 import { isNamedLike } from '../../corpus/lookup.js';
-import { listCorpus, rankByMatrixWork } from '../../corpus/report/listing.js';
+import { listCorpus } from '../../corpus/report/listing.js';
+import { measureCapture } from '../../oracle/capture/executed-work.js';
 import { ExitStatus } from '../../support/errors.js';
-import { formatListing } from '../inspect/format-listing.js';
+import { formatEntries, formatTemplates } from '../inspect/format-listing.js';
+import { groupByTemplate, rankRows, type EntryRow, type TemplateRow } from '../inspect/listing-rows.js';
 import { counted } from '../terminal/layout.js';
 import { integerParser } from '../options.js';
 import { formatDiagnostic } from '../terminal/diagnostic.js';
@@ -23,6 +25,8 @@ interface ListOptions {
   readonly match?: string;
   readonly rank?: boolean;
   readonly top?: number;
+  readonly launch?: string;
+  readonly group?: boolean;
   readonly json?: boolean;
 }
 
@@ -46,6 +50,8 @@ export function registerCorpus(program: Command): void {
       'rank, and show only the first n',
       integerParser(1, Number.MAX_SAFE_INTEGER),
     )
+    .option('--launch <dir>', "rank by the matrix work that a capture's launches executed")
+    .option('--group', "one row for all of a template's instances")
     .option('--json', 'print JSON instead of a table')
     .action(list);
 }
@@ -58,15 +64,32 @@ async function extract(file: string, { out, json }: ExtractOptions): Promise<voi
   console.log(`Wrote ${found} to ${out}; ${path.join(out, INDEX_FILE)} lists them.`);
 }
 
-async function list(corpusPath: string, { match, rank, top, json }: ListOptions): Promise<void> {
+async function list(corpusPath: string, options: ListOptions): Promise<void> {
+  const { match = '', rank, top, launch, group, json } = options;
   const listing = await withProgress(({ show }) =>
-    listCorpus(corpusPath, (done, total) => show('parsing', { done, total, unit: 'modules' })),
+    listCorpus(corpusPath, (done, total) => show(`Parsed ${done} of ${total} modules`)),
   );
-  const matches = listing.entries.filter((entry) => isNamedLike(entry, match ?? ''));
-  const entries = rank || top ? rankByMatrixWork(matches).slice(0, top) : matches;
+  const matches = listing.entries.filter((entry) => isNamedLike(entry, match));
+  const rows = launch === undefined ? matches : await withWork(matches, launch, corpusPath);
+  const choose = <Row extends EntryRow | TemplateRow>(all: readonly Row[]): readonly Row[] =>
+    rank || top || launch ? rankRows(all).slice(0, top) : all;
+  const templates = group ? choose(groupByTemplate(rows)) : undefined;
+  const entries = templates ? rows : choose(rows);
   if (listing.problems.length > 0) process.exitCode = ExitStatus.badInput;
 
-  if (json) return printJson({ version: LISTING_VERSION, ...listing, entries });
-  console.log(formatListing(listing, entries).join('\n'));
+  if (json) return printJson({ version: LISTING_VERSION, ...listing, entries, templates });
+  const lines = templates ? formatTemplates(listing, templates) : formatEntries(listing, entries);
+  console.log(lines.join('\n'));
   for (const problem of listing.problems) console.error(formatDiagnostic(problem, 'error'));
+}
+
+async function withWork(
+  entries: readonly EntryRow[],
+  capture: string,
+  corpusPath: string,
+): Promise<EntryRow[]> {
+  const names = new Set(entries.map(({ name }) => name));
+  const { work, problems } = await measureCapture(capture, corpusPath, names);
+  for (const problem of problems) console.error(formatDiagnostic(problem, 'warning'));
+  return entries.map((entry) => ({ ...entry, executed: work.get(entry.name) }));
 }

@@ -2,11 +2,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { GUESSED_SAMPLER } from '../../emulator/machine/images/sampling.js';
-import { MANIFEST_FILE } from '../../oracle/launch-folder/format.js';
+import { compareWithExpected } from '../../oracle/launch-folder/expected.js';
+import { EXPECTED_FOLDER, MANIFEST_FILE } from '../../oracle/launch-folder/format.js';
 import { readLaunchFolder } from '../../oracle/launch-folder/read.js';
 import { writeAllocations } from '../../oracle/launch-folder/write.js';
 import { replay } from '../../oracle/replay.js';
 import { badInput, ExitStatus } from '../../support/errors.js';
+import { formatExpected } from '../terminal/capture.js';
 import { counted } from '../terminal/layout.js';
 import { addOptions, singleTarget, type SharedOptions } from '../options.js';
 import { formatProblems } from '../terminal/diagnostic.js';
@@ -15,7 +17,8 @@ import { withProgress } from '../terminal/progress.js';
 
 interface RunCommandOptions extends Omit<SharedOptions, 'recipe'> {
   readonly launch: string;
-  readonly out: string;
+  readonly out?: string;
+  readonly expected: boolean;
   readonly allowFindings?: boolean;
   readonly allowDoubts?: boolean;
 }
@@ -23,33 +26,51 @@ interface RunCommandOptions extends Omit<SharedOptions, 'recipe'> {
 export function registerRun(program: Command): void {
   const command = program
     .command('run')
-    .description('replay one launch, and write its allocations as they stand after it')
+    .description("replay one launch, and compare the result with its folder's expected/")
     .argument('<module>', 'PTX (a file, folder or library) or an AMD code object')
     .requiredOption('--launch <dir>', 'a launch folder to run')
-    .requiredOption('--out <dir>', 'the folder to write alloc-N.bin to')
+    .option('--out <dir>', 'write the allocations after the launch to alloc-N.bin there')
+    .option('--no-expected', 'do not compare with expected/')
     .option('--allow-findings', 'report races and the like, but exit with 0')
     .option('--allow-doubts', 'run code on which the zluda profile may differ from ZLUDA');
   addOptions(command, ['numerics', 'target', 'backend', 'jobs', 'maxInstructions', 'json']);
   command.action(run);
 }
 
-async function run(module: string, options: RunCommandOptions): Promise<void> {
-  if (fs.existsSync(path.join(options.out, MANIFEST_FILE))) {
+function checkOut(out: string, { launch, expected }: RunCommandOptions): void {
+  if (fs.existsSync(path.join(out, MANIFEST_FILE))) {
     throw badInput('bad-option', '--out is a launch folder, whose inputs would be overwritten');
   }
+  const recorded = path.join(launch, EXPECTED_FOLDER);
+  const bothExist = fs.existsSync(out) && fs.existsSync(recorded);
+  if (expected && bothExist && fs.realpathSync(out) === fs.realpathSync(recorded)) {
+    throw badInput('bad-option', "--out is the launch's expected/, which would be overwritten", {
+      hint: 'To replace it, add --no-expected.',
+    });
+  }
+}
+
+async function run(module: string, options: RunCommandOptions): Promise<void> {
+  const { out } = options;
+  if (out !== undefined) checkOut(out, options);
   const target = singleTarget(options);
   const launch = readLaunchFolder(options.launch);
-  const { allocations, ...result } = await withProgress(({ show }) =>
+  const { allocations, variables, ...result } = await withProgress(({ show }) =>
     replay(module, launch, { ...options, target, onProgress: show }),
   );
-  writeAllocations(options.out, allocations);
+  const expected = options.expected
+    ? compareWithExpected(options.launch, launch, { allocations, variables })
+    : [];
+  if (out !== undefined) writeAllocations(out, allocations);
 
-  const failed = result.findings.length > 0 && !options.allowFindings;
+  const differs = expected.some(({ different }) => different > 0);
+  const failed = differs || (result.findings.length > 0 && !options.allowFindings);
   const status = failed ? ExitStatus.failed : ExitStatus.done;
   process.exitCode = status;
-  if (options.json) return printJson({ status, ...result });
-  const written = `${counted(allocations.length, 'allocation')} to ${options.out}`;
-  console.log(`ran ${launch.kernel} (numerics: ${result.numerics}) and wrote ${written}`);
+  if (options.json) return printJson({ status, ...result, expected });
+  const written = out && ` and wrote ${counted(allocations.length, 'allocation')} to ${out}`;
+  console.log(`ran ${launch.kernel} (numerics: ${result.numerics})${written ?? ''}`);
+  if (expected.length > 0) console.log(formatExpected(expected, result.approximations).join('\n'));
   if (result.approximations.includes(GUESSED_SAMPLER)) {
     console.error('warning: a texture has no `sampler` line, so its sampler is a guess');
   }

@@ -65,11 +65,6 @@ export async function listCorpus(
   };
 }
 
-/** Most matrix work first. Equal entries keep their order. */
-export function rankByMatrixWork(entries: readonly ListedEntry[]): ListedEntry[] {
-  return entries.toSorted((first, second) => second.multiplyAdds - first.multiplyAdds);
-}
-
 function listModule(
   { name, file }: StoredModule,
   bytes: Uint8Array,

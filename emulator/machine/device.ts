@@ -1,3 +1,4 @@
+import { badInput } from '../../support/errors.js';
 import { Arena, heapI32 } from '../simd/heap.js';
 import type { ImageArgument, Launch } from './launch.js';
 import { RegionField } from './records.js';
@@ -79,8 +80,11 @@ export class Device {
 
   /** Sets every variable of that name: a PTX module and its callee may each have one. */
   setVariable(name: string, value: Uint8Array): void {
-    for (const variable of this.variables) {
-      if (variable.name === name) variable.region.bytes.set(value, variable.offset);
+    for (const { region, offset } of this.variables.filter((each) => each.name === name)) {
+      if (offset + value.length > region.size) {
+        throw badInput('bad-launch', `the variable ${name} does not hold ${value.length} bytes`);
+      }
+      region.bytes.set(value, offset);
     }
   }
 

@@ -50,6 +50,12 @@ export interface ImageArgument {
   readonly sampler?: Sampler;
 }
 
+/** What a module's `.global` or `.const` variable holds when the launch starts. */
+export interface LaunchVariable {
+  readonly name: string;
+  readonly bytes: Uint8Array;
+}
+
 /** Everything that one kernel launch reads. */
 export interface Launch {
   readonly kernel: string;
@@ -63,6 +69,8 @@ export interface Launch {
   readonly images: readonly ImageArgument[];
   /** Set if splice made it up from the PTX, so that a program may launch the kernel otherwise. */
   readonly inferred?: boolean;
+  /** Any others start as the module declares them. */
+  readonly variables?: readonly LaunchVariable[];
 }
 
 export function volume([x, y, z]: Dim3): number {

@@ -40,6 +40,7 @@ export class Machine {
     this.device = new Device(launch, options.poison ?? DEFAULT_POISON);
     try {
       const kernel = program.load(this.device);
+      for (const { name, bytes } of launch.variables ?? []) this.device.setVariable(name, bytes);
       this.block = new Block(this.device, kernel);
       this.slots = Array.from({ length: this.block.waveCount }, (_, index) => {
         const context = new WaveContext(this.block, index);

@@ -4,26 +4,22 @@ import type { AddressMode, Image } from '../../emulator/machine/launch.js';
 import { arrayFormatOf, imageBytes, rowBytes } from '../launch-folder/format.js';
 import type { DriverLibrary, Handle } from './cuda-driver-library.js';
 
-const ARRAY_DESCRIPTOR = { size: 40, width: 0, height: 8, format: 24, channels: 28, flags: 32 };
-const FLAT_ARRAY_DESCRIPTOR = { ...ARRAY_DESCRIPTOR, format: 16, channels: 20 };
-const RESOURCE_DESCRIPTOR = { size: 144, array: 8 };
-const TEXTURE_DESCRIPTOR = { size: 104, modeX: 0, modeY: 4, filter: 12, flags: 16 };
-const COPY = { size: 128, source: 0, destination: 56, rowBytes: 112, rows: 120 };
+export const ARRAY_DESCRIPTOR = { size: 40, width: 0, height: 8, format: 24, channels: 28, flags: 32 };
+export const FLAT_ARRAY_DESCRIPTOR = { ...ARRAY_DESCRIPTOR, format: 16, channels: 20 };
+export const RESOURCE_DESCRIPTOR = { size: 144, array: 8 };
+export const TEXTURE_DESCRIPTOR = { size: 104, modeX: 0, modeY: 4, filter: 12, flags: 16 };
+export const COPY = { size: 128, source: 0, destination: 56, rowBytes: 112, rows: 120 };
 /** Within the source or the destination of a copy. */
-const COPY_END = { memoryType: 16, host: 24, array: 40, pitch: 48 };
+export const COPY_END = { memoryType: 16, host: 24, array: 40, pitch: 48 };
 
-const HOST_MEMORY = 1;
-const ARRAY_MEMORY = 3;
+export const HOST_MEMORY = 1;
+export const ARRAY_MEMORY = 3;
 const ALLOW_SURFACES = 2;
-const READ_AS_INTEGER = 1;
-const NORMALIZED_COORDINATES = 2;
+export const READ_AS_INTEGER = 1;
+export const NORMALIZED_COORDINATES = 2;
 
-const ADDRESS_MODES: Readonly<Record<AddressMode, number>> = {
-  wrap: 0,
-  clamp: 1,
-  mirror: 2,
-  border: 3,
-};
+/** In the order of their numbers. */
+export const ADDRESS_MODES: readonly AddressMode[] = ['wrap', 'clamp', 'mirror', 'border'];
 
 export class CardImage {
   private readonly array: Handle;
@@ -62,8 +58,8 @@ export class CardImage {
       (/^[us]\d/.test(this.image.format) ? READ_AS_INTEGER : 0) |
       (normalizedCoordinates ? NORMALIZED_COORDINATES : 0);
     const descriptor = Buffer.alloc(TEXTURE_DESCRIPTOR.size);
-    descriptor.writeUInt32LE(ADDRESS_MODES[addressModes[0]], TEXTURE_DESCRIPTOR.modeX);
-    descriptor.writeUInt32LE(ADDRESS_MODES[addressModes[1]], TEXTURE_DESCRIPTOR.modeY);
+    descriptor.writeUInt32LE(ADDRESS_MODES.indexOf(addressModes[0]), TEXTURE_DESCRIPTOR.modeX);
+    descriptor.writeUInt32LE(ADDRESS_MODES.indexOf(addressModes[1]), TEXTURE_DESCRIPTOR.modeY);
     descriptor.writeUInt32LE(filter === 'linear' ? 1 : 0, TEXTURE_DESCRIPTOR.filter);
     descriptor.writeUInt32LE(flags, TEXTURE_DESCRIPTOR.flags);
     const texture = this.driver.create('cuTexObjectCreate', this.resource(), descriptor, null);

@@ -31,6 +31,7 @@ export function runOnCard(card: Card, module: CardModule, launch: Launch): Uint8
       memories.push(image ? card.allocateImage(image) : card.allocate(bytes.length));
       memories[number].upload(bytes);
     });
+    for (const { name, bytes } of launch.variables ?? []) module.setVariable(name, bytes);
     module.launch({ ...launch, args: fillArguments(launch, memories) });
     return memories.map((memory) => memory.download());
   } finally {

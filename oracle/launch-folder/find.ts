@@ -10,22 +10,27 @@ export interface FoundLaunch {
   readonly launch: Launch;
 }
 
+function manifestOf(folder: string): string {
+  return path.join(folder, MANIFEST_FILE);
+}
+
+/** In the order of their names. A launch folder itself holds none. */
+export function launchFoldersIn(folder: string): string[] {
+  const isLaunch = (each: string): boolean => fs.existsSync(manifestOf(each));
+  if (isLaunch(folder) || !fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  return fs
+    .readdirSync(folder)
+    .sort()
+    .map((name) => path.join(folder, name))
+    .filter(isLaunch);
+}
+
 /**
  * A launch folder, whatever its kernel. Of a folder that holds launch folders, as a capture's does,
  * those of these kernels, in the order of their names.
  */
 export function findLaunchFolders(folder: string, kernels?: readonly string[]): string[] {
-  const manifestOf = (each: string): string => path.join(each, MANIFEST_FILE);
-  const isLaunch = (each: string): boolean => fs.existsSync(manifestOf(each));
-  const isParent =
-    !isLaunch(folder) && fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory();
-  const inner = isParent
-    ? fs
-        .readdirSync(folder)
-        .sort()
-        .map((name) => path.join(folder, name))
-        .filter(isLaunch)
-    : [];
+  const inner = launchFoldersIn(folder);
   const isWanted = (each: string): boolean =>
     kernels?.includes(kernelOf(new Manifest(manifestOf(each)))) ?? true;
   return inner.length > 0 ? inner.filter(isWanted) : [folder];

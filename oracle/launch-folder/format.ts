@@ -4,9 +4,15 @@ import type { Image, TexelFormat } from '../../emulator/machine/launch.js';
 export const FORMAT_VERSION = 1;
 export const MANIFEST_FILE = 'manifest.txt';
 export const ARGS_FILE = 'args.bin';
+export const PTX_FILE = 'kernel.ptx';
+export const EXPECTED_FOLDER = 'expected';
 
 export function allocationFile(allocation: number): string {
   return `alloc-${allocation}.bin`;
+}
+
+export function variableFile(variable: number): string {
+  return `variable-${variable}.bin`;
 }
 
 /** Grids, blocks, arguments and shared memory have CUDA's own limits. */

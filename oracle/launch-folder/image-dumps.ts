@@ -98,7 +98,7 @@ function describeImage({ file, fields }: Dump, allocations: readonly Allocation[
 }
 
 /** Searches downwards, since the captured allocations may lie anywhere. */
-function freeBase(allocations: readonly Allocation[], size: number): number {
+export function freeBase(allocations: readonly Allocation[], size: number): number {
   const isTaken = (start: number): boolean =>
     allocations.some(({ base, bytes }) => start <= base + bytes.length && base <= start + size);
   let slot = allocations.length;

@@ -7,6 +7,7 @@ import { Manifest, type ManifestLine } from './manifest-line.js';
 import { readAllocations } from './read-allocations.js';
 import { readArguments } from './read-arguments.js';
 import { readSizedFile, type ReadContents } from './sized-file.js';
+import { readVariables } from './read-variables.js';
 
 /** Loads a folder in d4r's replay format, with any of d4r's image dumps that lie in it. */
 export function readLaunchFolder(folder: string, read: ReadContents = readSizedFile): Launch {
@@ -17,7 +18,9 @@ export function readLaunchFolder(folder: string, read: ReadContents = readSizedF
   const args = readArgs(path.join(folder, ARGS_FILE), manifest.optional('args'));
   const allocations = readAllocations(manifest, read);
   const words = readArguments(manifest, args.length, allocations);
-  return importImageDumps({ kernel, ...shape, args, allocations, ...words }, folder);
+  const variables = readVariables(manifest);
+  const launch = { kernel, ...shape, args, allocations, ...words };
+  return importImageDumps(variables.length > 0 ? { ...launch, variables } : launch, folder);
 }
 
 function checkVersion(line: ManifestLine | undefined): void {

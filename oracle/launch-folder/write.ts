@@ -1,21 +1,28 @@
 import path from 'node:path';
 import type { Allocation, ImageArgument, Launch } from '../../emulator/machine/launch.js';
 import { writeOutput } from '../../support/files.js';
-import { allocationFile, ARGS_FILE, FORMAT_VERSION, MANIFEST_FILE } from './format.js';
+import { allocationFile, ARGS_FILE, FORMAT_VERSION, MANIFEST_FILE, variableFile } from './format.js';
 
 type Fields = readonly (string | number)[];
+type NamedContent = [name: string, content: string | Uint8Array];
 
-/** Other files in the folder stay. The manifest comes last, so a new folder is whole once it has one. */
+/** Other files in the folder stay. */
 export function writeLaunchFolder(folder: string, launch: Launch): void {
-  writeOutput(path.join(folder, ARGS_FILE), launch.args);
-  writeAllocations(
-    folder,
-    launch.allocations.map(({ bytes }) => bytes),
-  );
-  writeOutput(path.join(folder, MANIFEST_FILE), formatManifest(launch));
+  for (const [name, content] of launchFiles(launch)) writeOutput(path.join(folder, name), content);
 }
 
-/** Writes `alloc-N.bin`, as a launch's input or as its result. */
+/** The manifest comes last, so a new folder is whole once it has one. */
+export function launchFiles(launch: Launch): NamedContent[] {
+  const { args, allocations, variables = [] } = launch;
+  return [
+    [ARGS_FILE, args],
+    ...allocations.map(({ bytes }, number): NamedContent => [allocationFile(number), bytes]),
+    ...variables.map(({ bytes }, number): NamedContent => [variableFile(number), bytes]),
+    [MANIFEST_FILE, formatManifest(launch)],
+  ];
+}
+
+/** Writes `alloc-N.bin`, as a launch's result. */
 export function writeAllocations(folder: string, contents: readonly Uint8Array[]): void {
   contents.forEach((bytes, number) =>
     writeOutput(path.join(folder, allocationFile(number)), bytes),
@@ -33,6 +40,9 @@ function formatManifest(launch: Launch): string {
       return ['pointer', argumentOffset, allocation, offset];
     }),
     ...launch.images.flatMap(handleLines),
+    ...(launch.variables ?? []).map(({ name, bytes }, number) => {
+      return ['variable', number, name, bytes.length];
+    }),
   ];
   return lines.map((fields) => `${fields.join(' ')}\n`).join('');
 }

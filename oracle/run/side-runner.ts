@@ -70,7 +70,10 @@ export class SideRunner implements BlockRunner {
     this.opened.tailSkippedAt = undefined;
     const poison = side.name === 'reference' ? DEFAULT_POISON : NATIVE_POISON;
     const options = { instructionBudget, poison };
-    this.machine = new Machine(this.opened.program, { ...launch, ...side.shape }, options);
+    // The host fills the module's variables, and an override is not part of the module.
+    const variables = side.launching ? undefined : launch.variables;
+    const own = { ...launch, ...side.shape, variables };
+    this.machine = new Machine(this.opened.program, own, options);
     this.writable = this.machine.device.regions.filter(({ writable }) => writable);
     restoreRegions(this.writable, side.memory);
     for (const [allocation, byte] of request.watchedBytes ?? []) {

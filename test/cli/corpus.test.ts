@@ -58,3 +58,45 @@ it('explains a library with no PTX, and writes nothing', async () => {
   ]);
   expect(fs.readdirSync(cwd)).toEqual(['lib.so']);
 });
+
+it("ranks by a capture's executed work, and groups a template's instances", async () => {
+  const product = 'mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%a, %b}, {%a, %b}, {%a}, {%a, %b};';
+  const kernel = (name: string, products: number, trips: number) => `.entry ${name}() {
+    .reg .b32 %a, %b, %trip; .reg .pred %again;
+    mov.b32 %a, 0; mov.b32 %b, 0; mov.b32 %trip, 0;
+    top: ${product.repeat(products)}
+    add.u32 %trip, %trip, 1; setp.lt.u32 %again, %trip, ${trips}; @%again bra top;
+    ret; }`;
+  const [looped, unrolled] = ['_Z4gemmILi1EEvv', '_Z4gemmILi2EEvv'];
+  const kernels = [kernel('idle', 5, 1), kernel(unrolled, 3, 1), kernel(looped, 1, 10)];
+  const counted = (name: string, launches: number, threads: number) => {
+    return { name, launches, threads, folders: [], notes: [] };
+  };
+  const cwd = temporaryProject({
+    'k.ptx': ['.version 8.0', '.target sm_80', '.address_size 64', ...kernels].join('\n'),
+    'run/1/manifest.txt': `kernel ${looped}\nlaunch 100 1 1 64 1 1 0`,
+    'run/2/manifest.txt': `kernel ${unrolled}\nlaunch 1 1 1 32 1 1 0`,
+    'run/1/args.bin': '',
+    'run/2/args.bin': '',
+    'run/capture.json': JSON.stringify({
+      format: 'splice-capture',
+      version: 1,
+      kernels: [counted(looped, 1, 6400), counted(unrolled, 7, 7 * 32)],
+      graphLaunches: 0,
+    }),
+  });
+  const list = (...options: string[]) =>
+    splice(['corpus', 'list', 'k.ptx', '--launch', 'run', ...options], { cwd });
+  expect(JSON.parse((await list('--json')).stdout).entries).toMatchObject([
+    { name: looped, executed: { launches: 1, multiplyAdds: 100 * 2 * 10 * 1024 } },
+    { name: unrolled, executed: { launches: 7, multiplyAdds: 7 * 3 * 1024 } },
+    { name: 'idle' },
+  ]);
+  expect((await list('--group')).stdout.split('\n')).toEqual([
+    'instances  multiply-adds  launches   executed  instruction                  kernel',
+    '        2          3,072         8  2,069,504  mma.m16n8k8.f16.f16.f16.f16  gemm',
+    '        1          5,120                       mma.m16n8k8.f16.f16.f16.f16  idle',
+    '',
+    '1 module, 3 entries, 9 mma; 2 groups shown',
+  ]);
+});

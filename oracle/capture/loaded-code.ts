@@ -1,0 +1,70 @@
+/** Follows a process's modules and libraries, to tell which kernel a launch's handle stands for. */
+import path from 'node:path';
+import { readInput } from '../../support/files.js';
+import type { Connection, HookedCall } from './connection.js';
+import { describeImage, readImageBytes, type ModuleImage } from './module-image.js';
+
+export interface LoadedModule {
+  readonly handle: bigint;
+  readonly isLibrary: boolean;
+  readonly image: ModuleImage;
+}
+
+export interface LoadedKernel {
+  readonly name: string;
+  readonly module: LoadedModule;
+}
+
+const NO_PTX: ModuleImage = { ptx: [] };
+
+/** The driver reuses a handle only after an unload, so the latest meaning of each is the right one. */
+export class LoadedCode {
+  private readonly modules = new Map<bigint, LoadedModule>();
+  private readonly kernels = new Map<bigint, LoadedKernel | undefined>();
+
+  constructor(private readonly connection: Connection) {}
+
+  kernelOf(handle: bigint): LoadedKernel | undefined {
+    return this.kernels.get(handle);
+  }
+
+  /** Each of these calls has returned a handle through its first argument. */
+  async note({ name, args: [result, source, kernelName] }: HookedCall): Promise<void> {
+    const { connection } = this;
+    const handle = await connection.readWord(result);
+    const isLibrary = name.startsWith('cuLibrary');
+    switch (name) {
+      case 'cuModuleGetFunction':
+      case 'cuLibraryGetKernel': {
+        const module = this.moduleOf(source, isLibrary);
+        const kernel = (await connection.readString(kernelName)).toString();
+        this.kernels.set(handle, { name: kernel, module });
+        break;
+      }
+      case 'cuKernelGetFunction':
+        this.kernels.set(handle, this.kernels.get(source));
+        break;
+      case 'cuLibraryGetModule':
+        this.modules.set(handle, this.moduleOf(source, true));
+        break;
+      default: {
+        // If the image cannot be read, the handle must not keep an earlier meaning.
+        this.modules.delete(handle);
+        const isFile = name === 'cuModuleLoad' || name === 'cuLibraryLoadFromFile';
+        const bytes = await (isFile ? this.readFile(source) : readImageBytes(connection, source));
+        this.modules.set(handle, { handle, isLibrary, image: describeImage(bytes) });
+      }
+    }
+  }
+
+  /** Runtimes before CUDA 12 load modules through a private table, which has no hook. */
+  private moduleOf(handle: bigint, isLibrary: boolean): LoadedModule {
+    return this.modules.get(handle) ?? { handle, isLibrary, image: NO_PTX };
+  }
+
+  private async readFile(name: bigint): Promise<Buffer> {
+    const file = (await this.connection.readString(name)).toString();
+    const folder = path.isAbsolute(file) ? '' : `/proc/${this.connection.processId}/cwd/`;
+    return readInput(folder + file);
+  }
+}
