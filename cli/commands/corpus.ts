@@ -7,7 +7,12 @@ import { listCorpus } from '../../corpus/report/listing.js';
 import { measureCapture } from '../../oracle/capture/executed-work.js';
 import { ExitStatus } from '../../support/errors.js';
 import { formatEntries, formatTemplates } from '../inspect/format-listing.js';
-import { groupByTemplate, rankRows, type EntryRow, type TemplateRow } from '../inspect/listing-rows.js';
+import {
+  groupByTemplate,
+  rankRows,
+  type EntryRow,
+  type TemplateRow,
+} from '../inspect/listing-rows.js';
 import { counted } from '../terminal/layout.js';
 import { integerParser } from '../options.js';
 import { formatDiagnostic } from '../terminal/diagnostic.js';

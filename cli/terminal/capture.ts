@@ -56,8 +56,13 @@ export function formatExpected(
   if (lines.length === 0) {
     const changed = comparisons.reduce((sum, each) => sum + each.changed, 0);
     const files = counted(comparisons.length, 'buffer');
-    return [`identical to expected/: ${files}, in which the launch changed ${counted(changed, 'byte')}`];
+    return [
+      `identical to expected/: ${files}, in which the launch changed ${counted(changed, 'byte')}`,
+    ];
   }
   if (approximations.length === 0) return lines;
-  return [...lines, `A card may give other bits for these, which ran: ${approximations.join(', ')}`];
+  return [
+    ...lines,
+    `A card may give other bits for these, which ran: ${approximations.join(', ')}`,
+  ];
 }

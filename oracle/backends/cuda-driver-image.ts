@@ -4,7 +4,14 @@ import type { AddressMode, Image } from '../../emulator/machine/launch.js';
 import { arrayFormatOf, imageBytes, rowBytes } from '../launch-folder/format.js';
 import type { DriverLibrary, Handle } from './cuda-driver-library.js';
 
-export const ARRAY_DESCRIPTOR = { size: 40, width: 0, height: 8, format: 24, channels: 28, flags: 32 };
+export const ARRAY_DESCRIPTOR = {
+  size: 40,
+  width: 0,
+  height: 8,
+  format: 24,
+  channels: 28,
+  flags: 32,
+};
 export const FLAT_ARRAY_DESCRIPTOR = { ...ARRAY_DESCRIPTOR, format: 16, channels: 20 };
 export const RESOURCE_DESCRIPTOR = { size: 144, array: 8 };
 export const TEXTURE_DESCRIPTOR = { size: 104, modeX: 0, modeY: 4, filter: 12, flags: 16 };

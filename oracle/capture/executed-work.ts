@@ -68,7 +68,9 @@ export async function measureCapture(
   const all = counted ?? [...measured].map(([name, sum]) => ({ name, ...sum }));
   const work = all.map(({ name, launches, threads }): [string, ExecutedWork] => {
     const sum = measured.get(name);
-    const multiplyAdds = sum?.threads ? Math.round((sum.multiplyAdds * threads) / sum.threads) : null;
+    const multiplyAdds = sum?.threads
+      ? Math.round((sum.multiplyAdds * threads) / sum.threads)
+      : null;
     return [name, { launches, multiplyAdds }];
   });
   return { work: new Map(work), problems };

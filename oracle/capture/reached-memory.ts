@@ -110,7 +110,8 @@ class Search {
   /** Windows of one pool that overlap or touch become one. */
   private add(range: MemoryRange, pool = range): void {
     const met = this.ranges.filter(
-      (other) => holds(pool, other.base) && other.base <= endOf(range) && range.base <= endOf(other),
+      (other) =>
+        holds(pool, other.base) && other.base <= endOf(range) && range.base <= endOf(other),
     );
     if (met.some((other) => other.base <= range.base && endOf(range) <= endOf(other))) return;
     const base = Math.min(range.base, ...met.map((other) => other.base));

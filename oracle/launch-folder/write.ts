@@ -1,7 +1,13 @@
 import path from 'node:path';
 import type { Allocation, ImageArgument, Launch } from '../../emulator/machine/launch.js';
 import { writeOutput } from '../../support/files.js';
-import { allocationFile, ARGS_FILE, FORMAT_VERSION, MANIFEST_FILE, variableFile } from './format.js';
+import {
+  allocationFile,
+  ARGS_FILE,
+  FORMAT_VERSION,
+  MANIFEST_FILE,
+  variableFile,
+} from './format.js';
 
 type Fields = readonly (string | number)[];
 type NamedContent = [name: string, content: string | Uint8Array];

@@ -40,6 +40,7 @@ record per-thread --per-kernel 1 -- "$build/per-thread"
 record threads --limit 12 -- "$build/static" threads
 record fork --limit 24 -- "$build/static" fork
 record crash --limit 1000 -- "$build/static" crash
+record many --limit 1 -- "$build/static" many
 record waiting --wait 1 -- "$build/static" waiting
 record cupy -- python3 "$here/with-cupy.py"
 record triton -- python3 "$here/with-triton.py"

@@ -104,7 +104,9 @@ void run_products() {
 void run_pointers_and_variables() {
   std::vector<int*> rows = {upload(random_values<int>(1)), upload(random_values<int>(1)) + 64};
   int* sums = upload(std::vector<int>(COUNT));
-  add_rows<<<4, 64>>>(upload(rows), sums);
+  int** table = upload(rows);
+  void* parameters[] = {&table, &sums};
+  CHECK(cudaLaunchCooperativeKernel(add_rows, 4, 64, parameters));
   const int host_weights[] = {3, -5, 7, 11};
   CHECK(cudaMemcpyToSymbol(weights, host_weights, sizeof host_weights));
   weigh<<<1, 64>>>(sums);
@@ -128,6 +130,13 @@ void run_images() {
   CHECK(cudaCreateTextureObject(&texture, &from, &sampler, nullptr));
   CHECK(cudaCreateSurfaceObject(&surface, &to));
   resample<<<SIDE, SIDE>>>(texture, surface);
+
+  cudaResourceDesc pitched = {cudaResourceTypePitch2D};
+  pitched.res.pitch2D = {upload(random_values<float>(1)), floats, 40, SIDE, SIDE * sizeof(float)};
+  sampler.readMode = cudaReadModeElementType;
+  sampler.normalizedCoords = false;
+  CHECK(cudaCreateTextureObject(&texture, &pitched, &sampler, nullptr));
+  resample<<<SIDE / 2, SIDE>>>(texture, surface);
   constexpr int ROW = SIDE * sizeof(float);
   float* result = upload(std::vector<float>(COUNT));
   CHECK(cudaMemcpy2DFromArray(result, ROW, to.res.array.array, 0, 0, ROW, SIDE, cudaMemcpyDefault));

@@ -60,7 +60,8 @@ it('explains a library with no PTX, and writes nothing', async () => {
 });
 
 it("ranks by a capture's executed work, and groups a template's instances", async () => {
-  const product = 'mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%a, %b}, {%a, %b}, {%a}, {%a, %b};';
+  const product =
+    'mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%a, %b}, {%a, %b}, {%a}, {%a, %b};';
   const kernel = (name: string, products: number, trips: number) => `.entry ${name}() {
     .reg .b32 %a, %b, %trip; .reg .pred %again;
     mov.b32 %a, 0; mov.b32 %b, 0; mov.b32 %trip, 0;

@@ -58,7 +58,10 @@ describe.skipIf(process.platform !== 'linux')('splice capture, on a fake driver'
 
   async function expectReplays(folder: string) {
     const identical = /identical to expected\/: .* changed [1-9]/;
-    expect(await replay(folder)).toMatchObject({ status: 0, stdout: expect.stringMatching(identical) });
+    expect(await replay(folder)).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(identical),
+    });
   }
 
   it.each(['nvidia', 'zluda'])('records every kind of input, under %s', async (driver) => {
@@ -84,7 +87,11 @@ describe.skipIf(process.platform !== 'linux')('splice capture, on a fake driver'
         kind: 'texture',
         argumentOffset: 8,
         image: { allocation: 1, width: 32, height: 2, channels: 1, format: 'u32' },
-        sampler: { filter: 'point', addressModes: ['border', 'clamp'], normalizedCoordinates: false },
+        sampler: {
+          filter: 'point',
+          addressModes: ['border', 'clamp'],
+          normalizedCoordinates: false,
+        },
       },
     ]);
     const inode = (...names: string[]) => fs.statSync(inOut(...names)).ino;
@@ -117,7 +124,12 @@ describe.skipIf(process.platform !== 'linux')('splice capture, on a fake driver'
     await expectReplays((await capture('compiling')).inOut('0001-add'));
 
     const [other, image] = ['other', 'loaded'].map((code) => elf(Buffer.from(code)));
-    const cache = { 'A/add.cubin': other, 'A/add.ptx': 'wrong', 'B/add.cubin': image, 'B/add.ptx': PTX };
+    const cache = {
+      'A/add.cubin': other,
+      'A/add.ptx': 'wrong',
+      'B/add.cubin': image,
+      'B/add.ptx': PTX,
+    };
     const env = { TRITON_CACHE_DIR: temporaryProject(cache) };
     await expectReplays((await capture('one_launch', { files: { image }, env })).inOut('0001-add'));
   });
@@ -125,7 +137,10 @@ describe.skipIf(process.platform !== 'linux')('splice capture, on a fake driver'
   it('leaves only whole folders of a program that has threads, forks and crashes', async () => {
     const options = ['--limit', '100'];
     const { status, stdout, stderr, folders, inOut } = await capture('unruly', { options });
-    expect({ status, stdout }).toEqual({ status: 128 + os.constants.signals.SIGABRT, stdout: '15' });
+    expect({ status, stdout }).toEqual({
+      status: 128 + os.constants.signals.SIGABRT,
+      stdout: '15',
+    });
     expect(stderr).toContain('warning: crash: the program ended during the launch');
     expect(folders).toHaveLength(16);
     for (const folder of folders) await expectReplays(inOut(folder));

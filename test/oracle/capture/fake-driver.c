@@ -25,7 +25,9 @@ static int is_capturing, is_spoilt, is_spinning;
 
 int cuCtxGetCurrent(u64 *context) { return *context = 1, 0; }
 int cuCtxGetDevice(int *device) { return *device = 0; }
-int cuDeviceGetAttribute(int *value, int which, int device) { return *value = which == 75 ? 8 : 6, 0; }
+int cuDeviceGetAttribute(int *value, int which, int device) {
+  return *value = which == 75 ? 8 : 6, 0;
+}
 int cuEventCreate(u64 *event, u32 flags) { return *event = 1, 0; }
 int cuEventQuery(u64 event) { return is_spinning ? NOT_READY : 0; }
 int cuStreamBeginCapture_v2(u64 stream, int mode) { return is_capturing = 1, 0; }
@@ -42,7 +44,9 @@ int cuCtxRecordEvent(u64 context, u64 event) { return is_spoilt |= is_capturing,
 #endif
 
 int cuModuleLoadData(u64 *module, const void *image) { return *module = 7, 0; }
-int cuModuleGetFunction(u64 *function, u64 module, const char *name) { return *function = *name, 0; }
+int cuModuleGetFunction(u64 *function, u64 module, const char *name) {
+  return *function = *name, 0;
+}
 
 int cuModuleGetGlobal_v2(u32 **address, u64 *size, u64 module, const char *name) {
   *address = *name == 'b' ? &bias : &threads_run;
@@ -126,4 +130,6 @@ int cuGetProcAddress_v2(const char *name, void **function, int version, u64 flag
 u64 strlen(const char *);
 int nvrtcGetCUBIN(const char *program, char *cubin) { return memcpy(cubin, "\177ELF", 4), 0; }
 int nvrtcGetPTXSize(const char *program, u64 *size) { return *size = strlen(program) + 1, 0; }
-int nvrtcGetPTX(const char *program, char *ptx) { return memcpy(ptx, program, strlen(program) + 1), 0; }
+int nvrtcGetPTX(const char *program, char *ptx) {
+  return memcpy(ptx, program, strlen(program) + 1), 0;
+}

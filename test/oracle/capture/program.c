@@ -91,7 +91,8 @@ int like_the_runtime(const void *fatbin) {
 }
 
 int compiling(const void *ptx) {
-  int (*get_cubin)(const void *, char *) = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "nvrtcGetCUBIN");
+  int (*get_cubin)(const void *, char *) =
+      dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "nvrtcGetCUBIN");
   char cubin[64] = {0};
   get_cubin(ptx, cubin);
   return one_launch(cubin);
