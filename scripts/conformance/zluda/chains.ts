@@ -135,7 +135,7 @@ const CONSTANTS = spellings(
   '0f{00000000,80000000,3F800000,BF800000,40000000,40E00000,7F800000,00000100}',
 );
 
-function withConstants(): Form[] {
+export function withConstants(): Form[] {
   const uses = [
     ...steps(`${BINARY} div.rn.f32 setp.lt.f32`, 'N, X', 'X, N'),
     ...steps('fma.rn.f32', 'N, X, N', 'N, N, X'),

@@ -88,6 +88,14 @@ describe.skipIf(process.platform !== 'linux')('on a fake driver', () => {
     expect(allocations[1]).toEqual(texels);
   });
 
+  it('makes an array with the 2D call under ZLUDA', async () => {
+    const asZluda = path.join(folder, 'zluda.so');
+    await buildDriver(asZluda, '-DAS_ZLUDA');
+    const launch = inspect({ image: { ...image, format: 'snorm8' } });
+    const { allocations } = await runLaunchOnCard(module, launch, { library: asZluda });
+    expect(wordsOf(allocations[0]).slice(1, 5)).toEqual([3, 2, 0xc7, 2]);
+  });
+
   it('reads integer texels as integers, clamped, by default', async () => {
     const { allocations } = await run(inspect({}));
     expect(wordsOf(allocations[0]).slice(3, 10)).toEqual([1, 2, 1, 1, 0, 0, 1]);

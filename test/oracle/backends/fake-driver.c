@@ -79,7 +79,13 @@ int cuInit(u32 flags) { return 0; }
 int cuGetErrorString(u32 status, const char **text) { return *text = "fake cause", 0; }
 int cuDriverGetVersion(int *version) { return *version = 12040, 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = 0; }
-int cuDeviceGetName(char *name, int size, int device) { return copy(name, "Fake", 5), 0; }
+#ifdef AS_ZLUDA
+static const char NAME[] = "Fake [ZLUDA]";
+#else
+static const char NAME[] = "Fake";
+#endif
+
+int cuDeviceGetName(char *name, int size, int device) { return copy(name, NAME, sizeof NAME), 0; }
 int cuDeviceGetAttribute(int *value, int which, int device) { return *value = which - 67, 0; }
 int cuCtxCreate_v2(u64 *context, u32 flags, int device) { return *context = 1, 0; }
 int cuCtxDestroy_v2(u64 context) { return bias = 0; }
@@ -108,11 +114,25 @@ int cuMemFree_v2(void *address) { return destroy(); }
 int cuMemcpyHtoD_v2(void *to, void *from, u64 size) { return copy(to, from, size), 0; }
 int cuMemcpyDtoH_v2(void *to, void *from, u64 size) { return copy(to, from, size), 0; }
 
+#ifdef AS_ZLUDA
+typedef struct {
+  u64 width, height;
+  u32 format, channels;
+} FlatDescriptor;
+
+int cuArrayCreate_v2(Array **array, FlatDescriptor *flat) {
+  ArrayDescriptor descriptor = {flat->width, flat->height, 0, flat->format, flat->channels, 0};
+  *array = create(sizeof **array);
+  copy(*array, &descriptor, sizeof descriptor);
+  return 0;
+}
+#else
 int cuArray3DCreate_v2(Array **array, ArrayDescriptor *descriptor) {
   *array = create(sizeof **array);
   copy(*array, descriptor, sizeof *descriptor);
   return 0;
 }
+#endif
 
 int cuArrayDestroy(Array *array) { return destroy(); }
 

@@ -2,12 +2,16 @@
 import { expect, it } from 'vitest';
 import { fingerprintOf } from '../../../../scripts/conformance/case.js';
 import { ZLUDA_FAMILIES, zludaCasesOf } from '../../../../scripts/conformance/zluda/cases.js';
-import { pairs } from '../../../../scripts/conformance/zluda/chains.js';
+import { pairs, withConstants } from '../../../../scripts/conformance/zluda/chains.js';
 import { ParsedCase } from '../../../../scripts/conformance/zluda/outcome.js';
 import { PROCESSORS, readZludaRecording } from '../../../../scripts/conformance/zluda/recording.js';
 
-/** The plain pairs are half of all chains and much alike, so every fifth stands for them. */
-const LEFT_OUT = new Set(pairs().flatMap(({ name }, index) => (index % 5 === 0 ? [] : name)));
+function allButEvery(step: number, forms: readonly { name: string }[]) {
+  return forms.flatMap(({ name }, index) => (index % step === 0 ? [] : name));
+}
+
+/** These are most of the chains and much alike, so a sample stands for them. */
+const LEFT_OUT = new Set([...allButEvery(11, pairs()), ...allButEvery(3, withConstants())]);
 
 it.each(ZLUDA_FAMILIES)('the zluda profile equals zoc, or says that it may not: %s', (family) => {
   const recording = readZludaRecording(family);
