@@ -37,6 +37,8 @@ export type NativeRange = Pick<Region, 'first' | 'last'>;
 export interface NativeDoubt extends Omit<Doubt, 'instructions'> {
   /** Whether a cut runs through the chain. */
   readonly isCut: boolean;
+  /** Whether it lies wholly around the cuts, where it matters only if splice translates that code. */
+  readonly isAround: boolean;
 }
 
 export interface PlanData {
@@ -60,7 +62,7 @@ export interface PlanData {
   readonly modeAssumptions: readonly string[];
   /** Whether code that stays PTX has other results in ZLUDA's build than under `wmma`. */
   readonly keepsZludaArithmetic: boolean;
-  /** Where the `zluda` profile may be wrong about what native code takes over. */
+  /** Where the `zluda` profile may be wrong. */
   readonly doubts: readonly NativeDoubt[];
   /** The original's variables that an override cannot see. */
   readonly unsharedVariables: readonly string[];
@@ -136,10 +138,18 @@ function nativeDoubts(
     recipe.stages.flatMap((stage) => (typeof stage === 'string' ? [] : stage.registers)),
   );
   const isSplit = (chain: readonly Instruction[]): boolean =>
-    !chain.every(isNative) || accessesOf(chain[0]).writes.some(({ name }) => tapped.has(name));
-  return doubtsAbout(module, [...reachOf(entry).functions], recipe.zluda.ignoreDenormal, isSplit)
-    .filter(({ instructions }) => instructions.some(isNative))
-    .map(({ instructions, ...doubt }) => ({ ...doubt, isCut: !instructions.every(isNative) }));
+    (chain.some(isNative) && !chain.every(isNative)) ||
+    accessesOf(chain[0]).writes.some(({ name }) => tapped.has(name));
+  return doubtsAbout(
+    module,
+    [...reachOf(entry).functions],
+    recipe.zluda.ignoreDenormal,
+    isSplit,
+  ).map(({ instructions, ...doubt }) => ({
+    ...doubt,
+    isCut: instructions.some(isNative) && !instructions.every(isNative),
+    isAround: !instructions.some(isNative),
+  }));
 }
 
 export function rangeOf(

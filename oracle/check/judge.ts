@@ -143,7 +143,7 @@ function doubtsBehind(
 ): Diagnostic[] {
   const doubts = profile.name === 'zluda' ? plan.doubts.filter(holdsOn(target)) : [];
   return doubts
-    .filter(({ isCut }) => isCut || !zluda)
+    .filter(({ isCut, isAround }) => isCut || (!zluda && !isAround))
     .slice(0, 1)
     .map(({ message, line, isCut }) => ({
       code: 'model-in-doubt',

@@ -25,6 +25,8 @@ export interface KernelSides {
   readonly outline: NativeOutline;
   /** The reference is first. The tapped build follows it, if any stage is compared. */
   readonly sides: readonly Side[];
+  /** Whether splice, and not ZLUDA, compiles the PTX around the cuts. */
+  readonly isTranslatedAround?: boolean;
 }
 
 export interface SideOptions extends StageOptions {
@@ -87,6 +89,11 @@ export async function buildSides(
     const reference = referenceAlone(plan, target, stages, options.numerics);
     return { ...reference, outline: taps.outline, sides: [...reference.sides, ...tapped] };
   };
-  const [, kernel, shipped] = await inOrder([port.ship(), withTaps(), port.shippedSides(profile)]);
-  return { ...kernel, sides: [...kernel.sides, ...shipped] };
+  const [shipment, kernel, shipped] = await inOrder([
+    port.ship(),
+    withTaps(),
+    port.shippedSides(profile),
+  ]);
+  const isTranslatedAround = shipment.module?.report.route === 'translated';
+  return { ...kernel, sides: [...kernel.sides, ...shipped], isTranslatedAround };
 }

@@ -20,8 +20,9 @@ export interface NarrowedProduct {
 
 const found = new WeakMap<PtxFunction, Map<Instruction, NarrowedProduct>>();
 
+const ONE = 0x3f80_0000n;
 /** The magnitudes 0, 1 and 2, with which LLVM makes something other than a product. */
-const SIMPLIFYING_FACTORS = [0n, 0x3f80_0000n, 0x4000_0000n];
+const SIMPLIFYING_FACTORS = [0n, ONE, 0x4000_0000n];
 const MAGNITUDE = 0x7fff_ffffn;
 
 /**
@@ -66,7 +67,8 @@ function findNarrowedProducts(fn: PtxFunction): Map<Instruction, NarrowedProduct
   for (const product of flow.instructions.filter(endsInProduct)) {
     const { passedOn, readers } = followResult(flow, product);
     const conversions = readers.filter(narrows);
-    if (conversions.length === 0 || isComputedInF16(fn, product)) continue;
+    if (conversions.length === 0 || isComputedInF16(fn, product) || invertsSum(fn, product))
+      continue;
     const isPlain =
       !product.form.approximation &&
       conversions.length === readers.length &&
@@ -154,6 +156,16 @@ function isComputedInF16(fn: PtxFunction, { form, operands }: Instruction): bool
     return writers.length === 1 && /^cvt(\.ftz)?\.f32\.f16$/.test(writers[0].mnemonic);
   };
   return form.name === 'multiplyFloat' && operands.slice(1).every(fitsF16);
+}
+
+/** `1 / x` is a bare reciprocal. LLVM narrows that only if x was widened, which a sum never is. */
+function invertsSum(fn: PtxFunction, { form, operands }: Instruction): boolean {
+  const divisor = operands.at(2);
+  if (form.name !== 'divideApproximately' || divisor?.kind !== 'register') return false;
+  const isSum = ({ form: { name }, operands: [, ...terms] }: Instruction): boolean =>
+    name === 'addFloat' && !terms.some((term) => isConstant(fn, term));
+  const writers = valueFlowOf(fn).writersOf(divisor.register);
+  return literalBitsOf(fn, operands[1]) === ONE && writers.every(isSum);
 }
 
 function tellsLanesApart({ operands, form: { mma } }: Instruction): boolean {

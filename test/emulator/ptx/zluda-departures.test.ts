@@ -118,6 +118,12 @@ describe('a doubt', () => {
     [`ld.global.b32 %r4, [%in]; mul.f32 %r3, %r4, %r4; ${NARROW}`, '', 1],
     [`div.approx.f32 %r3, %r1, %r2; ${NARROW}`, '', 1],
     [`div.approx.f32 %r3, %r1, %r2; ${NARROW}`, STRICT_KERNEL, 0],
+    [`add.f32 %r4, %r1, %r2; div.approx.f32 %r3, 0f3F800000, %r4; ${NARROW}`, '', 0],
+    [
+      `ld.b16 %h1, [%mine]; cvt.f32.f16 %r4, %h1; div.approx.f32 %r3, 0f3F800000, %r4; ${NARROW}`,
+      '',
+      1,
+    ],
     [`div.full.f32 %r3, %r1, %r2; ${NARROW}`, '', 0],
     ['selp.f32 %r3, 3.0, 7.0, %p0; rcp.approx.f32 %r0, %r3;', '', 1],
     ['mul.ftz.f32 %r3, %r1, 0f3F800000; add.ftz.f32 %r0, %r3, %r2;', '', 0],

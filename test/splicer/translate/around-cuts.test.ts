@@ -38,3 +38,13 @@ it('builds none when told so', async () => {
   const { report } = await (await tripleProject()).apply('build', { zluda: 'none' });
   expect(report.build).toMatchObject({ module: undefined, moduleRefusal: undefined });
 });
+
+it('counts a doubt about ZLUDA around the cuts only if that code is translated', async () => {
+  const project = (await tripleProject()).afterCut(
+    '{ .reg .f32 q; .reg .b16 h; mov.b32 q, %laneid; div.approx.f32 q, q, q; cvt.rn.f16.f32 h, q; }',
+  );
+  const gapsWith = async (zluda?: string) =>
+    (await project.apply('check', { zluda, derive: false })).report.check!.gaps;
+  expect(await gapsWith()).toMatchObject([{ code: 'model-in-doubt', location: { line: 17 } }]);
+  expect(await gapsWith('none')).toEqual([]);
+});
