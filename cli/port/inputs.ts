@@ -58,7 +58,10 @@ function bundledInputs(
     seed: DEFAULT_SEED,
     data: 'gentle',
   });
-  return known({ imports: ['bundledLaunch'], lines }, [launches].flat());
+  const fixedGrids = ('kernels' in recipe ? recipe.kernels : [])
+    .filter((kernel) => 'fixed' in kernel && kernel.fixed?.includes('grid'))
+    .map(({ entry }) => entry);
+  return known({ imports: ['bundledLaunch'], lines, fixedGrids }, [launches].flat());
 }
 
 /** So that a search that fails runs, and warns, only once. */

@@ -5,7 +5,9 @@ import { holdsOn } from '../../ptx/zluda/doubts.js';
 import { formatLines } from '../../splicer/kernel.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import type { GapCode } from '../../splicer/recipe/input-limits.js';
+import type { Stage } from '../../splicer/taps/stages.js';
 import type { Diagnostic } from '../../support/errors.js';
+import { stageTitle } from '../compare/describe.js';
 import type { MissedCode, VariedInput } from '../coverage/coverage-report.js';
 import type { Derived } from '../derive/derive.js';
 import type { Lack } from '../derive/search.js';
@@ -139,6 +141,29 @@ function indexedParameterGaps({ source }: SplicePlan, line: number | undefined):
   if (line === undefined) return [];
   const message = 'parameters that are read at a computed offset were not varied';
   return [{ ...gap('input-not-varied', message), location: { file: source.file, line } }];
+}
+
+/** @param idle Stages that no launch gave a value that tells. Coverage names those that it missed. */
+export function gapsOfStages(
+  { plan }: KernelSides,
+  idle: readonly Stage[],
+  derived: Derived | undefined,
+): Gap[] {
+  const isMissed = ({ lines }: Stage): boolean =>
+    (derived?.coverage.missed ?? []).some(
+      ({ firstLine, lastLine, missing }) =>
+        !missing && firstLine <= lines.firstLine && lines.firstLine <= lastLine,
+    );
+  return idle
+    .filter((stage) => !isMissed(stage))
+    .map(({ name, lines }) => ({
+      ...gap(
+        'code-not-reached',
+        `no input exercised ${stageTitle(name)} (lines ${formatLines(lines)})`,
+        'Add a launch that does',
+      ),
+      location: { file: plan.source.file, line: lines.firstLine },
+    }));
 }
 
 function missedCodeGap({ source }: SplicePlan, code: MissedCode): Gap {

@@ -2,6 +2,7 @@ import { Findings } from '../../emulator/machine/findings.js';
 import { volume } from '../../emulator/machine/launch.js';
 import { addExecutions, type Executions } from '../../emulator/rdna/costs/execution.js';
 import type { Baseline } from '../costs/cost-report.js';
+import type { Stage } from '../../splicer/taps/stages.js';
 import type { ExecutedCode } from '../costs/report-costs.js';
 import type { Derived } from '../derive/derive.js';
 import type { Dump } from '../dumps/dump-folder.js';
@@ -15,7 +16,7 @@ import { runSideBySide } from '../run/side-by-side.js';
 import { BlockShard } from '../shards/block-shard.js';
 import { deriveFor, inputsOf } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
-import { applyAcceptances, gapsOfCoverage, gapsOfModel, gapsOfRuns } from './gaps.js';
+import { applyAcceptances, gapsOfCoverage, gapsOfModel, gapsOfRuns, gapsOfStages } from './gaps.js';
 import { HarshData } from './harsh-data.js';
 import type { Input, Sequence } from './inputs.js';
 import { inputsWithoutPtx } from './inputs-without-ptx.js';
@@ -67,6 +68,8 @@ export class KernelCheck {
   private readonly zludaSide: ZludaSide;
   private readonly wholeKernelCounts: WholeKernelCounts;
   private readonly shard: BlockShard | undefined;
+  private readonly unreachedStages = new Set<Stage>();
+  private readonly informativeStages = new Set<string>();
   private derived: Derived | undefined;
   /** The first launch of which the user chose only some blocks. */
   private sampledLaunch: Input | undefined;
@@ -144,6 +147,8 @@ export class KernelCheck {
     if (!last || this.hasFailed || last.derived) return;
     if (this.shard) this.shard.endSequence(this.exercise.unexercised());
     else this.reports.splice(-1, 1, { ...last, problems: this.exercise.problems() });
+    if (!this.shard)
+      for (const stage of this.exercise.unreachedStages()) this.unreachedStages.add(stage);
   }
 
   /** Runs the launches that are derived from the given ones, if those have all passed. */
@@ -229,6 +234,8 @@ export class KernelCheck {
     const watched = await runs.withStores(result, bytesToWatch(plain, input));
     const report = watched ? judgeRun(kernel, input, watched, zluda) : plain;
     this.zludaSide.note(report);
+    for (const { name, informative } of report.stages)
+      if (informative) this.informativeStages.add(name);
     for (const finding of report.findingsOfOriginal ?? []) this.findingsOfOriginal.add(finding);
     return report;
   }
@@ -246,11 +253,13 @@ export class KernelCheck {
     const { kernel, derived, venue, options } = this;
     const given = this.failedDerived ? this.reports.slice(0, -1) : this.reports;
     const ofCoverage = derived && gapsOfCoverage(kernel, derived);
+    const idle = [...this.unreachedStages].filter(({ name }) => !this.informativeStages.has(name));
     const { partial, gaps } = applyAcceptances(kernel.plan, [
       ...gapsOfRuns(kernel, given, this.histories),
       ...(this.zludaSide.replacesModel ? [] : gapsOfModel(kernel, given)),
       ...this.harshData.gaps(),
       ...(ofCoverage?.gaps ?? []),
+      ...gapsOfStages(kernel, idle, derived),
     ]);
     return {
       partial: [

@@ -36,8 +36,14 @@ export class Exercise {
     this.wroteBuffer ||= this.wroteNonzero || reference.memory.some(wasWritten);
   }
 
+  /** If others show that the port works, these are code that was not reached, and no failure. */
+  unreachedStages(): Stage[] {
+    if (this.informativeStages.size === 0) return [];
+    return this.kernel.stages.compared.filter(({ name }) => !this.stagesRun.has(name));
+  }
+
   problems(): Diagnostic[] {
-    const idle = this.idleStages().slice(0, 1);
+    const idle = this.idleStages(this.unreachedStages()).slice(0, 1);
     return (idle.length > 0 ? idle : this.idleCode()).map(({ problem }) => problem);
   }
 
@@ -53,9 +59,9 @@ export class Exercise {
     return [...this.uncalledCuts(), ...(restsOnStages ? [] : this.emptyOutputs())];
   }
 
-  private idleStages(): Unexercised[] {
+  private idleStages(excused: readonly Stage[] = []): Unexercised[] {
     return this.kernel.stages.compared
-      .filter(({ name }) => !this.informativeStages.has(name))
+      .filter((stage) => !this.informativeStages.has(stage.name) && !excused.includes(stage))
       .map((stage) => ({ subject: `stage ${stage.name}`, problem: this.idleStageProblem(stage) }));
   }
 

@@ -1,4 +1,5 @@
 /** The recipe that `splice port` writes. */
+import type { PtxFunction } from '../../ptx/syntax/ast.js';
 import type { Region } from '../cut/region.js';
 import type { PtxKernel } from '../kernel.js';
 import { neededNumerics } from '../needed-numerics.js';
@@ -15,6 +16,8 @@ const KERNEL_MACRO = 'KERNEL';
 export interface InputsText {
   readonly imports: readonly string[];
   readonly lines: readonly string[];
+  /** The entries whose launches always have the same grid. */
+  readonly fixedGrids?: readonly string[];
 }
 
 export interface TranslatedPort {
@@ -69,11 +72,14 @@ function roleLines(kernel: PtxKernel): string[] {
   return ['      arguments: {', ...roles, '      },', '      results: { out: liveOuts() },'];
 }
 
-function kernelLines({ kernels, leftOut, hasSource }: TranslatedPort): string[] {
-  if (kernels.length === 1 && leftOut.size === 0) return ['  kernels: [{ entry }],'];
+function kernelLines({ kernels, leftOut, hasSource, inputs }: TranslatedPort): string[] {
+  const limitsOf = ({ name }: PtxFunction): string =>
+    inputs.fixedGrids?.includes(name) ? ", fixed: ['grid']" : '';
+  if (kernels.length === 1 && leftOut.size === 0)
+    return [`  kernels: [{ entry${limitsOf(kernels[0].entry)} }],`];
   const listed = kernels.map(({ entry }, index) => {
     const defines = hasSource ? `, defines: { ${KERNEL_MACRO}: ${index} }` : '';
-    return `    { entry: ${quote(entry.name)}${defines} },`;
+    return `    { entry: ${quote(entry.name)}${defines}${limitsOf(entry)} },`;
   });
   const comments = [...leftOut].map(([entry, reason]) =>
     `    // ${entry}: ${reason}`.replace(/\s*[\n\r\u2028\u2029]\s*/g, ' '),

@@ -65,6 +65,25 @@ describe('splice port', () => {
     expect(read('recipe.ts')).toContain('// two_more: mov.u32 cannot be translated');
   });
 
+  it.each([[[]], [['--no-derive']]])(
+    'is inconclusive on a phase that nothing reaches, with %j',
+    async (flags) => {
+      const looped = fs.readFileSync(
+        packagePath('test', 'fixtures', 'looped', 'kernel.ptx'),
+        'utf8',
+      );
+      const early = 'mad.wide.u32 %to, %thread, 4, %to; st.global.b32 [%to], %sum0;';
+      const { port } = project(
+        looped.replace(
+          'bra $again;',
+          `bra $again; ${early} setp.lt.u32 %more, %thread, 5000; @%more ret;`,
+        ),
+      );
+      const { status, stdout } = await port(...flags);
+      expect([status, stdout]).toEqual([4, expect.stringMatching(/no input (reached|exercised)/)]);
+    },
+  );
+
   it('names the wmma numerics for f32 accumulators', async () => {
     const { port, read } = project(`.version 8.0 .target sm_80 .address_size 64
       .visible .entry k(.param .u64 from, .param .u64 to) {
