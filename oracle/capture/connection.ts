@@ -1,5 +1,7 @@
 /** splice's end of the socket to one captured process. interposer.cpp declares the same messages. */
+import fs from 'node:fs';
 import type { Socket } from 'node:net';
+import path from 'node:path';
 import { textOfCString } from '../backends/cuda-driver-library.js';
 import { NotRecorded } from './not-recorded.js';
 
@@ -99,6 +101,12 @@ export class Connection {
   /** Up to the NUL, which the caller knows to be there. */
   async readString(address: bigint): Promise<Buffer> {
     return this.read(address, Number(await this.call('strlen', [address])));
+  }
+
+  /** A path as the process means it. */
+  resolve(file: string): string {
+    if (path.isAbsolute(file)) return file;
+    return path.resolve(fs.readlinkSync(`/proc/${this.processId}/cwd`), file);
   }
 
   private send(

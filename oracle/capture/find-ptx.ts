@@ -42,7 +42,7 @@ export class PtxFinder {
     const own =
       cubinDigest === undefined
         ? await embeddedPtx(driver, kernel)
-        : (this.compiled.get(cubinDigest) ?? (await tritonPtx(driver, kernel.name, cubinDigest)));
+        : (this.compiled.get(cubinDigest) ?? (await ptxBesideCubin(driver, kernel)));
     return own ?? this.corpusPtx(kernel.name);
   }
 
@@ -73,26 +73,28 @@ async function embeddedPtx(
   return undefined;
 }
 
-/** Triton keeps `NAME.ptx` beside `NAME.cubin`, in a folder for each build. */
-async function tritonPtx(
+/** Triton keeps `NAME.ptx` beside `NAME.cubin`. It loads the cubin's bytes, and PyTorch its path. */
+async function ptxBesideCubin(
   driver: ProgramDriver,
-  name: string,
-  cubinDigest: string,
+  { name, module }: LoadedKernel,
 ): Promise<Uint8Array | undefined> {
+  const cubins = module.file ? [module.file] : await cubinsOfTriton(driver, name);
+  for (const cubin of cubins) {
+    const ptx = path.format({ ...path.parse(cubin), base: undefined, ext: '.ptx' });
+    if (!fs.existsSync(cubin) || !fs.existsSync(ptx)) continue;
+    if (cubinDigestOf(readInput(cubin)) === module.image.cubinDigest) return readInput(ptx);
+  }
+  return undefined;
+}
+
+/** Where a kernel's cubins would lie: the cache has a folder for each build. */
+async function cubinsOfTriton(driver: ProgramDriver, name: string): Promise<string[]> {
   const home =
     (await driver.environmentVariable('TRITON_HOME')) ??
     (await driver.environmentVariable('HOME')) ??
     os.homedir();
   const setting = await driver.environmentVariable('TRITON_CACHE_DIR');
-  const workingFolder = `/proc/${driver.connection.processId}/cwd`;
-  const cache = path.resolve(
-    fs.realpathSync(workingFolder),
-    setting ?? path.join(home, '.triton', 'cache'),
-  );
-  for (const build of fs.existsSync(cache) ? fs.readdirSync(cache) : []) {
-    const [cubin, ptx] = ['cubin', 'ptx'].map((type) => path.join(cache, build, `${name}.${type}`));
-    if (!fs.existsSync(cubin) || !fs.existsSync(ptx)) continue;
-    if (cubinDigestOf(readInput(cubin)) === cubinDigest) return readInput(ptx);
-  }
-  return undefined;
+  const cache = driver.connection.resolve(setting ?? path.join(home, '.triton', 'cache'));
+  const builds = fs.existsSync(cache) ? fs.readdirSync(cache) : [];
+  return builds.map((build) => path.join(cache, build, `${name}.cubin`));
 }

@@ -1,5 +1,4 @@
 /** Follows a process's modules and libraries, to tell which kernel a launch's handle stands for. */
-import path from 'node:path';
 import { readInput } from '../../support/files.js';
 import type { Connection, HookedCall } from './connection.js';
 import { describeImage, readImageBytes, type ModuleImage } from './module-image.js';
@@ -8,6 +7,8 @@ export interface LoadedModule {
   readonly handle: bigint;
   readonly isLibrary: boolean;
   readonly image: ModuleImage;
+  /** If the driver was given its path. */
+  readonly file?: string;
 }
 
 export interface LoadedKernel {
@@ -37,8 +38,7 @@ export class LoadedCode {
       case 'cuModuleGetFunction':
       case 'cuLibraryGetKernel': {
         const module = this.moduleOf(source, isLibrary);
-        const kernel = (await connection.readString(kernelName)).toString();
-        this.kernels.set(handle, { name: kernel, module });
+        this.kernels.set(handle, { name: await this.readText(kernelName), module });
         break;
       }
       case 'cuKernelGetFunction':
@@ -51,8 +51,9 @@ export class LoadedCode {
         // If the image cannot be read, the handle must not keep an earlier meaning.
         this.modules.delete(handle);
         const isFile = name === 'cuModuleLoad' || name === 'cuLibraryLoadFromFile';
-        const bytes = await (isFile ? this.readFile(source) : readImageBytes(connection, source));
-        this.modules.set(handle, { handle, isLibrary, image: describeImage(bytes) });
+        const file = isFile ? connection.resolve(await this.readText(source)) : undefined;
+        const bytes = file ? readInput(file) : await readImageBytes(connection, source);
+        this.modules.set(handle, { handle, isLibrary, image: describeImage(bytes), file });
       }
     }
   }
@@ -62,9 +63,7 @@ export class LoadedCode {
     return this.modules.get(handle) ?? { handle, isLibrary, image: NO_PTX };
   }
 
-  private async readFile(name: bigint): Promise<Buffer> {
-    const file = (await this.connection.readString(name)).toString();
-    const folder = path.isAbsolute(file) ? '' : `/proc/${this.connection.processId}/cwd/`;
-    return readInput(folder + file);
+  private async readText(address: bigint): Promise<string> {
+    return (await this.connection.readString(address)).toString();
   }
 }

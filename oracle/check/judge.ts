@@ -93,7 +93,7 @@ export function judgeRun(
     problems.push(...racesBetweenBlocks(sides[0], release, launch.allocations.length));
   }
   // They fail nothing by themselves, but may explain a mismatch.
-  if (problems.length > 0) problems.push(...ofOriginal);
+  if (problems.length > 0) problems.push(...ofOriginal, ...unseenVariables(kernel, input));
   if (problems.length > 0 && !stop && !againstZluda) problems.push(...doubtsBehind(kernel, zluda));
 
   return {
@@ -288,4 +288,16 @@ function storesOf(
     return location && inOriginalLine(plan, location);
   });
   return (reference ?? native) ? { reference, native } : undefined;
+}
+
+function unseenVariables({ plan }: KernelSides, { launch }: Input): Diagnostic[] {
+  const names = (launch.variables ?? []).map(({ name }) => name).join(' and ');
+  if (!names || plan.cuts.length > 0) return [];
+  return [
+    {
+      code: 'unshared-variables',
+      message: `this may explain it: the launch fills ${names}, which an override cannot see`,
+      hint: 'Port a range instead of the whole kernel, with --phase or --lines.',
+    },
+  ];
 }

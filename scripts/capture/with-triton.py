@@ -37,6 +37,7 @@ a, b = (torch.randn(SIDE, SIDE).half().cuda() for _ in range(2))
 product, result = (torch.zeros(SIDE, SIDE).cuda() for _ in range(2))
 matmul[(SIDE // TILE, SIDE // TILE)](a, b, product, SIDE, TILE)
 softmax[(SIDE,)](product, result, SIDE, num_warps=1)
+result = torch.compile(lambda values: (values * 2 - 1).relu() + values)(result)
 # PyTorch's own kernels come as machine code.
 result = result + result
 print(f"checksum {zlib.crc32(result.cpu().numpy().tobytes()):08x}")

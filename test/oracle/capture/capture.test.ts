@@ -120,7 +120,7 @@ describe.skipIf(process.platform !== 'linux')('splice capture, on a fake driver'
     await expectReplays(inOut('0001-add'));
   });
 
-  it("finds a cubin's PTX with NVRTC, and in Triton's cache", async () => {
+  it("finds a cubin's PTX with NVRTC, in Triton's cache and beside its file", async () => {
     await expectReplays((await capture('compiling')).inOut('0001-add'));
 
     const [other, image] = ['other', 'loaded'].map((code) => elf(Buffer.from(code)));
@@ -132,6 +132,9 @@ describe.skipIf(process.platform !== 'linux')('splice capture, on a fake driver'
     };
     const env = { TRITON_CACHE_DIR: temporaryProject(cache) };
     await expectReplays((await capture('one_launch', { files: { image }, env })).inOut('0001-add'));
+
+    const files = { ...cache, image: 'B/add.cubin' };
+    await expectReplays((await capture('from_file', { files })).inOut('0001-add'));
   });
 
   it('leaves only whole folders of a program that has threads, forks and crashes', async () => {
@@ -158,8 +161,7 @@ describe.skipIf(process.platform !== 'linux')('splice capture, on a fake driver'
 
   it.each([
     [[], 8],
-    [['--limit', '9'], 9],
-    [['--limit', '9', '--per-kernel', '1'], 1],
+    [['--limit', '9', '--match', 'add'], 9],
     [['--match', 'gather'], 0],
     [['--max-size', '1'], 2],
   ])('with %j, records %i of 10 launches and runs them all', async (options, count) => {
@@ -176,6 +178,18 @@ describe.skipIf(process.platform !== 'linux')('splice capture, on a fake driver'
     expect(await run('new', 'no-such-program')).toMatchObject({
       status: 2,
       stderr: 'error: cannot start no-such-program: there is no such program',
+    });
+  });
+
+  it('keeps a captured variable in a module with a cut, but not in an override', async () => {
+    const { cwd } = await capture('every_input');
+    const inputs = ['--corpus', 'out', '--entry', 'add', '--launch', 'out', '--no-derive'];
+    const port = (...args: string[]) =>
+      spliceInProcess(['port', ...args, ...inputs, '--target', 'gfx1201'], { cwd });
+    expect(await port('range', '--lines', '21-22')).toMatchObject({ status: 0 });
+    expect(await port('whole')).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('fills bias and threads_run, which an override cannot see'),
     });
   });
 

@@ -29,6 +29,7 @@ typedef struct {
   u32 address_modes[3], filter, flags, rest[21];
 } Sampler;
 
+int cuModuleLoad(u64 *module, const char *file);
 int cuModuleLoadData(u64 *module, const void *image);
 int cuModuleGetFunction(u64 *function, u64 module, const char *name);
 int cuModuleGetGlobal_v2(u32 **address, u64 *size, u64 module, const char *name);

@@ -43,6 +43,7 @@ int cuCtxSynchronize(void) { return is_spoilt |= is_capturing, 0; }
 int cuCtxRecordEvent(u64 context, u64 event) { return is_spoilt |= is_capturing, 0; }
 #endif
 
+int cuModuleLoad(u64 *module, const char *file) { return *module = 7, 0; }
 int cuModuleLoadData(u64 *module, const void *image) { return *module = 7, 0; }
 int cuModuleGetFunction(u64 *function, u64 module, const char *name) {
   return *function = *name, 0;

@@ -38,6 +38,12 @@ int one_launch(const void *image) {
   return 0;
 }
 
+int from_file(const void *file) {
+  cuModuleLoad(&module, file);
+  add(1, counting_from(0, THREADS));
+  return 0;
+}
+
 int every_input(const void *image) {
   cuModuleLoadData(&module, image);
   u32 *bias, *values = counting_from(0, 2 * THREADS), *copy = counting_from(500, THREADS), **table;
