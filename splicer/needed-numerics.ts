@@ -47,12 +47,15 @@ export function firstReason(
 /** @param region What native code replaces. Without it, that is the whole kernel. */
 export function neededNumerics(kernel: PtxKernel, region?: Region): NeededNumerics {
   const all = reachableInstructions(kernel);
+  const unknownModes = whyModesAreUnknown(all);
   const reason =
     firstReason(region?.instructions ?? all, whyNoPortMatchesZluda) ??
     // The reference must also run what stays PTX.
     firstReason(all, whyZludaHasNoResult) ??
-    (region ? undefined : whyModesAreUnknown(all)) ??
-    whyModelIsInDoubt(kernel, region?.instructions ?? all);
+    // A cut runs in ZLUDA's modes under either profile, so `wmma` would settle nothing there.
+    (region && unknownModes
+      ? undefined
+      : (unknownModes ?? whyModelIsInDoubt(kernel, region?.instructions ?? all)));
   if (reason) return { name: 'wmma', reason };
   return { name: 'zluda', reason: "a port can give ZLUDA's bits" };
 }

@@ -56,6 +56,8 @@ function checkMirror(flags: string[]) {
     name: 'mirror',
     module: 'k.ptx',
     native,
+    // Stock ZLUDA and d4r's differ on a lone fma of pairs.
+    numerics: 'wmma',
     kernels: [{ entry: 'mirror' }],
     launch,
   };

@@ -89,7 +89,7 @@ describeCases({
     then: { v2: (lane) => (lane === 31 ? OLD : lane === 29 ? 0 : 100 + ((lane + 2) % 32)) },
   },
   'gfx11 permutes the halves of a wave64 apart': {
-    code: 'ds_bpermute_b32 v2, v3, v1', only: 'gfx1100', waveSize: 64,
+    code: 'ds_bpermute_b32 v2, v3, v1', only: 'gfx1100', waveSize: 64, findings: ['shuffle-across-halves'],
     given: { ...given, v3: 4 * 35 }, then: { v2: (lane) => (lane < 32 ? 103 : 135) },
   },
   'gfx12 permutes a whole wave64': {

@@ -188,8 +188,15 @@ it('writes the launch that failed as a folder that replays it', async () => {
   const [out, launch] = [port.at('out'), port.at('out', 'gfx1100', 'failed-launch')];
   const failed = (await port.check({ out })).runs.at(-1)!;
   const replayed = await port.check({ launch, out });
+  // A launch folder has no element types, so the message goes on in bytes.
+  const [{ code, location, message }] = failed.problems;
+  const problem = {
+    code,
+    location,
+    message: expect.stringContaining(message.split(', in f32')[0]),
+  };
   expect(replayed.runs).toMatchObject([
-    { derived: failed.derived, blocksRun: 2, problems: failed.problems },
+    { derived: failed.derived, blocksRun: 2, problems: [problem] },
   ]);
 
   port.edit('uint16_t(index)', 'index');

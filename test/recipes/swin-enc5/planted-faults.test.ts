@@ -14,7 +14,7 @@ import {
 
 const BODY = 'swin/enc5.hip';
 const MEMORY = 'swin/enc5-memory.h';
-const MMA = 'include/splice/mma.h';
+const OPERAND = 'include/splice/operand.h';
 
 // Compiling takes longer than running, so one copy holds all faults and the launch picks one.
 const FAULTS = [
@@ -67,26 +67,27 @@ const EDITS: Edit[] = [
     'operands(channel_tiles + tile - (planted(Fault::weight_offset) && index == 7))',
   ],
   before(
-    MMA,
-    'sum = detail::wmma(b.slots[1], a.slots[1], sum);',
-    'sum = planted(Fault::early_rounding) ? widen(narrow(sum)) : sum;',
+    OPERAND,
+    'if constexpr (Depth == 32)',
+    `if constexpr (__is_same(Sum, f32x8))
+       sum = planted(Fault::early_rounding) ? __builtin_convertvector(__builtin_convertvector(sum, f16x8), f32x8) : sum;`,
   ),
   // On each target both operands get their slots from the edited line, so the exact sum is the same.
   instead(
-    MMA,
+    OPERAND,
     'swapped_slots',
     '__builtin_shufflevector(half0, half1, 0, 1, 4, 5, 2, 3, 6, 7)',
     '__builtin_shufflevector(half0, half1, 1, 0, 4, 5, 2, 3, 6, 7)',
   ),
   instead(
-    MMA,
+    OPERAND,
     'swapped_slots',
     'u32x4{first.x, second.x, first.y, second.y}',
     'u32x4{first.y, second.x, first.x, second.y}',
   ),
   before(
-    MMA,
-    'return {bit_cast<Fp8Slots>(codes.lo),',
+    OPERAND,
+    'return {byte_slots(codes.lo), byte_slots(codes.hi)};',
     'codes = planted(Fault::swapped_slots) ? codes.xzyw : codes;',
   ),
   before(
