@@ -17,12 +17,39 @@ export interface FragmentLayout {
   readonly registers: readonly Offset[];
 }
 
+const TRANSPOSED_ROLES = { a: 'b', b: 'a', c: 'c', d: 'd' } as const;
+
+function transposed(layout: FragmentLayout): FragmentLayout {
+  const swap = ([rows, columns]: Offset): Offset => [columns, rows];
+  return {
+    ...layout,
+    groupStep: swap(layout.groupStep),
+    threadStep: swap(layout.threadStep),
+    elementStep: swap(layout.elementStep),
+    registers: layout.registers.map(swap),
+  };
+}
+
+/** A `wmma` of 32x8 holds two tiles of 16x8 above each other, and one of 8x32 is its transpose. */
+function oblongLayout(form: MmaForm, role: MmaRole): FragmentLayout | undefined {
+  if (form.m < form.n) {
+    const types = { ...form.types, a: form.types.b, b: form.types.a };
+    const tall = oblongLayout({ ...form, m: form.n, n: form.m, types }, TRANSPOSED_ROLES[role]);
+    return tall && transposed(tall);
+  }
+  const upper = fragmentLayout({ ...form, family: 'mma', m: 16 }, role);
+  if (!upper || role === 'b') return upper;
+  const lower = upper.registers.map(([row, column]): Offset => [row + 16, column]);
+  return { ...upper, registers: [...upper.registers, ...lower] };
+}
+
 /** Undefined for the forms whose fragments do not follow the common pattern. */
 export function fragmentLayout(form: MmaForm, role: MmaRole): FragmentLayout | undefined {
   const { family, m, n, k, types, sparse } = form;
+  if (family === 'wmma' && m !== n) return oblongLayout(form, role);
   const bits = typeBits(types[role]) ?? 0;
   const isQuadPairForm = m === 8 && k === 4 && types.a === 'f16';
-  const isOpaque = family === 'wmma' && (m !== 16 || n !== 16);
+  const isOpaque = family === 'wmma' && m !== 16;
   const isInput = role === 'a' || role === 'b';
   if (bits < 8 || isQuadPairForm || isOpaque || (sparse && isInput)) return undefined;
 

@@ -119,7 +119,8 @@ function tapFragment(
   const element = unsigned(8 * elementBytes).name;
 
   // The registers of one 16x8 result go in one tap, which the layout pass can move as a whole.
-  const isResult = stage.name === String(stage.phase) && layout.registers.some(([row]) => row > 0);
+  const hasWholeTiles = layout.groupStep[0] === 1 && layout.registers.some(([row]) => row > 0);
+  const isResult = stage.name === String(stage.phase) && hasWholeTiles;
   const perTap = isResult ? elementBytes : 1;
   for (let first = 0; first < values.length; first += perTap) {
     const taken = values.slice(first, first + perTap);
