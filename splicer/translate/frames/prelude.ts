@@ -77,8 +77,9 @@ export function findPrelude(
   const writes = countWrites(entry);
   const loads = freshLoads(entry, first);
   const definitions = new Map<Register, Instruction>();
-  // A register that is written once has that value wherever it has any.
-  for (const statement of entry.statements) {
+  // A register that is written once has that value wherever it has any. After the range it
+  // could hold what the loop's last pass made of a load, and so differ from what this pass would.
+  for (const statement of entry.statements.slice(0, first)) {
     if (statement.kind !== 'instruction' || !isRepeatable(entry, statement, loads.has(statement)))
       continue;
     const accesses = accessesOf(statement);
