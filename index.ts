@@ -42,6 +42,7 @@ export {
   parameterField,
   registers,
   sharedBase,
+  variableAddress,
 } from './splicer/recipe/roles.js';
 export type { Tolerance } from './splicer/recipe/variants.js';
 export { SpliceError, type Diagnostic } from './support/errors.js';

@@ -25,7 +25,7 @@ import type { HostKernel } from './native/backend.js';
 import { cutHeader } from './native/cut-header.js';
 import { whyNoPortMatchesZluda } from './needed-numerics.js';
 import { parameterPlaces, type ParameterPlace } from './override/check-kernels.js';
-import { unsharedVariables } from './override/unshared-variables.js';
+import { unsharedVariables, unsharedVariablesReadBy } from './override/unshared-variables.js';
 import type { CutRequest, Recipe } from './recipe/recipe.js';
 import { stageNamesOf } from './recipe/stage-names.js';
 import { setUpSitesOf, type SetUpSites } from './taps/tap-ptx.js';
@@ -64,7 +64,7 @@ export interface PlanData {
   readonly keepsZludaArithmetic: boolean;
   /** Where the `zluda` profile may be wrong. */
   readonly doubts: readonly NativeDoubt[];
-  /** The original's variables that an override cannot see. */
+  /** The original's variables that others fill: an override cannot see them, and no check varies them. */
   readonly unsharedVariables: readonly string[];
 }
 
@@ -125,7 +125,7 @@ export function computePlan(kernel: PtxKernel, recipe: Recipe, cuts: readonly Cu
 }
 
 /** ZLUDA compiles what stays in the PTX alike with and without the port. A callee may be native. */
-function nativeDoubts(
+export function nativeDoubts(
   { module, entry }: PtxKernel,
   ranges: readonly NativeRange[],
   recipe: Recipe,
@@ -177,7 +177,7 @@ interface TakenOver extends Pick<
 }
 
 function cutsOf(
-  { module }: PtxKernel,
+  { module, entry }: PtxKernel,
   cuts: readonly Cut[],
   instructions: readonly Instruction[],
   { zluda: { ignoreDenormal } }: Recipe,
@@ -188,7 +188,7 @@ function cutsOf(
   return {
     nativeRanges: cuts.map(({ region: { first, last } }) => ({ first, last })),
     edits: cutEdits(module, cuts, choice.pins),
-    unsharedVariables: [],
+    unsharedVariables: unsharedVariablesReadBy(module, entry, removed),
     keepsZludaArithmetic: remaining.some(whyNoPortMatchesZluda),
     modeChoice: choice,
   };

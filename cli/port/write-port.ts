@@ -2,9 +2,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { findEntriesLike, findEntryModule, parseEntry } from '../../corpus/lookup.js';
-import { volume } from '../../emulator/machine/launch.js';
+import { volume, type Dim3 } from '../../emulator/machine/launch.js';
 import { findLaunches } from '../../oracle/launch-folder/find.js';
 import type { LineRange } from '../../ptx/syntax/ast.js';
+import { widenedToCut } from '../../splicer/cut/nearest-range.js';
 import { findRegion } from '../../splicer/cut/region.js';
 import { analyseKernel, linesOfPhases } from '../../splicer/kernel.js';
 import { planOn } from '../../splicer/plan.js';
@@ -62,19 +63,21 @@ async function findCandidates({ corpus, entry, match, launch }: PortRequest): Pr
 }
 
 function rangeOf({ kernel }: Candidate, { phase, lines }: PortRequest): TranslatedPort['range'] {
-  const range = phase ? linesOfPhases(kernel, [phase.firstLine, phase.lastLine]) : lines;
-  return range && { region: findRegion(kernel, range), byPhases: phase !== undefined };
+  if (!phase) return lines && { region: findRegion(kernel, lines), byPhases: false };
+  const wanted = linesOfPhases(kernel, [phase.firstLine, phase.lastLine]);
+  const range = widenedToCut(kernel, wanted);
+  return { region: findRegion(kernel, range), byPhases: range === wanted };
 }
 
 /**
- * A width is stated where the translation needs it, or gains from it: with x = 32, `%tid.x` is the lane.
- * A block of one warp says too little, as the kernel may well take wider ones.
+ * Where warps span rows of a block, nothing is assumed. A width of 32 is stated, since `%tid.x` is then
+ * the lane. But a block of one warp says too little, as the kernel may well take wider ones.
  */
-function blockWidthOf(blocks: readonly (readonly [number, number, number])[]): number | undefined {
-  const [width, ...others] = new Set(blocks.map(([x]) => x));
-  if (others.length > 0) return undefined;
-  const isLane = width === WARP_THREADS && blocks.every((block) => volume(block) > WARP_THREADS);
-  return isLane || width % WARP_THREADS > 0 ? width : undefined;
+function blockWidthOf(blocks: readonly Dim3[]): TranslatedPort['blockWidth'] {
+  if (blocks.some(([x]) => x % WARP_THREADS > 0)) return 'any';
+  const isLane = (block: Dim3): boolean =>
+    block[0] === WARP_THREADS && volume(block) > WARP_THREADS;
+  return blocks.length > 0 && blocks.every(isLane) ? WARP_THREADS : undefined;
 }
 
 type Settings = Pick<TranslatedPort, 'name' | 'range' | 'blockWidth' | 'largestBlock'>;

@@ -1,11 +1,15 @@
 /** What the recipe commands say about module.hsaco. */
-import type { TargetReport } from '../../oracle/report.js';
+import type { CheckReport, TargetReport } from '../../oracle/report.js';
 import type { LaunchWords } from '../../splicer/override/launch-words.js';
 import { COMPILER_NAMES, HOW_TO_GET_ZLUDA } from '../../splicer/zluda/find-compiler.js';
 import { MODULE_FILE } from '../../splicer/zluda/job.js';
 import { headline } from '../../support/errors.js';
 import { colors } from './colors.js';
+import { formatDiagnostic } from './diagnostic.js';
 import { counted } from './layout.js';
+
+/** The report has all of them. */
+const GAPS_SHOWN = 3;
 
 export function formatSkippedModules(reports: readonly TargetReport[]): string[] {
   const lines = reports.flatMap(({ build }) => {
@@ -23,13 +27,15 @@ export function formatModule({ build, check }: TargetReport): string[] {
     ...(helpers.length > 0 ? [counted(helpers.length, 'helper')] : []),
     scratchBytes > 0 ? `${scratchBytes} bytes of scratch per lane` : 'no scratch',
   ];
-  const outcome = check?.verdict === 'bit-exact' ? `; ${describeRun(check.moduleChecked)}` : '';
+  const outcome = check?.verdict === 'bit-exact' ? `; ${describeRun(check)}` : '';
   const maker = route === 'translated' ? 'translation' : COMPILER_NAMES[route];
   const summary = `${MODULE_FILE} by ${maker}: ${facts.join(', ')}${outcome}`;
   const warnings = unsharedVariables.map((name) =>
     colors.yellow(`an override has its own copy of ${name}, which the host cannot set or read`),
   );
-  return [colors.dim(summary), ...warnings];
+  const gaps = check?.verdict === 'bit-exact' ? (check.moduleGaps ?? []) : [];
+  const reasons = gaps.slice(0, GAPS_SHOWN).map((gap) => formatDiagnostic(gap, 'warning'));
+  return [colors.dim(summary), ...(gaps.length > 0 ? reasons : warnings)];
 }
 
 function describeLaunching({ prep, blockDepth, gridWidth, posts }: LaunchWords): string[] {
@@ -42,7 +48,9 @@ function describeLaunching({ prep, blockDepth, gridWidth, posts }: LaunchWords):
   return changes.length > 0 ? [colors.dim(`launched with ${changes.join(', ')}`)] : [];
 }
 
-function describeRun(moduleChecked: boolean | undefined): string {
+function describeRun({ moduleChecked, moduleGaps }: CheckReport): string {
+  if (moduleGaps)
+    return `NOT fit to package, with ${counted(moduleGaps.length, 'gap')} outside the cuts`;
   if (moduleChecked) return 'run whole, with identical buffers';
   return "NOT run, which needs a run to the end, every image's texels, and the reference's arithmetic outside the cuts";
 }

@@ -57,6 +57,14 @@ const GAPS_OF_LACKS: Readonly<Record<Lack, Gap>> = {
   ),
 };
 
+export function unsharedVariableGaps(names: readonly string[], inCut = false): Gap[] {
+  const listed = names.join(' and ');
+  const message = inCut
+    ? `the cut reads ${listed}, which the host or another kernel fills, and the check does not vary`
+    : `the original uses ${listed}, which an override cannot see`;
+  return names.length > 0 ? [gap('unshared-variables', message)] : [];
+}
+
 export function gapsOfRuns(
   { plan, stages }: KernelSides,
   runs: readonly RunReport[],
@@ -71,12 +79,7 @@ export function gapsOfRuns(
     const message = 'a texture was sampled, and the launch does not say with which sampler';
     gaps.push(gap('sampler-unknown', message, 'Give the texture its `sampler` in the launch'));
   }
-  const unshared = plan.unsharedVariables.join(' and ');
-  if (unshared) {
-    gaps.push(
-      gap('unshared-variables', `the original uses ${unshared}, which an override cannot see`),
-    );
-  }
+  gaps.push(...unsharedVariableGaps(plan.unsharedVariables, plan.cuts.length > 0));
   if (missesLaterLaunches(histories)) {
     const message =
       'first launches only: a later one would find other variables, or skip a prep kernel that matters';

@@ -89,7 +89,7 @@ export function judgeRun(
   ];
   const tailRun = sides.every(({ tailSkippedAt }) => !tailSkippedAt);
   if (ranToEnd && problems.length === 0) {
-    const release = sides[sideNames.indexOf('release')];
+    const release = sides[sideNames.indexOf(sideNames.includes('release') ? 'release' : 'module')];
     problems.push(...racesBetweenBlocks(sides[0], release, launch.allocations.length));
   }
   // They fail nothing by themselves, but may explain a mismatch.

@@ -22,9 +22,11 @@ import type { Input, Sequence } from './inputs.js';
 import { inputsWithoutPtx } from './inputs-without-ptx.js';
 import { bytesToWatch, judgeRun } from './judge.js';
 import { KernelRuns, type RunOptions } from './kernel-runs.js';
+import { gapsOfModule, translatedWhole, type WholeSearch } from './module-check.js';
 import { omissionsOf } from './omissions.js';
 import { samplesOf, type StageSample } from './samples.js';
 import type { KernelSides } from './sides.js';
+import type { StageChoice } from './stage-choice.js';
 import { runOnParts } from './touched-parts.js';
 import { Exercise } from './vacuous.js';
 import type { Venue } from './venue.js';
@@ -73,6 +75,7 @@ export class KernelCheck {
   private derived: Derived | undefined;
   /** The first launch of which the user chose only some blocks. */
   private sampledLaunch: Input | undefined;
+  private wholeSearch: WholeSearch | undefined;
   private lacksDerived = false;
   private failedDerived: DerivedRun | undefined;
   private dumps: SideDumps | undefined;
@@ -112,14 +115,14 @@ export class KernelCheck {
   async checkLaunch(requested: Input): Promise<SideResult | undefined> {
     const { kernel, shard } = this;
     const { stages } = kernel;
-    const sides = this.sidesThatCanRun(requested);
+    const sides = sidesThatCanRun(kernel, requested);
     const { blocks } = this.withBlocksToRun(requested);
     const own = shard?.narrow({ ...requested, blocks }) ?? { ...requested, blocks };
     const { input, result } = await runOnParts(own, (each) => this.runs.run(each, sides));
     const whole = { ...input, blocks };
     if (blocks.length < volume(input.launch.grid)) this.sampledLaunch ??= whole;
-    const report = await this.judge(input, sides, result, this.runs);
-    this.record(input, result, report);
+    const report = await this.judge({ ...kernel, sides }, input, result, this.runs);
+    this.record(kernel, input, result, report);
     if (!result.stop && !stages.stopsEarly) this.harshData.add(input, result.sides[0], this.given);
     if (this.given.length < MAX_GIVEN) this.given.push(whole);
     if (result.stop) return undefined;
@@ -153,40 +156,61 @@ export class KernelCheck {
 
   /** Runs the launches that are derived from the given ones, if those have all passed. */
   async checkDerived(): Promise<void> {
-    const { kernel, venue, options, given } = this;
+    const { kernel, options, given } = this;
     if (this.hasFailed || given[0].derived || this.shard?.isFirst === false) return;
     options.onProgress?.(`${kernel.target.name}: deriving launches`);
     if (kernel.plan.source.builds) return this.checkDerivedWithoutPtx();
     this.derived = deriveFor(kernel, given, options);
     this.lacksDerived = !this.derived;
     if (!this.derived) return;
+    await this.runAllDerived(kernel, this.derived);
+    await this.checkAroundCuts();
+  }
 
-    const venues = (await venue.sideBySide?.(this.derived.instructions)) ?? [venue];
-    const total = this.derived.launches.length;
+  /** The launches for the cuts need not reach the translated code around them. */
+  private async checkAroundCuts(): Promise<void> {
+    const { options, given } = this;
+    if (this.hasFailed || !this.ranModule()) return;
+    const kernel = translatedWhole(this.kernel, options.numerics);
+    const derived = kernel && deriveFor(kernel, given, options);
+    if (!derived) return;
+    this.wholeSearch = { kernel, derived };
+    await this.runAllDerived(kernel, derived);
+  }
+
+  private async runAllDerived(kernel: KernelSides, derived: Derived): Promise<void> {
+    const { venue, options, given } = this;
+    const venues = (await venue.sideBySide?.(derived.instructions)) ?? [venue];
+    const total = derived.launches.length;
     let started = 0;
     const outcomes = await runSideBySide(
-      inputsOf(this.derived, given),
+      inputsOf(derived, given),
       venues.map((each) => (input) => {
         const steps = { done: started++, total, unit: 'launches' };
         options.onProgress?.(`${kernel.target.name}: running derived launches`, steps);
-        return this.runDerived(input, each);
+        return this.runDerived(kernel, input, each);
       }),
       (outcome) => 'result' in outcome,
     );
-    for (const outcome of outcomes) this.noteDerived(outcome);
+    for (const outcome of outcomes) this.noteDerived(kernel, outcome);
   }
 
   /** @param hasModule Whether a module.hsaco was built. */
   observations(sequences: readonly Sequence[], hasModule: boolean): Observations {
     const { venue, reports, derived, dumps, samples, failedDerived } = this;
+    const { partial, gaps } = this.leftOut(sequences);
+    const ofModule = gapsOfModule(this.kernel, this.wholeSearch, reports);
+    const moduleGaps = ofModule.gaps.length > 0 ? ofModule.gaps : undefined;
     const check = {
       numerics: venue.numerics(),
-      ...this.leftOut(sequences),
+      partial: [...new Set([...partial, ...ofModule.partial])],
+      gaps,
       coverage: this.hasFailed ? undefined : derived?.coverage,
       derived: (derived ?? failedDerived ?? this.derivedReports.at(0)) && this.derivedReports,
       zludaDistance: this.hasFailed ? undefined : this.zludaDistance.report(),
       runs: reports,
-      moduleChecked: hasModule ? this.ranModule() : undefined,
+      moduleChecked: hasModule ? this.ranModule() && !moduleGaps : undefined,
+      moduleGaps,
       zludaBuild: this.zludaSide.report(),
       shard: this.shard?.report(sequences, this.options),
     };
@@ -212,23 +236,22 @@ export class KernelCheck {
   }
 
   /** Of a launch that passes, only a few words are kept. */
-  private async runDerived(input: Input & DerivedRun, venue: Venue): Promise<DerivedOutcome> {
-    const sides = this.sidesThatCanRun(input);
-    const runs = new KernelRuns(this.kernel, venue, { ...this.options, onProgress: undefined });
+  private async runDerived(kernel: KernelSides, input: Input & DerivedRun, venue: Venue): Promise<DerivedOutcome> {
+    const sides = sidesThatCanRun(kernel, input);
+    const runs = new KernelRuns(kernel, venue, { ...this.options, onProgress: undefined });
     const result = await runs.run(input, sides);
-    const report = await this.judge(input, sides, result, runs);
+    const report = await this.judge({ ...kernel, sides }, input, result, runs);
     const { problems, grid, block, blocksRun } = report;
     if (problems.length > 0) return { input, result, report };
     return { title: input.derived.title, grid, block, blocksRun };
   }
 
   private async judge(
+    kernel: KernelSides,
     input: Input,
-    sides: readonly Side[],
     result: RunResult,
     runs: KernelRuns,
   ): Promise<RunReport> {
-    const kernel = { ...this.kernel, sides };
     const zluda = await this.zludaSide.run(input, result);
     const plain = judgeRun(kernel, input, result, zluda);
     const watched = await runs.withStores(result, bytesToWatch(plain, input));
@@ -240,11 +263,15 @@ export class KernelCheck {
     return report;
   }
 
-  private record(input: Input, result: RunResult, report: RunReport): void {
-    const { stages } = this.kernel;
+  private record(
+    { stages }: KernelSides,
+    input: Input,
+    result: RunResult,
+    report: RunReport,
+  ): void {
     this.reports.push(report);
     if (this.options.dumps && (this.hasFailed || !this.dumps)) {
-      this.dumps = this.bothDumps(input, result);
+      this.dumps = this.bothDumps(stages, input, result);
     }
     this.samples = samplesOf(stages.compared, result.comparisons, input.launch, report);
   }
@@ -298,22 +325,24 @@ export class KernelCheck {
     return { ...input, blocks: sampleBlocks(input.launch.grid) };
   }
 
-  private sidesThatCanRun({ launch }: Input): readonly Side[] {
-    const { sides, stages } = this.kernel;
-    // Builds without taps have only their buffers to show.
-    if (stages.stopsEarly) return sides.filter(({ tapped }) => tapped);
-    // Machine code cannot end a warp at an image without texels, as the PTX sides do.
-    const lacksTexels = launch.images.some(({ image }) => !image);
-    return lacksTexels ? sides.filter(({ name }) => name !== 'module') : sides;
-  }
-
-  private bothDumps(input: Input, { sides }: RunResult): SideDumps | undefined {
+  private bothDumps(
+    stages: StageChoice,
+    input: Input,
+    { sides }: RunResult,
+  ): SideDumps | undefined {
     if (sides.length === 0) return undefined;
     const numerics = this.venue.numerics();
-    const { stages } = this.kernel;
     return {
       reference: dumpOf(stages, input, { side: 'reference', numerics }, sides[0].stages),
       native: dumpOf(stages, input, { side: 'native', numerics }, sides[1].stages),
     };
   }
+}
+
+function sidesThatCanRun({ sides, stages }: KernelSides, { launch }: Input): readonly Side[] {
+  // Builds without taps have only their buffers to show.
+  if (stages.stopsEarly) return sides.filter(({ tapped }) => tapped);
+  // Machine code cannot end a warp at an image without texels, as the PTX sides do.
+  const lacksTexels = launch.images.some(({ image }) => !image);
+  return lacksTexels ? sides.filter(({ name }) => name !== 'module') : sides;
 }

@@ -7,6 +7,7 @@ import type { SplicePlan } from '../../splicer/plan.js';
 import { linesPastStages } from '../../splicer/taps/past-stages.js';
 import type { StageSource } from '../../splicer/taps/stages.js';
 import { tapEdits } from '../../splicer/taps/tap-ptx.js';
+import type { ModuleReport } from '../../splicer/zluda/build-module.js';
 import { inOrder } from '../../support/promises.js';
 import type { Target } from '../../support/target.js';
 import { overrideSide } from '../port/override-port.js';
@@ -27,6 +28,8 @@ export interface KernelSides {
   readonly sides: readonly Side[];
   /** Whether splice, and not ZLUDA, compiles the PTX around the cuts. */
   readonly isTranslatedAround?: boolean;
+  /** Of the module.hsaco that ships, if one was built. */
+  readonly module?: ModuleReport;
 }
 
 export interface SideOptions extends StageOptions {
@@ -95,5 +98,5 @@ export async function buildSides(
     port.shippedSides(profile),
   ]);
   const isTranslatedAround = shipment.module?.report.route === 'translated';
-  return { ...kernel, sides: [...kernel.sides, ...shipped], isTranslatedAround };
+  return { ...kernel, sides: [...kernel.sides, ...shipped], isTranslatedAround, module: shipment.module?.report };
 }

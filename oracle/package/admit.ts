@@ -60,6 +60,10 @@ export function admit({ report, reportFile, moduleFile }: Build, acceptPartial: 
       `Check without \`--zluda none\`. If the kernel cannot be translated, ${HOW_TO_GET_ZLUDA}.`,
     );
   }
+  if (check.moduleGaps.length > 0) {
+    const message = `${MODULE_FILE} is not checked in full: ${check.moduleGaps[0].message}`;
+    throw refuse('module-not-checked', message, 'The check says what to add to the recipe.');
+  }
   if (!check.moduleChecked) {
     const hint =
       "Check again without --phase, with the recipe's numerics, and on a launch that has its images' texels. Under wmma, the cuts must hold all that ZLUDA computes otherwise.";

@@ -49,6 +49,7 @@ const reportSchema = z.object({
       partial: z.array(z.string()),
       moduleChecked: z.boolean().optional(),
       shard: shardSchema.optional(),
+      moduleGaps: diagnostics.default([]),
     })
     .optional(),
 });

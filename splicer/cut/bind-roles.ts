@@ -15,7 +15,7 @@ import {
 } from '../recipe/roles.js';
 import { findCrossing, type Crossing } from './crossing.js';
 import { Definitions } from './definitions.js';
-import { parameterAt, sharedArraysOf } from './parameters.js';
+import { moduleVariablesOf, parameterAt, sharedArraysOf } from './parameters.js';
 import { contains, type Region } from './region.js';
 import {
   accumulatorOperands,
@@ -134,6 +134,13 @@ class RoleBinder {
       }
       case 'shared-base':
         return scalar(name, 'u32', { kind: 'address', variable: this.shared(name, role.symbol) });
+      case 'variable-address': {
+        const variable = moduleVariablesOf(kernel.entry).find(
+          (each) => each.name === role.symbol && !each.scope,
+        );
+        if (!variable) throw this.refuse(name, `the kernel uses no variable ${role.symbol}`);
+        return scalar(name, 'pointer', { kind: 'address', variable });
+      }
       case 'registers':
         return this.registerArgument(name, this.named(name, role.names), false);
       case 'accumulators':

@@ -35,6 +35,14 @@ export function nearestCuttable(kernel: PtxKernel, wanted: LineRange): LineRange
     .find((range) => canCut(kernel, range));
 }
 
+/** The range itself if it can be cut, or else with the loops and branches that lead into it. */
+export function widenedToCut(kernel: PtxKernel, wanted: LineRange): LineRange {
+  if (canCut(kernel, wanted)) return wanted;
+  const touched = kernel.entry.statements.filter((statement) => overlaps(statement, wanted));
+  const widened = touched.length > 0 ? widen(kernel.entry, touched) : wanted;
+  return canCut(kernel, widened) ? widened : wanted;
+}
+
 function overlaps(first: LineRange, second: LineRange): boolean {
   return first.firstLine <= second.lastLine && second.firstLine <= first.lastLine;
 }

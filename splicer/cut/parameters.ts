@@ -1,3 +1,4 @@
+import { reachOf } from '../../emulator/ptx/layout/reach.js';
 import { pack } from '../../ptx/analysis/packing.js';
 import type { PtxFunction, Variable } from '../../ptx/syntax/ast.js';
 import { symbolsIn } from '../../ptx/syntax/operands.js';
@@ -22,4 +23,9 @@ export function sharedArraysOf({ entry }: PtxKernel): Variable[] {
   return symbolsIn(entry.statements)
     .filter((symbol) => symbol.kind === 'variable')
     .filter(({ space }) => space === 'shared');
+}
+
+/** The module's `.global` and `.const` variables that an entry can reach. */
+export function moduleVariablesOf(entry: PtxFunction): Variable[] {
+  return reachOf(entry).variables.filter(({ space }) => space === 'global' || space === 'const');
 }

@@ -18,6 +18,7 @@ export const argumentRoleSchema = z.discriminatedUnion('role', [
   z.strictObject({ role: z.literal('parameter-field'), offset: z.int().min(0), type: fieldType }),
   z.strictObject({ role: z.literal('parameter-block') }),
   z.strictObject({ role: z.literal('shared-base'), symbol: z.string().optional() }),
+  z.strictObject({ role: z.literal('variable-address'), symbol: z.string() }),
   z.strictObject({ role: z.literal('operand'), phase: phaseNumber, operand: operandName }),
   z.strictObject({ role: z.literal('instance') }),
   z.strictObject({ role: z.literal('live-ins') }),
@@ -49,6 +50,11 @@ export function parameterBlock(): ArgumentRole {
 /** The 32-bit offset of a shared array. The name is needed only if the kernel has several. */
 export function sharedBase(symbol?: string): ArgumentRole {
   return { role: 'shared-base', symbol };
+}
+
+/** The address of a `.global` or `.const` variable of the module, which the host may have filled. */
+export function variableAddress(symbol: string): ArgumentRole {
+  return { role: 'variable-address', symbol };
 }
 
 /** A phase's final D fragments as words, by row tile, then column tile, then register. */

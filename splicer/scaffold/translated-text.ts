@@ -30,7 +30,7 @@ export interface TranslatedPort {
   /** Entries that were asked for and are left out, each with the reason. */
   readonly leftOut: ReadonlyMap<string, string>;
   readonly inputs: InputsText;
-  readonly blockWidth: number | undefined;
+  readonly blockWidth: number | 'any' | undefined;
   readonly largestBlock: number;
   /** Whether the translation is kept as a source file, to be tuned. */
   readonly hasSource: boolean;
@@ -66,7 +66,7 @@ function cutLines(
 function roleLines(kernel: PtxKernel): string[] {
   const roles = Object.entries(translatedRoles(kernel).arguments).map(([name, role]) => {
     const maker = role.role.replace(/-(\w)/, (_, letter: string) => letter.toUpperCase());
-    const symbol = role.role === 'shared-base' && role.symbol ? quote(role.symbol) : '';
+    const symbol = 'symbol' in role && role.symbol ? quote(role.symbol) : '';
     return `        ${name}: ${maker}(${symbol}),`;
   });
   return ['      arguments: {', ...roles, '      },', '      results: { out: liveOuts() },'];
@@ -88,8 +88,10 @@ function kernelLines({ kernels, leftOut, hasSource, inputs }: TranslatedPort): s
 }
 
 function nativeLines({ hasSource, blockWidth, kernels, range }: TranslatedPort): string[] {
-  if (!hasSource)
-    return [`  native: { translate: true${blockWidth ? `, blockWidth: ${blockWidth}` : ''} },`];
+  if (!hasSource) {
+    const width = blockWidth === 'any' ? quote(blockWidth) : blockWidth;
+    return [`  native: { translate: true${width ? `, blockWidth: ${width}` : ''} },`];
+  }
   const hasPhases = range
     ? phasesIn(range.region).length > 0
     : kernels.every(({ phases }) => phases.length > 0);
@@ -114,9 +116,14 @@ export function translatedRecipeText(port: TranslatedPort): string {
     ...(range ? cutLines(port, range.region, range.byPhases) : kernelLines(port)),
     ...inputs.lines,
   ];
-  const roles = ['instance', 'liveIns', 'liveOuts', 'parameterBlock', 'sharedBase'].filter((role) =>
-    fields.some((line) => line.includes(`: ${role}(`)),
-  );
+  const roles = [
+    'instance',
+    'liveIns',
+    'liveOuts',
+    'parameterBlock',
+    'sharedBase',
+    'variableAddress',
+  ].filter((role) => fields.some((line) => line.includes(`: ${role}(`)));
   const imports = ['defineRecipe', ...roles, ...inputs.imports].sort();
   const entry = kernels.length === 1 ? [`const entry = ${quote(kernels[0].entry.name)};`, ''] : [];
   const lines = [

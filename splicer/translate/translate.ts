@@ -4,6 +4,7 @@
  */
 import type { Cut } from '../cut/cut.js';
 import { contains } from '../cut/region.js';
+import { findVariableWrite } from '../override/unshared-variables.js';
 import type { Frame, TranslationJob } from './frame.js';
 import { CutFrame } from './frames/cut.js';
 import { KernelFrame } from './frames/kernel.js';
@@ -17,6 +18,7 @@ import { rollRepeats } from './passes/roll.js';
 import { schedule } from './passes/schedule.js';
 import { shareOperands } from './passes/share-operands.js';
 import { findUniformity } from './passes/uniformity.js';
+import { refusal } from './refusal.js';
 import { toSsa } from './ssa/to-ssa.js';
 
 /** The passes, in order. */
@@ -56,6 +58,11 @@ function sourceFile(definitions: readonly string[][]): string {
 
 /** @param callees The functions of cuts, if the PTX is spliced already. */
 export function translateKernel(job: TranslationJob, callees?: readonly string[]): string {
+  const write = findVariableWrite(job.kernel.entry);
+  if (write) {
+    const cause = `it writes ${write.variable.name}, and an override shares no variable with its module`;
+    throw refusal(job.kernel.module, write.instruction, cause);
+  }
   return sourceFile([translateFunction(job, new KernelFrame(job, callees))]);
 }
 

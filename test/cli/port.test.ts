@@ -84,6 +84,46 @@ describe('splice port', () => {
     },
   );
 
+  it.each(['m32n8k16', 'm8n32k16'])('compares the phase of a wmma of %s', async (shape) => {
+    const [a, b, d] = ['a', 'b', 'd'].map(
+      (name) => `{${Array.from({ length: 8 }, (_, index) => `%${name}${index}`).join(', ')}}`,
+    );
+    const { port } = project(`.version 8.0 .target sm_80 .address_size 64
+      .visible .entry k(.param .u64 from, .param .u64 to) {
+      .reg .b64 %in, %out; .reg .b32 %a<8>, %b<8>; .reg .f32 %d<8>;
+      ld.param.u64 %in, [from]; ld.param.u64 %out, [to];
+      wmma.load.a.sync.aligned.row.${shape}.global.f16 ${a}, [%in];
+      wmma.load.b.sync.aligned.row.${shape}.global.f16 ${b}, [%in+1024];
+      wmma.load.c.sync.aligned.row.${shape}.global.f32 ${d}, [%out];
+      wmma.mma.sync.aligned.row.row.${shape}.f32.f32 ${d}, ${a}, ${b}, ${d};
+      wmma.store.d.sync.aligned.col.${shape}.global.f32 [%out+1024], ${d};
+      ret;
+      }`);
+    expect((await port('--no-derive')).stdout).toMatch(/bit-exact.*: 1 of 1 phase/);
+  });
+
+  it('widens phases to the loop that they leave, and passes the range its table', async () => {
+    const product = `mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%d0, %d1}, {%a0, %a1}, {%b}, {%d0, %d1};`;
+    const { port, read } = project(`.version 8.0 .target sm_80 .address_size 64
+      .const .b32 table = 0x3c003800;
+      .visible .entry k(.param .u64 from, .param .u64 to) {
+      .reg .b64 %in, %out; .reg .b32 %t, %i, %a<2>, %b, %d<2>; .reg .pred %more;
+      ld.param.u64 %in, [from]; ld.param.u64 %out, [to]; mov.u32 %t, %tid.x;
+      mad.wide.u32 %in, %t, 16, %in; mad.wide.u32 %out, %t, 8, %out;
+      ld.global.v4.b32 {%a0, %a1, %d0, %d1}, [%in]; mov.u32 %i, 0;
+      again:
+      ld.const.b32 %b, [table];
+      ${product}
+      add.u32 %i, %i, 1; setp.lt.u32 %more, %i, 2; @%more bra again;
+      ${product}
+      st.global.v2.b32 [%out], {%d0, %d1};
+      ret;
+      }`);
+    const { stdout } = await port('--phase', '1-2', '--emit-source', '--no-derive');
+    expect(stdout).toMatch(/bit-exact.*: 2 of 2 phases/);
+    expect(read('recipe.ts')).toContain("variable0: variableAddress('table')");
+  });
+
   it('names the wmma numerics for f32 accumulators', async () => {
     const { port, read } = project(`.version 8.0 .target sm_80 .address_size 64
       .visible .entry k(.param .u64 from, .param .u64 to) {

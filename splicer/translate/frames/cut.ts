@@ -74,13 +74,16 @@ export class CutFrame implements Frame {
     return build.input(input('reinterpret_cast<uint64_t>(parameters)', U64, 'agree'), 'parameters');
   }
 
-  /** A table with an initialiser can be copied. Any other variable must be the kernel's own. */
+  /** Only a constant table that a function declares for itself can be copied. */
   addressOf(build: Builder, variable: Variable): Value | undefined {
     const passed = this.cut.binding.arguments.find(
       ({ source }) => source.kind === 'address' && source.variable === variable,
     );
-    if (passed) return sharedAddress(build, passed.name, variable);
-    return variable.initializer ? this.tables.addressOf(build, variable) : undefined;
+    const { space, initializer } = variable;
+    if (!passed)
+      return initializer && space === 'const' ? this.tables.addressOf(build, variable) : undefined;
+    if (space === 'shared') return sharedAddress(build, passed.name, variable);
+    return build.input(input(`reinterpret_cast<uint64_t>(${passed.name})`, U64, 'agree'), space);
   }
 
   externalFunction(): undefined {

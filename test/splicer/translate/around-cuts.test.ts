@@ -48,3 +48,46 @@ it('counts a doubt about ZLUDA around the cuts only if that code is translated',
   expect(await gapsWith()).toMatchObject([{ code: 'model-in-doubt', location: { line: 17 } }]);
   expect(await gapsWith('none')).toEqual([]);
 });
+
+async function checkedWith(statements: string, declaration = '') {
+  const project = (await tripleProject()).afterCut(statements);
+  project.edit('kernel.ptx', '64\n\n', `64\n${declaration}\n`);
+  return (await project.apply('check', { zluda: undefined })).report;
+}
+
+it('does not count a module as checked that has its own copy of what the host fills', async () => {
+  const { check } = await checkedWith(
+    'ld.const.f32 %x, [bias]; add.rn.f32 %y, %y, %x;',
+    '.const .f32 bias;',
+  );
+  expect(check).toMatchObject({
+    verdict: 'bit-exact',
+    moduleChecked: false,
+    moduleGaps: [{ code: 'unshared-variables' }],
+  });
+});
+
+it('does not count a module as checked whose translated code no input reached', async () => {
+  const { check } = await checkedWith(`{ .reg .pred %p; .reg .b32 %h;
+    mov.b32 %h, %x; and.b32 %h, %h, 6; setp.eq.u32 %p, %h, 1; @%p neg.f32 %y, %y; }`);
+  expect(check).toMatchObject({
+    verdict: 'bit-exact',
+    moduleChecked: false,
+    moduleGaps: [{ code: 'condition-one-way', location: { line: 18 } }],
+  });
+});
+
+it('builds no module for a kernel that writes a variable, and passes its cuts', async () => {
+  const { build, check } = await checkedWith('red.global.add.u32 [done], 1;', '.global .u32 done;');
+  expect(build!.moduleRefusal!.message).toContain('it writes done');
+  expect(check!.verdict).toBe('bit-exact');
+});
+
+it('does not pass a cut that ignores a variable which is zero only in the check', async () => {
+  const project = await tripleProject();
+  const bias = '{ .reg .b32 %b; ld.const.b32 %b, [bias]; xor.b32 %y, %y, %b; }';
+  project.edit('kernel.ptx', '0f40400000;', `0f40400000; ${bias}`);
+  project.edit('kernel.ptx', '64\n\n', '64\n.const .b32 bias;\n');
+  const { check } = (await project.apply('check', { zluda: 'none', derive: false })).report;
+  expect(check).toMatchObject({ verdict: 'inconclusive', gaps: [{ code: 'unshared-variables' }] });
+});
