@@ -135,9 +135,9 @@ export interface CheckReport {
   readonly derived?: readonly DerivedReport[];
   /** Under `wmma`, for a kernel that ZLUDA computes otherwise: how far its results lie from these. */
   readonly zludaDistance?: ZludaDistanceReport;
-  /** Whether module.hsaco was a side of every run, and has no gaps. Absent if none was built. */
+  /** Whether module.hsaco was a side of every run. Absent if none was built. */
   readonly moduleChecked?: boolean;
-  /** What went unchecked in the module.hsaco around a port's cuts, but outside them. */
+  /** What went unchecked in the module.hsaco around a port's cuts, but outside them. It cannot be packaged. */
   readonly moduleGaps?: readonly Diagnostic[];
   /** Absent on a card, for a variant, and under other numerics than `zluda`. */
   readonly zludaBuild?: ZludaBuildReport;

@@ -49,8 +49,10 @@ function describeLaunching({ prep, blockDepth, gridWidth, posts }: LaunchWords):
 }
 
 function describeRun({ moduleChecked, moduleGaps }: CheckReport): string {
-  if (moduleGaps)
-    return `NOT fit to package, with ${counted(moduleGaps.length, 'gap')} outside the cuts`;
-  if (moduleChecked) return 'run whole, with identical buffers';
+  const identical = 'run whole, with identical buffers';
+  if (moduleChecked && !moduleGaps) return identical;
+  if (moduleChecked && moduleGaps) {
+    return `${identical}, but cannot be packaged: ${counted(moduleGaps.length, 'gap')} outside the cuts`;
+  }
   return "NOT run, which needs a run to the end, every image's texels, and the reference's arithmetic outside the cuts";
 }

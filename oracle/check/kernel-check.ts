@@ -209,7 +209,7 @@ export class KernelCheck {
       derived: (derived ?? failedDerived ?? this.derivedReports.at(0)) && this.derivedReports,
       zludaDistance: this.hasFailed ? undefined : this.zludaDistance.report(),
       runs: reports,
-      moduleChecked: hasModule ? this.ranModule() && !moduleGaps : undefined,
+      moduleChecked: hasModule ? this.ranModule() : undefined,
       moduleGaps,
       zludaBuild: this.zludaSide.report(),
       shard: this.shard?.report(sequences, this.options),

@@ -33,7 +33,7 @@ export interface WholeSearch {
   readonly derived: Derived;
 }
 
-/** They leave the verdict on the cuts alone, but keep the module from counting as checked. */
+/** They leave the verdict on the cuts alone, but keep the module from being packaged. */
 export function gapsOfModule(
   { plan, module }: KernelSides,
   whole: WholeSearch | undefined,

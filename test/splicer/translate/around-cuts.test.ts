@@ -55,24 +55,22 @@ async function checkedWith(statements: string, declaration = '') {
   return (await project.apply('check', { zluda: undefined })).report;
 }
 
-it('does not count a module as checked that has its own copy of what the host fills', async () => {
+it('finds a gap in a module that has its own copy of what the host fills', async () => {
   const { check } = await checkedWith(
     'ld.const.f32 %x, [bias]; add.rn.f32 %y, %y, %x;',
     '.const .f32 bias;',
   );
   expect(check).toMatchObject({
     verdict: 'bit-exact',
-    moduleChecked: false,
     moduleGaps: [{ code: 'unshared-variables' }],
   });
 });
 
-it('does not count a module as checked whose translated code no input reached', async () => {
+it('finds a gap in a module whose translated code no input reached', async () => {
   const { check } = await checkedWith(`{ .reg .pred %p; .reg .b32 %h;
     mov.b32 %h, %x; and.b32 %h, %h, 6; setp.eq.u32 %p, %h, 1; @%p neg.f32 %y, %y; }`);
   expect(check).toMatchObject({
     verdict: 'bit-exact',
-    moduleChecked: false,
     moduleGaps: [{ code: 'condition-one-way', location: { line: 18 } }],
   });
 });
