@@ -125,7 +125,7 @@ export function computePlan(kernel: PtxKernel, recipe: Recipe, cuts: readonly Cu
 }
 
 /** ZLUDA compiles what stays in the PTX alike with and without the port. A callee may be native. */
-export function nativeDoubts(
+function nativeDoubts(
   { module, entry }: PtxKernel,
   ranges: readonly NativeRange[],
   recipe: Recipe,

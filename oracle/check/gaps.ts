@@ -90,7 +90,7 @@ export function gapsOfRuns(
 
 /** These hold only as long as the reference is splice's model of ZLUDA. */
 export function gapsOfModel(
-  { plan, profile, target, isTranslatedAround }: KernelSides,
+  { plan, profile, target, module }: KernelSides,
   runs: readonly RunReport[],
 ): Gap[] {
   // `wmma` defines the modes of the original, and an override sets its own.
@@ -98,7 +98,7 @@ export function gapsOfModel(
   const assumed = plan.modeAssumptions.map((message) => gap('mode-assumed', message));
   if (profile.name !== 'zluda' || plan.recipe.variant) return assumed;
   const remedy = 'Check with a ZLUDA compiler, whose build of the original then decides';
-  const inPort = plan.doubts.filter(({ isAround }) => !isAround || isTranslatedAround);
+  const inPort = plan.doubts.filter(({ isAround }) => !isAround || module?.route === 'translated');
   const doubts = inPort.filter(holdsOn(target)).map(({ message, line }) => ({
     ...gap('model-in-doubt', message, remedy),
     location: { file: plan.source.file, line },

@@ -199,7 +199,7 @@ export class KernelCheck {
   observations(sequences: readonly Sequence[], hasModule: boolean): Observations {
     const { venue, reports, derived, dumps, samples, failedDerived } = this;
     const { partial, gaps } = this.leftOut(sequences);
-    const ofModule = gapsOfModule(this.kernel, this.wholeSearch, reports);
+    const ofModule = gapsOfModule(this.kernel, this.wholeSearch);
     const moduleGaps = ofModule.gaps.length > 0 ? ofModule.gaps : undefined;
     const check = {
       numerics: venue.numerics(),
@@ -218,10 +218,10 @@ export class KernelCheck {
     return { check, dumps, samples, executed: this.executedCode(), baseline, failedDerived };
   }
 
-  private noteDerived(outcome: DerivedOutcome): void {
+  private noteDerived(kernel: KernelSides, outcome: DerivedOutcome): void {
     if ('result' in outcome) {
       this.failedDerived = outcome.input;
-      this.record(outcome.input, outcome.result, outcome.report);
+      this.record(kernel, outcome.input, outcome.result, outcome.report);
     } else this.derivedReports.push(outcome);
   }
 
@@ -229,14 +229,18 @@ export class KernelCheck {
   private async checkDerivedWithoutPtx(): Promise<void> {
     const { kernel, venue, options, given } = this;
     for await (const input of inputsWithoutPtx(kernel, venue, given[0], options)) {
-      this.noteDerived(await this.runDerived(input, venue));
+      this.noteDerived(kernel, await this.runDerived(kernel, input, venue));
       if (this.hasFailed) return;
     }
     this.lacksDerived = this.derivedReports.length === 0;
   }
 
   /** Of a launch that passes, only a few words are kept. */
-  private async runDerived(kernel: KernelSides, input: Input & DerivedRun, venue: Venue): Promise<DerivedOutcome> {
+  private async runDerived(
+    kernel: KernelSides,
+    input: Input & DerivedRun,
+    venue: Venue,
+  ): Promise<DerivedOutcome> {
     const sides = sidesThatCanRun(kernel, input);
     const runs = new KernelRuns(kernel, venue, { ...this.options, onProgress: undefined });
     const result = await runs.run(input, sides);

@@ -26,8 +26,6 @@ export interface KernelSides {
   readonly outline: NativeOutline;
   /** The reference is first. The tapped build follows it, if any stage is compared. */
   readonly sides: readonly Side[];
-  /** Whether splice, and not ZLUDA, compiles the PTX around the cuts. */
-  readonly isTranslatedAround?: boolean;
   /** Of the module.hsaco that ships, if one was built. */
   readonly module?: ModuleReport;
 }
@@ -97,6 +95,5 @@ export async function buildSides(
     withTaps(),
     port.shippedSides(profile),
   ]);
-  const isTranslatedAround = shipment.module?.report.route === 'translated';
-  return { ...kernel, sides: [...kernel.sides, ...shipped], isTranslatedAround, module: shipment.module?.report };
+  return { ...kernel, sides: [...kernel.sides, ...shipped], module: shipment.module?.report };
 }

@@ -90,6 +90,7 @@ describe('refuses, and leaves the previous folder whole:', () => {
     ['budget-broken', () => checked({ costs: { problems: [PROBLEM] } })],
     ['no-module', () => checked({ build: {} })],
     ['module-not-checked', () => checked({ check: { ...PASSED, moduleChecked: false } })],
+    ['module-not-checked', () => checked({ check: { ...PASSED, moduleGaps: [PROBLEM] } })],
     ['stale-module', replaced],
     ['conflicting-builds', () => checked({}, 'different')],
     ['bad-report', () => checked({ entry: '../k' })],
