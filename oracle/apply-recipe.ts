@@ -39,7 +39,10 @@ export interface RecipeOptions
   readonly backend?: Backend;
   /** Also checks and counts the translated port, as a baseline. */
   readonly againstTranslation?: boolean;
-  /** The folder that the caller will write to. The last run's counts are read from it. */
+  /**
+   * The folder that the caller will write to. The last run's counts are read from it. Without it, a
+   * check translates no module around cuts.
+   */
   readonly out?: string;
   readonly onPlans?: (plans: readonly SplicePlan[]) => void;
   readonly onTarget?: (report: TargetReport) => void;
@@ -113,7 +116,7 @@ async function planRecipe(
 async function buildAll(planned: Planned, options: RecipeOptions): Promise<TargetOutcome[]> {
   options.onProgress?.('building');
   const outcomes: TargetOutcome[] = [];
-  for (const { target, building } of startBuilds(planned, options, (port) => port.ship())) {
+  for (const { target, building } of startBuilds(planned, options, true, (port) => port.ship())) {
     for (const { port, built } of await building) {
       const outcome = outcomeOf(port.plan, target, built);
       options.onTarget?.(outcome.report);
@@ -142,7 +145,9 @@ async function checkAll(
     : undefined;
 
   // 2. Later targets are built while the first one runs.
-  const builds = startBuilds(planned, options, (port, target) => buildSides(port, target, options));
+  const builds = startBuilds(planned, options, options.out !== undefined, (port, target) =>
+    buildSides(port, target, options),
+  );
   const outcomes: TargetOutcome[] = [];
   for (const { target, building } of builds) {
     options.onProgress?.(`${target.name}: building`);
@@ -223,11 +228,12 @@ function checkRequest({ targets, plans }: Planned, options: RecipeOptions): void
 function startBuilds<T>(
   { targets, plans }: Planned,
   { zluda }: RecipeOptions,
+  keepsModule: boolean,
   build: (port: Port, target: Target) => Promise<T>,
 ): { target: Target; building: Promise<{ port: Port; built: T }[]> }[] {
   const buildTarget = async (target: Target): Promise<{ port: Port; built: T }[]> => {
     const results = [];
-    for (const port of makePorts(plans, target, zluda)) {
+    for (const port of makePorts(plans, target, zluda, keepsModule)) {
       results.push({ port, built: await build(port, target) });
     }
     return results;

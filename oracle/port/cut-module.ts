@@ -16,8 +16,10 @@ import { inOriginalLines } from '../check/findings.js';
 
 export type ModuleMaker = ZludaCompiler | 'translator' | 'none';
 
-export function moduleMaker(zluda: string | undefined): ModuleMaker {
-  return isZludaTurnedOff(zluda) ? 'none' : (findZludaCompiler(zluda) ?? 'translator');
+/** @param isKept Translating a module and checking it doubles a check, so it is left out if nobody gets it. */
+export function moduleMaker(zluda: string | undefined, isKept: boolean): ModuleMaker {
+  if (isZludaTurnedOff(zluda)) return 'none';
+  return findZludaCompiler(zluda) ?? (isKept ? 'translator' : 'none');
 }
 
 /** Cuts can be checked, and built by ZLUDA, even if the translator refuses the code around them. */

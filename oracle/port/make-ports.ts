@@ -11,12 +11,17 @@ import type { Port } from './port.js';
  *
  * @param zluda A ZLUDA compiler, its folder, or `none`. The default is SPLICE_ZLUDA, then PATH.
  */
-export function makePorts(plans: readonly SplicePlan[], target: Target, zluda?: string): Port[] {
+export function makePorts(
+  plans: readonly SplicePlan[],
+  target: Target,
+  zluda?: string,
+  keepsModule = true,
+): Port[] {
   const overrides = new OverrideBuilder(target);
   return plans.map((plan) => {
     const settings = plan.recipe.override;
     return settings
       ? new OverridePort(plan, target, settings, overrides)
-      : new CutPort(plan, target, moduleMaker(zluda));
+      : new CutPort(plan, target, moduleMaker(zluda, keepsModule));
   });
 }

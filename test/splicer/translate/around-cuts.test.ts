@@ -13,6 +13,7 @@ vi.mock('../../../splicer/zluda/find-compiler.js', async (original) => ({
 it('builds and runs a module around cuts in a loop, without a ZLUDA compiler', async () => {
   const recipe = await findRecipe(packagePath('test', 'fixtures', 'looped', 'recipe.ts'));
   const { targets } = await applyRecipe(recipe, 'check', {
+    out: 'unwritten',
     targets: ['gfx1201'],
     jobs: 1,
     derive: false,
@@ -34,6 +35,13 @@ it('still checks the cuts if the code around them is refused, and says at which 
   expect(report.build!.bitcode).toMatch(/^native-/);
 });
 
+it('builds none for a check whose results are not written', async () => {
+  const { report } = await (
+    await tripleProject()
+  ).apply('check', { zluda: undefined, derive: false });
+  expect(report).toMatchObject({ build: { module: undefined }, check: { verdict: 'bit-exact' } });
+});
+
 it('builds none when told so', async () => {
   const { report } = await (await tripleProject()).apply('build', { zluda: 'none' });
   expect(report.build).toMatchObject({ module: undefined, moduleRefusal: undefined });
@@ -44,7 +52,7 @@ it('counts a doubt about ZLUDA around the cuts only if that code is translated',
     '{ .reg .f32 q; .reg .b16 h; mov.b32 q, %laneid; div.approx.f32 q, q, q; cvt.rn.f16.f32 h, q; }',
   );
   const gapsWith = async (zluda?: string) =>
-    (await project.apply('check', { zluda, derive: false })).report.check!.gaps;
+    (await project.apply('check', { zluda, derive: false, out: 'unwritten' })).report.check!.gaps;
   expect(await gapsWith()).toMatchObject([{ code: 'model-in-doubt', location: { line: 17 } }]);
   expect(await gapsWith('none')).toEqual([]);
 });
@@ -52,7 +60,7 @@ it('counts a doubt about ZLUDA around the cuts only if that code is translated',
 async function checkedWith(statements: string, declaration = '') {
   const project = (await tripleProject()).afterCut(statements);
   project.edit('kernel.ptx', '64\n\n', `64\n${declaration}\n`);
-  return (await project.apply('check', { zluda: undefined })).report;
+  return (await project.apply('check', { zluda: undefined, out: 'unwritten' })).report;
 }
 
 it('finds a gap in a module that has its own copy of what the host fills', async () => {
