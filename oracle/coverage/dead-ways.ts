@@ -11,6 +11,7 @@ import {
 import { Dominators } from '../../ptx/analysis/dominators.js';
 import { valueFlowOf, type ValueFlow } from '../../ptx/analysis/value-flow.js';
 import type { Instruction, PtxFunction, Register } from '../../ptx/syntax/ast.js';
+import { LARGEST_SIGNED, leastIndex } from './index-bounds.js';
 import { Obligation, type Obligations } from './obligations.js';
 
 const INTEGER_COMPARISON = /^setp\.(\w\w)\.([bsu])(16|32|64)$/;
@@ -45,23 +46,45 @@ export class DeadWays {
 
   /** The ways that the instruction's guard cannot go, whatever the inputs. */
   of(instruction: Instruction): Obligations {
-    const test = this.testOf(instruction);
+    return this.deadAmong(instruction, instruction.guard, [
+      Obligation.guardTrue,
+      Obligation.guardFalse,
+    ]);
+  }
+
+  /** The same for the choice of a `selp`. */
+  ofSelect(instruction: Instruction): Obligations {
+    const chooser = instruction.opcode === 'selp' ? instruction.operands.at(3) : undefined;
+    if (chooser?.kind !== 'register') return 0;
+    return this.deadAmong(instruction, chooser, [
+      Obligation.selectsFirst,
+      Obligation.selectsSecond,
+    ]);
+  }
+
+  private deadAmong(
+    instruction: Instruction,
+    predicate: Instruction['guard'],
+    [ifTrue, ifFalse]: readonly Obligations[],
+  ): Obligations {
+    const test = this.testOf(instruction, predicate);
     if (!test) return 0;
     const { register, bits } = test;
     const known = this.passedTests(this.flow.blockOf(instruction.index), register);
-    const largest = largestResult(this.values.writersOf(register)[0], bits);
+    const [writer] = this.values.writersOf(register);
+    const index = leastIndex(writer, (each, reader) => this.onlyWriter(each, reader));
+    const least = index ?? 0n;
+    const largest = index === undefined ? largestResult(writer, bits) : LARGEST_SIGNED;
 
     // Outcomes change only next to a constant, or where the sign does.
-    const edges = [0n, 1n << BigInt(bits - 1), largest, test.constant];
+    const edges = [least, 1n << BigInt(bits - 1), largest, test.constant];
     const possible = [...edges, ...known.map(({ constant }) => constant)]
       .flatMap((edge) => [edge - 1n, edge, edge + 1n])
       .map((value) => BigInt.asUintN(bits, value))
-      .filter((value) => value <= largest && known.every(({ holds }) => holds(value)));
+      .filter((value) => value >= least && value <= largest)
+      .filter((value) => known.every(({ holds }) => holds(value)));
     const outcomes = new Set(possible.map(test.holds));
-    return (
-      (outcomes.has(true) ? 0 : Obligation.guardTrue) |
-      (outcomes.has(false) ? 0 : Obligation.guardFalse)
-    );
+    return (outcomes.has(true) ? 0 : ifTrue) | (outcomes.has(false) ? 0 : ifFalse);
   }
 
   /** What the branches on every path to this block have found out about the register. */
@@ -71,7 +94,7 @@ export class DeadWays {
       const branch = this.flow.lastStatementOf(above);
       const isOneOfTwo = at.predecessors.length === 1 && above.successors.length === 2;
       if (!isOneOfTwo || branch.kind !== 'instruction' || branch.opcode !== 'bra') continue;
-      const test = this.testOf(branch);
+      const test = this.testOf(branch, branch.guard);
       if (test?.register !== register) continue;
       const wasTaken = at.first !== branch.index + 1;
       passed.push({ ...test, holds: (value) => test.holds(value) === wasTaken });
@@ -79,8 +102,7 @@ export class DeadWays {
     return passed;
   }
 
-  private testOf(guarded: Instruction): Test | undefined {
-    const { guard } = guarded;
+  private testOf(guarded: Instruction, guard: Instruction['guard']): Test | undefined {
     const comparison = guard && this.onlyWriter(guard.register, guarded);
     const parts = comparison && INTEGER_COMPARISON.exec(comparison.mnemonic);
     if (!parts || !(parts[1] in RELATIONS)) return undefined;

@@ -160,6 +160,13 @@ class Walk {
     return targets.filter((at) => at < this.flow.exit).map((at) => this.flow.blockOf(at));
   }
 
+  /** None for a select that has gone the only way that it can. */
+  private openSelects(instruction: Instruction, { obligations, met }: Site): Obligations {
+    const ways = obligations & SELECT_WAYS;
+    const missing = ways & ~met;
+    return missing !== 0 && this.covered.deadWays.ofSelect(instruction) === missing ? 0 : ways;
+  }
+
   private conditionsOf(instruction: Instruction): Condition[] {
     const site = this.sites.get(instruction);
     if (!site) return [];
@@ -169,7 +176,7 @@ class Walk {
     const isExempt = guardsFault || this.isExhausted(instruction);
     const choices = [
       { operand: isExempt ? undefined : instruction.guard, ways: GUARD_WAYS },
-      { operand: instruction.operands.at(3), ways: site.obligations & SELECT_WAYS },
+      { operand: instruction.operands.at(3), ways: this.openSelects(instruction, site) },
     ];
     return choices.flatMap(({ operand, ways }) => {
       const origins = operand && ways ? site.origins.influencesOn(operand) : 0n;

@@ -75,6 +75,18 @@ it.each([
   expect(await smallPort({ ...DOUBLING, ptx }).check()).toMatchObject({ status: 0, gaps: [] });
 });
 
+it.each([
+  [5, 0],
+  [14, 2],
+])('a block index shifted by %i leaves %i tests of its overflow open', async (shift, open) => {
+  const ptx = `{ .reg .b32 %first, %end; .reg .pred %fits; mov.u32 %first, %ctaid.x;
+    mad.lo.s32 %end, %first, ${1 << shift}, 32; setp.gt.s32 %fits, %end, 0;
+    selp.b32 %in, %in, 0, %fits;
+    @!%fits ret; } ${DOUBLING.ptx}`;
+  const { gaps } = await smallPort({ ...DOUBLING, ptx }).check();
+  expect(gaps.filter(({ code }) => code === 'condition-one-way')).toHaveLength(open);
+});
+
 it('code that only a block of another size runs is a gap', async () => {
   const ptx = `setp.le.u32 %test, %width, 512; @%test bra $usual; neg.f32 %in, %in; $usual: ${DOUBLING.ptx}`;
   expect((await smallPort({ ...DOUBLING, ptx }).check()).gaps).toMatchObject([
