@@ -34,6 +34,8 @@ describe('a correct port with two cuts, one of them in a loop', () => {
       project.read(`out/${target}/dumps/${side}/1.bin`);
     expect(dump('gfx1201', 'native').equals(dump('gfx1201', 'reference'))).toBe(true);
 
+    // Otherwise the report would hold the last run's counts too.
+    fs.rmSync(path.join(project.cwd, 'out'), { recursive: true });
     const serial = await project.check(...args);
     expect(serial.stdout).toBe(stdout);
   });

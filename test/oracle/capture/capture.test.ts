@@ -188,8 +188,8 @@ describe.skipIf(process.platform !== 'linux')('splice capture, on a fake driver'
       spliceInProcess(['port', ...args, ...inputs, '--target', 'gfx1201'], { cwd });
     expect(await port('range', '--lines', '21-22')).toMatchObject({ status: 0 });
     expect(await port('whole')).toMatchObject({
-      status: 1,
-      stdout: expect.stringContaining('fills bias and threads_run, which an override cannot see'),
+      status: 3,
+      stderr: expect.stringContaining('threads_run'),
     });
   });
 
