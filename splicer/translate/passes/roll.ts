@@ -74,7 +74,9 @@ function roll(build: Builder, values: readonly Value[], repeat: Repeat): RolledL
     return remembered(carried, `${initial.id} ${offset} ${element}`, () => {
       const next = element === undefined ? last[offset] : build.element(last[offset], element);
       return {
-        variable: Object.assign(build.make(phi(next.type), []), { label: `carried_${next.label ?? 'part'}` }),
+        variable: Object.assign(build.make(phi(next.type), []), {
+          label: `carried_${next.label ?? 'part'}`,
+        }),
         initial,
         next,
       };
