@@ -25,6 +25,7 @@ import {
   type FlushRule,
 } from './flushing.js';
 import { followResult, narrowedProductsOf, narrows } from './fused-products.js';
+import { isIdentity } from './identities.js';
 import { isStrictModule } from './strict-mode.js';
 
 export interface Doubt {
@@ -91,30 +92,6 @@ const unknownMode: Rule = (instruction, fn, { mixed }) => {
   return 'runs in whichever denormal mode was set last, as the kernel asks for both';
 };
 
-const ONES: Readonly<Record<string, bigint>> = {
-  f32: 0x3f80_0000n,
-  f16: 0x3c00n,
-  f16x2: 0x3c00_3c00n,
-};
-const SIGNS: Readonly<Record<string, bigint>> = {
-  f32: 0x8000_0000n,
-  f16: 0x8000n,
-  f16x2: 0x8000_8000n,
-};
-
-/** Whether LLVM makes a copy or a change of sign of it, which then flushes nothing. */
-function isIdentity({ opcode, form: { types }, operands }: Instruction, fn: PtxFunction): boolean {
-  const [type] = types;
-  if (!(type in ONES)) return false;
-  const [left, right] = operands.slice(1, 3).map((operand) => literalBitsOf(fn, operand));
-  const isOne = (bits?: bigint): boolean =>
-    bits !== undefined && (bits & ~SIGNS[type]) === ONES[type];
-  if (opcode === 'mul') return isOne(left) || isOne(right);
-  if (opcode === 'div') return isOne(right);
-  if (opcode === 'add') return left === SIGNS[type] || right === SIGNS[type];
-  return opcode === 'sub' && (right === 0n || left === SIGNS[type]);
-}
-
 const droppedFlush: Rule = (instruction, fn, { flushes, isStrict }) => {
   const { form, operands } = instruction;
   if (!demandsOf(instruction)[actingClassOf(form.types[0] ?? '')]) return undefined;
@@ -128,7 +105,7 @@ const droppedFlush: Rule = (instruction, fn, { flushes, isStrict }) => {
     ({ form: reader }) => demandsOf({ form: reader }).f32 && flushes(reader, 'f32'),
   );
   if ((isFlushedLater && !hasSubnormal) || isStrict()) return undefined;
-  return 'has a constant with which LLVM may simplify it, and so not flush';
+  return 'has operands with which LLVM may simplify it, and so not flush';
 };
 
 /** emulator/zluda/approximations.ts folds these where their last operand is sure to be constant. */

@@ -55,7 +55,7 @@ function endsInProduct({ form: { name, types, flushes, saturation } }: Instructi
   return name === 'multiplyFloat' || name === 'fma' || isApproximate;
 }
 
-function changesSign({ form: { name } }: Instruction): boolean {
+export function changesSign({ form: { name } }: Instruction): boolean {
   return name === 'negateFloat' || name === 'absFloat';
 }
 

@@ -13,6 +13,7 @@ import {
 
 const THREADS = 64;
 const DEEPEST = 3;
+const VOTE = 'vote.sync.any.pred %q, %q, -1;';
 const REGISTERS = Object.entries(POOLS).flatMap(([pool, count]) =>
   Array.from({ length: count }, (_, index) => `%${pool}${index}`),
 );
@@ -77,7 +78,7 @@ class KernelWriter {
       `setp.gt.u32 %q, %count, ${random.integer(1, 3)};`,
       'setp.lt.u32 %q, %thread, 32;',
     ];
-    const voted = `${byData} vote.sync.any.pred %q, %q, -1;`;
+    const voted = `${byData} ${VOTE}`;
     const isUniform = isWhole && random.integer(0, 1) === 1;
     return { lines: [random.pick(isUniform ? [...uniform, voted] : [byData, byLane])], isUniform };
   }
@@ -103,13 +104,15 @@ class KernelWriter {
     const [label, round] = [`L${this.labels++}`, `%round${depth}`];
     const breaking = random.integer(0, 2) === 0 ? this.test(isWhole) : undefined;
     const isUniform = isWhole && (breaking?.isUniform ?? true) && random.integer(0, 3) > 0;
+    // Lanes that leave the loop at different times cannot vote in it.
+    const breakTest = breaking?.lines.map((line) => (isUniform ? line : line.replace(VOTE, '')));
     // The pointer moves on with each round, and back afterwards.
     return [
       isUniform ? `mov.u32 ${round}, %count;` : `and.b32 ${round}, %lane, 3;`,
       `${label}:`,
       ...this.sequence(depth + 1, isUniform),
-      ...(breaking
-        ? [...breaking.lines, `@%q bra ${label}_end;`, ...this.sequence(depth + 1, isUniform)]
+      ...(breakTest
+        ? [...breakTest, `@%q bra ${label}_end;`, ...this.sequence(depth + 1, isUniform)]
         : []),
       'add.s64 %fragments, %fragments, 16;',
       `sub.s32 ${round}, ${round}, 1; setp.gt.s32 %q, ${round}, 0; @%q bra ${label};`,

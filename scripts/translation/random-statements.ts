@@ -54,7 +54,8 @@ const arithmetic = twins(
   'mov.b32 =C, 0',
   'mov.b32 =C, C',
   'fma.rn.f32 =F, F, 0f3f000000, 0f3e800000',
-  'min.ftz.f32 =F, F, F',
+  // Of two equal sources, the `zluda` numerics would be in doubt.
+  'and.b32 %t, F, -2; min.ftz.f32 =F, F, %t',
   'mov.b32 {%low, %high}, C; cvt.f32.f16 =F, %high',
   'cvt.rn.f16x2.f32 %t, F, F; and.b32 =A, %t, SMALL',
   'cvt.rn.satfinite.e4m3x2.f16x2 %low, C; cvt.rn.satfinite.e4m3x2.f16x2 %high, C; mov.b32 %t, {%low, %high}; and.b32 =A, %t, SMALL',
