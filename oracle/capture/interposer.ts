@@ -1,6 +1,6 @@
-import { readInput } from '../../support/files.js';
-import { runCached } from '../../support/llvm-cache.js';
+import { runLlvm } from '../../support/llvm.js';
 import { packagePath } from '../../support/package-root.js';
+import { withTemporaryFolder } from '../../support/temporary-folder.js';
 
 const COMPILER_FLAGS = [
   '--no-default-config',
@@ -8,11 +8,11 @@ const COMPILER_FLAGS = [
   ...['-ffreestanding', '-nostdinc', '-fno-exceptions', '-fno-stack-protector'],
 ];
 
-/** The shared library that a captured program preloads. */
-export async function buildInterposer(): Promise<Uint8Array> {
-  const input = readInput(packagePath('oracle', 'capture', 'interposer.cpp'));
-  const object = await runCached('clang', [...COMPILER_FLAGS, '-c', '-', '-o', '-'], { input });
-  const files = { 'interposer.o': object.stdout };
-  const library = await runCached('ld.lld', ['-shared', 'interposer.o', '-o', '-'], { files });
-  return library.stdout;
+/** The shared library that a captured program preloads. It is not cached, as others may write there. */
+export function buildInterposer(): Promise<Uint8Array> {
+  const source = packagePath('oracle', 'capture', 'interposer.cpp');
+  return withTemporaryFolder(async (cwd) => {
+    await runLlvm('clang', [...COMPILER_FLAGS, '-c', source, '-o', 'interposer.o'], { cwd });
+    return runLlvm('ld.lld', ['-shared', 'interposer.o', '-o', '-'], { cwd });
+  });
 }
