@@ -103,6 +103,21 @@ describe('float routines equal the scalar definitions', () => {
         expect(check(name as WarpRoutineName, scalar)).toBe(!modeMatters);
       }
     }
+
+    // Scaling by a power of two takes a shortcut, which one other lane must end.
+    const tie = f32.encode(1 + 2 ** -11);
+    const otherLanes = [
+      [tie, 0x3f800000, 0],
+      [tie, 0x3f800000, 1],
+      [0x3f800fff, 0x3f800001, 0],
+    ];
+    for (const [lane, sources] of otherLanes.entries()) {
+      a.words.set(a.words.map(() => random.pick([...ties, ...specials])));
+      b.words.set(b.words.map(() => random.pick([0, 0x00800000, 0x3f800000, 0x47800000])));
+      c.words.fill(1 << 31);
+      sources.forEach((word, index) => ([a, b, c][index].words[15 * lane] = word));
+      expect(check('fmaToLowHalves', scalars.fmaToLowHalves)).toBe(true);
+    }
   });
 
   it.each(floatOperations(f32))('%s on f32', (name, scalar) => {

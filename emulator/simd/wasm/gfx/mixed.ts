@@ -89,18 +89,33 @@ function mayBeTie(sums: v128): v128 {
   return narrowPairKeepingNans(first, second);
 }
 
-function halvesQuickly(a: usize, b: usize, c: usize): v128 {
+/** Whether every lane only multiplies by a power of two, which rounds nothing that an f16 holds. */
+function onlyScales(a: usize, b: usize, c: usize): bool {
+  let ofA = i32x4.splat(0);
+  let ofB = ofA;
+  let ofC = ofA;
+  /* unroll 8 */ for (let at = 0; at < REGISTER_BYTES; at += 16) {
+    ofA = v128.or(ofA, v128.load(a + at));
+    ofB = v128.or(ofB, v128.load(b + at));
+    ofC = v128.or(ofC, v128.load(c + at));
+  }
+  const hasPower = !v128.any_true(i32x4.shl(ofA, 9)) || !v128.any_true(i32x4.shl(ofB, 9));
+  return hasPower && !v128.any_true(magnitude(ofC));
+}
+
+function halvesQuickly(isExact: bool, a: usize, b: usize, c: usize): v128 {
   const first = f32x4.relaxed_madd(v128.load(a), v128.load(b), v128.load(c));
   const second = f32x4.relaxed_madd(v128.load(a, 16), v128.load(b, 16), v128.load(c, 16));
   const nans = v128.or(isNan(first), isNan(second));
-  const needsCare = v128.or(nans, v128.or(mayBeTie(first), mayBeTie(second)));
+  const needsCare = isExact ? nans : v128.or(nans, v128.or(mayBeTie(first), mayBeTie(second)));
   return v128.any_true(needsCare) ? halvesCarefully(a, b, c) : narrowToF16Pair(first, second);
 }
 
 /** The other half of each word of `d` stays. */
 function toHalves(isHigh: bool, d: usize, a: usize, b: usize, c: usize): bool {
+  const isExact = onlyScales(a, b, c);
   /* unroll 4 */ for (let at = 0; at < REGISTER_BYTES; at += 32) {
-    const both = halvesQuickly(a + at, b + at, c + at);
+    const both = halvesQuickly(isExact, a + at, b + at, c + at);
     const oldFirst = v128.load(d + at);
     const oldSecond = v128.load(d + at, 16);
     v128.store(d + at, isHigh ? lowerHalves(oldFirst, both) : joinHalves(both, oldFirst));
