@@ -8,7 +8,7 @@ import { quickestOfEach, timeSplice, type FinishedCommand } from './processes.js
 
 const CHECK = ['--recipe', 'swin-enc5', '--target', 'gfx1100', '--zluda', 'none'];
 const NATIVE_SOURCE = 'native-kernels/swin/enc5.hip';
-const NEEDED_TO_RUN = ['package.json', 'dist', 'native-kernels', 'corpus/modules'];
+const NEEDED_TO_RUN = ['package.json', 'dist', 'native-kernels', 'corpus/modules', 'emulator'];
 
 interface Checks {
   readonly again: () => Promise<FinishedCommand>;

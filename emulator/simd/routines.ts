@@ -22,6 +22,7 @@ interface MatrixRoutines {
   startDisturbance(seed: number, specialBelow: number, rescaledBelow: number): void;
   stopDisturbance(): void;
   takePlainSumCount(): number;
+  useHostSteps(): number;
 }
 
 interface FusingRoutines {
@@ -259,8 +260,16 @@ const machine = {
 if (process.versions.node.startsWith('20.'))
   v8.setFlagsFromString('--experimental-wasm-relaxed-simd');
 
+/** Filled in by host/load.ts, before the module is told to call it. */
+export const hostCalls = { runChain: (): void => undefined };
+const hostSteps = { runHostChain: () => hostCalls.runChain() };
+
 const module = new WebAssembly.Module(fs.readFileSync(packagePath('dist', 'simd.wasm')));
-const instance = new WebAssembly.Instance(module, { env: { memory: heapMemory }, machine });
+const instance = new WebAssembly.Instance(module, {
+  env: { memory: heapMemory },
+  machine,
+  'host-steps': hostSteps,
+});
 
 /** What wasm/index.ts exports. */
 export const simd = instance.exports as unknown as SimdRoutines;

@@ -67,3 +67,18 @@ export enum ProductField {
   flushesResult,
   count,
 }
+
+/** What host/radeon-steps.cpp is told of a product. Places are byte offsets into the heap. */
+export enum ChainField {
+  ownPlace,
+  across,
+  down,
+  sums,
+  orders,
+  step,
+  stepLength,
+  length,
+  lines,
+  linesPerOrder,
+  count,
+}

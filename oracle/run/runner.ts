@@ -1,5 +1,6 @@
 import os from 'node:os';
 import { setImmediate } from 'node:timers/promises';
+import { buildHostSteps, useHostSteps, type HostSteps } from '../../emulator/simd/host/load.js';
 import { inBackground } from '../../support/promises.js';
 import { mergeResults } from './merge.js';
 import { OtherThreads, TASKS_PER_THREAD } from './other-threads.js';
@@ -12,6 +13,9 @@ const MAX_DEFAULT_JOBS = 8;
 
 /** Of the first side. On less, a thread would spend more on starting and warming up than it saves. */
 const INSTRUCTIONS_WORTH_THREAD = 1_200_000;
+
+/** Of a kernel with matrix products. Compiling the steps takes about as long as a third of these. */
+const INSTRUCTIONS_WORTH_HOST_STEPS = 1_200_000;
 
 export type BlockProgress = (done: number, total: number) => void;
 
@@ -26,6 +30,7 @@ export class Runner implements RunsRequests {
   private readonly others = new OtherThreads();
   /** By program: what the first block of its first launch executed. */
   private readonly blockInstructions = new Map<string, number>();
+  private hostSteps: HostSteps | undefined;
 
   /** @param jobs Without it, the more work there is, the more cores are taken. */
   constructor(private readonly jobs?: number) {}
@@ -42,16 +47,19 @@ export class Runner implements RunsRequests {
       runBlocks(request, range, () => onProgress?.(Atomics.add(blocksDone, 0, 1) + 1, total));
     const whole = { first: 0, end: total };
     const parts = total === 1 ? 1 : Math.min(this.jobs ?? this.threadsToRun(request), total);
+    await Promise.all([this.others.startUpTo(parts - 1), this.prepareHostSteps(request)]);
     if (parts === 1) return runHere(whole);
 
-    await this.others.startUpTo(parts - 1);
+    const { hostSteps } = this;
     const boundary = (part: number): number => Math.ceil((part * total) / parts);
     const [own, ...rest] = Array.from({ length: parts }, (_, part) => ({
       first: boundary(part),
       end: boundary(part + 1),
     }));
     const elsewhere = inBackground(
-      rest.map((range, thread) => this.others.hand(thread, { request, range, blocksDone })),
+      rest.map((range, thread) =>
+        this.others.hand(thread, { request, range, blocksDone, hostSteps }),
+      ),
     );
     const merged = mergeResults([runHere(own), ...(await Promise.all(elsewhere))]);
     if (merged) return merged;
@@ -72,7 +80,11 @@ export class Runner implements RunsRequests {
     const all = ({ blocks }: RunRequest): BlockRange => ({ first: 0, end: blocks.length });
     const elsewhere = Array.from({ length: others * TASKS_PER_THREAD }, (_, task) => ({
       run: (request: RunRequest) =>
-        this.others.hand(task % others, { request, range: all(request) }),
+        this.others.hand(task % others, {
+          request,
+          range: all(request),
+          hostSteps: this.hostSteps,
+        }),
     }));
     const here: RunsRequests = {
       run: async (request) => {
@@ -89,12 +101,25 @@ export class Runner implements RunsRequests {
   }
 
   private threadsToRun(request: RunRequest): number {
+    const forAllThreads = (threadsFor(Infinity) - 1) * INSTRUCTIONS_WORTH_THREAD;
+    return threadsFor(this.instructionsAhead(request, forAllThreads));
+  }
+
+  private async prepareHostSteps(request: RunRequest): Promise<void> {
+    if (this.hostSteps || !request.sides[0].multiplies) return;
+    const enough = INSTRUCTIONS_WORTH_HOST_STEPS;
+    if (this.instructionsAhead(request, enough) < enough) return;
+    this.hostSteps = await buildHostSteps();
+    if (this.hostSteps) await useHostSteps(this.hostSteps);
+  }
+
+  /** Of the first side, roughly. Beyond `enough` the caller needs no better estimate. */
+  private instructionsAhead(request: RunRequest, enough: number): number {
     const { sides, launch, blocks } = request;
     const [side] = sides;
-    const threadsWith = (perBlock: number): number =>
-      threadsFor(perBlock * (blocks.length + this.laterBlocks));
-    const guess = threadsWith((side.statementCount ?? 0) * warpsPerBlock(launch));
-    if (guess === threadsFor(Infinity)) return guess;
+    const allBlocks = blocks.length + this.laterBlocks;
+    const guess = (side.statementCount ?? 0) * warpsPerBlock(launch) * allBlocks;
+    if (guess >= enough || blocks.length === 1) return guess;
 
     // Only a run shows how long the loops are.
     const trial = (): RunResult =>
@@ -102,7 +127,7 @@ export class Runner implements RunsRequests {
     const { key } = side.program;
     const perBlock = this.blockInstructions.get(key) ?? trial().sides.at(0)?.instructions ?? 0;
     this.blockInstructions.set(key, perBlock);
-    return Math.max(guess, threadsWith(perBlock));
+    return Math.max(guess, perBlock * allBlocks);
   }
 }
 

@@ -1,3 +1,4 @@
+import { useHostSteps, type HostSteps } from '../../emulator/simd/host/load.js';
 import type { ProgramSpec } from './program-spec.js';
 import type { BlockRange, RunRequest, RunResult, Side } from './request.js';
 import { runBlocks } from './run-blocks.js';
@@ -12,13 +13,16 @@ export interface WorkerTask<SideType = Side> {
   readonly range: BlockRange;
   /** One word that all threads share. */
   readonly blocksDone?: Int32Array;
+  readonly hostSteps: HostSteps | undefined;
 }
 
 let latestSides: readonly Side[] = [];
 
-export default function work({ request, range, blocksDone }: WorkerTask<SentSide>): RunResult {
+export default async function work(task: WorkerTask<SentSide>): Promise<RunResult> {
+  const { request, range, blocksDone, hostSteps } = task;
   const sides = request.sides.map((side) => ({ ...side, program: specOf(side.program) }));
   latestSides = sides;
+  if (hostSteps) await useHostSteps(hostSteps);
   return runBlocks({ ...request, sides }, range, () => blocksDone && Atomics.add(blocksDone, 0, 1));
 }
 

@@ -2,6 +2,7 @@
 import { ElementCode, LINE_BYTES, ProductField, StepCode } from '../../tile-codes';
 import { gfx11Step } from './gfx11-step';
 import { gfx12Fp8Step, gfx12Step } from './gfx12-steps';
+import { hasHostSteps, hostChain } from './host-steps';
 import { field, pointerIn } from '../records';
 import { ACROSS, DOWN, SUMS } from './tiles';
 
@@ -44,7 +45,8 @@ function chain(step: StepCode, running: ElementCode, record: usize, lines: i32):
 /** For sums in f32. */
 export function radeonChain(record: usize, lines: i32): void {
   const step = field(record, ProductField.step);
-  if (step === StepCode.gfx11) gfx11Chain(record, lines);
+  if (hasHostSteps) hostChain(record, lines);
+  else if (step === StepCode.gfx11) gfx11Chain(record, lines);
   else if (step === StepCode.gfx12Pair) gfx12PairChain(record, lines);
   else if (step === StepCode.gfx12TwoPairs) gfx12TwoPairChain(record, lines);
   else gfx12Fp8Chain(record, lines);

@@ -1,0 +1,56 @@
+/**
+ * WebAssembly's vectors have 128 bits, and most CPUs' are two or four times as wide. For a long run
+ * the matrix steps are therefore compiled for this CPU. That is done anew in each process, so no
+ * machine code ever comes from the cache, which others may have written.
+ */
+import path from 'node:path';
+import type { LibraryHandle } from 'koffi';
+import { runLlvm } from '../../../support/llvm.js';
+import { packagePath } from '../../../support/package-root.js';
+import { withTemporaryFolder } from '../../../support/temporary-folder.js';
+import { heapU8 } from '../heap.js';
+import { hostCalls, simd } from '../routines.js';
+
+const COMPILER_FLAGS = [
+  '--no-default-config',
+  ...['-x', 'c++', '-std=c++20', '-O2', '-fno-unroll-loops', '-fPIC'],
+  ...['-march=native', '-mprefer-vector-width=512', '-ffp-contract=off', '-fno-strict-aliasing'],
+  ...['-ffreestanding', '-nostdinc', '-fno-exceptions', '-fno-stack-protector'],
+];
+
+/** The code's address, which holds in every thread of the process. */
+export type HostSteps = bigint;
+
+let building: Promise<HostSteps | undefined> | undefined;
+/** The code stays in memory for as long as something refers to its library. */
+let library: LibraryHandle | undefined;
+let isInUse = false;
+
+/** Undefined where this CPU, system or LLVM cannot have them. WebAssembly gives the same results. */
+export function buildHostSteps(): Promise<HostSteps | undefined> {
+  if (process.platform !== 'linux' || process.arch !== 'x64') return Promise.resolve(undefined);
+  return (building ??= withTemporaryFolder(buildIn).catch(() => undefined));
+}
+
+async function buildIn(cwd: string): Promise<HostSteps> {
+  const source = packagePath('emulator', 'simd', 'host', 'radeon-steps.cpp');
+  const [{ default: koffi }] = await Promise.all([
+    import('koffi'),
+    runLlvm('clang', [...COMPILER_FLAGS, '-c', source, '-o', 'steps.o'], { cwd }),
+  ]);
+  await runLlvm('ld.lld', ['-shared', '--no-undefined', 'steps.o', '-o', 'steps.so'], { cwd });
+  library = koffi.load(path.join(cwd, 'steps.so'));
+  return koffi.address(library.symbol('runChain'));
+}
+
+/** From now on this thread's matrix products use them. */
+export async function useHostSteps(address: HostSteps): Promise<void> {
+  if (isInUse) return;
+  const { default: koffi } = await import('koffi');
+  const runChain = koffi.decode(address, koffi.proto('void', ['void *'])) as (
+    chain: bigint,
+  ) => void;
+  const chain = koffi.address(heapU8) + BigInt(simd.useHostSteps());
+  hostCalls.runChain = () => runChain(chain);
+  isInUse = true;
+}
