@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { setImmediate } from 'node:timers/promises';
-import { buildHostSteps, useHostSteps, type HostSteps } from '../../emulator/simd/host/load.js';
+import { buildHostSteps, type HostSteps } from '../../emulator/simd/host/load.js';
 import { inBackground } from '../../support/promises.js';
 import { mergeResults } from './merge.js';
 import { OtherThreads, TASKS_PER_THREAD } from './other-threads.js';
@@ -110,7 +110,6 @@ export class Runner implements RunsRequests {
     const enough = INSTRUCTIONS_WORTH_HOST_STEPS;
     if (this.instructionsAhead(request, enough) < enough) return;
     this.hostSteps = await buildHostSteps();
-    if (this.hostSteps) await useHostSteps(this.hostSteps);
   }
 
   /** Of the first side, roughly. Beyond `enough` the caller needs no better estimate. */

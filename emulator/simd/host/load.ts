@@ -3,8 +3,8 @@
  * the matrix steps are therefore compiled for this CPU. That is done anew in each process, so no
  * machine code ever comes from the cache, which others may have written.
  */
+import fs from 'node:fs';
 import path from 'node:path';
-import type { LibraryHandle } from 'koffi';
 import { runLlvm } from '../../../support/llvm.js';
 import { packagePath } from '../../../support/package-root.js';
 import { withTemporaryFolder } from '../../../support/temporary-folder.js';
@@ -18,12 +18,10 @@ const COMPILER_FLAGS = [
   ...['-ffreestanding', '-nostdinc', '-fno-exceptions', '-fno-stack-protector'],
 ];
 
-/** The code's address, which holds in every thread of the process. */
-export type HostSteps = bigint;
+/** The path of their library, which any thread of this process can open. */
+export type HostSteps = string;
 
 let building: Promise<HostSteps | undefined> | undefined;
-/** The code stays in memory for as long as something refers to its library. */
-let library: LibraryHandle | undefined;
 let isInUse = false;
 
 /** Undefined where this CPU, system or LLVM cannot have them. WebAssembly gives the same results. */
@@ -34,22 +32,19 @@ export function buildHostSteps(): Promise<HostSteps | undefined> {
 
 async function buildIn(cwd: string): Promise<HostSteps> {
   const source = packagePath('emulator', 'simd', 'host', 'radeon-steps.cpp');
-  const [{ default: koffi }] = await Promise.all([
-    import('koffi'),
-    runLlvm('clang', [...COMPILER_FLAGS, '-c', source, '-o', 'steps.o'], { cwd }),
-  ]);
+  await runLlvm('clang', [...COMPILER_FLAGS, '-c', source, '-o', 'steps.o'], { cwd });
   await runLlvm('ld.lld', ['-shared', '--no-undefined', 'steps.o', '-o', 'steps.so'], { cwd });
-  library = koffi.load(path.join(cwd, 'steps.so'));
-  return koffi.address(library.symbol('runChain'));
+  // The open file outlives its folder.
+  const library = `/proc/self/fd/${fs.openSync(path.join(cwd, 'steps.so'), 'r')}`;
+  await useHostSteps(library);
+  return library;
 }
 
-/** From now on this thread's matrix products use them. */
-export async function useHostSteps(address: HostSteps): Promise<void> {
+/** From now on this thread's matrix products use them. The thread that built them already does. */
+export async function useHostSteps(library: HostSteps): Promise<void> {
   if (isInUse) return;
   const { default: koffi } = await import('koffi');
-  const runChain = koffi.decode(address, koffi.proto('void', ['void *'])) as (
-    chain: bigint,
-  ) => void;
+  const runChain = koffi.load(library).func('void runChain(void *)');
   const chain = koffi.address(heapU8) + BigInt(simd.useHostSteps());
   hostCalls.runChain = () => runChain(chain);
   isInUse = true;

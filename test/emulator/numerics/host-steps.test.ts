@@ -1,7 +1,7 @@
 // The tests of the SIMD matrix routines again, with the steps compiled for this CPU.
 import fs from 'node:fs';
 import { afterAll, beforeAll, describe, expect, vi } from 'vitest';
-import { buildHostSteps, useHostSteps } from '../../../emulator/simd/host/load.js';
+import { buildHostSteps } from '../../../emulator/simd/host/load.js';
 import { hostCalls } from '../../../emulator/simd/routines.js';
 
 const hasWideVectors =
@@ -9,7 +9,7 @@ const hasWideVectors =
 
 describe.runIf(hasWideVectors)("with the CPU's own steps", async () => {
   beforeAll(async () => {
-    await useHostSteps(await buildHostSteps());
+    await buildHostSteps();
     vi.spyOn(hostCalls, 'runChain');
   });
   afterAll(() => expect(hostCalls.runChain).toHaveBeenCalled());

@@ -28,7 +28,7 @@ function lineOf(text: string, from = firstLine) {
 describe('splice --recipe swin-enc5', () => {
   it('is bit-exact on all three targets, within its budgets', async () => {
     const out = temporaryProject();
-    const { status, stdout } = await splice(['--recipe', 'swin-enc5', '--jobs', '1', '--out', out]);
+    const { status, stdout } = await splice(['--recipe', 'swin-enc5', '--jobs', '2', '--out', out]);
     expect(status).toBe(0);
     expect(stdout).toContain('the open stand-in');
     expect(stdout).toContain('6 budgets met');
