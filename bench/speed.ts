@@ -4,10 +4,11 @@ import path from 'node:path';
 import { Argument, Command } from 'commander';
 import { requireLlvm } from '../support/llvm.js';
 import { withTemporaryFolder } from '../support/temporary-folder.js';
-import { enc5Rows, growthRows } from './speed/checks.js';
+import { enc5Rows } from './speed/checks.js';
 import { enc5CountRows, pwinCountRows } from './speed/counts.js';
 import { editLoopRows } from './speed/edit-loop.js';
 import { packedF16Row, ptxGemmRow, wholeProcessRow, wmmaGemmRow } from './speed/emulators.js';
+import { frameRows } from './speed/frame.js';
 import { formatRow, TABLE_HEAD, type Benchmark, type Setting } from './speed/figures.js';
 
 const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
@@ -17,7 +18,7 @@ const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   process: wholeProcessRow,
   enc5: enc5Rows,
   'edit-loop': editLoopRows,
-  growth: growthRows,
+  frame: frameRows,
   'enc5-counts': enc5CountRows,
   'pwin-counts': pwinCountRows,
 };
@@ -26,7 +27,7 @@ const absolute = (file: string): string => path.resolve(file);
 
 const command = new Command('npm run bench --')
   .addArgument(new Argument('[rows...]', 'all by default').choices(Object.keys(BENCHMARKS)))
-  .option('--baseline <dir>', 'another checkout of splice, built, for edit-loop', absolute)
+  .option('--baseline <dir>', 'the last release, built, for edit-loop and frame', absolute)
   .option('--tinygrad <dir>', 'a checkout of tinygrad', absolute)
   .option('--ocelot <file>', "gpuocelot's shared library", absolute)
   .parse();

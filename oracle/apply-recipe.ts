@@ -9,7 +9,12 @@ import type { Backend } from './backends/backend.js';
 import { checkRadeonRequest, RadeonVenue } from './backends/radeon-venue.js';
 import { checkSequence } from './check/check-sequence.js';
 import { USUAL_DERIVED_BLOCKS } from './check/derived-inputs.js';
-import { neededKernels, sequencesOf, type InputOptions } from './check/inputs.js';
+import {
+  guessInstructions,
+  neededKernels,
+  sequencesOf,
+  type InputOptions,
+} from './check/inputs.js';
 import { KernelCheck, type Observations } from './check/kernel-check.js';
 import type { RunOptions } from './check/kernel-runs.js';
 import { buildSides, profileFor, type SideOptions } from './check/sides.js';
@@ -144,10 +149,12 @@ async function checkAll(
     ? await checkTranslation(translatedRecipe(planned.recipe, sequences), runner, options)
     : undefined;
 
-  // 2. Later targets are built while the first one runs.
+  // 2. The runner gets ready during the first target's build. Later ones are built while it runs.
   const builds = startBuilds(planned, options, options.out !== undefined, (port, target) =>
     buildSides(port, target, options),
   );
+  const multiplies = plans.some(({ phaseCount }) => phaseCount > 0);
+  await runner.expect(guessInstructions(sequences, runner.laterBlocks), multiplies);
   const outcomes: TargetOutcome[] = [];
   for (const { target, building } of builds) {
     options.onProgress?.(`${target.name}: building`);

@@ -7,15 +7,20 @@ export class Random {
   }
 
   uint32(): number {
+    return this.int32() >>> 0;
+  }
+
+  /** The same bits as `uint32`. The engine need not allocate a signed number, so hot loops gain. */
+  int32(): number {
     this.state = (this.state + 0x9e3779b9) | 0;
     let mixed = Math.imul(this.state ^ (this.state >>> 16), 0x21f0aaad);
     mixed = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
-    return (mixed ^ (mixed >>> 15)) >>> 0;
+    return mixed ^ (mixed >>> 15);
   }
 
   /** At least `low` and below `high`. */
   uniform(low = 0, high = 1): number {
-    return low + (high - low) * (this.uint32() / 2 ** 32);
+    return low + (high - low) * ((this.int32() >>> 0) / 2 ** 32);
   }
 
   /** From `low` to `high`, both included. */

@@ -1,16 +1,13 @@
 /** Whole checks of enc5, through the command line. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { volume } from '../../emulator/machine/launch.js';
-import { writeLaunchFolder } from '../../oracle/launch-folder/write.js';
 import { findRecipe } from '../../recipes/bundled.js';
-import { enc5Launch } from '../../recipes/swin-enc5/launch.js';
 import { preprocess } from '../../splicer/native/compile.js';
 import { planKernels } from '../../splicer/plan.js';
 import { kernelRecipes } from '../../splicer/recipe/kernel-recipes.js';
 import { llvmTool, requireLlvm } from '../../support/llvm.js';
 import { parseTarget } from '../../support/target.js';
-import { duration, figure, speedRow, type Benchmark, type Rival, type Setting } from './figures.js';
+import { figure, speedRow, type Benchmark, type Rival, type Setting } from './figures.js';
 import {
   quickestOfEach,
   timeProcess,
@@ -23,17 +20,12 @@ import {
 const RECIPE = 'swin-enc5';
 const TARGET = 'gfx1100';
 
-/** In tokens: 5 by 3 windows, and 15 by 10. */
-const SMALL_FIELD = { width: 40, height: 23 };
-const LARGE_FIELD = { width: 120, height: 79 };
-
 /** The folders of the cache that hold builds. */
 const BUILDS = ['llvm', 'listing'];
 
 interface CheckOptions {
   readonly args?: readonly string[];
   readonly cores?: number;
-  readonly firstCore?: number;
   /** What it finds in the cache. */
   readonly cached?: 'all' | 'builds';
 }
@@ -43,7 +35,7 @@ let filled: Promise<unknown> | undefined;
 /** Each check has a cache of its own, copied from a full one. Anything but a match fails it. */
 async function check(
   { folder }: Setting,
-  { args = [], cores = 1, firstCore, cached = 'builds' }: CheckOptions,
+  { args = [], cores = 1, cached = 'builds' }: CheckOptions,
 ): Promise<FinishedCommand> {
   const llvm = (await requireLlvm()).folder;
   const run = (
@@ -65,7 +57,7 @@ async function check(
     const isKept = cached === 'all' || BUILDS.includes(kind);
     if (isKept) fs.cpSync(path.join(full, kind), path.join(own, kind), { recursive: true });
   }
-  const finished = await run(own, ['--jobs', `${cores}`, ...args], { cores, firstCore });
+  const finished = await run(own, ['--jobs', `${cores}`, ...args], { cores });
   fs.rmSync(own, { recursive: true });
   return finished;
 }
@@ -100,50 +92,5 @@ export const enc5Rows: Benchmark = async (setting) => {
     },
     speedRow('That check with `--phase 1`', firstPhase.seconds, firstAs('all phases')),
     speedRow('That check with two workers', shared.seconds, firstAs('one')),
-  ];
-};
-
-function launchOf(
-  { folder }: Setting,
-  field: typeof SMALL_FIELD,
-): { readonly args: string[]; readonly blocks: number } {
-  const launch = enc5Launch({ seed: 1, data: 'gentle', ...field });
-  const written = path.join(folder, `field-${field.width}`);
-  writeLaunchFolder(written, launch);
-  return { args: ['--launch', written, '--no-derive'], blocks: volume(launch.grid) };
-}
-
-/** Two processes that share nothing show what the machine's second core is worth. */
-async function twoChecksAtOnce(setting: Setting, args: string[]): Promise<Finished> {
-  const both = await Promise.all([0, 1].map((firstCore) => check(setting, { args, firstCore })));
-  return both[0].seconds > both[1].seconds ? both[0] : both[1];
-}
-
-export const growthRows: Benchmark = async (setting) => {
-  const [few, many] = [SMALL_FIELD, LARGE_FIELD].map((field) => launchOf(setting, field));
-  const [small, large, shared, pair] = await quickestOfEach([
-    () => check(setting, { args: few.args }),
-    () => check(setting, { args: many.args }),
-    () => check(setting, { args: many.args, cores: 2 }),
-    () => twoChecksAtOnce(setting, many.args),
-  ]);
-  const growth = large.seconds / small.seconds;
-  const alone = { name: 'one', seconds: large.seconds };
-  const inTurn = { name: 'one after the other', seconds: 2 * large.seconds };
-  return [
-    {
-      work: `enc5 on one launch of ${many.blocks} blocks`,
-      ours: duration(large.seconds),
-      against: `${few.blocks} blocks, ${duration(small.seconds)}`,
-      ratio: `${figure(growth)}x the time`,
-    },
-    {
-      work: 'Peak memory of that check',
-      ours: `${figure(large.peakMegabytes)} MB`,
-      against: `${few.blocks} blocks, ${figure(small.peakMegabytes)} MB`,
-      ratio: `${figure(large.peakMegabytes / small.peakMegabytes)}x the memory`,
-    },
-    speedRow('That check with two workers', shared.seconds, alone),
-    speedRow('Two such checks at once, a core each', pair.seconds, inTurn),
   ];
 };

@@ -1,41 +1,21 @@
-/** The two checks that someone writing a port waits for, here and in another checkout. */
+/** The checks that someone writing a port waits for, here and in the last release. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { requireLlvm } from '../../support/llvm.js';
 import { packagePath } from '../../support/package-root.js';
+import { copyCheckout, launchArguments, type Checkout } from './checkouts.js';
 import { duration, figure, type Benchmark, type Row } from './figures.js';
-import { quickestOfEach, timeSplice, type FinishedCommand } from './processes.js';
+import { quickestOfEach, type FinishedCommand } from './processes.js';
 
-const CHECK = ['--recipe', 'swin-enc5', '--target', 'gfx1100', '--zluda', 'none'];
 const NATIVE_SOURCE = 'native-kernels/swin/enc5.hip';
-const NEEDED_TO_RUN = ['package.json', 'dist', 'native-kernels', 'corpus/modules', 'emulator'];
+const ONE_JOB = ['--jobs', '1'];
 
-interface Checks {
-  readonly again: () => Promise<FinishedCommand>;
-  readonly afterEdit: () => Promise<FinishedCommand>;
-}
+type Check = (checkout: Checkout, isBaseline: boolean) => Promise<FinishedCommand>;
 
-/** Works on a copy of a built checkout, since it edits the port, and fills a cache for it. */
-async function checksOf(original: string, scratch: string): Promise<Checks> {
-  const checkout = fs.mkdtempSync(path.join(scratch, 'checkout-'));
-  for (const name of NEEDED_TO_RUN) {
-    fs.cpSync(path.join(original, name), path.join(checkout, name), { recursive: true });
-  }
-  fs.symlinkSync(path.join(original, 'node_modules'), path.join(checkout, 'node_modules'));
-  const llvm = await requireLlvm();
-  const env = { SPLICE_CACHE: path.join(checkout, 'cache'), SPLICE_LLVM: llvm.folder };
-
-  const again = (): Promise<FinishedCommand> =>
-    timeSplice([...CHECK, '--jobs', '1'], { checkout, env });
-  const afterEdit = (): Promise<FinishedCommand> => {
-    // This moves every line, so no build can come from the cache.
-    const source = path.join(checkout, NATIVE_SOURCE);
-    fs.writeFileSync(source, `\n${fs.readFileSync(source, 'utf8')}`);
-    return timeSplice(CHECK, { checkout, env, cores: 2 });
-  };
-  await afterEdit();
-  await again();
-  return { again, afterEdit };
+function afterEdit(checkout: Checkout): Promise<FinishedCommand> {
+  // This moves every line, so no build can come from the cache.
+  const source = path.join(checkout.folder, NATIVE_SOURCE);
+  fs.writeFileSync(source, `\n${fs.readFileSync(source, 'utf8')}`);
+  return checkout.check([], { cores: 2 });
 }
 
 function describe({ seconds, cpuSeconds, peakMegabytes }: FinishedCommand): string {
@@ -55,20 +35,23 @@ function rowOf(work: string, [ours, baseline]: readonly FinishedCommand[]): Row 
 }
 
 export const editLoopRows: Benchmark = async ({ folder, baseline }) => {
-  const checkouts = [await checksOf(packagePath(), folder)];
-  if (baseline) checkouts.push(await checksOf(baseline, folder));
-  // Other work on the machine disturbs this less than it does wall time.
-  const cpuTime = ({ cpuSeconds }: FinishedCommand): number => cpuSeconds;
-  const repeated = await quickestOfEach(
-    checkouts.map(({ again }) => again),
-    cpuTime,
-  );
-  const edited = await quickestOfEach(
-    checkouts.map(({ afterEdit }) => afterEdit),
-    cpuTime,
-  );
+  const checkouts = [await copyCheckout(packagePath(), folder)];
+  if (baseline) checkouts.push(await copyCheckout(baseline, folder));
+  const measure = async (work: string, check: Check): Promise<Row> => {
+    const runs = checkouts.map((checkout, index) => () => check(checkout, index > 0));
+    for (const fillCache of runs) await fillCache();
+    // Other work on the machine disturbs CPU time less than it does wall time.
+    return rowOf(work, await quickestOfEach(runs, ({ cpuSeconds }) => cpuSeconds));
+  };
+  // As many blocks as the baseline's own check runs. It derives no launches, and has no such option.
+  const sameWork = [...ONE_JOB, ...launchArguments(folder, 6, 5)];
   return [
-    rowOf('The enc5 check on gfx1100, repeated, on one core', repeated),
-    rowOf('The same after an edit of its native source, on two cores', edited),
+    await measure('The enc5 check on gfx1100, repeated, on one core', (each) =>
+      each.check(ONE_JOB),
+    ),
+    await measure('The same on one launch of 30 blocks, and none derived', (each, isBaseline) =>
+      each.check(isBaseline ? sameWork : [...sameWork, '--no-derive']),
+    ),
+    await measure('The enc5 check after an edit of its native source, on two cores', afterEdit),
   ];
 };

@@ -73,7 +73,7 @@ type Rewrite = (value: number) => number;
 
 function floatRewrite(style: ValueStyle, type: FloatType, count: number, random: Random): Rewrite {
   const { minExponent, maxExponent, mantissaBits } = FLOAT_FORMATS[type];
-  const sign = (): number => (random.uint32() & 1 ? 1 : -1);
+  const sign = (): number => (random.int32() & 1 ? 1 : -1);
   const tiniest = minExponent - mantissaBits;
   const largest = largestOf(type);
   const finite = (value: number): number => Math.min(Math.max(value, -largest), largest);
@@ -213,7 +213,7 @@ function tabulated(edit: SpanEdit, random: Random): SpanEdit {
   edit(outcomes, 0, outcomes.length);
   return (bytes, start, end) => {
     for (let at = start; at < end; at++) {
-      const row = random.uint32() & (OUTCOMES_PER_BYTE - 1);
+      const row = random.int32() & (OUTCOMES_PER_BYTE - 1);
       bytes[at] = outcomes[256 * row + bytes[at]];
     }
   };

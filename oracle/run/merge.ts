@@ -42,8 +42,10 @@ function largestOf(...tables: (ReadonlyMap<string, number> | undefined)[]): Map<
 function readsEarlierWrites(earlier: SideResult, later: SideResult): boolean {
   return later.memory.some(({ flags }, region) => {
     const earlierFlags = earlier.memory[region].flags;
-    for (let index = 0; index < flags.length; index++) {
-      if (flags[index] & READ && earlierFlags[index] & WRITTEN) return true;
+    for (const [start, end] of touchedRanges(flags)) {
+      for (let index = start; index < end; index++) {
+        if (flags[index] & READ && earlierFlags[index] & WRITTEN) return true;
+      }
     }
     return false;
   });
@@ -96,9 +98,11 @@ function joinRecords(earlier: SideResult, later: SideResult): SideResult {
 }
 
 function overlay(into: Values, { bytes, flags }: Values): void {
-  for (let index = 0; index < bytes.length; index++) {
-    if (flags[index] & WRITTEN) into.bytes[index] = bytes[index];
-    if (flags[index] && into.flags[index]) into.flags[index] |= SEVERAL_BLOCKS;
-    into.flags[index] |= flags[index];
+  for (const [start, end] of touchedRanges(flags)) {
+    for (let index = start; index < end; index++) {
+      if (flags[index] & WRITTEN) into.bytes[index] = bytes[index];
+      if (flags[index] && into.flags[index]) into.flags[index] |= SEVERAL_BLOCKS;
+      into.flags[index] |= flags[index];
+    }
   }
 }

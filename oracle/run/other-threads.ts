@@ -16,6 +16,10 @@ export class OtherThreads {
   /** By thread, those of the programs in its latest task. A thread takes its tasks in order. */
   private readonly latestKeys: string[][] = [];
 
+  get count(): number {
+    return this.pools.length;
+  }
+
   /** A thread stays, and so keeps its decoded programs and compiled JavaScript. */
   async startUpTo(count: number): Promise<void> {
     if (count === 0) return;

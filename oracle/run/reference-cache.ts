@@ -39,7 +39,7 @@ export function cachedReference(
   const reader = RecordReader.open(file);
   return reader
     ? new CachedRun(reader, request.launch)
-    : new Recording(start(), file, request.launch);
+    : new Recording(start(), file, request.launch, blocks.length);
 }
 
 /** Takes all of the request but the other sides, so that no later field can be left out. */
@@ -58,6 +58,7 @@ class Recording implements BlockRunner {
     private readonly runner: SideRunner,
     private readonly file: string,
     private readonly launch: Launch,
+    private readonly blockCount: number,
   ) {}
 
   get instructions(): number {
@@ -68,7 +69,7 @@ class Recording implements BlockRunner {
     const { runner } = this;
     runner.runBlock(index);
     this.latest = runner.blockTaps();
-    if (this.blocksRun++ === 0 && runner.instructions >= MIN_INSTRUCTIONS_PER_BLOCK) {
+    if (this.blocksRun++ === 0 && this.isWorthKeeping()) {
       this.writer = new RecordWriter(this.file, MAX_ENTRY_BYTES);
     }
     if (this.writer) this.write(this.writer, this.latest);
@@ -99,6 +100,12 @@ class Recording implements BlockRunner {
   release(): void {
     this.writer?.abandon();
     this.runner.release();
+  }
+
+  /** Judged by the first block. */
+  private isWorthKeeping(): boolean {
+    const fits = (this.latest?.bytes.length ?? 0) * this.blockCount <= MAX_ENTRY_BYTES;
+    return fits && this.runner.instructions >= MIN_INSTRUCTIONS_PER_BLOCK;
   }
 
   private write(writer: RecordWriter, taps: Values | undefined): void {

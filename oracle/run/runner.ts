@@ -14,8 +14,8 @@ const MAX_DEFAULT_JOBS = 8;
 /** Of the first side. On less, a thread would spend more on starting and warming up than it saves. */
 const INSTRUCTIONS_WORTH_THREAD = 1_200_000;
 
-/** Of a kernel with matrix products. Compiling the steps takes about as long as a third of these. */
-const INSTRUCTIONS_WORTH_HOST_STEPS = 1_200_000;
+/** Of a kernel with matrix products. On fewer, compiling the steps would take more than it saves. */
+const INSTRUCTIONS_WORTH_HOST_STEPS = 700_000;
 
 export type BlockProgress = (done: number, total: number) => void;
 
@@ -38,6 +38,19 @@ export class Runner implements RunsRequests {
   /** Lets the threads that were asked for load while the caller is still planning and building. */
   startThreads(): Promise<void> {
     return this.others.startUpTo(Math.min(this.jobs ?? 1, os.availableParallelism()) - 1);
+  }
+
+  /**
+   * Starts what a run of this size will need, for a caller that has something else to wait for.
+   *
+   * @param instructions Of the first side, in all its launches.
+   */
+  async expect(instructions: number, multiplies: boolean): Promise<void> {
+    const wantsHostSteps = multiplies && instructions >= INSTRUCTIONS_WORTH_HOST_STEPS;
+    await Promise.all([
+      this.jobs === undefined && this.others.startUpTo(threadsFor(instructions) - 1),
+      wantsHostSteps && this.startHostSteps(),
+    ]);
   }
 
   async run(request: RunRequest, onProgress?: BlockProgress): Promise<RunResult> {
@@ -75,7 +88,8 @@ export class Runner implements RunsRequests {
    * @param instructions Of the first side, in all those launches.
    */
   async forWholeLaunches(instructions: number): Promise<RunsRequests[]> {
-    const others = (this.jobs ?? threadsFor(instructions)) - 1;
+    // A thread that is running already has nothing left to repay.
+    const others = Math.max((this.jobs ?? threadsFor(instructions)) - 1, this.others.count);
     await this.others.startUpTo(others);
     const all = ({ blocks }: RunRequest): BlockRange => ({ first: 0, end: blocks.length });
     const elsewhere = Array.from({ length: others * TASKS_PER_THREAD }, (_, task) => ({
@@ -108,7 +122,10 @@ export class Runner implements RunsRequests {
   private async prepareHostSteps(request: RunRequest): Promise<void> {
     if (this.hostSteps || !request.sides[0].multiplies) return;
     const enough = INSTRUCTIONS_WORTH_HOST_STEPS;
-    if (this.instructionsAhead(request, enough) < enough) return;
+    if (this.instructionsAhead(request, enough) >= enough) await this.startHostSteps();
+  }
+
+  private async startHostSteps(): Promise<void> {
     this.hostSteps = await buildHostSteps();
   }
 
