@@ -1,7 +1,7 @@
 /** Follows data from the loads of a function to its uses, and from its stores back to their makers. */
 import { accessesOf, destinationOf } from '../instruction/accesses.js';
 import type { FormName } from '../instruction/table.js';
-import type { Instruction, PtxFunction, Register } from '../syntax/ast.js';
+import type { Instruction, Operand, PtxFunction, Register } from '../syntax/ast.js';
 import { registersIn } from '../syntax/operands.js';
 import { typeBits } from '../syntax/types.js';
 import { valueFlowOf, type ValueFlow } from './value-flow.js';
@@ -24,10 +24,18 @@ const CARRIERS = new Set<FormName | undefined>([
 
 const UPPER_HALF = [16n, 0xffff0000n, -0x10000n];
 
+/** What becomes an address, or decides how often a loop goes round. */
+interface Steering {
+  readonly registers: Set<Register>;
+  /** Those whose results do. */
+  readonly instructions: Set<Instruction>;
+}
+
 export class DataFlow {
   private readonly values: ValueFlow;
   private readonly loadsByStore = new Map<Instruction, Set<Instruction>>();
   private readonly storesByLoad = new Map<Instruction, Set<Instruction>>();
+  private steering: Steering | undefined;
 
   constructor(fn: PtxFunction) {
     this.values = valueFlowOf(fn);
@@ -35,6 +43,8 @@ export class DataFlow {
 
   /** Notes that a load read what a store left in shared memory. Only a run can tell. */
   link(store: Instruction, load: Instruction): void {
+    if (this.loadsByStore.get(store)?.has(load)) return;
+    this.steering = undefined;
     this.loadsByStore.set(store, (this.loadsByStore.get(store) ?? new Set()).add(load));
     this.storesByLoad.set(load, (this.storesByLoad.get(load) ?? new Set()).add(store));
   }
@@ -57,13 +67,13 @@ export class DataFlow {
 
   /** Whether what `load` reads becomes an address, or decides how often a loop goes round. */
   steersAccesses(load: Instruction, registers = accessesOf(load).writes): boolean {
-    let steers = false;
-    this.followForward(load, registers, (user, position) => {
-      const readers = accessesOf(user).writes.flatMap((result) => this.values.readersOf(result));
-      steers ||= user.form.operands.at(position)?.role === 'address' || readers.some(jumpsBack);
-      return !steers;
-    });
-    return steers;
+    const steering = (this.steering ??= this.findSteering());
+    // An asynchronous copy is a load that writes no register.
+    const laterLoads = [...(this.loadsByStore.get(load) ?? [])];
+    return (
+      registers.some((register) => steering.registers.has(register)) ||
+      laterLoads.some((later) => steering.instructions.has(later))
+    );
   }
 
   /** The float types of the instructions that computed these values, which may be stores. */
@@ -78,6 +88,37 @@ export class DataFlow {
   /** Every instruction whose result reaches this one as data. */
   upstreamOf(instruction: Instruction): Set<Instruction> {
     return this.followBack([instruction], () => true);
+  }
+
+  /** One pass backwards serves all loads. Forwards, each would pass through most of a large kernel. */
+  private findSteering(): Steering {
+    const { values } = this;
+    const registers = new Set<Register>();
+    const instructions = new Set<Instruction>();
+    const addUses = (user: Instruction, operands: readonly Operand[]): void => {
+      const sources = operands.filter((operand) => operand !== destinationOf(user));
+      for (const { register } of sources.flatMap((operand) => registersIn(operand))) {
+        if (registers.has(register)) continue;
+        registers.add(register);
+        for (const writer of values.writersOf(register)) instructions.add(writer);
+      }
+    };
+    for (const user of values.instructions) {
+      const { operands, form } = user;
+      addUses(
+        user,
+        operands.filter((_, position) => form.operands.at(position)?.role === 'address'),
+      );
+      if (!jumpsBack(user)) continue;
+      for (const condition of accessesOf(user).reads) {
+        for (const test of values.writersOf(condition)) instructions.add(test);
+      }
+    }
+    for (const instruction of instructions) {
+      addUses(instruction, instruction.operands);
+      for (const store of this.storesByLoad.get(instruction) ?? []) instructions.add(store);
+    }
+    return { registers, instructions };
   }
 
   /** `visit` gets each use by the operand's position, and says whether to follow the user's result. */

@@ -81,3 +81,14 @@ it('follows data through shared memory only where a run has linked it', () => {
   flow.link(toShared, last('ld'));
   expect(flow.madeFloatTypes([last('st')])).toEqual(['f16']);
 });
+
+it('finds an index that passes through shared memory, once a run has linked it', () => {
+  const { entry, last } = entryWith(`ld.global.b32 %x, [%a]; st.shared.b32 [0], %x;
+    ld.shared.b32 %y, [0]; mad.wide.u32 %b, %y, 4, %a; red.global.add.u32 [%b], %n;`);
+  const flow = new DataFlow(entry);
+  const { instructions } = valueFlowOf(entry);
+  const index = instructions.find(({ mnemonic }) => mnemonic === 'ld.global.b32')!;
+  expect(flow.steersAccesses(index)).toBe(false);
+  flow.link(last('st'), last('ld'));
+  expect(flow.steersAccesses(index)).toBe(true);
+});
