@@ -1,5 +1,6 @@
 /** The derived launches of a kernel and the coverage that they reach, from the cache if it has them. */
 import { positionOf } from '../../emulator/machine/launch.js';
+import { isFp8 } from '../../emulator/numerics/matrix/elements.js';
 import { describeProfile, isRadeonProfile } from '../../emulator/numerics/profile.js';
 import { floatTypeOf, type FloatType } from '../../ptx/analysis/data-flow.js';
 import { Origin } from '../../ptx/analysis/origins.js';
@@ -43,6 +44,7 @@ export interface Derived {
 interface Searched extends Derived {
   /** Whether the rounding of a matrix product can decide a branch, guard or select. */
   readonly dependsOnTarget: boolean;
+  readonly multipliesFp8: boolean;
 }
 
 /** The one whose matrix products the emulator computes fastest. */
@@ -57,7 +59,10 @@ export function deriveLaunches(request: SearchRequest): Derived | undefined {
   const target = parseTarget(SEARCH_TARGET);
   const common = isRadeonProfile(profile) ? { ...profile, target } : profile;
   const shared = cachedSearch({ ...request, profile: common });
-  return shared && !shared.dependsOnTarget ? shared : cachedSearch(request);
+  // Two targets of one processor differ only in their products of FP8.
+  const isSameProcessor = isRadeonProfile(profile) && profile.target.processor === target.processor;
+  const isAlike = !shared?.dependsOnTarget || (isSameProcessor && !shared.multipliesFp8);
+  return shared && isAlike ? shared : cachedSearch(request);
 }
 
 function cachedSearch(request: SearchRequest): Searched | undefined {
@@ -84,8 +89,8 @@ function search(request: SearchRequest): Searched | undefined {
   const weight = ({ changes, disturbance }: Derivation): number =>
     disturbance ? Infinity : changes.length;
   const { functions } = trials.coverage;
-  const multiplies = functions.some(({ definition }) =>
-    valueFlowOf(definition).instructions.some(({ form }) => form.mma),
+  const products = functions.flatMap(({ definition }) =>
+    valueFlowOf(definition).instructions.flatMap(({ form }) => form.mma ?? []),
   );
   const { conditions, jumps } = requirementsOf(trials.coverage);
   const choices = [...conditions, ...jumps];
@@ -100,7 +105,8 @@ function search(request: SearchRequest): Searched | undefined {
     indexedParameterLine: findParameterUse(functions[0].definition).untracedLines.at(0),
     lacks: found.lacks,
     unrunValues: unrunValues(request, found),
-    dependsOnTarget: multiplies && choices.some(({ origins }) => origins & Origin.memory),
+    dependsOnTarget: products.length > 0 && choices.some(({ origins }) => origins & Origin.memory),
+    multipliesFp8: products.some(({ types }) => isFp8(types.a)),
   };
 }
 

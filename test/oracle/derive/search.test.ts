@@ -13,7 +13,7 @@ const COUNT = 128;
 const MODE = 'ld.param.u32 %mode, [mode];';
 const floats = (name: string, count = COUNT) => buffer(name, 'f32', count);
 
-function search(body: string, { limits = {}, maxInstructions, ...given } = {}) {
+function search(body: string, { limits = {}, maxInstructions, target = 'gfx1201', ...given } = {}) {
   const text = kernelWith(body);
   const module = parsePtx(text, 'map.ptx');
   const [entry] = module.functions;
@@ -32,7 +32,7 @@ function search(body: string, { limits = {}, maxInstructions, ...given } = {}) {
   })({ seed: 1, data: 'gentle', isStandIn: false });
   const derived = deriveLaunches({
     plan,
-    profile: { name: 'zluda', target: parseTarget('gfx1201') },
+    profile: { name: 'zluda', target: parseTarget(target) },
     launches: [{ launch, blocks: sampleBlocks(launch.grid) }],
     seed: 1,
     maxThreads: 64,
@@ -203,4 +203,14 @@ it('runs whole grids where a block waits for the one before it', () => {
   expect(lacks).toEqual([]);
   expect(launches.some(({ shape }) => shape.grid[0] > 2)).toBe(true);
   for (const { shape, blocks } of launches) expect(blocks).toEqual(sampleBlocks(shape.grid));
+});
+
+it.each([
+  ['m16n8k16.row.col.f16.f16.f16.f16', 'zluda on gfx1201'],
+  ['m16n8k32.row.col.f16.e4m3.e4m3.f16', 'zluda on gfx1201-fp8'],
+])('for gfx1201-fp8, searches a branch on a product of %s under %s', (form, numerics) => {
+  const body = `mov.b32 %other, 0;
+    mma.sync.aligned.${form} {%out, %other}, {%in, %in, %in, %in}, {%in, %in}, {%other, %other};
+    setp.lt.s32 %test, %other, 0; @%test bra $done;`;
+  expect(search(body, { target: 'gfx1201-fp8' }).coverage.numerics).toBe(numerics);
 });
