@@ -5,6 +5,7 @@ import v8 from 'node:v8';
 import envPaths from 'env-paths';
 import { markUsed, pruneAfterWriting } from './cache-folder.js';
 import { writeOutput } from './files.js';
+import { remembered } from './lazy.js';
 import { ownCodeFingerprint } from './own-code.js';
 
 export type Content = string | Uint8Array;
@@ -13,6 +14,9 @@ export type Content = string | Uint8Array;
 export const MAX_KIND_BYTES = 2 ** 28;
 
 const DIGEST_LENGTH = 64;
+
+/** By file. Targets are built side by side, and two of one processor often have the same code. */
+const inProgress = new Map<string, Promise<Uint8Array>>();
 
 export function cacheFolder(): string {
   return process.env.SPLICE_CACHE || envPaths('ptx-splice', { suffix: '' }).cache;
@@ -43,7 +47,11 @@ export async function cached(
   produce: () => Promise<Uint8Array>,
 ): Promise<Uint8Array> {
   const file = entryFile(kind, inputs);
-  return readEntry(file) ?? writeEntry(file, await produce());
+  const write = async (): Promise<Uint8Array> => writeEntry(file, await produce());
+  return (
+    readEntry(file) ??
+    remembered(inProgress, file, () => write().finally(() => inProgress.delete(file)))
+  );
 }
 
 /** The same for plain data that splice itself computes. Its own code is part of the key. */

@@ -28,3 +28,13 @@ it('removes its own entries that were used longest ago, once a folder is over th
   expect(cache.entries('kind')).toHaveLength(4);
   expect(cache.entries('kind')).toEqual(expect.arrayContaining([usedAgain, foreign, newer]));
 });
+
+it('makes an entry once for requests at the same time, and again after a failure', async () => {
+  ownCache();
+  const produce = vi.fn(async () => new Uint8Array([7]));
+  produce.mockRejectedValueOnce(new Error('failed'));
+  const twice = () => Promise.all([1, 2].map(() => cached('kind', ['shared'], produce)));
+  await expect(twice()).rejects.toThrow('failed');
+  expect((await twice()).map(([byte]) => byte)).toEqual([7, 7]);
+  expect(produce).toHaveBeenCalledTimes(2);
+});
