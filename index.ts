@@ -13,10 +13,12 @@ export type { ElementType } from './oracle/inputs/fills.js';
 export {
   buffer,
   inside,
+  records,
   scalar,
   seededLaunch,
   seededLaunches,
   type LaunchShape,
+  type RecordField,
 } from './oracle/inputs/seeded-launch.js';
 export type { TargetReport } from './oracle/report.js';
 export { build, check, cut } from './recipes/api.js';

@@ -20,12 +20,21 @@ interface Placed {
   readonly offset?: number;
 }
 
-export interface BufferParameter extends Placed {
-  readonly kind: 'buffer';
-  readonly name: string;
+/** Seeded elements of one type. */
+interface Elements {
   readonly type: ElementType;
   readonly count: number;
   readonly values?: ValueAt;
+}
+
+/** Its `count` is 1 by default. The index that `values` gets goes on from record to record. */
+export type RecordField = Omit<Elements, 'count'> & Partial<Pick<Elements, 'count'>>;
+
+export interface BufferParameter extends Placed, Elements {
+  readonly kind: 'buffer';
+  readonly name: string;
+  /** Set if its bytes are records. */
+  readonly fields?: readonly Elements[];
 }
 
 export interface ScalarParameter extends Placed {
@@ -66,6 +75,26 @@ export function buffer(
     throw new RangeError(`buffer ${name} cannot have ${count} elements; the limit is 1 GiB`);
   }
   return { kind: 'buffer', name, type, count, ...options };
+}
+
+/** A pointer to seeded records, whose fields follow each other without padding. Its elements are bytes. */
+export function records(
+  name: string,
+  count: number,
+  given: readonly RecordField[],
+  options: Placed = {},
+): BufferParameter {
+  const fields = given.map((field) => ({ ...field, count: field.count ?? 1 }));
+  for (const field of fields) checkType(field.type);
+  const counts = [count, fields.length, ...fields.map((field) => field.count)];
+  if (!counts.every((each) => Number.isInteger(each) && each > 0)) {
+    throw new RangeError(`buffer ${name} needs fields, and counts that are positive integers`);
+  }
+  return { ...buffer(name, 'u8', count * recordBytes(fields), options), fields };
+}
+
+function recordBytes(fields: readonly Elements[]): number {
+  return fields.reduce((total, { type, count }) => total + count * bytesOf(type), 0);
 }
 
 /** A pointer to one element of a buffer. */
@@ -124,8 +153,11 @@ function allocator({ seed, data }: LaunchRequest): Allocator {
   return (whole) => ({
     name: whole.name,
     base: defaultBase(count++),
-    bytes: contents(whole, data, random),
-    elementType: whole.type,
+    bytes: whole.fields
+      ? interleaved(whole.fields, whole.count, data, random)
+      : contents(whole, data, random),
+    // Derived launches find the type of each field from its uses.
+    elementType: whole.fields ? undefined : whole.type,
   });
 }
 
@@ -177,11 +209,28 @@ function launchOf(shape: LaunchShape, allocationOf: Allocator): Launch {
   return shape.inferred ? { ...launch, inferred: true } : launch;
 }
 
-function contents(
-  { type, count, values }: BufferParameter,
+function interleaved(
+  fields: readonly Elements[],
+  size: number,
   data: DataSet,
   random: Random,
 ): Uint8Array {
+  const bytes = new Uint8Array(size);
+  const stride = recordBytes(fields);
+  const recordCount = size / stride;
+  let offset = 0;
+  for (const field of fields) {
+    const width = recordBytes([field]);
+    const column = contents({ ...field, count: field.count * recordCount }, data, random);
+    for (let record = 0; record < recordCount; record++) {
+      bytes.set(column.subarray(record * width, (record + 1) * width), record * stride + offset);
+    }
+    offset += width;
+  }
+  return bytes;
+}
+
+function contents({ type, count, values }: Elements, data: DataSet, random: Random): Uint8Array {
   if (!values) return fill(type, count, data, random);
   return encodeElements(type, count, (index) => values(index, random, data));
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { buffer, scalar, seededLaunch } from '../../oracle/inputs/seeded-launch.js';
+import { buffer, records, scalar, seededLaunch } from '../../oracle/inputs/seeded-launch.js';
 
 function launchOf(parameters, request = {}) {
   const build = seededLaunch({ kernel: 'k', grid: [1, 1, 1], block: [1, 1, 1], parameters });
@@ -52,4 +52,32 @@ it('fills edge data with zeros of both signs, subnormals and limits', () => {
 it('refuses an unknown type or an absurd size', () => {
   expect(() => buffer('x', 'half' as never, 1)).toThrow("'half' is not an element type");
   expect(() => buffer('x', 'f32', 2 ** 30)).toThrow('the limit is 1 GiB');
+});
+
+it('packs the fields of records, each with its own type and values', () => {
+  const fields = [
+    { type: 'f16', values: (index) => index + 1 },
+    { type: 's8', count: 3, values: (index) => -index },
+  ];
+  const [{ bytes, elementType }] = launchOf([records('blocks', 2, fields)]).allocations;
+  expect([hex(bytes), elementType]).toEqual(['003c00fffe' + '0040fdfcfb', undefined]);
+});
+
+it('fills a field without values from the data set', () => {
+  const blocks = records('blocks', 200, [{ type: 'u8', values: () => 7 }, { type: 'f32' }]);
+  const largest = (data: string) => {
+    const bytes = Buffer.from(launchOf([blocks], { data }).allocations[0].bytes);
+    return Math.max(...Array.from({ length: 200 }, (_, at) => bytes.readFloatLE(5 * at + 1)));
+  };
+  expect(largest('gentle')).toBeLessThan(4);
+  expect(largest('harsh')).toBe(32);
+});
+
+it.each([
+  [1.5, [{ type: 'f16' }], /positive integers/],
+  [2, [], /needs fields/],
+  [2, [{ type: 'u8', count: 0 }], /positive integers/],
+  [2, [{ type: 'half' }], /not an element type/],
+])('refuses %d records of %j', (count, fields, message) => {
+  expect(() => records('blocks', count, fields)).toThrow(message);
 });
