@@ -200,6 +200,16 @@ export interface TargetReport {
   readonly check?: CheckReport;
 }
 
+/** Whether the verdict rests on a launch that no program is known to make. */
+export function ranInferredLaunch({ runs }: CheckReport): boolean {
+  return runs.some(({ inferred }) => inferred);
+}
+
+/** What a verdict holds under, to be said beside it. */
+export function describeBasis(check: CheckReport): string {
+  return `numerics: ${check.numerics}${ranInferredLaunch(check) ? '; launch inferred' : ''}`;
+}
+
 /** Names a report among those of its recipe. */
 export function reportTitle(report: TargetReport): string {
   return hasSeveralKernels(report) ? `${report.target} ${report.entry}` : report.target;

@@ -1,5 +1,5 @@
 import { XMLBuilder } from 'fast-xml-parser';
-import { reportTitle, type TargetReport } from '../../oracle/report.js';
+import { describeBasis, reportTitle, type TargetReport } from '../../oracle/report.js';
 import { verdictOf } from '../../oracle/verdict.js';
 import { headline, type Diagnostic } from '../../support/errors.js';
 import { summarizeBaselines } from '../costs/baselines.js';
@@ -30,7 +30,7 @@ function targetCase(report: TargetReport): Element {
   const problems = verdictOf(report).problems;
   const facts = [
     `module ${module.name}, sha256 ${module.sha256}`,
-    `numerics: ${check?.numerics}`,
+    ...(check ? [describeBasis(check)] : []),
     ...(variant ? [`variant ${variant.name}: ${check?.verdict}, not bit-exact`] : []),
     ...(check?.shard ? [`shard ${check.shard.index} of ${check.shard.count}, to be joined`] : []),
     ...(check?.partial.map((omission) => `partial: ${omission}`) ?? []),

@@ -3,6 +3,7 @@ import { describeInput } from '../../oracle/check/inputs.js';
 import { CHECK_SIDES, describeTally, stageTitle } from '../../oracle/compare/describe.js';
 import {
   reportTitle,
+  describeBasis,
   type CheckReport,
   type StageReport,
   type TargetReport,
@@ -80,7 +81,7 @@ function targetRow(report: TargetReport): Markup {
   const stages = variant
     ? measurements(check)
     : markup`<div class="stages">${run.stages.map(stageChip)}</div>`;
-  return markup`<tr><th>${reportTitle(report)}</th><td>${verdict} (numerics: ${check.numerics})
+  return markup`<tr><th>${reportTitle(report)}</th><td>${verdict} (${describeBasis(check)})
 ${describeZludaDistance(check).map((line) => markup`<p>${line}</p>`)}${stages}${report.costs ? costsSection(report.costs) : ''}</td></tr>`;
 }
 

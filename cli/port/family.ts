@@ -1,6 +1,6 @@
 /** Checks the kernels of a family one by one, so that the fault of one does not hide the others. */
 import { demangle, withoutSignature } from '../../corpus/demangle.js';
-import type { TargetReport } from '../../oracle/report.js';
+import { ranInferredLaunch, type TargetReport } from '../../oracle/report.js';
 import { verdictOf } from '../../oracle/verdict.js';
 import { ExitStatus, SpliceError } from '../../support/errors.js';
 import type { RecipeResult } from '../gate/result.js';
@@ -29,7 +29,7 @@ export async function checkFamily(
     if (result.error) rows.push({ entry, result: result.error.diagnostic.message });
     for (const { report } of result.outcome?.targets ?? []) {
       const { word = 'built, but not checked: it has no launch', problems } = verdictOf(report);
-      const verdict = report.check?.partial.length ? `${word}, partial` : word;
+      const verdict = [word, ...reservationsOf(report)].join(', ');
       rows.push({
         entry,
         report,
@@ -45,6 +45,14 @@ export async function checkFamily(
   }
   if (!options.json) console.log((await formatRows(rows)).join('\n'));
   return results;
+}
+
+function reservationsOf({ check }: TargetReport): string[] {
+  if (!check) return [];
+  return [
+    ...(check.partial.length > 0 ? ['partial'] : []),
+    ...(ranInferredLaunch(check) ? ['launch inferred'] : []),
+  ];
 }
 
 function unchecked(entry: string): SpliceError {

@@ -4,6 +4,7 @@ import { describeInput } from '../../oracle/check/inputs.js';
 import { DISTURBED } from '../../oracle/derive/derivation.js';
 import { describeCut } from '../../oracle/describe-plan.js';
 import {
+  describeBasis,
   hasSeveralKernels,
   type BuildReport,
   type CheckReport,
@@ -120,25 +121,26 @@ function describeBuild({ bitcode, inlined }: BuildReport): string {
 }
 
 function describeVerdict(check: CheckReport, run: RunReport): string {
-  const { verdict, partial, numerics, runs } = check;
+  const { verdict, partial, runs } = check;
+  const basis = `(${describeBasis(check)})`;
   if (verdict === 'failed') {
     const isCounted = run.stages.length > 0 && !run.stages[0].measured;
     const identical = isCounted ? `, ${countIdentical([run])} identical` : '';
-    const where = `on ${run.derived ? 'a derived launch' : describeInput(run)}${identical} (numerics: ${numerics})`;
+    const where = `on ${run.derived ? 'a derived launch' : describeInput(run)}${identical} ${basis}`;
     return `${colors.red('FAILED')} ${where}`;
   }
   const omissions = partial.length > 0 ? `, partial (${partial.join('; ')})` : '';
   if (verdict === 'inconclusive') {
     const word = colors.yellow(`INCONCLUSIVE${omissions}`);
-    return `${word}: nothing differs, but not all was checked (numerics: ${numerics})`;
+    return `${word}: nothing differs, but not all was checked ${basis}`;
   }
   if (check.shard) {
     const word = colors.yellow(`shard ${check.shard.index} of ${check.shard.count}${omissions}`);
-    return `${word}: nothing differs here, and \`splice join\` gives the verdict (numerics: ${numerics})`;
+    return `${word}: nothing differs here, and \`splice join\` gives the verdict ${basis}`;
   }
   if (verdict !== 'bit-exact') {
     const word = verdict === 'measured' ? 'measured' : 'within its tolerance';
-    return `${colors.yellow(`${word}, not bit-exact${omissions}`)} (numerics: ${numerics})`;
+    return `${colors.yellow(`${word}, not bit-exact${omissions}`)} ${basis}`;
   }
   const outputs = Math.max(...runs.map(countOutputs));
   const parts = [
@@ -146,7 +148,7 @@ function describeVerdict(check: CheckReport, run: RunReport): string {
     ...(outputs > 0 ? [`all output buffers (${outputs})`] : []),
   ];
   const word = omissions ? colors.yellow(`bit-exact${omissions}`) : colors.green('bit-exact');
-  return `${word}: ${parts.join(' and ')} identical (numerics: ${numerics})`;
+  return `${word}: ${parts.join(' and ')} identical ${basis}`;
 }
 
 function countOutputs({ buffers }: RunReport): number {
@@ -173,7 +175,8 @@ export function formatInputs(reports: readonly TargetReport[]): string[] {
     const what = launchNumber
       ? counted(launches, 'launch', 'launches')
       : `grid (${grid.join()}) x block (${block.join()})`;
-    return `ran     ${describeInput({ data, seed })}: ${what}${inferred ? ', inferred' : ''}`;
+    const note = inferred && data !== 'captured' ? ', inferred' : '';
+    return `ran     ${describeInput({ data, seed, inferred })}: ${what}${note}`;
   });
   return runs.length > 0 ? ['', ...new Set(lines)] : [];
 }

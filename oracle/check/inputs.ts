@@ -40,6 +40,7 @@ interface Origin {
   readonly seed?: number;
   /** Counted from 1, if the sequence has several. */
   readonly launchNumber?: number;
+  readonly inferred?: boolean;
 }
 
 /** One launch that a check runs. */
@@ -75,9 +76,11 @@ export function guessInstructions(sequences: readonly Sequence[], laterBlocks: n
   return counts.reduce((sum, count) => sum + count, 0);
 }
 
-export function describeInput({ data, seed, launchNumber }: Origin): string {
-  if (data === 'captured')
-    return launchNumber ? `captured launch ${launchNumber}` : 'the captured launch';
+export function describeInput({ data, seed, launchNumber, inferred }: Origin): string {
+  if (data === 'captured') {
+    const kind = inferred ? 'inferred' : 'captured';
+    return launchNumber ? `${kind} launch ${launchNumber}` : `the ${kind} launch`;
+  }
   return `${data} data, seed ${seed}${launchNumber ? `, launch ${launchNumber}` : ''}`;
 }
 
@@ -112,6 +115,7 @@ export function sequencesOf(
       return {
         ...origin,
         launchNumber: launches.length > 1 ? index + 1 : undefined,
+        inferred: launch.inferred,
         launch,
         plan,
         moduleHash: plan.source.hashes.sha256,

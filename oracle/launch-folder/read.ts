@@ -19,7 +19,8 @@ export function readLaunchFolder(folder: string, read: ReadContents = readSizedF
   const allocations = readAllocations(manifest, read);
   const words = readArguments(manifest, args.length, allocations);
   const variables = readVariables(manifest);
-  const launch = { kernel, ...shape, args, allocations, ...words };
+  const origin = manifest.optional('inferred') && { inferred: true };
+  const launch = { kernel, ...shape, args, allocations, ...words, ...origin };
   return importImageDumps(variables.length > 0 ? { ...launch, variables } : launch, folder);
 }
 

@@ -40,6 +40,7 @@ function formatManifest(launch: Launch): string {
     ['version', FORMAT_VERSION],
     ['kernel', launch.kernel],
     ['launch', ...launch.grid, ...launch.block, launch.dynamicSharedBytes],
+    ...(launch.inferred ? [['inferred']] : []),
     ['args', launch.args.length],
     ...launch.allocations.flatMap(allocationLines),
     ...launch.pointers.map(({ argumentOffset, allocation, offset }) => {

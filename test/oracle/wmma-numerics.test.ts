@@ -103,7 +103,9 @@ async function checkWholePort(type: string, tile: string) {
 describe('a verdict under wmma', () => {
   it('is full, says how far ZLUDA lies, and can be packaged', async () => {
     const { stdout, splice } = await checkWholePort('f16', 'Tile');
-    expect(stdout).toMatch(/bit-exact: 1 of 1 phase .* \(numerics: wmma on gfx1201\)/);
+    expect(stdout).toMatch(
+      /bit-exact: 1 of 1 phase .* \(numerics: wmma on gfx1201; launch inferred\)/,
+    );
     expect(stdout).toMatch(
       /against ZLUDA on gentle data: [\d.]+% of the values differ, .* PSNR 1\d\d/,
     );
