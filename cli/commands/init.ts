@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Option, type Command } from 'commander';
+import { inferredLaunchLines } from '../../oracle/infer/launch-text.js';
 import { readLaunchFolder } from '../../oracle/launch-folder/read.js';
 import {
   RECIPE_FILE,
@@ -11,7 +12,7 @@ import {
 } from '../../splicer/scaffold/scaffold.js';
 import type { LineRange } from '../../ptx/syntax/ast.js';
 import { badInput } from '../../support/errors.js';
-import { inferInputs } from '../inferred-inputs.js';
+import { inferOrWarn } from '../inferred-inputs.js';
 import { addOptions, parseLines, type SharedOptions } from '../options.js';
 import { shortPath } from '../terminal/diagnostic.js';
 
@@ -68,7 +69,10 @@ function start(folder: string, range: PortRange, options: InitOptions): Promise<
     corpus,
     launch,
     whole,
-    inferLaunch: (kernel) => inferInputs(kernel)?.lines,
+    inferLaunch: (kernel) => {
+      const guess = inferOrWarn(kernel);
+      return guess && inferredLaunchLines(guess);
+    },
     entry: options.entry ?? captured?.kernel,
   });
 }

@@ -2,10 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { findEntryModule } from '../../corpus/lookup.js';
-import { DEFAULT_SEED } from '../../oracle/check/inputs.js';
-import { isBuffer, shapeOf, type GuessedParameter } from '../../oracle/infer/guess.js';
+import { isBuffer, launchOfGuess, type GuessedParameter } from '../../oracle/infer/guess.js';
 import { inferLaunch } from '../../oracle/infer/infer-launch.js';
-import { seededLaunch } from '../../oracle/inputs/seeded-launch.js';
 import { MANIFEST_FILE } from '../../oracle/launch-folder/format.js';
 import { writeLaunchFolder } from '../../oracle/launch-folder/write.js';
 import { analyseKernel } from '../../splicer/kernel.js';
@@ -37,8 +35,7 @@ async function launch({ corpus, entry: name, out }: LaunchOptions): Promise<void
   }
   const { module, entry } = await findEntryModule(corpus, name);
   const { guess, covered } = inferLaunch(analyseKernel(module, entry));
-  const request = { seed: DEFAULT_SEED, data: 'gentle', isStandIn: false } as const;
-  writeLaunchFolder(out, seededLaunch(shapeOf(guess))(request));
+  writeLaunchFolder(out, launchOfGuess(guess));
 
   const { grid, block, dynamicSharedBytes, parameters } = guess;
   const columns = [

@@ -20,9 +20,10 @@ import {
   translatedRecipeText,
   type TranslatedPort,
 } from '../../splicer/scaffold/translated-text.js';
+import type { Content } from '../../support/cache.js';
 import { badInput, SpliceError } from '../../support/errors.js';
 import { readInput, writeOutput } from '../../support/files.js';
-import { chooseInputs, type Candidate } from './inputs.js';
+import { chooseInputs, INFERRED_FOLDER, type Candidate, type PortInputs } from './inputs.js';
 
 export interface PortRequest {
   readonly corpus: string;
@@ -128,7 +129,7 @@ export async function writePort(folder: string, request: PortRequest): Promise<W
   const taken = [...sources.keys()];
   if (taken.length === 0) throw [...refused.values()][0];
 
-  const { text: inputs, launched } = chooseInputs(taken, launch);
+  const { text: inputs, launched, files } = chooseInputs(taken, launch);
   const port: TranslatedPort = {
     ...settings,
     module: relativeTo(folder, request.corpus),
@@ -138,26 +139,33 @@ export async function writePort(folder: string, request: PortRequest): Promise<W
     hasSource: request.emitSource ?? false,
   };
   const entries = taken.map(({ source }) => source.entryName);
-  return { ...writeFiles(folder, port, [...sources.values()]), entries, launched, refused };
+  const written = writeFiles(folder, port, [...sources.values()], files);
+  return { ...written, entries, launched, refused };
 }
 
 function writeFiles(
   folder: string,
   port: TranslatedPort,
   sources: readonly string[],
+  launchFiles: PortInputs['files'] = new Map(),
 ): Pick<WrittenPort, 'recipeFile' | 'written'> {
   const recipeFile = path.join(folder, RECIPE_FILE);
-  const files = new Map([[recipeFile, translatedRecipeText(port)]]);
-  if (port.hasSource) files.set(path.join(folder, SOURCE_FILE), joinedSources(port, sources));
+  const ownFiles = new Map([[RECIPE_FILE, translatedRecipeText(port)]]);
+  if (port.hasSource) ownFiles.set(SOURCE_FILE, joinedSources(port, sources));
+  // The recipe comes last, so that a port is whole once it has one.
+  const files = [...launchFiles, ...[...ownFiles].reverse()];
   // A recipe that an earlier run wrote without a source holds none of the user's work.
-  const untouched = [...files.values(), translatedRecipeText({ ...port, hasSource: false })];
-  for (const file of files.keys()) {
-    if (!fs.existsSync(file) || untouched.includes(readInput(file).toString())) continue;
+  const withoutSource = translatedRecipeText({ ...port, hasSource: false });
+  for (const [name, content] of files) {
+    const file = path.join(folder, name);
+    const holds = (expected: Content): boolean => readInput(file).equals(Buffer.from(expected));
+    if (!fs.existsSync(file) || holds(content) || holds(withoutSource)) continue;
     throw badInput('would-overwrite', 'this file exists already, with other contents', {
       location: { file },
       hint: `To check that port, run splice --recipe ${recipeFile}. To start anew, remove the file or give another name.`,
     });
   }
-  for (const [file, text] of [...files].reverse()) writeOutput(file, text);
-  return { recipeFile, written: [...files.keys()] };
+  for (const [name, content] of files) writeOutput(path.join(folder, name), content);
+  const names = [...ownFiles.keys(), ...(launchFiles.size > 0 ? [INFERRED_FOLDER] : [])];
+  return { recipeFile, written: names.map((name) => path.join(folder, name)) };
 }

@@ -5,14 +5,11 @@ import { sha256, type Content } from '../../support/cache.js';
 import { badInput } from '../../support/errors.js';
 import { fileError } from '../../support/files.js';
 import { expectedFiles } from '../launch-folder/expected.js';
-import { PTX_FILE } from '../launch-folder/format.js';
+import { launchFolderName, PTX_FILE } from '../launch-folder/format.js';
 import { launchFiles } from '../launch-folder/write.js';
 import { NotRecorded } from './not-recorded.js';
 import type { Recording } from './record-launch.js';
 
-const NUMBER_DIGITS = 4;
-/** A template's symbol can be longer than a file's name may be. */
-const MAX_NAME_LENGTH = 100;
 /** Even the smallest file takes a block of the disk. */
 const BLOCK_BYTES = 4096;
 
@@ -45,8 +42,7 @@ export class CaptureFolder {
 
   /** Returns the name of the new launch folder. */
   add({ launch, expected }: Recording, ptx: Uint8Array): string {
-    const number = String(this.count + 1).padStart(NUMBER_DIGITS, '0');
-    const name = `${number}-${launch.kernel.replace(/\W/g, '_').slice(0, MAX_NAME_LENGTH)}`;
+    const name = launchFolderName(this.count + 1, launch.kernel);
     const target = path.join(this.folder, name);
     const staging = path.join(this.folder, `.${name}`);
     const files: [string, Content][] = [

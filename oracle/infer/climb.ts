@@ -1,12 +1,15 @@
 /** Changes one parameter at a time, for as long as the original then gets further. */
 import type { Origins } from '../../ptx/analysis/origins.js';
 import type { Diagnostic } from '../../support/errors.js';
-import type { Attempt, GuessRuns } from './guess-runs.js';
+import { AMPLE_WORK, type Attempt, type GuessRuns } from './guess-runs.js';
 import type { Fill, GuessedParameter } from './guess.js';
 import type { ParameterRole } from './parameter-roles.js';
 
 /** Sizes and strides are mostly taken to be multiples of a tile, and counts and ratios to be small. */
-const INTEGERS = [1, 256, 64, 0, 16, 1024, 4096, 4];
+const INTEGERS = [1, 3, 4, 16, 64, 128, 256, 512, 1024, 4096, 0];
+/** A launch that works is not given up for one that runs this many times as long. */
+const SLOWDOWN = 6;
+const SMALL_SIZE = 16;
 const FIRST_BUFFER_BYTES = 2 ** 16;
 const INDEX_BYTES = 4;
 /** A gain of score that is not worth another round of all parameters. */
@@ -30,14 +33,16 @@ export function scalarFor(
   return { offset, line, type, value };
 }
 
-function choicesFor(role: ParameterRole): GuessedParameter[] {
+function choicesFor(role: ParameterRole, { obstacle }: Attempt): GuessedParameter[] {
   if (role.kind !== 'pointer') {
+    // A stride can only be in the way. It is fitted once the sizes are known.
+    if (role.isStride && !obstacle) return [];
     const values = role.kind === 'float' ? [] : role.type === 's8' ? [0, 1] : INTEGERS;
     return values.map((value) => scalarFor(role, value));
   }
-  if (!role.isOptional && !role.holdsIndices) return [];
+  if (!role.isOptional && !role.holdsIndices && !role.holdsKeys) return [];
   // Indices that pass through shared memory go unnoticed, and mostly come in optional buffers.
-  const fills = (['bytes', 'ramp', 'zeros'] as const).map((fill) => bufferFor(role, fill));
+  const fills = (['bytes', 'ramp', 'steps', 'zeros'] as const).map((fill) => bufferFor(role, fill));
   return role.isOptional ? [...fills, nullFor(role)] : fills;
 }
 
@@ -65,16 +70,59 @@ export function climb(
 
     const before = best;
     const index = roles.indexOf(role);
-    for (const choice of choicesFor(role)) {
-      const { guess } = before;
-      if (isSameChoice(choice, guess.parameters[index])) continue;
-      const tried = runs.attempt({ ...guess, parameters: guess.parameters.with(index, choice) });
-      if (tried.score > best.score) best = tried;
-    }
+    best = bestChoice(before, index, choicesFor(role, before), runs);
+    if (best.covered > before.covered) best = withLargestSize(best, index, runs);
     if (best.score > before.score + (before.obstacle ? 0 : SMALL_GAIN)) settled.clear();
     settled.add(role);
   }
   return best;
+}
+
+function bestChoice(
+  start: Attempt,
+  index: number,
+  choices: readonly GuessedParameter[],
+  runs: GuessRuns,
+): Attempt {
+  const { guess } = start;
+  const present = guess.parameters[index];
+  let best = start;
+  /** A size that takes too long does so at any larger value. */
+  let tooLarge = Infinity;
+  for (const choice of choices) {
+    if (isSameChoice(choice, present) || sizeOf(choice) > tooLarge) continue;
+    const parameters = guess.parameters.with(index, choice);
+    const tried = runs.attempt({ ...guess, parameters }, { mostWork: mostWorkAfter(start) });
+    if (tried.score > best.score) best = tried;
+    if (tried.work === Infinity && sizeOf(choice) > sizeOf(present)) tooLarge = sizeOf(choice);
+  }
+  return best;
+}
+
+/** A small size that covers more code as it grows often has a bound that is no round number. */
+function withLargestSize(start: Attempt, index: number, runs: GuessRuns): Attempt {
+  const { guess } = start;
+  const size = guess.parameters[index];
+  if (start.obstacle || !('value' in size) || size.value >= SMALL_SIZE) return start;
+  let best = start;
+  let [works, fails] = [size.value, SMALL_SIZE];
+  while (fails - works > 1) {
+    const value = Math.floor((works + fails) / 2);
+    const parameters = guess.parameters.with(index, { ...size, value });
+    const tried = runs.attempt({ ...guess, parameters }, { mostWork: mostWorkAfter(start) });
+    if (tried.obstacle) fails = value;
+    else works = value;
+    if (tried.score > best.score) best = tried;
+  }
+  return best;
+}
+
+function mostWorkAfter({ obstacle, work }: Attempt): number {
+  return obstacle ? Infinity : SLOWDOWN * Math.max(work, AMPLE_WORK);
+}
+
+function sizeOf(parameter: GuessedParameter): number {
+  return 'value' in parameter ? parameter.value : 0;
 }
 
 /** What the operands at an obstacle's line depend on. */

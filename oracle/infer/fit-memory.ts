@@ -24,6 +24,9 @@ export function fitMemory(working: Guess, runs: GuessRuns): Guess {
   const sized = (buffer: GuessedBuffer, allocation: number): GuessedBuffer => ({
     ...buffer,
     count: usedSize(trial, allocation) / bytesOf(buffer.type),
+    isOutput: ![...trial.accesses.reads.values()]
+      .flat()
+      .some((span) => span.allocation === allocation),
   });
   const typed = (buffer: GuessedBuffer, allocation: number): GuessedBuffer => {
     const type = buffer.fill === 'bytes' ? typeOf(trial, allocation, runs.trials) : undefined;

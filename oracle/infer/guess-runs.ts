@@ -7,9 +7,8 @@ import type { Gains } from '../coverage/coverage.js';
 import { describeObligations, Obligation, REQUIRED } from '../coverage/obligations.js';
 import { sum, type Trial, type Trials } from '../derive/trials.js';
 import { bytesOf } from '../inputs/fills.js';
-import { seededLaunch } from '../inputs/seeded-launch.js';
 import { sampleBlocks } from '../run/sample-blocks.js';
-import { isBuffer, shapeOf, type Guess, type GuessedBuffer } from './guess.js';
+import { isBuffer, launchOfGuess, type Guess, type GuessedBuffer } from './guess.js';
 
 export interface Attempt {
   /** With its buffers as large as the run needed them. */
@@ -17,13 +16,22 @@ export interface Attempt {
   readonly score: number;
   /** The share of the kernel's instructions that ran. */
   readonly covered: number;
+  /** The instructions of its longest block. Infinite if that was stopped for their number. */
+  readonly work: number;
   /** What keeps the guess from being a launch, if anything. */
   readonly obstacle: Diagnostic | undefined;
   readonly trial: Trial | undefined;
 }
 
+interface AttemptOptions {
+  /** Otherwise buffers grow while the original runs past their ends. */
+  readonly isFinal?: boolean;
+  readonly isSurvey?: boolean;
+  readonly mostWork?: number;
+}
+
 const MOST_BLOCK_INSTRUCTIONS = 250_000;
-const AMPLE_WORK = 8000;
+export const AMPLE_WORK = 8000;
 const MOST_BUFFER_BYTES = 2 ** 22;
 /** Each growth costs another run. */
 const GROWTH = 4;
@@ -35,7 +43,7 @@ const WORTH = {
   end: 0.01,
   /** For all guards and selects going both ways. */
   ways: 0.2,
-  /** For each doubling of the bytes used in a buffer. Rows that overlap would hide a wrong stride. */
+  /** For each doubling of the bytes used in a buffer of data. Rows that overlap would hide a wrong stride. */
   bytes: 0.004,
   /** For each doubling of the work, and for each beyond `AMPLE_WORK`. */
   work: -0.002,
@@ -55,12 +63,12 @@ export class GuessRuns {
     for (const site of trials.coverage.sites.values()) site.met = site.obligations & ~REQUIRED;
   }
 
-  /** Buffers grow while the original runs past their ends, unless `isFinal`. */
-  attempt(guess: Guess, { isFinal = false, isSurvey = false } = {}): Attempt {
+  attempt(guess: Guess, options: AttemptOptions = {}): Attempt {
+    const { isFinal, isSurvey, mostWork = Infinity } = options;
     const run = this.trials.run({
       launch: this.launchOf(guess),
       blocks: sampleBlocks(guess.grid),
-      instructionBudget: MOST_BLOCK_INSTRUCTIONS,
+      instructionBudget: Math.min(mostWork, MOST_BLOCK_INSTRUCTIONS),
       isSurvey,
     });
     const { covered, ways, multiplies } = this.measure(run.gains);
@@ -69,25 +77,31 @@ export class GuessRuns {
       const { error, needed } = run;
       if (error.status !== ExitStatus.failed) throw error;
       if (needed && needed.size <= MOST_BUFFER_BYTES && !isFinal) {
-        return this.attempt(withRoom(guess, needed.allocation, needed.size), { isSurvey });
+        return this.attempt(withRoom(guess, needed.allocation, needed.size), options);
       }
-      return { guess, score, covered, obstacle: error.diagnostic, trial: undefined };
+      const work = error.diagnostic.code === 'instruction-budget' ? Infinity : 0;
+      return { guess, score, covered, work, obstacle: error.diagnostic, trial: undefined };
     }
 
-    const written = writtenBytes(run);
-    const idle = this.hasProducts && !multiplies ? 'runs no matrix product' : 'writes nothing';
-    const isIdle = written === 0 || (this.hasProducts && !multiplies);
-    const obstacle =
-      run.flaws.at(0) ?? (isIdle ? { code: 'idle', message: `the kernel ${idle}` } : undefined);
-    const ofRun = obstacle ? WORTH.end / (1 + run.flaws.length) : worthOfResult(run);
-    return { guess, score: score + ofRun, covered, obstacle, trial: run };
+    const obstacle = run.flaws.at(0) ?? this.objectionTo(run, multiplies);
+    const ofRun = obstacle ? WORTH.end / (1 + run.flaws.length) : worthOfResult(guess, run);
+    const work = Math.max(...run.instructions);
+    return { guess, score: score + ofRun, covered, work, obstacle, trial: run };
+  }
+
+  /** Why a run without a flaw would still be of no use to a check. */
+  private objectionTo(run: Trial, multiplies: boolean): Diagnostic | undefined {
+    const objection = (message: string): Diagnostic => ({ code: 'unfit-launch', message });
+    if (this.hasProducts && !multiplies) return objection('the kernel runs no matrix product');
+    if (writtenBytes(run) === 0) return objection('the kernel writes nothing');
+    const isContested = [...run.hazards].some((hazard) => hazard.endsWith('is contested'));
+    return isContested ? objection('its blocks write the same bytes') : undefined;
   }
 
   /** Seeding a buffer takes longer than most runs, so equal buffers are made once. */
   private launchOf(guess: Guess): Launch {
-    const request = { seed: 1, data: 'gentle', isStandIn: false } as const;
     const build = (parameters: Guess['parameters']): Launch =>
-      seededLaunch(shapeOf({ ...guess, parameters }))(request);
+      launchOfGuess({ ...guess, parameters });
     const contents = guess.parameters.filter(isBuffer).map((each) =>
       remembered(this.contents, `${each.type} ${each.count} ${each.fill}`, () => {
         return build([each]).allocations[0].bytes;
@@ -121,11 +135,13 @@ export class GuessRuns {
   }
 }
 
-function worthOfResult({ instructions, touchedBytes }: Trial): number {
+function worthOfResult({ parameters }: Guess, { instructions, touchedBytes }: Trial): number {
+  const buffers = parameters.filter(isBuffer);
+  const dataBytes = touchedBytes.filter((_, allocation) => buffers[allocation].fill === 'bytes');
   const work = Math.max(...instructions);
   return (
     WORTH.noObstacle +
-    WORTH.bytes * sum(touchedBytes.map((bytes) => Math.log2(1 + bytes))) +
+    WORTH.bytes * sum(dataBytes.map((bytes) => Math.log2(1 + bytes))) +
     WORTH.work * Math.log2(work) +
     WORTH.excess * Math.max(0, Math.log2(work / AMPLE_WORK))
   );

@@ -10,6 +10,7 @@ import { cannotRun, type Diagnostic, type SpliceError } from '../../support/erro
 import { Trials } from '../derive/trials.js';
 import { bufferFor, climb, nullFor, scalarFor } from './climb.js';
 import { fitMemory } from './fit-memory.js';
+import { fitStrides } from './fit-strides.js';
 import { GuessRuns, writtenBytes, type Attempt } from './guess-runs.js';
 import type { Guess, GuessedParameter } from './guess.js';
 import { parameterRoles, type ParameterRole } from './parameter-roles.js';
@@ -22,8 +23,15 @@ export interface InferredLaunch {
 
 /** In warp instructions: for one climb, and after which no other is begun. */
 const EFFORT = { climb: 6_000_000, all: 18_000_000 };
-/** Each climb starts with one of these in every integer. */
-const FIRST_INTEGERS = [1, 128, 16];
+/** Each climb starts with one of these in every size, and in every stride. */
+const FIRST_INTEGERS = [
+  { size: 1, stride: 256 },
+  { size: 128, stride: 256 },
+  { size: 16, stride: 256 },
+  { size: 1, stride: 1 },
+];
+/** With less of the code covered, blocks may have different parts of it to run. */
+const AMPLE_COVERAGE = 0.9;
 /** The most that a block of an H100 can have. */
 const MOST_SHARED_BYTES = 227 * 1024;
 const WARP_THREADS = 32;
@@ -63,7 +71,7 @@ function search(kernel: PtxKernel): InferredLaunch {
   }
   const best = bestOf(ends);
   if (best.obstacle) throw noLaunch(kernel, best.obstacle);
-  const { guess, covered } = withSecondBlock(best, runs);
+  const { guess, covered } = fitStrides(withSecondBlock(best, roles, runs), roles, runs);
   return { guess: fitMemory(guess, runs), covered };
 }
 
@@ -71,11 +79,16 @@ function bestOf(attempts: readonly Attempt[]): Attempt {
   return attempts.reduce((best, next) => (next.score > best.score ? next : best));
 }
 
-function firstChoice(role: ParameterRole, integer: number): GuessedParameter {
+function firstChoice(
+  role: ParameterRole,
+  { size, stride }: (typeof FIRST_INTEGERS)[number],
+): GuessedParameter {
   if (role.kind === 'pointer') {
-    return role.isOptional ? nullFor(role) : bufferFor(role, role.holdsIndices ? 'zeros' : 'bytes');
+    if (role.isOptional) return nullFor(role);
+    return bufferFor(role, role.holdsKeys ? 'zeros' : role.holdsIndices ? 'ramp' : 'bytes');
   }
-  return scalarFor(role, role.kind === 'float' || role.type === 's8' ? 1 : integer);
+  if (role.kind === 'float' || role.type === 's8') return scalarFor(role, 1);
+  return scalarFor(role, role.isStride ? stride : size);
 }
 
 /** A kernel that reads `%tid.y` or `%tid.z` mostly numbers its warps with it. */
@@ -100,12 +113,17 @@ function requiredBlock({ directives }: PtxFunction): Dim3 | undefined {
   return values && [values[0], values.at(1) ?? 1, values.at(2) ?? 1];
 }
 
-/** It must write bytes of its own. Derived launches go on to larger grids. */
-function withSecondBlock(one: Attempt, runs: GuessRuns): Attempt {
-  const two = runs.attempt({ ...one.guess, grid: [2, 1, 1] });
-  if (two.obstacle || !two.trial || !one.trial) return one;
-  const isContested = [...two.trial.hazards].some((hazard) => !one.trial?.hazards.has(hazard));
-  return !isContested && writtenBytes(two.trial) > writtenBytes(one.trial) ? two : one;
+/**
+ * It must write bytes of its own, or run other code, as where blocks share one sum between them.
+ * Derived launches go on to larger grids.
+ */
+function withSecondBlock(one: Attempt, roles: readonly ParameterRole[], runs: GuessRuns): Attempt {
+  const start = runs.attempt({ ...one.guess, grid: [2, 1, 1] });
+  if (start.obstacle) return one;
+  const lastEffort = runs.trials.spent + EFFORT.climb;
+  const two = one.covered < AMPLE_COVERAGE ? climb(start, roles, runs, lastEffort) : start;
+  if (!one.trial || !two.trial) return one;
+  return two.covered > one.covered || writtenBytes(two.trial) > writtenBytes(one.trial) ? two : one;
 }
 
 function rejectImages(kernel: PtxKernel): void {

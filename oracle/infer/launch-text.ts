@@ -4,9 +4,10 @@ import { bufferName, FILLS, isBuffer, type Guess, type GuessedParameter } from '
 /** They use `buffer`, `scalar` and `seededLaunch`, and a constant `entry`. */
 export function inferredLaunchLines(guess: Guess): string[] {
   const { parameters } = guess;
-  const hasSeeded = parameters.some((each) => isBuffer(each) && !each.fill);
+  // The other data sets change nothing in a buffer that has its own `values`.
+  const readsSeeded = parameters.some((each) => isBuffer(each) && !each.fill && !each.isOutput);
   return [
-    `  dataSets: ${hasSeeded ? "['gentle', 'harsh', 'edge']" : "['gentle']"},`,
+    `  dataSets: ${readsSeeded ? "['gentle', 'harsh', 'edge']" : "['gentle']"},`,
     '  // Inferred from the PTX. Where your program launches it otherwise, correct this.',
     '  launch: seededLaunch({',
     '    kernel: entry,',

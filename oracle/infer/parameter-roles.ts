@@ -8,7 +8,7 @@ import type { Instruction, Register } from '../../ptx/syntax/ast.js';
 import { registersIn } from '../../ptx/syntax/operands.js';
 import type { CoveredFunction } from '../coverage/coverage.js';
 import { partsOf } from '../derive/dependencies.js';
-import type { ElementType } from '../inputs/fills.js';
+import { bytesOf, type ElementType } from '../inputs/fills.js';
 
 interface Field {
   readonly offset: number;
@@ -23,11 +23,15 @@ export interface PointerRole extends Field {
   readonly isOptional: boolean;
   /** Whether integers that are loaded through it become addresses or loop counts. */
   readonly holdsIndices: boolean;
+  /** Whether they are tested for equality, as when each block picks the rows that name it. */
+  readonly holdsKeys: boolean;
 }
 
 export interface ScalarRole extends Field {
   readonly kind: 'integer' | 'float';
   readonly type: ElementType;
+  /** Whether it is an integer that is never compared or divided, and so cannot change the work. */
+  readonly isStride: boolean;
 }
 
 export type ParameterRole = PointerRole | ScalarRole;
@@ -42,17 +46,32 @@ const KEEPS_ADDRESS: Readonly<Partial<Record<string, readonly number[]>>> = {
   selp: [1, 2],
 };
 
+const DECIDING_OPCODES = ['setp', 'set', 'min', 'max', 'div', 'rem', 'brx'];
+
 /** In the order of their offsets. Where fields overlap, the first one stands. */
 export function parameterRoles(entry: CoveredFunction, flow: DataFlow): ParameterRole[] {
   const values = valueFlowOf(entry.definition);
   const roles: ParameterRole[] = [];
+  const deciding = decidingOrigins(entry);
   let end = 0;
   for (const field of entry.origins.fields.toSorted((a, b) => a.offset - b.offset)) {
     if (field.offset < end) continue;
     end = field.offset + field.size;
-    roles.push(...(pointerRole(field, values, flow) ?? scalarRoles(field, values, flow)));
+    const pointer = pointerRole(field, values, flow);
+    roles.push(...(pointer ?? scalarRoles(field, values, flow, deciding)));
   }
   return roles;
+}
+
+/** All that is compared or divided, or that is handed to other code, which may do so. */
+function decidingOrigins({ instructions, origins }: CoveredFunction): Origins {
+  return instructions
+    .filter(
+      ({ opcode, form }) =>
+        DECIDING_OPCODES.includes(opcode) || form.effects.writes.includes('param'),
+    )
+    .flatMap(({ operands }) => operands)
+    .reduce((all, operand) => all | origins.sourcesOf(operand), 0n);
 }
 
 function pointerRole(
@@ -72,10 +91,13 @@ function pointerRole(
     const other = operands.at(2);
     return opcode === 'setp' && other?.kind === 'integer' && other.value === 0n;
   });
-  const holdsIndices = accesses.some(
-    (each) => each.opcode === 'ld' && !flow.usedFloatType(each) && flow.steersAccesses(each),
-  );
-  return [{ kind: 'pointer', offset, line, origin, isOptional, holdsIndices }];
+  const loads = accesses.filter((each) => each.opcode === 'ld' && !flow.usedFloatType(each));
+  const holdsIndices = loads.some((load) => flow.steersAccesses(load));
+  const holdsKeys = loads
+    .flatMap((load) => accessesOf(load).writes)
+    .flatMap((result) => values.readersOf(result))
+    .some(({ mnemonic }) => /^setp\.(eq|ne)\./.test(mnemonic));
+  return [{ kind: 'pointer', offset, line, origin, isOptional, holdsIndices, holdsKeys }];
 }
 
 /** All that reads these registers, or an address that is a sum of one of them. */
@@ -94,12 +116,18 @@ function usersOfAddress(registers: readonly Register[], values: ValueFlow): Inst
   return [...users];
 }
 
-function scalarRoles(field: LoadedField, values: ValueFlow, flow: DataFlow): ScalarRole[] {
+function scalarRoles(
+  field: LoadedField,
+  values: ValueFlow,
+  flow: DataFlow,
+  deciding: Origins,
+): ScalarRole[] {
   const { line, origin } = field;
   return partsOf(field, values, flow).map(({ offset, type }) => ({
     kind: floatTypeOf(type) ? 'float' : 'integer',
     offset,
     type,
+    isStride: !floatTypeOf(type) && bytesOf(type) > 1 && !(origin & deciding),
     line,
     origin,
   }));

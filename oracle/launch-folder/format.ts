@@ -7,6 +7,16 @@ export const ARGS_FILE = 'args.bin';
 export const PTX_FILE = 'kernel.ptx';
 export const EXPECTED_FOLDER = 'expected';
 
+const NUMBER_DIGITS = 4;
+/** A template's symbol can be longer than a file's name may be. */
+const MAX_NAME_LENGTH = 100;
+
+/** For one of several launch folders, which run in the order of their names. */
+export function launchFolderName(number: number, kernel: string): string {
+  const name = kernel.replace(/\W/g, '_').slice(0, MAX_NAME_LENGTH);
+  return `${String(number).padStart(NUMBER_DIGITS, '0')}-${name}`;
+}
+
 export function allocationFile(allocation: number): string {
   return `alloc-${allocation}.bin`;
 }

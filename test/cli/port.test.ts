@@ -60,7 +60,9 @@ describe('splice port', () => {
       .replaceAll('two_layers', 'two_more');
     const { port, read } = project(tutorial + entry);
     const { status, stdout } = await port('--match', 'two_');
-    expect(stdout).toMatch(/two_layers +gfx1100 .* bit-exact\n.*two_more +refused: mov.u32/);
+    expect(stdout).toMatch(
+      /two_layers +gfx1100 .* bit-exact, launch inferred\n.*two_more +refused: mov.u32/,
+    );
     expect(status).toBe(3);
     expect(read('recipe.ts')).toContain('// two_more: mov.u32 cannot be translated');
   });
