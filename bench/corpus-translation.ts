@@ -2,14 +2,13 @@
 // Translates each of a seeded sample of a corpus's matrix entries whole, and compiles it.
 import { findEntrySource } from '../corpus/lookup.js';
 import { openCorpus } from '../corpus/open.js';
-import { listCorpus } from '../corpus/report/listing.js';
 import { makePorts } from '../oracle/port/make-ports.js';
 import { planOn } from '../splicer/plan.js';
 import { kernelRecipes } from '../splicer/recipe/kernel-recipes.js';
 import { resolveRecipe } from '../splicer/recipe/load.js';
 import { messageOf } from '../support/errors.js';
-import { Random } from '../support/random.js';
 import { parseTarget } from '../support/target.js';
+import { sampleMatrixEntries } from './corpus-sample.js';
 
 const [library, count = '100', seed = '1', targets = 'gfx1100,gfx1201'] = process.argv.slice(2);
 if (!library) {
@@ -17,13 +16,8 @@ if (!library) {
   process.exit(2);
 }
 
-const random = new Random(Number(seed));
 const modules = await openCorpus(library);
-const sample = (await listCorpus(library)).entries
-  .filter(({ mma, instructions }) => mma > 0 && !instructions.some((name) => name.includes('tf32')))
-  .map((entry) => ({ ...entry, order: random.uint32() }))
-  .sort((first, second) => first.order - second.order)
-  .slice(0, Number(count));
+const sample = await sampleMatrixEntries(library, Number(count), Number(seed));
 
 /** Gives each target's registers and scratch. */
 async function compile(

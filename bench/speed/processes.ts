@@ -62,7 +62,7 @@ export interface FinishedCommand extends Finished {
 const CLOCK_TICKS_PER_SECOND = 100;
 
 /** Of all child processes that have ended: the fields cutime and cstime of proc_pid_stat(5). */
-function childrenCpuSeconds(): number {
+export function childrenCpuSeconds(): number {
   const [user, system] = fs.readFileSync('/proc/self/stat', 'utf8').split(' ').slice(15, 17);
   return (Number(user) + Number(system)) / CLOCK_TICKS_PER_SECOND;
 }
