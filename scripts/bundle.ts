@@ -41,7 +41,12 @@ const { output } = await build({
   external: EXTERNAL,
   input: Object.fromEntries(ENTRIES.map((entry) => [entry, `${entry}.ts`])),
   // support/package-root.ts counts on lying one folder below dist/.
-  output: { dir: 'dist', chunkFileNames: 'chunks/[name].js', minifyInternalExports: false },
+  output: {
+    dir: 'dist',
+    chunkFileNames: 'chunks/[name].js',
+    minifyInternalExports: false,
+    comments: false,
+  },
 });
 
 const modules = output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []));
