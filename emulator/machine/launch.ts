@@ -88,3 +88,7 @@ export function defaultBase(allocation: number): number {
   // A card's addresses end at 2^47. From the 129th allocation on, they start again from below.
   return base < 2 ** 47 ? base : base - 2 ** 47 + 2 ** 33;
 }
+
+export function bytesOf({ allocations }: Launch): number {
+  return allocations.reduce((total, { bytes }) => total + bytes.length, 0);
+}

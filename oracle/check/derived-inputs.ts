@@ -1,4 +1,5 @@
 /** The derived launches of one kernel, as inputs of its check. */
+import { bytesOf } from '../../emulator/machine/launch.js';
 import { launchOf } from '../derive/derivation.js';
 import { deriveLaunches, type Derived } from '../derive/derive.js';
 import type { DerivedRun } from '../launch-folder/derived-launch.js';
@@ -40,6 +41,15 @@ export function deriveFor(
   });
   if (derived || stages.stopsEarly || blockShard) return derived;
   throw new Error('the original failed alone on a launch that it had run in the check');
+}
+
+/** A launch that is running takes about ten times its buffers' size in memory. */
+const MOST_BYTES_AT_ONCE = 2 ** 26;
+
+/** How many launches that are derived from these may run at the same time. */
+export function mostAtOnce(given: readonly Input[]): number {
+  const largest = Math.max(...given.map(({ launch }) => bytesOf(launch)));
+  return Math.max(1, Math.floor(MOST_BYTES_AT_ONCE / largest));
 }
 
 /** One at a time, since a frame of real size takes megabytes. Each starts with fresh variables. */

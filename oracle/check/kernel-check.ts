@@ -14,7 +14,7 @@ import type { LaunchHistory, RunResult, Side, SideResult } from '../run/request.
 import { sampleBlocks } from '../run/sample-blocks.js';
 import { runSideBySide } from '../run/side-by-side.js';
 import { BlockShard } from '../shards/block-shard.js';
-import { deriveFor, inputsOf } from './derived-inputs.js';
+import { deriveFor, inputsOf, mostAtOnce } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
 import { applyAcceptances, gapsOfCoverage, gapsOfModel, gapsOfRuns, gapsOfStages } from './gaps.js';
 import { HarshData } from './harsh-data.js';
@@ -180,7 +180,8 @@ export class KernelCheck {
 
   private async runAllDerived(kernel: KernelSides, derived: Derived): Promise<void> {
     const { venue, options, given } = this;
-    const venues = (await venue.sideBySide?.(derived.instructions)) ?? [venue];
+    const allVenues = (await venue.sideBySide?.(derived.instructions)) ?? [venue];
+    const venues = allVenues.slice(0, mostAtOnce(given));
     const total = derived.launches.length;
     let started = 0;
     const outcomes = await runSideBySide(

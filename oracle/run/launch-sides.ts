@@ -1,5 +1,5 @@
 /** Launches each side as d4r does. An override may have a prep kernel before it, and post kernels after. */
-import { volume, type Launch } from '../../emulator/machine/launch.js';
+import { bytesOf, volume, type Launch } from '../../emulator/machine/launch.js';
 import {
   mainShape,
   postShapes,
@@ -57,6 +57,7 @@ async function launchBlockByBlock(
     const result = await runKernels(runner, { ...side, tapped: false }, shapes, {
       ...request,
       keepStages: false,
+      // The original has no prep kernel, so the data that one may go through stands for its work.
       instructionBudget: portBudget(request, bytesOf(request.launch)),
     });
     if (result?.stop) return stoppedAt(index, result, request);
@@ -149,11 +150,6 @@ function joinKernels(side: Side, launch: Launch, results: readonly SideResult[])
   const joined = results.reduce(followedBy);
   // An override shares no variable with the module, whatever it calls its own.
   return side.launching ? { ...joined, history, variables: [] } : joined;
-}
-
-/** The original has no prep kernel, so the data that one may go through stands for its work. */
-function bytesOf({ allocations }: Launch): number {
-  return allocations.reduce((total, { bytes }) => total + bytes.length, 0);
 }
 
 function after(earlier: SideResult | undefined, side: Side): Side {

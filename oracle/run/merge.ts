@@ -4,7 +4,7 @@ import { addExecutions } from '../../emulator/rdna/costs/execution.js';
 import { joinComparisons } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
 import type { RunResult, SideResult } from './request.js';
-import { touchedRanges } from './touched-pages.js';
+import { hasFlag, touchedRanges } from './touched-pages.js';
 
 /**
  * Joins the results of consecutive block ranges into what one thread would have got. Returns
@@ -52,9 +52,15 @@ function readsEarlierWrites(earlier: SideResult, later: SideResult): boolean {
 }
 
 function mergeSides(earlier: SideResult, later: SideResult): SideResult {
-  later.memory.forEach((values, region) => overlay(earlier.memory[region], values));
+  const memory = earlier.memory.map((values, region) => {
+    // Unchanged bytes may be the launch's own.
+    const changes = hasFlag(later.memory[region].flags, WRITTEN);
+    const merged = changes ? { ...values, bytes: new Uint8Array(values.bytes) } : values;
+    overlay(merged, later.memory[region]);
+    return merged;
+  });
   if (earlier.gridTaps && later.gridTaps) overlay(earlier.gridTaps, later.gridTaps);
-  return joinRecords(earlier, later);
+  return { ...joinRecords(earlier, later), memory };
 }
 
 /** What two kernels that ran in turn on one memory did together. The later one is changed. */

@@ -1,8 +1,9 @@
 import { pathToFileURL } from 'node:url';
 import type { Tinypool } from 'tinypool';
 import { packagePath } from '../../support/package-root.js';
+import { unpackResult } from './packed-result.js';
 import type { RunResult } from './request.js';
-import type { SentSide, WorkerTask } from './worker.js';
+import type { SentResult, SentSide, WorkerTask } from './worker.js';
 
 /** A second task waits at the thread, since the caller may be busy when the first one ends. */
 export const TASKS_PER_THREAD = 2;
@@ -38,14 +39,18 @@ export class OtherThreads {
   }
 
   /** The thread must have been started. */
-  hand(thread: number, task: WorkerTask): Promise<RunResult> {
+  async hand(thread: number, task: WorkerTask): Promise<RunResult> {
     const known = this.latestKeys.at(thread) ?? [];
     const sides = task.request.sides.map((side): SentSide => {
       const { key } = side.program;
       return known.includes(key) ? { ...side, program: key } : side;
     });
     this.latestKeys[thread] = task.request.sides.map(({ program }) => program.key);
-    return this.pools[thread].run({ ...task, request: { ...task.request, sides } });
+    const sent: SentResult = await this.pools[thread].run({
+      ...task,
+      request: { ...task.request, sides },
+    });
+    return { ...sent, sides: sent.sides.map((side) => unpackResult(side, task.request.launch)) };
   }
 
   async close(): Promise<void> {

@@ -1,19 +1,22 @@
 /** The reference does not change while a port is being written, so its runs are kept in the cache. */
 import path from 'node:path';
-import type { Launch } from '../../emulator/machine/launch.js';
+import { bytesOf, type Launch } from '../../emulator/machine/launch.js';
 import { cacheFolder, digestOf } from '../../support/cache.js';
 import { ownCodeFingerprint } from '../../support/own-code.js';
 import { RecordReader, RecordWriter } from '../../support/record-file.js';
 import { haveSameBytes, type Values } from '../compare/tally.js';
+import { packResult, unpackResult, type PackedResult } from './packed-result.js';
 import type { RunRequest, Side, SideResult } from './request.js';
 import type { BlockRunner, SideRunner } from './side-runner.js';
-import { touchedPages, withPages, type Page } from './touched-pages.js';
 
 const MAX_ENTRY_BYTES = 2 ** 28;
 const MAX_FOLDER_BYTES = 2 ** 30;
 
 /** Below this, reading a block back takes about as long as running it. */
 const MIN_INSTRUCTIONS_PER_BLOCK = 2000;
+
+/** Beyond this, hashing the buffers for the key takes longer than running a large block. */
+const MAX_BYTES_PER_BLOCK = 2 ** 23;
 
 /** The tap buffer's bytes follow it, and then its flags unless they are those of the block before. */
 interface BlockRecord {
@@ -23,11 +26,6 @@ interface BlockRecord {
   readonly hasNewFlags: boolean;
 }
 
-/** The launch's allocations are stored as their touched pages. Variables, which follow, are whole. */
-interface ResultRecord extends SideResult {
-  readonly allocations: readonly { readonly label: string; readonly pages: readonly Page[] }[];
-}
-
 /** @param start Makes the runner, if this run has not been kept. */
 export function cachedReference(
   side: Side,
@@ -35,6 +33,7 @@ export function cachedReference(
   blocks: readonly number[],
   start: () => SideRunner,
 ): BlockRunner {
+  if (bytesOf(request.launch) > MAX_BYTES_PER_BLOCK * blocks.length) return start();
   const file = path.join(cacheFolder(), 'reference', keyOf(side, request, blocks));
   const reader = RecordReader.open(file);
   return reader
@@ -86,12 +85,7 @@ class Recording implements BlockRunner {
   result(isComplete: boolean): SideResult {
     const result = this.runner.result();
     if (isComplete) {
-      const count = this.launch.allocations.length;
-      const allocations = result.memory
-        .slice(0, count)
-        .map((values) => ({ label: values.label, pages: touchedPages(values) }));
-      const memory = result.memory.slice(count);
-      this.writer?.add({ ...result, allocations, memory } satisfies ResultRecord);
+      this.writer?.add(packResult(result, this.launch));
       this.writer?.commit(MAX_FOLDER_BYTES);
     }
     return result;
@@ -154,12 +148,7 @@ class CachedRun implements BlockRunner {
 
   result(isComplete: boolean): SideResult {
     if (!isComplete) throw new UnfinishedCachedRun();
-    const { allocations, ...result } = this.reader.next() as ResultRecord;
-    const buffers = allocations.map(({ label, pages }, number) => ({
-      label,
-      ...withPages(this.launch.allocations[number].bytes, pages),
-    }));
-    return { ...result, memory: [...buffers, ...result.memory] };
+    return unpackResult(this.reader.next() as PackedResult, this.launch);
   }
 
   release(): void {

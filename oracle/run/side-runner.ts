@@ -12,7 +12,7 @@ import {
   TAP_TABLE_VARIABLE,
   type TapLayout,
 } from '../../splicer/taps/tap-table.js';
-import type { Values } from '../compare/tally.js';
+import { haveSameBytes, type Values } from '../compare/tally.js';
 import { phaseFinder } from '../costs/phase-finder.js';
 import { splitStages, trimBlocks } from './grid-taps.js';
 import { openProgram, type OpenProgram } from './program-spec.js';
@@ -46,8 +46,10 @@ export interface BlockRunner {
   release(): void;
 }
 
-function contentsOf(region: Region): Values {
-  return { bytes: region.bytes.slice(), flags: region.accessFlags() };
+/** @param before What the region held at first. If it still does, the result shares those bytes. */
+function contentsOf(region: Region, before?: Uint8Array): Values {
+  const isUnchanged = before && haveSameBytes(before, region.bytes);
+  return { bytes: isUnchanged ? before : region.bytes.slice(), flags: region.accessFlags() };
 }
 
 /** A side on its own machine. Its tap buffer holds one block, or the whole grid. */
@@ -115,7 +117,10 @@ export class SideRunner implements BlockRunner {
   result(): SideResult {
     const { machine, taps } = this;
     return {
-      memory: this.writable.map((region) => ({ label: region.label, ...contentsOf(region) })),
+      memory: this.writable.map((region, number) => ({
+        label: region.label,
+        ...contentsOf(region, this.request.launch.allocations.at(number)?.bytes),
+      })),
       variables: machine.device.variables
         .map(({ name, region, offset }) => ({
           name,

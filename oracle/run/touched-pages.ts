@@ -1,12 +1,8 @@
-/** A few blocks touch little of a large buffer, so a result is stored and scanned by pages. */
-import { haveSameBytes, sliceValues, type Values } from '../compare/tally.js';
+/** A few blocks touch little of a large buffer, so a result is scanned by pages. */
+import { haveSameBytes } from '../compare/tally.js';
 
-const PAGE_BYTES = 4096;
+export const PAGE_BYTES = 4096;
 const UNTOUCHED = new Uint8Array(PAGE_BYTES);
-
-export interface Page extends Values {
-  readonly start: number;
-}
 
 /** Where the pages with any flag start and end. */
 export function* touchedRanges(flags: Uint8Array): Iterable<readonly [start: number, end: number]> {
@@ -31,21 +27,4 @@ export function countTouched(flags: Uint8Array): number {
     for (let index = start; index < end; index++) if (flags[index]) count++;
   }
   return count;
-}
-
-export function touchedPages(values: Values): Page[] {
-  return Array.from(touchedRanges(values.flags), ([start, end]) => ({
-    start,
-    ...sliceValues(values, start, end),
-  }));
-}
-
-/** @param before What the buffer held before the run. */
-export function withPages(before: Uint8Array, pages: readonly Page[]): Values {
-  const values = { bytes: new Uint8Array(before), flags: new Uint8Array(before.length) };
-  for (const { start, bytes, flags } of pages) {
-    values.bytes.set(bytes, start);
-    values.flags.set(flags, start);
-  }
-  return values;
 }

@@ -1,4 +1,5 @@
 import { useHostSteps, type HostSteps } from '../../emulator/simd/host/load.js';
+import { packResult, type PackedResult } from './packed-result.js';
 import type { ProgramSpec } from './program-spec.js';
 import type { BlockRange, RunRequest, RunResult, Side } from './request.js';
 import { runBlocks } from './run-blocks.js';
@@ -16,14 +17,20 @@ export interface WorkerTask<SideType = Side> {
   readonly hostSteps: HostSteps | undefined;
 }
 
+export interface SentResult extends Omit<RunResult, 'sides'> {
+  readonly sides: readonly PackedResult[];
+}
+
 let latestSides: readonly Side[] = [];
 
-export default async function work(task: WorkerTask<SentSide>): Promise<RunResult> {
+export default async function work(task: WorkerTask<SentSide>): Promise<SentResult> {
   const { request, range, blocksDone, hostSteps } = task;
   const sides = request.sides.map((side) => ({ ...side, program: specOf(side.program) }));
   latestSides = sides;
   if (hostSteps) await useHostSteps(hostSteps);
-  return runBlocks({ ...request, sides }, range, () => blocksDone && Atomics.add(blocksDone, 0, 1));
+  const countBlock = (): unknown => blocksDone && Atomics.add(blocksDone, 0, 1);
+  const result = runBlocks({ ...request, sides }, range, countBlock);
+  return { ...result, sides: result.sides.map((side) => packResult(side, request.launch)) };
 }
 
 function specOf(sent: SentSide['program']): ProgramSpec {
