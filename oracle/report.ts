@@ -141,6 +141,8 @@ export interface CheckReport {
   readonly moduleGaps?: readonly Diagnostic[];
   /** Absent on a card, for a variant, and under other numerics than `zluda`. */
   readonly zludaBuild?: ZludaBuildReport;
+  /** Module variables that the verdict takes to keep their initial values. Absent if there is none. */
+  readonly initialisedTables?: readonly string[];
   /** Set if other shards have the rest of the blocks. */
   readonly shard?: ShardReport;
   /** Up to the first that failed. */

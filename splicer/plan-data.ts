@@ -25,7 +25,11 @@ import type { HostKernel } from './native/backend.js';
 import { cutHeader } from './native/cut-header.js';
 import { whyNoPortMatchesZluda } from './needed-numerics.js';
 import { parameterPlaces, type ParameterPlace } from './override/check-kernels.js';
-import { unsharedVariables, unsharedVariablesReadBy } from './override/unshared-variables.js';
+import {
+  initialisedTables,
+  unsharedVariables,
+  unsharedVariablesReadBy,
+} from './override/unshared-variables.js';
 import type { CutRequest, Recipe } from './recipe/recipe.js';
 import { stageNamesOf } from './recipe/stage-names.js';
 import { setUpSitesOf, type SetUpSites } from './taps/tap-ptx.js';
@@ -66,6 +70,8 @@ export interface PlanData {
   readonly doubts: readonly NativeDoubt[];
   /** The original's variables that others fill: an override cannot see them, and no check varies them. */
   readonly unsharedVariables: readonly string[];
+  /** Those that are taken to keep their initial values. */
+  readonly initialisedTables: readonly string[];
 }
 
 /** @param lines In place of the range of a recipe that has one cut. */
@@ -121,6 +127,7 @@ export function computePlan(kernel: PtxKernel, recipe: Recipe, cuts: readonly Cu
     },
     modeAssumptions: assumptionsAboutModes(instructions, modeChoice.mixed),
     doubts: nativeDoubts(kernel, nativeRanges, recipe),
+    initialisedTables: initialisedTables(module, entry),
   };
 }
 

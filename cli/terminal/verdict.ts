@@ -86,6 +86,7 @@ export function formatTarget(report: TargetReport): string[] {
     ...(run.derived && check.derived ? [derivedAdvice(run.derived)] : []),
     ...waivers,
     ...describeReference(check),
+    ...describeTables(check),
     ...formatMeasurements(check),
     ...describeZludaDistance(check),
     ...summarizeCoverage(check).map((line) => colors.dim(line)),
@@ -104,6 +105,11 @@ function describeReference({ zludaBuild, verdict }: CheckReport): string[] {
     : "reference: ZLUDA's build of the original";
   const values = `IGNORE_DENORMAL=${Number(settings.ignoreDenormal)}, WMMA_F16_REFERENCE=${Number(settings.f16Reference)}`;
   return [...fault, colors.dim(summary), colors.dim(`holds for d4r's ${values}`)];
+}
+
+function describeTables({ initialisedTables, verdict }: CheckReport): string[] {
+  if (!initialisedTables || verdict === 'failed') return [];
+  return [`holds while the host does not overwrite ${initialisedTables.join(', ')}`];
 }
 
 function derivedAdvice(title: string): string {

@@ -202,6 +202,7 @@ export class KernelCheck {
     const { partial, gaps } = this.leftOut(sequences);
     const ofModule = gapsOfModule(this.kernel, this.wholeSearch);
     const moduleGaps = ofModule.gaps.length > 0 ? ofModule.gaps : undefined;
+    const { initialisedTables } = this.kernel.plan;
     const check = {
       numerics: venue.numerics(),
       partial: [...new Set([...partial, ...ofModule.partial])],
@@ -213,6 +214,7 @@ export class KernelCheck {
       moduleChecked: hasModule ? this.ranModule() : undefined,
       moduleGaps,
       zludaBuild: this.zludaSide.report(),
+      initialisedTables: initialisedTables.length > 0 ? initialisedTables : undefined,
       shard: this.shard?.report(sequences, this.options),
     };
     const baseline = this.wholeKernelCounts.baseline();

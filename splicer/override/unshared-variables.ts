@@ -27,7 +27,15 @@ export function unsharedVariables(module: PtxModule, entry: PtxFunction): string
     .map(({ name }) => name);
 }
 
-/** Those of them that a kernel's cuts may read, and to which the kernel itself gives no values. */
+/** The other variables, which a port may copy. PTX does not show whether the host overwrites one. */
+export function initialisedTables(module: PtxModule, entry: PtxFunction): string[] {
+  const unshared = unsharedVariables(module, entry);
+  return moduleVariablesOf(entry)
+    .filter((variable) => !unshared.includes(variable.name) && !isText(variable))
+    .map(({ name }) => name);
+}
+
+/** The unshared ones that a kernel's cuts may read, and to which the kernel itself gives no values. */
 export function unsharedVariablesReadBy(
   module: PtxModule,
   entry: PtxFunction,

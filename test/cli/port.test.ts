@@ -123,6 +123,7 @@ describe('splice port', () => {
       }`);
     const { stdout } = await port('--phase', '1-2', '--emit-source', '--no-derive');
     expect(stdout).toMatch(/bit-exact.*: 2 of 2 phases/);
+    expect(stdout).toContain('holds while the host does not overwrite table');
     expect(read('recipe.ts')).toContain("variable0: variableAddress('table')");
   });
 

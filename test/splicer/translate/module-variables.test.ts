@@ -1,7 +1,10 @@
 import { expect, it } from 'vitest';
 import { findEntry } from '../../../ptx/syntax/functions.js';
 import { parsePtx } from '../../../ptx/syntax/parse.js';
-import { unsharedVariables } from '../../../splicer/override/unshared-variables.js';
+import {
+  initialisedTables,
+  unsharedVariables,
+} from '../../../splicer/override/unshared-variables.js';
 
 const WORDS = '.global .u32 table[2] = {1, 2};';
 const TEXT = '.global .b8 table[3] = {104, 105};';
@@ -23,4 +26,6 @@ it.each([
     'k.ptx',
   );
   expect(unsharedVariables(module, findEntry(module, 'reader'))).toEqual(names);
+  const isTable = table === WORDS && names.length === 0;
+  expect(initialisedTables(module, findEntry(module, 'reader'))).toEqual(isTable ? ['table'] : []);
 });
