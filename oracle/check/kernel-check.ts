@@ -14,6 +14,7 @@ import type { LaunchHistory, RunResult, Side, SideResult } from '../run/request.
 import { sampleBlocks } from '../run/sample-blocks.js';
 import { runSideBySide } from '../run/side-by-side.js';
 import { BlockShard } from '../shards/block-shard.js';
+import type { IfUnreached } from '../shards/shard-report.js';
 import { deriveFor, inputsOf, mostAtOnce } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
 import { applyAcceptances, gapsOfCoverage, gapsOfModel, gapsOfRuns, gapsOfStages } from './gaps.js';
@@ -215,7 +216,7 @@ export class KernelCheck {
       moduleGaps,
       zludaBuild: this.zludaSide.report(),
       initialisedTables: initialisedTables.length > 0 ? initialisedTables : undefined,
-      shard: this.shard?.report(sequences, this.options),
+      shard: this.shard?.report(sequences, this.options, this.ifUnreached()),
     };
     const baseline = this.wholeKernelCounts.baseline();
     return { check, dumps, samples, executed: this.executedCode(), baseline, failedDerived };
@@ -308,6 +309,15 @@ export class KernelCheck {
         ? []
         : [...this.findingsOfOriginal.list(), ...gaps, ...(this.shard?.gaps ?? [])],
     };
+  }
+
+  private ifUnreached(): IfUnreached[] {
+    const { kernel, derived } = this;
+    const idle = kernel.stages.compared.filter(({ name }) => !this.informativeStages.has(name));
+    return idle.map((stage) => ({
+      stage: stage.name,
+      ...applyAcceptances(kernel.plan, gapsOfStages(kernel, [stage], derived)),
+    }));
   }
 
   /** Whether the code object that ships had its buffers compared in every run. */

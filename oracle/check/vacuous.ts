@@ -8,7 +8,7 @@ import type { Values } from '../compare/tally.js';
 import type { RunReport } from '../report.js';
 import type { SideResult } from '../run/request.js';
 import { hasFlag } from '../run/touched-pages.js';
-import type { Unexercised } from '../shards/shard-report.js';
+import { stageSubject, type Unexercised } from '../shards/shard-report.js';
 import type { KernelSides } from './sides.js';
 
 /** What the launches of one sequence have exercised of a kernel. */
@@ -62,7 +62,11 @@ export class Exercise {
   private idleStages(excused: readonly Stage[] = []): Unexercised[] {
     return this.kernel.stages.compared
       .filter((stage) => !this.informativeStages.has(stage.name) && !excused.includes(stage))
-      .map((stage) => ({ subject: `stage ${stage.name}`, problem: this.idleStageProblem(stage) }));
+      .map((stage) => ({
+        subject: stageSubject(stage.name),
+        problem: this.idleStageProblem(stage),
+        unreachedStage: this.stagesRun.has(stage.name) ? undefined : stage.name,
+      }));
   }
 
   private idleStageProblem(stage: Stage): Diagnostic {

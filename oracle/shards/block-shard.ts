@@ -12,6 +12,7 @@ import { hasFlag } from '../run/touched-pages.js';
 import { footprintsOf } from './footprints.js';
 import { launchesDigest, settingsDigest } from './identity.js';
 import type {
+  IfUnreached,
   Shard,
   ShardLaunch,
   ShardReport,
@@ -97,9 +98,9 @@ export class BlockShard {
     this.wroteVariables = false;
   }
 
-  report(all: readonly Sequence[], options: RunOptions): ShardReport {
+  report(all: readonly Sequence[], options: RunOptions, ifUnreached: IfUnreached[]): ShardReport {
     const { shard, kernel, launches, sequences } = this;
     const identity = { settings: settingsDigest(kernel, options), launches: launchesDigest(all) };
-    return { ...shard, identity, launches, sequences };
+    return { ...shard, identity, launches, sequences, ifUnreached };
   }
 }

@@ -6,7 +6,12 @@ import { joinCosts } from '../costs/join-costs.js';
 import type { BufferReport, CheckReport, RunReport, StageReport, TargetReport } from '../report.js';
 import { verdictOf } from '../verdict.js';
 import { meetingsOf } from './footprints.js';
-import type { ShardReport } from './shard-report.js';
+import {
+  stageSubject,
+  type IfUnreached,
+  type ShardReport,
+  type Unexercised,
+} from './shard-report.js';
 
 export interface ShardCheck extends CheckReport {
   readonly shard: ShardReport;
@@ -35,13 +40,16 @@ export function joinReports(reports: readonly ReportOfShard[]): TargetReport {
 function joinChecks(checks: readonly ShardCheck[]): CheckReport {
   const [first] = checks;
   const gaps = checks.flatMap((check) => check.gaps);
+  const partial = checks.flatMap((check) => check.partial);
   const runs: RunReport[] = [];
   for (const [place, { isSplit }] of first.shard.launches.entries()) {
     const parts = checks.map((check) => check.runs[place]);
     const meetings = meetingsOf(checks.flatMap(({ shard }) => shard.launches[place].footprints));
-    const problems = [...meetings.races, ...unexercisedByAll(checks, place)];
+    const unexercised = unexercisedByAll(checks, place);
+    const problems = [...meetings.races, ...unexercised.problems];
     runs.push({ ...(isSplit ? parts.reduce(joinRuns) : parts[0]), problems });
-    gaps.push(...meetings.gaps);
+    gaps.push(...meetings.gaps, ...unexercised.unreached.flatMap((each) => each.gaps));
+    partial.push(...unexercised.unreached.flatMap((each) => each.partial));
     if (problems.length > 0) break;
   }
   const hasFailed = runs.some(({ problems }) => problems.length > 0);
@@ -51,7 +59,7 @@ function joinChecks(checks: readonly ShardCheck[]): CheckReport {
     ...first,
     shard: undefined,
     runs,
-    partial: distinct(checks.flatMap(({ partial }) => partial)),
+    partial: distinct(partial),
     gaps: hasFailed ? [] : distinct(gaps),
     moduleChecked: first.moduleChecked && checks.every(({ moduleChecked }) => moduleChecked),
     zludaBuild: first.zludaBuild && {
@@ -70,15 +78,30 @@ function joinChecks(checks: readonly ShardCheck[]): CheckReport {
   };
 }
 
-/** One shard's blocks may leave a stage idle, or write nothing, but not those of all shards. */
-function unexercisedByAll(checks: readonly ShardCheck[], run: number): Diagnostic[] {
-  const [first, ...others] = checks.map(
+/**
+ * One shard's blocks may leave a stage idle, or write nothing, but not those of all shards. As in a
+ * whole check, a stage that never ran beside others that did is unreached code, and no failure.
+ */
+function unexercisedByAll(
+  checks: readonly ShardCheck[],
+  run: number,
+): { problems: Diagnostic[]; unreached: IfUnreached[] } {
+  const lists = checks.map(
     ({ shard }) => shard.sequences.find(({ lastRun }) => lastRun === run)?.unexercised ?? [],
   );
-  const inAll = first.find(({ subject }) =>
-    others.every((list) => list.some((each) => each.subject === subject)),
+  const inAll = (isLike: (each: Unexercised) => boolean): boolean =>
+    lists.every((list) => list.some(isLike));
+  const idle = lists[0].filter(({ subject }) => inAll((each) => each.subject === subject));
+  const isAnyExercised = checks[0].runs[run].stages.some(
+    ({ name }) => !idle.some(({ subject }) => subject === stageSubject(name)),
   );
-  return inAll ? [inAll.problem] : [];
+  const isUnreached = (stage: string | undefined): boolean =>
+    isAnyExercised && stage !== undefined && inAll((each) => each.unreachedStage === stage);
+  const failures = idle.filter(({ unreachedStage }) => !isUnreached(unreachedStage));
+  return {
+    problems: failures.slice(0, 1).map(({ problem }) => problem),
+    unreached: checks[0].shard.ifUnreached.filter(({ stage }) => isUnreached(stage)),
+  };
 }
 
 /** Both have passed. */

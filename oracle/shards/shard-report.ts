@@ -29,6 +29,19 @@ export interface ShardLaunch {
 export interface Unexercised {
   readonly subject: string;
   readonly problem: Diagnostic;
+  /** Set if it is a stage that no block ran. */
+  readonly unreachedStage?: string;
+}
+
+export function stageSubject(name: string): string {
+  return `stage ${name}`;
+}
+
+/** What a stage that no shard ran adds to the verdict. */
+export interface IfUnreached {
+  readonly stage: string;
+  readonly partial: readonly string[];
+  readonly gaps: readonly Diagnostic[];
 }
 
 export interface ShardSequence {
@@ -44,4 +57,6 @@ export interface ShardReport extends Shard {
   /** One for each of the report's runs that came to its end. */
   readonly launches: readonly ShardLaunch[];
   readonly sequences: readonly ShardSequence[];
+  /** For each stage that neither this shard's blocks nor its derived launches exercised. */
+  readonly ifUnreached: readonly IfUnreached[];
 }

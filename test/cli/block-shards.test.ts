@@ -137,6 +137,28 @@ describe('shards of the blocks', () => {
     },
   );
 
+  it('count a phase that none of them ran as unreached code', async () => {
+    const product = (sums: string) =>
+      `mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {${sums}}, {%in, %in}, {%in}, {${sums}};`;
+    const { check, at } = smallPort({
+      ptx: `and.b32 %in, %in, 0x3bff3bff; mov.b32 %out, 0; mov.b32 %other, 0;
+        ${product('%out, %other')}
+        setp.lt.u32 %test, %block, 100; @%test bra $skip;
+        ${product('%other, %out')}
+        $skip:`,
+      native: '',
+      recipe: { native: { translate: true }, buffersOnly: false },
+    });
+    for (const index of [1, 2]) {
+      await check({ ...QUICK, blockShard: { index, count: 2 }, out: at(`${index}`) });
+    }
+    const { stdout } = await spliceInProcess(['join', '--json', '1', '2'], { cwd: at() });
+    const { status, reports } = JSON.parse(stdout);
+    expect(status).toBe(4);
+    const gaps = [{ message: expect.stringContaining('no input exercised phase 2') }];
+    expect([reports[0].check, await check(QUICK)]).toMatchObject([{ gaps }, { gaps }]);
+  });
+
   it('are held to the budgets once joined', async () => {
     const result = await sharded({ recipe: { budgets: { instructionsPerBlock: 2 } } }).all();
     expect(result).toMatchObject({ status: 1, costs: { problems: [{ code: 'budget-broken' }] } });
