@@ -7,13 +7,16 @@ import { leavesFunction, type Hazard, type HazardRule, type Issued } from './rul
 const WRITE_COUNTERS = ['sa_sdst', 'va_sdst', 'va_vcc'] as const;
 type WriteCounter = Extract<AluCounter, (typeof WRITE_COUNTERS)[number]>;
 
+/** The numbered registers, VCC, and the sixteen `ttmp`, where gfx12 keeps a block's position. */
+const GENERAL_REGISTERS = Sgpr.ttmp + 16;
+
 /** EXEC, M0 and SCC have paths of their own, and so no such hazards. */
 function isGeneral({ type, index }: RegisterUse): boolean {
-  return type === 'sgpr' && index < Sgpr.ttmp;
+  return type === 'sgpr' && index < GENERAL_REGISTERS;
 }
 
 function isVcc(register: number): boolean {
-  return register >= Sgpr.vcc;
+  return register >= Sgpr.vcc && register < Sgpr.ttmp;
 }
 
 function counterOf({ unit }: Issued, register: number): WriteCounter {
@@ -60,7 +63,7 @@ class UnsettledWrites {
   }
 }
 
-const PAIRS = Sgpr.ttmp / 2;
+const PAIRS = GENERAL_REGISTERS / 2;
 
 /**
  * Once gfx12's vector unit has read a pair of scalar registers, a new value in either needs a wait
