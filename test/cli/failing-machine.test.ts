@@ -38,7 +38,7 @@ it.runIf(process.platform === 'linux').each([
   ['a full standard output', { shell: 'exec "$@" >/dev/full' }, 'stdout: cannot write'],
   ['a full disk under --out', failingWrite('report.json', DISK_FULL), 'the disk is full'],
   ['a full temporary folder', failingWrite('splice_cut.h', DISK_FULL), 'ENOSPC'],
-  ['too little address space', { shell: 'ulimit -v 4000000; exec "$@"' }, 'out of memory'],
+  ['too little address space', { shell: 'ulimit -v 2500000; exec "$@"' }, 'out of memory'],
   ['a worker that throws', inWorker('throw new TypeError("broken");'), 'unexpected error: broken'],
   ['a worker that ends', inWorker('process.exit(1);'), 'left waiting'],
   [
