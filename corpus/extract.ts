@@ -3,6 +3,7 @@ import path from 'node:path';
 import { sha256 } from '../support/cache.js';
 import { badInput, SpliceError } from '../support/errors.js';
 import { fileError, readInput } from '../support/files.js';
+import { move } from '../support/move.js';
 import { hashModule } from './hashes.js';
 import { modulesOfLibrary, type StoredModule } from './library.js';
 import {
@@ -75,9 +76,9 @@ function moveIn(
       hint: 'Extracting here would overwrite it. Move it away, or choose another --out.',
     });
   }
-  for (const name of names) fs.renameSync(path.join(staging, name), path.join(folder, name));
+  for (const name of names) move(path.join(staging, name), path.join(folder, name));
   for (const { file } of earlier) {
     if (!names.has(file) && exists(file) && isUnedited(file)) fs.rmSync(path.join(folder, file));
   }
-  fs.renameSync(path.join(staging, INDEX_FILE), path.join(folder, INDEX_FILE));
+  move(path.join(staging, INDEX_FILE), path.join(folder, INDEX_FILE));
 }

@@ -6,6 +6,7 @@ import { SPLICED_FILE } from '../splicer/plan.js';
 import { MODULE_FILE } from '../splicer/zluda/job.js';
 import { badInput } from '../support/errors.js';
 import { readInput, removeIfEmpty, writeOutput } from '../support/files.js';
+import { isSameFile, pathUnder, withSlashes } from '../support/paths.js';
 import { parseTarget } from '../support/target.js';
 import type { RecipeOutcome, TargetOutcome } from './apply-recipe.js';
 import { removeDumpFolder, writeDumpFolder } from './dumps/dump-folder.js';
@@ -57,15 +58,10 @@ export function writeOutputs(folder: string, { targets }: RecipeOutcome): void {
 function portableReport({ plan, report }: TargetOutcome): string {
   const withoutFolders = (key: string, value: unknown): unknown => {
     if (key !== 'file' || typeof value !== 'string' || !path.isAbsolute(value)) return value;
-    const relative = path.relative(path.dirname(plan.recipe.native.source), value);
-    return relative.startsWith('..') ? path.basename(value) : relative;
+    const relative = pathUnder(path.dirname(plan.recipe.native.source), value);
+    return withSlashes(relative ?? path.basename(value));
   };
   return `${JSON.stringify(report, withoutFolders, 2)}\n`;
-}
-
-function isSameFile(first: string, second: string): boolean {
-  const bothExist = fs.existsSync(first) && fs.existsSync(second);
-  return bothExist && fs.realpathSync(first) === fs.realpathSync(second);
 }
 
 /** A prebuilt file of the recipe's may lie where an output would. */

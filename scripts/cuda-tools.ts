@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { cacheFolder } from '../support/cache.js';
-import { foldersOnPath } from '../support/llvm.js';
+import { foldersOnPath } from '../support/find-programs.js';
 
 export type CudaTool = 'nvcc' | 'ptxas' | 'cuobjdump';
 

@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { badInput, cannotRun, messageOf, type SpliceError } from './errors.js';
+import { isWindows } from './find-programs.js';
+import { IN_USE_CODES, move } from './move.js';
 
 /** No input file may be larger: Node cannot read more in one piece. */
 export const MAX_FILE_BYTES = 2 ** 31 - 1;
@@ -15,13 +17,16 @@ const CAUSES: Readonly<Record<string, string>> = {
   ENOSPC: 'the disk is full',
 };
 
+const IN_USE = 'another program has it open, or it is protected';
+
 /** These say nothing against the path that the user gave. */
 const MACHINE_CODES = ['ENOSPC', 'EDQUOT', 'EFBIG', 'EIO', 'ENOMEM', 'EMFILE', 'ENFILE'];
 
 export function fileError(action: 'read' | 'write', file: string, error: unknown): SpliceError {
   const { code = '' } = error as NodeJS.ErrnoException;
-  const failure = MACHINE_CODES.includes(code) ? cannotRun : badInput;
-  const cause = CAUSES[code] ?? messageOf(error);
+  const isInUse = isWindows() && IN_USE_CODES.includes(code);
+  const failure = isInUse || MACHINE_CODES.includes(code) ? cannotRun : badInput;
+  const cause = isInUse ? IN_USE : (CAUSES[code] ?? messageOf(error));
   return failure(`cannot-${action}`, `cannot ${action}: ${cause}`, { location: { file } });
 }
 
@@ -77,7 +82,7 @@ function replaceFile(file: string, content: string | Uint8Array): void {
   try {
     fs.writeFileSync(temporary, content);
     if (fs.existsSync(file)) fs.chmodSync(temporary, fs.statSync(file).mode);
-    fs.renameSync(temporary, file);
+    move(temporary, file);
   } finally {
     fs.rmSync(temporary, { force: true });
   }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { execa } from 'execa';
-import { foldersOnPath } from './llvm.js';
+import { isOnPath, isWindows } from './find-programs.js';
 
 /** A program and its arguments. No shell is involved. */
 export type CommandLine = readonly [program: string, ...args: string[]];
@@ -9,10 +9,6 @@ export type CommandLine = readonly [program: string, ...args: string[]];
 export type InstallRoute = readonly CommandLine[];
 
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];
-
-export function isOnPath(program: string): boolean {
-  return foldersOnPath(program).length > 0;
-}
 
 export function condaCommand(
   client: string,
@@ -44,8 +40,16 @@ export function aptRoutes(packages: readonly string[]): InstallRoute[] {
 
 /** As a user would type it. */
 export function formatCommand(command: CommandLine): string {
-  const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-  return command.map((word) => (/^[\w./=:-]+$/.test(word) ? word : quoted(word))).join(' ');
+  return command.map(isWindows() ? windowsWord : posixWord).join(' ');
+}
+
+function posixWord(word: string): string {
+  return /^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** cmd knows only double quotes, which no file's name can hold. */
+function windowsWord(word: string): string {
+  return /^[\w./\\=:-]+$/.test(word) ? word : `"${word}"`;
 }
 
 /** Shows each command before it runs. Returns whether all of them succeeded. */

@@ -2,11 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { cacheFolder } from './cache.js';
 import { cannotRun, type SpliceError } from './errors.js';
+import { executable, foldersOnPath, isWindows, programFoldersOf } from './find-programs.js';
 import { keepingInterrupts } from './interrupts.js';
 import { throwIfMachineFailed } from './programs.js';
 
-/** ZLUDA's own LLVM is at this major, and cannot load bitcode from a later one. */
+/** ZLUDA's own LLVM is at this major. A later one will do, but ZLUDA cannot load its bitcode. */
 export const LLVM_MAJOR = 22;
+
+export const TOO_NEW_FOR_HOOK = `ZLUDA's hook loads no bitcode from an LLVM later than ${LLVM_MAJOR}`;
 
 const TOOLS = ['clang', 'opt', 'llc', 'llvm-link', 'ld.lld', 'llvm-objdump'] as const;
 export type LlvmTool = (typeof TOOLS)[number];
@@ -15,6 +18,7 @@ export interface Llvm {
   readonly folder: string;
   /** The first line of `clang --version`. */
   readonly version: string;
+  readonly major: number;
 }
 
 export interface ToolOptions {
@@ -38,31 +42,36 @@ export function managedLlvmPrefix(): string {
   return path.join(cacheFolder(), `llvm-${LLVM_MAJOR}`);
 }
 
-function executable(folder: string, name: string): string {
-  return path.join(folder, process.platform === 'win32' ? `${name}.exe` : name);
-}
-
-/** The folders on PATH that hold `name`, with links followed to the installation itself. */
-export function foldersOnPath(name: string): string[] {
-  return (process.env.PATH ?? '')
-    .split(path.delimiter)
-    .map((folder) => executable(folder, name))
-    .filter((file) => fs.existsSync(file))
-    .map((file) => path.dirname(fs.realpathSync(file)));
-}
-
 function candidateFolders(): string[] {
   const setting = process.env.SPLICE_LLVM;
-  if (setting) return [path.join(setting, 'bin'), setting];
-  const rocm = process.env.ROCM_PATH ?? '/opt/rocm';
+  if (setting) return [...programFoldersOf(setting), setting];
   return [
     ...foldersOnPath(`clang-${LLVM_MAJOR}`),
     ...foldersOnPath('clang'),
-    `/usr/lib/llvm-${LLVM_MAJOR}/bin`,
-    path.join(rocm, 'llvm/bin'),
-    path.join(rocm, 'lib/llvm/bin'),
-    path.join(managedLlvmPrefix(), 'bin'),
+    ...(isWindows() ? windowsInstallations() : unixInstallations()).flatMap(programFoldersOf),
+    ...programFoldersOf(managedLlvmPrefix()),
   ];
+}
+
+function unixInstallations(): string[] {
+  const rocm = process.env.ROCM_PATH ?? '/opt/rocm';
+  const libraries = fs.existsSync('/usr/lib') ? fs.readdirSync('/usr/lib') : [];
+  const debian = libraries.filter((name) => majorIn(name) >= LLVM_MAJOR);
+  return [
+    ...debian.map((name) => path.join('/usr/lib', name)),
+    path.join(rocm, 'llvm'),
+    path.join(rocm, 'lib/llvm'),
+  ];
+}
+
+/** AMD's HIP SDK, whose installer sets HIP_PATH. */
+function windowsInstallations(): string[] {
+  return process.env.HIP_PATH ? [process.env.HIP_PATH] : [];
+}
+
+/** Of a folder such as `llvm-22`, or of what clang says of itself. 0 if there is none. */
+function majorIn(text: string): number {
+  return Number(/(?:^llvm-|clang version )(\d+)/.exec(text)?.[1] ?? 0);
 }
 
 /** Empty if this clang does not run. */
@@ -70,17 +79,20 @@ async function askVersion(clang: string): Promise<string> {
   const { execa } = await import('execa');
   const options = { stdin: 'ignore', reject: false } as const;
   const { stdout = '' } = await keepingInterrupts(() => execa(clang, ['--version'], options));
-  return stdout.split('\n')[0];
+  return stdout.split(/\r?\n/)[0];
 }
 
-/** Looks afresh on every call; `requireLlvm` remembers. */
+/** Prefers ZLUDA's major to a later one. Looks afresh on every call; `requireLlvm` remembers. */
 export async function findLlvm(): Promise<Llvm | undefined> {
+  let later: Llvm | undefined;
   for (const folder of new Set(candidateFolders())) {
     if (!TOOLS.every((tool) => fs.existsSync(executable(folder, tool)))) continue;
     const version = await askVersion(executable(folder, 'clang'));
-    if (version.includes(`clang version ${LLVM_MAJOR}.`)) return { folder, version };
+    const llvm = { folder, version, major: majorIn(version) };
+    if (llvm.major === LLVM_MAJOR) return llvm;
+    if (llvm.major > LLVM_MAJOR) later ??= llvm;
   }
-  return undefined;
+  return later;
 }
 
 let search: Promise<Llvm | undefined> | undefined;
@@ -90,9 +102,13 @@ export async function requireLlvm(): Promise<Llvm> {
   if (llvm) return llvm;
   const setting = process.env.SPLICE_LLVM;
   const where = setting ? `in SPLICE_LLVM (${setting})` : 'on this machine';
-  throw cannotRun('llvm-missing', `no LLVM ${LLVM_MAJOR} with ${TOOLS.join(', ')} ${where}`, {
-    hint: 'Run `splice setup`, or set SPLICE_LLVM to the folder that holds those tools.',
-  });
+  throw cannotRun(
+    'llvm-missing',
+    `no LLVM ${LLVM_MAJOR} or later with ${TOOLS.join(', ')} ${where}`,
+    {
+      hint: 'Run `splice setup`, or set SPLICE_LLVM to the folder that holds those tools.',
+    },
+  );
 }
 
 export async function llvmTool(tool: LlvmTool): Promise<string> {
@@ -121,7 +137,8 @@ export async function tryLlvm(
       reject: false,
     }),
   );
-  const stderr = new TextDecoder().decode(result.stderr) || (result.shortMessage ?? '');
+  const said = new TextDecoder().decode(result.stderr).replaceAll('\r\n', '\n');
+  const stderr = said || (result.shortMessage ?? '');
   throwIfMachineFailed(tool, result, stderr);
   return { failed: result.failed, stdout: Buffer.from(result.stdout), stderr };
 }

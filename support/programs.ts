@@ -9,8 +9,21 @@ const OUTSIDE_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP', 'SIGBUS', 'SI
 /** The statuses with which a shell or the loader says that it could not start a program. */
 const NOT_STARTED = [126, 127];
 
+/** Windows has no signals, and gives these exit codes instead. */
+const NOT_LOADED = 'could not be started: a DLL that it needs is missing or damaged';
+const WINDOWS_ENDINGS: Readonly<Record<number, string>> = {
+  0xc0000017: 'ran out of memory',
+  0xc000007b: NOT_LOADED,
+  0xc000012d: 'ran out of memory',
+  0xc0000135: NOT_LOADED,
+  0xc0000139: NOT_LOADED,
+  0xc000013a: 'was interrupted',
+  0xc0000142: NOT_LOADED,
+};
+
 const MACHINE_COMPLAINTS = [
   'No space left on device',
+  'not enough space on the disk',
   'Disk quota exceeded',
   'Cannot allocate memory',
   'LLVM ERROR: out of memory',
@@ -18,7 +31,7 @@ const MACHINE_COMPLAINTS = [
   'memory allocation of \\d+ bytes failed',
   'unable to execute command',
 ];
-const MACHINE_COMPLAINT = new RegExp(MACHINE_COMPLAINTS.join('|'));
+const MACHINE_COMPLAINT = new RegExp(MACHINE_COMPLAINTS.join('|'), 'i');
 
 type Ending = Pick<Result, 'failed' | 'exitCode' | 'signal' | 'code'>;
 
@@ -33,7 +46,8 @@ function machineCause({ exitCode, signal, code }: Ending, stderr: string): strin
   if (complaint) return `could not finish: ${complaint}`;
   if (signal) return OUTSIDE_SIGNALS.includes(signal) ? `was killed by ${signal}` : undefined;
   if (exitCode === undefined) return `could not be started: ${code}`;
-  return NOT_STARTED.includes(exitCode) ? `could not be started: ${stderr.trim()}` : undefined;
+  if (NOT_STARTED.includes(exitCode)) return `could not be started: ${stderr.trim()}`;
+  return WINDOWS_ENDINGS[exitCode];
 }
 
 /** For cache keys. It changes whenever the file, or what it links to, is replaced or rebuilt. */

@@ -7,6 +7,7 @@ export async function withTemporaryFolder<T>(use: (folder: string) => Promise<T>
   try {
     return await use(folder);
   } finally {
-    await fs.rm(folder, { recursive: true, force: true });
+    // On Windows a program that was just stopped, or a virus scanner, may still hold a file.
+    await fs.rm(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }

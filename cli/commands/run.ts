@@ -8,6 +8,7 @@ import { readLaunchFolder } from '../../oracle/launch-folder/read.js';
 import { writeAllocations } from '../../oracle/launch-folder/write.js';
 import { replay } from '../../oracle/replay.js';
 import { badInput, ExitStatus } from '../../support/errors.js';
+import { isSameFile } from '../../support/paths.js';
 import { formatExpected } from '../terminal/capture.js';
 import { counted } from '../terminal/layout.js';
 import { addOptions, singleTarget, type SharedOptions } from '../options.js';
@@ -41,9 +42,7 @@ function checkOut(out: string, { launch, expected }: RunCommandOptions): void {
   if (fs.existsSync(path.join(out, MANIFEST_FILE))) {
     throw badInput('bad-option', '--out is a launch folder, whose inputs would be overwritten');
   }
-  const recorded = path.join(launch, EXPECTED_FOLDER);
-  const bothExist = fs.existsSync(out) && fs.existsSync(recorded);
-  if (expected && bothExist && fs.realpathSync(out) === fs.realpathSync(recorded)) {
+  if (expected && isSameFile(out, path.join(launch, EXPECTED_FOLDER))) {
     throw badInput('bad-option', "--out is the launch's expected/, which would be overwritten", {
       hint: 'To replace it, add --no-expected.',
     });

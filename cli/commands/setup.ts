@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { cannotRun } from '../../support/errors.js';
+import { cannotRun, type SpliceError } from '../../support/errors.js';
+import { isWindows } from '../../support/find-programs.js';
 import {
   aptCommands,
   aptRoutes,
@@ -13,6 +14,7 @@ import {
   LLVM_MAJOR,
   managedLlvmPrefix,
   requireLlvm,
+  TOO_NEW_FOR_HOOK,
   type Llvm,
 } from '../../support/llvm.js';
 import { installRocm } from '../setup/rocm.js';
@@ -27,29 +29,44 @@ export function registerSetup(program: Command): void {
     .option('--rocm', "also install HIP's headers and device libraries, for `rocm: true`")
     .action(async ({ rocm }: { readonly rocm?: boolean }) => {
       // A setting that points at the wrong place is for the user to mend; installing would not help.
-      const found = process.env.SPLICE_LLVM ? await requireLlvm() : await findLlvm();
-      const { version, folder } = found ?? (await installLlvm());
+      const { version, folder, major } = await (process.env.SPLICE_LLVM
+        ? requireLlvm()
+        : setUpLlvm());
       console.log(`LLVM: ${version} in ${folder}`);
+      if (major > LLVM_MAJOR) console.log(`${TOO_NEW_FOR_HOOK}. All else works with this one.`);
       if (rocm) console.log(`HIP's headers: in ${await installRocm()}`);
     });
 }
 
-async function installLlvm(): Promise<Llvm> {
+/** Settles for a later LLVM only if ZLUDA's, which does everything, cannot be installed. */
+async function setUpLlvm(): Promise<Llvm> {
+  const found = await findLlvm();
+  const llvm = found?.major === LLVM_MAJOR ? found : ((await installLlvm()) ?? found);
+  if (!llvm) throw notInstalled();
+  return llvm;
+}
+
+async function installLlvm(): Promise<Llvm | undefined> {
   const prefix = managedLlvmPrefix();
   for (const route of [...condaRoutes(prefix, CONDA_PACKAGES), ...aptRoutes(APT_PACKAGES)]) {
     console.log(`splice needs LLVM ${LLVM_MAJOR} (clang, lld and tools), and will now install it:`);
     const llvm = (await followRoute(route)) ? await findLlvm() : undefined;
-    if (llvm) return llvm;
+    if (llvm?.major === LLVM_MAJOR) return llvm;
   }
+  return undefined;
+}
+
+function notInstalled(): SpliceError {
   const apt = aptCommands(APT_PACKAGES).map((command) => `sudo ${formatCommand(command)}`);
-  throw cannotRun(
+  const conda = formatCommand(condaCommand('micromamba', managedLlvmPrefix(), CONDA_PACKAGES));
+  const commands = isWindows() ? [conda] : [apt.join(' && '), conda];
+  return cannotRun(
     'llvm-missing',
     `LLVM ${LLVM_MAJOR} is missing, and splice could not install it`,
     {
       hint: [
         'Run one of these, or set SPLICE_LLVM to an installation:',
-        `  ${apt.join(' && ')}`,
-        `  ${formatCommand(condaCommand('micromamba', prefix, CONDA_PACKAGES))}`,
+        ...commands.map((command) => `  ${command}`),
       ].join('\n'),
     },
   );

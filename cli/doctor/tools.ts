@@ -1,15 +1,17 @@
 /** Looks for every tool that splice can use. Nothing here starts a card. */
-import path from 'node:path';
 import { execa } from 'execa';
 import { DriverLibrary, NVIDIA_DRIVER_LIBRARY } from '../../oracle/backends/cuda-driver-library.js';
 import { LIBRARY_VARIABLE } from '../../oracle/backends/zluda-library.js';
 import { findZludaCompiler, HOW_TO_GET_ZLUDA } from '../../splicer/zluda/find-compiler.js';
 import { messageOf } from '../../support/errors.js';
-import { findLlvm, foldersOnPath, LLVM_MAJOR } from '../../support/llvm.js';
+import { executable, foldersOnPath } from '../../support/find-programs.js';
+import { findLlvm, LLVM_MAJOR, TOO_NEW_FOR_HOOK } from '../../support/llvm.js';
 
 interface Installation {
   readonly path: string;
   readonly version: string | undefined;
+  /** Why a tool cannot be used, or not for everything. */
+  readonly problem?: string;
 }
 
 interface Tool {
@@ -21,8 +23,6 @@ interface Tool {
 
 export interface ToolReport extends Tool, Partial<Installation> {
   readonly found: boolean;
-  /** Why a tool that the user pointed at cannot be used. */
-  readonly problem?: string;
 }
 
 type Search = () => Promise<Installation | undefined>;
@@ -82,7 +82,9 @@ async function survey(search: Search, tool: Tool): Promise<ToolReport> {
 
 async function llvm(): Promise<Installation | undefined> {
   const found = await findLlvm();
-  return found && { path: found.folder, version: found.version };
+  if (!found) return undefined;
+  const problem = found.major > LLVM_MAJOR ? TOO_NEW_FOR_HOOK : undefined;
+  return { path: found.folder, version: found.version, problem };
 }
 
 async function zludaCompiler(flag: string | undefined): Promise<Installation | undefined> {
@@ -107,7 +109,7 @@ async function driverLibrary(library: string): Promise<Installation> {
 async function nvcc(): Promise<Installation | undefined> {
   const folder = foldersOnPath('nvcc').at(0);
   if (folder === undefined) return undefined;
-  const program = path.join(folder, 'nvcc');
+  const program = executable(folder, 'nvcc');
   return { path: program, version: /\bV(\d\S*)/.exec(await versionText(program))?.[1] };
 }
 

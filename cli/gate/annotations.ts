@@ -2,6 +2,7 @@
 import { reportTitle } from '../../oracle/report.js';
 import { verdictOf } from '../../oracle/verdict.js';
 import type { Diagnostic } from '../../support/errors.js';
+import { withSlashes } from '../../support/paths.js';
 import { shortPath } from '../terminal/diagnostic.js';
 import { reportsOf, type RecipeResult } from './result.js';
 
@@ -14,7 +15,8 @@ function escapeProperty(text: string): string {
 }
 
 function annotation(level: string, title: string, { location, message, hint }: Diagnostic): string {
-  const properties = { file: location && shortPath(location.file), line: location?.line, title };
+  const file = location && withSlashes(shortPath(location.file));
+  const properties = { file, line: location?.line, title };
   const listed = Object.entries(properties).flatMap(([key, value]) =>
     value === undefined ? [] : `${key}=${escapeProperty(String(value))}`,
   );

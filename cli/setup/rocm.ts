@@ -8,7 +8,8 @@ import {
   managedRocmPrefix,
 } from '../../splicer/native/rocm.js';
 import { cannotRun } from '../../support/errors.js';
-import { condaRoutes, followRoute, isOnPath } from '../../support/install.js';
+import { isOnPath, isWindows } from '../../support/find-programs.js';
+import { condaRoutes, followRoute } from '../../support/install.js';
 import { withTemporaryFolder } from '../../support/temporary-folder.js';
 
 /** Only headers and bitcode are used, so the runtime and the compilers that they depend on stay out. */
@@ -29,6 +30,11 @@ async function unpackDebianPackage(name: string): Promise<void> {
 
 /** Returns the folder of HIP's headers. */
 export async function installRocm(): Promise<string> {
+  if (isWindows()) {
+    throw cannotRun('rocm-missing', "set-up installs ROCm's headers only on Linux", {
+      hint: "Install AMD's HIP SDK, which `rocm: true` then finds through HIP_PATH.",
+    });
+  }
   const hasLibraries = (): boolean =>
     deviceLibrariesIn(managedRocmPrefix()) !== undefined && managedCppHeaders().length > 0;
   if (!hasLibraries()) await installWithConda(['rocm-device-libs=6.4', 'libstdcxx-devel_linux-64']);

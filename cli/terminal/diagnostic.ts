@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { formatLocation, type Diagnostic, type SourceLocation } from '../../support/errors.js';
+import { pathUnder } from '../../support/paths.js';
 import { colors } from './colors.js';
 
 /** Relative to the working folder, if the file lies under it. */
 export function shortPath(file: string): string {
-  const relative = path.isAbsolute(file) ? path.relative(process.cwd(), file) : file;
-  return relative === '' || relative.startsWith('..') ? file : relative;
+  return (path.isAbsolute(file) && pathUnder(process.cwd(), file)) || file;
 }
 
 export function indent(text: string): string {

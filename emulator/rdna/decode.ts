@@ -55,7 +55,10 @@ export function decode(
 ): Decoded {
   if (text.startsWith('.') || text.includes('/*')) {
     const message = `llvm-objdump finds no valid ${site.family} instruction here`;
-    throw cannotRun('unsupported-instruction', message, { location: site.location });
+    throw cannotRun('unsupported-instruction', message, {
+      location: site.location,
+      hint: 'LLVM 22 cannot read much of what a later one builds. For such code, set SPLICE_LLVM to that LLVM.',
+    });
   }
   const { effects, action, runsLast, slots } = text.includes(DUAL_SEPARATOR)
     ? compileDual(text, site)

@@ -11,7 +11,8 @@ const MAIN_BYTES = 2 ** 31 - PAGE_BYTES;
  * The annex holds shadow cells. It lies after the main part, so they never take a buffer's room.
  */
 const ANNEX_BYTES = 2 ** 28;
-const PAGES = (MAIN_BYTES + ANNEX_BYTES) / PAGE_BYTES;
+export const HEAP_BYTES = MAIN_BYTES + ANNEX_BYTES;
+const PAGES = HEAP_BYTES / PAGE_BYTES;
 
 /** The SIMD module keeps its tables and scratch below this offset. */
 const RESERVED_BYTES = 2 ** 20;

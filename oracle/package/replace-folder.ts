@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { cannotRun, SpliceError } from '../../support/errors.js';
 import { fileError } from '../../support/files.js';
 import { keepingInterrupts } from '../../support/interrupts.js';
+import { move } from '../../support/move.js';
 
 /** From Linux's fcntl.h and fs.h. */
 const AT_FDCWD = -100;
@@ -29,10 +31,10 @@ export async function replaceFolder(
         fs.mkdirSync(path.dirname(file), { recursive: true });
         fs.writeFileSync(file, content);
       }
-      if (!fs.existsSync(folder)) fs.renameSync(staging, folder);
+      if (!fs.existsSync(folder)) move(staging, folder);
       else if (!exchange?.(staging, folder)) replaceInTwoSteps(staging, folder);
     } catch (error) {
-      throw fileError('write', folder, error);
+      throw error instanceof SpliceError ? error : fileError('write', folder, error);
     } finally {
       if (fs.existsSync(staging)) fs.rmSync(staging, { recursive: true });
     }
@@ -54,12 +56,19 @@ async function findExchange(): Promise<Exchange | undefined> {
 /** For other systems, and file systems such as NFS. Between the steps there is no `folder`. */
 function replaceInTwoSteps(staging: string, folder: string): void {
   const retired = `${staging}.old`;
-  fs.renameSync(folder, retired);
+  move(folder, retired);
   try {
-    fs.renameSync(staging, folder);
+    move(staging, folder);
   } catch (error) {
-    fs.renameSync(retired, folder);
+    move(retired, folder);
     throw error;
   }
-  fs.rmSync(retired, { recursive: true });
+  try {
+    fs.rmSync(retired, { recursive: true });
+  } catch {
+    throw cannotRun('cannot-write', `${folder} is written, but this former one cannot be deleted`, {
+      location: { file: retired },
+      hint: 'Another program may have one of its files open.',
+    });
+  }
 }

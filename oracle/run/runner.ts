@@ -1,6 +1,8 @@
 import os from 'node:os';
 import { setImmediate } from 'node:timers/promises';
+import { HEAP_BYTES } from '../../emulator/simd/heap.js';
 import { buildHostSteps, type HostSteps } from '../../emulator/simd/host/load.js';
+import { isWindows } from '../../support/find-programs.js';
 import { inBackground } from '../../support/promises.js';
 import { mergeResults } from './merge.js';
 import { OtherThreads, TASKS_PER_THREAD } from './other-threads.js';
@@ -149,7 +151,12 @@ export class Runner implements RunsRequests {
 
 function threadsFor(instructions: number): number {
   const worthwhile = 1 + Math.floor(instructions / INSTRUCTIONS_WORTH_THREAD);
-  return Math.min(worthwhile, os.availableParallelism(), MAX_DEFAULT_JOBS);
+  return Math.min(worthwhile, os.availableParallelism(), MAX_DEFAULT_JOBS, threadsThatFit());
+}
+
+/** Windows sets aside all of a thread's heap at once, however little of it is touched. */
+function threadsThatFit(): number {
+  return isWindows() ? Math.max(1, Math.floor(os.freemem() / HEAP_BYTES)) : Infinity;
 }
 
 export async function withRunner<T>(

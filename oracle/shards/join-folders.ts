@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { badInput } from '../../support/errors.js';
 import { readInput, reading, writeOutput } from '../../support/files.js';
+import { canonicalPath } from '../../support/paths.js';
 import { withLastRun } from '../costs/last-run.js';
 import { homeOf, REPORT_FILE, type TargetReport } from '../report.js';
 import { markUnfinished, UNFINISHED_FILE } from '../unfinished.js';
@@ -36,7 +37,7 @@ export function joinFolders(folders: readonly string[], out?: string): TargetRep
 function refuseToOverwrite(folders: readonly string[], out: string): void {
   if (!fs.existsSync(out)) return;
   const realPath = (folder: string): string =>
-    reading(folder, () => fs.realpathSync(folder)) + path.sep;
+    reading(folder, () => canonicalPath(folder)) + path.sep;
   const inside = folders.find((folder) => realPath(folder).startsWith(realPath(out)));
   if (inside === undefined) return;
   throw badInput('bad-option', '--out would overwrite this shard', { location: { file: inside } });

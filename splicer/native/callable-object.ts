@@ -12,6 +12,9 @@ export interface CallableObject {
   readonly privateBytes: number;
 }
 
+/** A pattern, since LLVM 23 put a hyphen in the name of the pass that lays out frames. */
+const FRAME_REMARKS = '-pass-remarks-analysis=prolog-?epilog';
+
 /** Room for realigning a frame. */
 const FRAME_SLACK = 64;
 
@@ -27,7 +30,7 @@ export async function buildCallableObject(
   );
   const optimised = await optimise(standalone, target);
   const { ir, sharedEnd } = await placeShared(optimised, host.sharedBytes, source);
-  const args = [...targetOptions(target), '-pass-remarks-analysis=prologepilog'];
+  const args = [...targetOptions(target), FRAME_REMARKS];
   const { stdout: object, stderr: remarks } = await generateObject(ir, args, source);
   return { elf: await linkObject(object, source), sharedEnd, privateBytes: stackBytes(remarks) };
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Diagnostic } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
+import { isWindows } from '../../support/find-programs.js';
 import { cachedRunEnvironment, runCached } from '../../support/llvm-cache.js';
 import { tryLlvm } from '../../support/llvm.js';
 import { packagePath } from '../../support/package-root.js';
@@ -12,6 +13,7 @@ import { TRANSLATED_FILE } from '../recipe/native.js';
 import type { Recipe } from '../recipe/recipe.js';
 import { compileError, compileWarnings, WARNING_OPTIONS } from './clang-messages.js';
 import { CUT_HEADER_NAME } from './cut-header.js';
+import { filesInMarkers, withPlainMarkers } from './line-markers.js';
 import { missingRocmPart, NO_ROCM, readLibraries, rocmOptions } from './rocm.js';
 
 export const MAX_SOURCE_BYTES = 2 ** 24;
@@ -58,6 +60,14 @@ const FILE_NAMES_ONLY = [
 /** A callee takes ZLUDA's CU mode, and must fit any kernel's denormal mode. */
 const CALLEE_OPTIONS = ['-mcumode', '-Xclang', '-fdenormal-fp-math=dynamic'];
 
+/**
+ * Device code takes its types from the host, and Windows' `long` has 32 bits. A source must mean the
+ * same everywhere, except one on the HIP SDK's headers, which need Microsoft's.
+ */
+function hostOptions(usesRocm: boolean): string[] {
+  return isWindows() && !usesRocm ? ['--target=x86_64-unknown-linux-gnu'] : [];
+}
+
 function languageOptions(target: Target, contract: boolean): string[] {
   return [
     ...['--cuda-device-only', '--no-gpu-bundle-output'],
@@ -82,6 +92,7 @@ export async function preprocess(
   const waveSize = override?.waveSize ?? 32;
   const rocm = native.rocm ? rocmOptions(native.rocm, waveSize, source) : NO_ROCM;
   const options = [
+    ...hostOptions(rocm !== NO_ROCM),
     ...languageOptions(target, variant?.contract ?? false),
     ...rocm.libraries,
     ...codeOptions,
@@ -109,9 +120,10 @@ export async function preprocess(
   });
   if (result.failed)
     throw missingRocmPart(result.stderr, source) ?? compileError(result.stderr, source);
-  const files = includedFiles(result.stdout.toString());
+  const text = withPlainMarkers(result.stdout);
+  const files = includedFiles(text);
   const warnings = compileWarnings(result.stderr, source);
-  return { source, options, text: result.stdout, files, warnings, linksRocm: rocm !== NO_ROCM };
+  return { source, options, text, files, warnings, linksRocm: rocm !== NO_ROCM };
 }
 
 /**
@@ -138,17 +150,8 @@ async function librariesOf(args: readonly string[]): Promise<Buffer[]> {
   return readLibraries(stderr);
 }
 
-function includedFiles(preprocessed: string): string[] {
-  // The markers of a system header end in the flag 3 or 4.
-  const markers = preprocessed.matchAll(/^# \d+ "(.+)"(?: [12])?$/gm);
-  const files = new Set([...markers].map(([, quoted]) => unescapePath(quoted)));
-  return [...files].filter((file) => path.isAbsolute(file) && !file.startsWith(LIBRARY_FOLDER));
-}
-
-/** Line markers write a backslash before `\` and `"`, and bytes outside ASCII in octal. */
-function unescapePath(quoted: string): string {
-  const bytes = quoted.replace(/\\([0-7]{3}|.)/g, (_, escape: string) =>
-    escape.length === 3 ? String.fromCharCode(Number.parseInt(escape, 8)) : escape,
+function includedFiles(preprocessed: Buffer): string[] {
+  return filesInMarkers(preprocessed).filter(
+    (file) => path.isAbsolute(file) && !file.startsWith(LIBRARY_FOLDER),
   );
-  return Buffer.from(bytes, 'latin1').toString();
 }

@@ -1,7 +1,7 @@
 /** A recipe's native code as LLVM IR, whether it comes as source or as bitcode. */
 import path from 'node:path';
 import { badInput } from '../../support/errors.js';
-import { LLVM_MAJOR, tryLlvm } from '../../support/llvm.js';
+import { requireLlvm, tryLlvm } from '../../support/llvm.js';
 import type { Target } from '../../support/target.js';
 import type { Recipe } from '../recipe/recipe.js';
 import { TAP_TABLE_VARIABLE } from '../taps/tap-table.js';
@@ -112,7 +112,8 @@ async function readBitcode(file: string, target: Target): Promise<string> {
   const input = await readPrebuilt(file, target);
   const { failed, stdout, stderr } = await tryLlvm('opt', ['-S', '-passes=verify'], { input });
   if (failed) {
-    const hint = `It must be from LLVM ${LLVM_MAJOR} or earlier. LLVM said:\n${stderr.slice(0, 500)}`;
+    const { major } = await requireLlvm();
+    const hint = `It must be from LLVM ${major} or earlier. LLVM said:\n${stderr.slice(0, 500)}`;
     throw refuse('LLVM cannot read this as bitcode', hint);
   }
   const ir = stdout.toString();

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { cacheFolder } from '../../support/cache.js';
 import { cannotRun, type SpliceError } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
+import { isWindows } from '../../support/find-programs.js';
 import { packagePath } from '../../support/package-root.js';
 
 const HEADER = path.join('include', 'hip', 'hip_runtime.h');
@@ -49,7 +50,8 @@ export function managedCppHeaders(): string[] {
 
 /** @param setting A folder, or `true` to look in the usual places. */
 export function rocmOptions(setting: string | true, waveSize: number, file: string): RocmOptions {
-  const given = setting === true ? process.env.ROCM_PATH : setting;
+  const installed = process.env.ROCM_PATH ?? (isWindows() ? process.env.HIP_PATH : undefined);
+  const given = setting === true ? installed : setting;
   // A distribution's libraries in /usr may be too old to know gfx12.
   const usual = ['/opt/rocm', managedHipHeaders() ?? [], '/usr'].flat();
   const candidates = given ? [path.resolve(given)] : usual;

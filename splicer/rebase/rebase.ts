@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { parseEntry, type ParsedEntry } from '../../corpus/lookup.js';
 import { badInput, SpliceError, type Diagnostic } from '../../support/errors.js';
+import { withSlashes } from '../../support/paths.js';
 import { findCrossing } from '../cut/crossing.js';
 import { planCuts } from '../cut/cut.js';
 import { checkGuards } from '../cut/guards.js';
@@ -94,7 +95,7 @@ export async function rebaseRecipe(recipe: Recipe, options: RebaseOptions): Prom
 }
 
 function fromRecipe(recipe: Recipe, file: string): string {
-  return path.relative(path.dirname(recipe.file), file).replaceAll(path.sep, '/') || '.';
+  return withSlashes(path.relative(path.dirname(recipe.file), file)) || '.';
 }
 
 function renamedRegisters(

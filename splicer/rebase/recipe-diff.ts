@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { createPatch, FILE_HEADERS_ONLY } from 'diff';
+import { withSlashes } from '../../support/paths.js';
 import { applyEdits, type TextEdit } from '../edits.js';
 
 export type FieldValue = string | number | readonly number[];
@@ -51,7 +52,7 @@ export function formatChanges(changes: readonly RecipeChange[]): string[] {
 
 function patchOf(file: string, before: string, after: string): string {
   if (before === after) return '';
-  const name = path.relative('.', file).replaceAll(path.sep, '/');
+  const name = withSlashes(path.relative('.', file));
   return createPatch(name, before, after, undefined, undefined, {
     headerOptions: FILE_HEADERS_ONLY,
   });

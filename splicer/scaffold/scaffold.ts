@@ -4,6 +4,7 @@ import { findEntryModule } from '../../corpus/lookup.js';
 import type { LineRange } from '../../ptx/syntax/ast.js';
 import { badInput } from '../../support/errors.js';
 import { readInput, writeOutput } from '../../support/files.js';
+import { withSlashes } from '../../support/paths.js';
 import { planCuts, type Cut } from '../cut/cut.js';
 import { findRegion } from '../cut/region.js';
 import { analyseKernel, formatLines, linesOfPhases, type PtxKernel } from '../kernel.js';
@@ -61,7 +62,7 @@ export function portName(folder: string): string {
 
 /** A path as the recipe in this folder must spell it. */
 export function relativeTo(folder: string, file: string): string {
-  return path.relative(folder, file).replaceAll(path.sep, '/') || '.';
+  return withSlashes(path.relative(folder, file)) || '.';
 }
 
 export async function startPort(folder: string, request: NewPort): Promise<Scaffolded> {

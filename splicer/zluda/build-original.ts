@@ -3,6 +3,7 @@ import { pinOf } from '../../ptx/zluda/denormal-modes.js';
 import { isStrictModule } from '../../ptx/zluda/strict-mode.js';
 import { cachedDataAsync } from '../../support/cache.js';
 import { SpliceError } from '../../support/errors.js';
+import { LLVM_MAJOR, requireLlvm } from '../../support/llvm.js';
 import type { SplicePlan } from '../plan.js';
 import { kernelAlone } from './kernel-text.js';
 import { finishStockBuild, applyRecipeSettings } from './finish-stock.js';
@@ -73,6 +74,10 @@ async function compile(job: ZludaJob): Promise<OriginalBuild> {
   }
   if (ignoreDenormal && kernelAttributes(linked, entry.name)?.includes('strictfp')) {
     return { skipped: 'zoc cannot follow zluda.ignoreDenormal in a kernel that switches modes' };
+  }
+  // Which operations are fused changes from one LLVM to the next, and the bits with it.
+  if ((await requireLlvm()).major > LLVM_MAJOR) {
+    return { skipped: `only LLVM ${LLVM_MAJOR} would finish zoc's work on it as ZLUDA does` };
   }
   return { bytes: await finishStockBuild(job, applyRecipeSettings(job, linked)) };
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { badInput } from '../../support/errors.js';
+import { executable } from '../../support/find-programs.js';
 
 /** `hook` is d4r's emitter, which links our bitcode itself. `stock` is ZLUDA's own `zoc`. */
 export type ZludaRoute = 'hook' | 'stock';
@@ -49,9 +50,8 @@ function settingOf(flag: string | undefined): string | undefined {
 }
 
 function compilerIn(folders: readonly string[]): ZludaCompiler | undefined {
-  const suffix = process.platform === 'win32' ? '.exe' : '';
   const program = ROUTES.flatMap((route) =>
-    folders.map((folder) => path.join(folder, COMPILER_NAMES[route] + suffix)),
+    folders.map((folder) => executable(folder, COMPILER_NAMES[route])),
   ).find(isProgram);
   return program === undefined ? undefined : compilerAt(program);
 }

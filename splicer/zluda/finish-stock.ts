@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { kernelModes } from '../../ptx/zluda/denormal-modes.js';
 import { cannotRun } from '../../support/errors.js';
-import { LLVM_MAJOR, tryLlvm, type LlvmTool } from '../../support/llvm.js';
+import { irForLlvm } from '../../support/llvm-ir.js';
+import { requireLlvm, tryLlvm, type LlvmTool } from '../../support/llvm.js';
 import { withTemporaryFolder } from '../../support/temporary-folder.js';
 import { DENORMAL_ATTRIBUTES, targetOptions } from '../native/backend.js';
 import { checkInlined, MODE_ATTRIBUTES } from './inspect-ir.js';
@@ -38,10 +39,11 @@ export function finishStockBuild(job: ZludaJob, linked: string): Promise<Uint8Ar
         hint: `${hint}${tool} said:\n${quoteOutput(stderr)}`,
       });
     };
-    fs.writeFileSync(path.join(cwd, 'zluda.ll'), linked);
+    const { major } = await requireLlvm();
+    fs.writeFileSync(path.join(cwd, 'zluda.ll'), irForLlvm(major, linked));
     if (job.bitcode) fs.writeFileSync(path.join(cwd, 'native.bc'), job.bitcode);
     const parts = job.bitcode ? ['zluda.ll', 'native.bc'] : ['zluda.ll'];
-    const tooNew = `LLVM ${LLVM_MAJOR} cannot read the IR of a zoc that is built on a later one.\n`;
+    const tooNew = `LLVM ${major} cannot read the IR of a zoc that is built on a later one.\n`;
     await run('llvm-link', [...parts, '-o', 'joined.bc'], tooNew);
 
     const options = [...targetOptions(job.target), '-amdgpu-internalize-symbols'];

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { expect, it, onTestFinished } from 'vitest';
-import { foldersOnPath } from '../../support/llvm.js';
+import { foldersOnPath } from '../../support/find-programs.js';
 import { loopedProject } from '../support/looped-project.js';
 
 const executablePath =

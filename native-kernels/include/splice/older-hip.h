@@ -42,3 +42,52 @@ __device__ inline __splice_half2 __llvm_amdgcn_rcp_2f16(__splice_half2 values) {
 }
 
 #endif
+
+// HIP's headers call these functions of the device libraries, which clang 23 no longer declares.
+#if __clang_major__ >= 23 && defined(__CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__)
+
+extern "C" {
+
+using __splice_halves = _Float16 __attribute__((ext_vector_type(2)));
+using __splice_shorts = short __attribute__((ext_vector_type(2)));
+
+#define SPLICE_UNARY(name)                                                                         \
+  __device__ _Float16 __ocml_##name##_f16(_Float16);                                               \
+  __device__ __splice_halves __ocml_##name##_2f16(__splice_halves)
+
+#define SPLICE_TEST(name)                                                                          \
+  __device__ int __ocml_##name##_f16(_Float16);                                                    \
+  __device__ __splice_shorts __ocml_##name##_2f16(__splice_halves)
+
+SPLICE_UNARY(ceil);
+SPLICE_UNARY(cos);
+SPLICE_UNARY(exp);
+SPLICE_UNARY(exp10);
+SPLICE_UNARY(exp2);
+SPLICE_UNARY(fabs);
+SPLICE_UNARY(floor);
+SPLICE_UNARY(log);
+SPLICE_UNARY(log10);
+SPLICE_UNARY(log2);
+SPLICE_UNARY(rint);
+SPLICE_UNARY(rsqrt);
+SPLICE_UNARY(sin);
+SPLICE_UNARY(sqrt);
+SPLICE_UNARY(trunc);
+SPLICE_TEST(isinf);
+SPLICE_TEST(isnan);
+
+#undef SPLICE_UNARY
+#undef SPLICE_TEST
+
+__device__ _Float16 __ocml_fmax_f16(_Float16, _Float16);
+__device__ _Float16 __ocml_fmin_f16(_Float16, _Float16);
+__device__ _Float16 __ocml_fma_f16(_Float16, _Float16, _Float16);
+__device__ __splice_halves __ocml_fma_2f16(__splice_halves, __splice_halves, __splice_halves);
+__device__ double __ocml_ceil_f64(double);
+__device__ double __ocml_floor_f64(double);
+__device__ double __ocml_rint_f64(double);
+__device__ float __ockl_fdot2(__splice_halves, __splice_halves, float, bool);
+}
+
+#endif
