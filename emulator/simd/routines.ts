@@ -261,8 +261,8 @@ if (process.versions.node.startsWith('20.'))
   v8.setFlagsFromString('--experimental-wasm-relaxed-simd');
 
 /** Filled in by host/load.ts, before the module is told to call it. */
-export const hostCalls = { runChain: (): void => undefined };
-const hostSteps = { runHostChain: () => hostCalls.runChain() };
+export const hostCalls = { multiply: (): void => undefined };
+const hostSteps = { multiplyOnHost: () => hostCalls.multiply() };
 
 const module = new WebAssembly.Module(fs.readFileSync(packagePath('dist', 'simd.wasm')));
 const instance = new WebAssembly.Instance(module, {

@@ -1,4 +1,4 @@
-/** Compiled into both the SIMD module and its caller, so that they agree. */
+/** Compiled into both the SIMD module and its caller, so that they agree. host/records.h follows it. */
 
 export enum ElementCode {
   f16,
@@ -68,17 +68,25 @@ export enum ProductField {
   count,
 }
 
-/** What host/radeon-steps.cpp is told of a product. Places are byte offsets into the heap. */
-export enum ChainField {
+/** What host/products.cpp is asked to do. */
+export enum HostWork {
+  steps,
+  wmma,
+  mma,
+}
+
+/** A request to it. host/records.h explains the fields. */
+export enum HostField {
+  work,
   ownPlace,
+  record,
+  base,
+  lines,
   across,
   down,
   sums,
-  orders,
-  step,
-  stepLength,
-  length,
-  lines,
-  linesPerOrder,
+  leastAcross,
+  leastDown,
+  isDone,
   count,
 }

@@ -17,7 +17,7 @@ const MAX_DEFAULT_JOBS = 8;
 const INSTRUCTIONS_WORTH_THREAD = 1_200_000;
 
 /** Of a kernel with matrix products. On fewer, compiling the steps would take more than it saves. */
-const INSTRUCTIONS_WORTH_HOST_STEPS = 700_000;
+const INSTRUCTIONS_WORTH_HOST_STEPS = 900_000;
 
 export type BlockProgress = (done: number, total: number) => void;
 

@@ -14,7 +14,13 @@ import { hostCalls, simd } from '../routines.js';
 const COMPILER_FLAGS = [
   '--no-default-config',
   ...['-x', 'c++', '-std=c++20', '-O2', '-fno-unroll-loops', '-fPIC'],
-  ...['-march=native', '-mprefer-vector-width=512', '-ffp-contract=off', '-fno-strict-aliasing'],
+  ...[
+    '-march=native',
+    '-mprefer-vector-width=512',
+    '-ffp-contract=off',
+    '-fno-strict-aliasing',
+    '-fwrapv',
+  ],
   ...['-ffreestanding', '-nostdinc', '-fno-exceptions', '-fno-stack-protector'],
 ];
 
@@ -31,7 +37,7 @@ export function buildHostSteps(): Promise<HostSteps | undefined> {
 }
 
 async function buildIn(cwd: string): Promise<HostSteps> {
-  const source = packagePath('emulator', 'simd', 'host', 'radeon-steps.cpp');
+  const source = packagePath('emulator', 'simd', 'host', 'products.cpp');
   await runLlvm('clang', [...COMPILER_FLAGS, '-c', source, '-o', 'steps.o'], { cwd });
   await runLlvm('ld.lld', ['-shared', '--no-undefined', 'steps.o', '-o', 'steps.so'], { cwd });
   // The open file outlives its folder.
@@ -44,8 +50,8 @@ async function buildIn(cwd: string): Promise<HostSteps> {
 export async function useHostSteps(library: HostSteps): Promise<void> {
   if (isInUse) return;
   const { default: koffi } = await import('koffi');
-  const runChain = koffi.load(library).func('void runChain(void *)');
-  const chain = koffi.address(heapU8) + BigInt(simd.useHostSteps());
-  hostCalls.runChain = () => runChain(chain);
+  const multiply = koffi.load(library).func('void multiply(void *)');
+  const request = koffi.address(heapU8) + BigInt(simd.useHostSteps());
+  hostCalls.multiply = () => multiply(request);
   isInUse = true;
 }

@@ -10,9 +10,9 @@ const hasWideVectors =
 describe.runIf(hasWideVectors)("with the CPU's own steps", async () => {
   beforeAll(async () => {
     await buildHostSteps();
-    vi.spyOn(hostCalls, 'runChain');
+    vi.spyOn(hostCalls, 'multiply');
   });
-  afterAll(() => expect(hostCalls.runChain).toHaveBeenCalled());
+  afterAll(() => expect(hostCalls.multiply).toHaveBeenCalled());
 
   await import('./matrix-simd.test.js');
   await import('./matrix-specials.test.js');
