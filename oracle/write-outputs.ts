@@ -5,7 +5,7 @@ import { nativePath } from '../splicer/native/native-input.js';
 import { SPLICED_FILE } from '../splicer/plan.js';
 import { MODULE_FILE } from '../splicer/zluda/job.js';
 import { badInput } from '../support/errors.js';
-import { readInput, removeIfEmpty, writeOutput } from '../support/files.js';
+import { readInput, refuseCaseTwins, removeIfEmpty, writeOutput } from '../support/files.js';
 import { isSameFile, pathUnder, withSlashes } from '../support/paths.js';
 import { parseTarget } from '../support/target.js';
 import type { RecipeOutcome, TargetOutcome } from './apply-recipe.js';
@@ -23,6 +23,7 @@ export const BITCODE_NAME = /^native-[0-9a-f]{16}\.bc$/;
  * report comes last, so it never names a file that is not there.
  */
 export function writeOutputs(folder: string, { targets }: RecipeOutcome): void {
+  refuseCaseTwins(targets.map(({ report }) => homeOf(folder, report)));
   for (const { plan, report } of targets) {
     // An earlier build may be the original. If a wrong port replaced it, the next check would pass.
     const original = nativePath(

@@ -88,6 +88,21 @@ function replaceFile(file: string, content: string | Uint8Array): void {
   }
 }
 
+/** Kernels' names may differ only in case, and on Windows one's files would replace the other's. */
+export function refuseCaseTwins(paths: Iterable<string>): void {
+  if (!isWindows()) return;
+  const byLowerCase = new Map<string, string>();
+  for (const file of paths) {
+    const twin = byLowerCase.get(file.toLowerCase()) ?? file;
+    if (twin !== file) {
+      throw cannotRun('cannot-write', `cannot write: Windows takes it for ${twin}`, {
+        location: { file },
+      });
+    }
+    byLowerCase.set(file.toLowerCase(), file);
+  }
+}
+
 export function removeIfEmpty(folder: string): void {
   const isFolder = fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory();
   if (isFolder && fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);

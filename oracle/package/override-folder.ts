@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { sha256 } from '../../support/cache.js';
 import { badInput } from '../../support/errors.js';
-import { fileError } from '../../support/files.js';
+import { fileError, refuseCaseTwins } from '../../support/files.js';
 import { admit } from './admit.js';
 import { readBuilds, type Build } from './read-builds.js';
 import { replaceFolder } from './replace-folder.js';
@@ -45,6 +45,7 @@ export async function packageBuilds(
     const bytes = admit(build, acceptPartial);
     files.set(addKernel(byFile, build, sha256(bytes)), bytes);
   }
+  refuseCaseTwins(files.keys());
   const kernels = [...byFile.values()];
   for (const target of new Set(kernels.map((kernel) => kernel.target))) {
     const ofTarget = kernels.filter((kernel) => kernel.target === target);

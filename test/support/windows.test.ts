@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { writeOutput } from '../../support/files.js';
+import { refuseCaseTwins, writeOutput } from '../../support/files.js';
 import { isOnPath, programFoldersOf } from '../../support/find-programs.js';
 import { formatCommand } from '../../support/install.js';
 import { pathUnder } from '../../support/paths.js';
@@ -13,6 +13,11 @@ beforeEach(() => void vi.spyOn(process, 'platform', 'get').mockReturnValue('win3
 afterEach(() => {
   vi.restoreAllMocks();
   vi.unstubAllEnvs();
+});
+
+it('refuses outputs whose names differ only in case', () => {
+  expect(() => refuseCaseTwins(['k.hsaco', 'l.hsaco', 'k.hsaco'])).not.toThrow();
+  expect(() => refuseCaseTwins(['k.hsaco', 'K.hsaco'])).toThrow('Windows takes it for k.hsaco');
 });
 
 describe('a file that another program has open', () => {
