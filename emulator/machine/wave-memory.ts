@@ -65,6 +65,8 @@ export class WaveMemory implements MachineHost {
   readonly offsetsAt: number;
   /** Hears only the accesses that pass through `resolve`, and of those the first 32 lanes. */
   listener: AccessListener | undefined;
+  /** The same for private memory, which is in no region. It is told of one lane at a time. */
+  privateListener: ((operation: MemoryOperation, heapOffset: number) => void) | undefined;
   /** What `resolve` last returned. */
   readonly heapOffsets: Int32Array;
   private readonly wave: number;
@@ -156,6 +158,7 @@ export class WaveMemory implements MachineHost {
       if (space === 'private') {
         const offset = isGeneric ? address - PRIVATE_APERTURE : address;
         this.heapOffsets[lane] = this.resolvePrivate(operation, lane, offset);
+        this.privateListener?.(operation, this.heapOffsets[lane]);
         rest &= rest - 1;
         continue;
       }

@@ -79,7 +79,7 @@ function integerBytes(declared: string | undefined, { form }: Instruction): 1 | 
 /**
  * By `memoryName`, where a run stored floats that it computed.
  *
- * @param survey Runs the launch again, for memory that is not of one type throughout.
+ * @param survey Runs the launch again, for a new store, and for memory that is not of one type throughout.
  */
 export function storedFloats(
   { stores }: Accesses,
@@ -89,7 +89,8 @@ export function storedFloats(
   const known = new Map<Instruction, FloatType[]>();
   const typesOf = (store: Instruction): FloatType[] =>
     remembered(known, store, () => traffic.flowAt(store).madeFloatTypes([store]));
-  let surveyed: Accesses | undefined;
+  const allStores = [...stores.values()].flatMap((byStore) => [...byStore.keys()]);
+  let surveyed = allStores.every((store) => traffic.wasSurveyed(store)) ? undefined : survey();
   const areaOf = (name: string, type: FloatType, all: readonly Instruction[]): FloatArea => {
     const ofType = all.filter((store) => typesOf(store).includes(type));
     if (ofType.length === all.length) return { type };

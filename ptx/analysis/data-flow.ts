@@ -41,7 +41,7 @@ export class DataFlow {
     this.values = valueFlowOf(fn);
   }
 
-  /** Notes that a load read what a store left in shared memory. Only a run can tell. */
+  /** Notes that a load read what a store left in shared or local memory. Only a run can tell. */
   link(store: Instruction, load: Instruction): void {
     if (this.loadsByStore.get(store)?.has(load)) return;
     this.steering = undefined;

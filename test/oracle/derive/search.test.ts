@@ -214,3 +214,25 @@ it.each([
     setp.lt.s32 %test, %other, 0; @%test bra $done;`;
   expect(search(body, { target: 'gfx1201-fp8' }).coverage.numerics).toBe(numerics);
 });
+
+describe('a float that is stored counts as computed', () => {
+  const storedTypes = (body: string) => {
+    const areas = search(body).launches.flatMap(
+      ({ nanTypes }) => nanTypes.memory['allocation 1'] ?? [],
+    );
+    return [...new Set(areas.map(({ type }) => type))];
+  };
+  const spill = `.local .align 4 .b8 slots[8]; add.rn.f32 %other, %in, %in;
+    st.local.b32 [slots], %other; st.local.b32 [slots + 4], %in;`;
+
+  it('after a stay in local memory, unlike a copy beside it', () => {
+    expect(storedTypes(`${spill} ld.local.b32 %out, [slots];`)).toEqual(['f32']);
+    expect(storedTypes(`${spill} ld.local.b32 %out, [slots + 4];`)).toEqual([]);
+  });
+
+  it('also where only a derived launch stores it', () => {
+    const onlyNans = `setp.num.f32 %test, %in, %in; mov.b32 %out, 1; @%test bra $usual;
+      ${spill} ld.local.b32 %out, [slots]; st.global.b32 [%to], %out; ret; $usual:`;
+    expect(storedTypes(onlyNans)).toEqual(['f32']);
+  });
+});
