@@ -1,9 +1,10 @@
 import { Option, type Command } from 'commander';
-import { runRecipes } from '../gate/run-recipes.js';
+import type { RecipeResult } from '../gate/result.js';
+import { runRecipes, type GoalOptions } from '../gate/run-recipes.js';
 import { addOptions, parseLines } from '../options.js';
-import { checkFamily } from '../port/family.js';
-import { writePort, type PortRequest } from '../port/write-port.js';
-import { shortPath } from '../terminal/diagnostic.js';
+import { checkFamily, unchecked } from '../port/family.js';
+import { writePort, type PortRequest, type WrittenPort } from '../port/write-port.js';
+import { formatDiagnostic, shortPath } from '../terminal/diagnostic.js';
 import { addCheckOptions, checkUsage, finishGate, type GateOptions } from './recipe-steps.js';
 
 type PortOptions = PortRequest & Omit<GateOptions, keyof PortRequest>;
@@ -47,7 +48,20 @@ async function port(folder: string, options: PortOptions): Promise<void> {
   const check = { ...options, ...own, recipe: [written.recipeFile] };
   const results =
     options.match === undefined
-      ? await runRecipes('check', check)
+      ? await checkOne(written, check)
       : await checkFamily(written, check);
   await finishGate(results, check);
+}
+
+/** A launch that is still to be filled in would fail, and the port would get the blame. */
+async function checkOne(
+  { entries, launched }: WrittenPort,
+  options: GoalOptions,
+): Promise<RecipeResult[]> {
+  const [entry] = entries;
+  if (launched.has(entry)) return runRecipes('check', options);
+  const built = await runRecipes('build', options);
+  const error = unchecked(entry);
+  console.error(formatDiagnostic(error.diagnostic, 'error'));
+  return [...built, { name: entry, error }];
 }

@@ -55,8 +55,9 @@ function reservationsOf({ check }: TargetReport): string[] {
   ];
 }
 
-function unchecked(entry: string): SpliceError {
-  const hint = 'Pass --launch with a folder that holds a launch folder for each kernel.';
+export function unchecked(entry: string): SpliceError {
+  const hint =
+    "Fill in the recipe's `launch`, or pass --launch with a launch folder for each kernel.";
   return new SpliceError(ExitStatus.inconclusive, {
     code: 'no-launch',
     message: `nothing launches ${entry}`,

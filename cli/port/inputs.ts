@@ -34,7 +34,7 @@ export interface Candidate {
   readonly kernel: PtxKernel;
 }
 
-function known(text: InputsText, launches: readonly Launch[]): PortInputs {
+function known(text: InputsText, launches: PortInputs['launches']): PortInputs {
   return { text, launches, launched: new Set(launches.map(({ kernel }) => kernel)) };
 }
 
@@ -91,7 +91,7 @@ function inferredInRecipe(kernel: PtxKernel): PortInputs {
     imports: ['buffer', 'scalar', 'seededLaunch'],
     lines: guess ? inferredLaunchLines(guess) : launchToFillIn(kernel, kernel.phases),
   };
-  return { text, launches: guess ? [guess] : [], launched: new Set([kernel.entry.name]) };
+  return known(text, guess ? [guess] : []);
 }
 
 /** Launch folders stand alone. A recipe's own launches are a sequence, in which one fault stops the rest. */

@@ -10,6 +10,7 @@ const INTEGERS = [1, 3, 4, 16, 64, 128, 256, 512, 1024, 4096, 0];
 /** A launch that works is not given up for one that runs this many times as long. */
 const SLOWDOWN = 6;
 const SMALL_SIZE = 16;
+const NARROW_STRIDE = 16;
 const FIRST_BUFFER_BYTES = 2 ** 16;
 const INDEX_BYTES = 4;
 /** A gain of score that is not worth another round of all parameters. */
@@ -70,8 +71,9 @@ export function climb(
 
     const before = best;
     const index = roles.indexOf(role);
-    best = bestChoice(before, index, choicesFor(role, before), runs);
-    if (best.covered > before.covered) best = withLargestSize(best, index, runs);
+    best = bestChoice(before, index, roles, runs);
+    const isTellingSize = role.kind === 'integer' && best.covered > before.covered;
+    if (isTellingSize) best = withLargestSize(best, index, runs);
     if (best.score > before.score + (before.obstacle ? 0 : SMALL_GAIN)) settled.clear();
     settled.add(role);
   }
@@ -81,7 +83,7 @@ export function climb(
 function bestChoice(
   start: Attempt,
   index: number,
-  choices: readonly GuessedParameter[],
+  roles: readonly ParameterRole[],
   runs: GuessRuns,
 ): Attempt {
   const { guess } = start;
@@ -89,14 +91,32 @@ function bestChoice(
   let best = start;
   /** A size that takes too long does so at any larger value. */
   let tooLarge = Infinity;
-  for (const choice of choices) {
+  for (const choice of choicesFor(roles[index], start)) {
     if (isSameChoice(choice, present) || sizeOf(choice) > tooLarge) continue;
     const parameters = guess.parameters.with(index, choice);
-    const tried = runs.attempt({ ...guess, parameters }, { mostWork: mostWorkAfter(start) });
+    let tried = runs.attempt({ ...guess, parameters }, { mostWork: mostWorkAfter(start) });
+    if (tried.isTooLarge && best.obstacle) tried = withNarrowerStride(tried, roles, runs);
     if (tried.score > best.score) best = tried;
     if (tried.work === Infinity && sizeOf(choice) > sizeOf(present)) tooLarge = sizeOf(choice);
   }
   return best;
+}
+
+/** A stride that counts large records leaves room for only a few rows. */
+function withNarrowerStride(
+  failed: Attempt,
+  roles: readonly ParameterRole[],
+  runs: GuessRuns,
+): Attempt {
+  const { guess } = failed;
+  const suspects = originsAt(failed.obstacle, runs);
+  for (const [index, role] of roles.entries()) {
+    if (role.kind === 'pointer' || !role.isStride || !(role.origin & suspects)) continue;
+    const parameters = guess.parameters.with(index, scalarFor(role, NARROW_STRIDE));
+    const tried = runs.attempt({ ...guess, parameters });
+    if (!tried.isTooLarge) return tried;
+  }
+  return failed;
 }
 
 /** A small size that covers more code as it grows often has a bound that is no round number. */

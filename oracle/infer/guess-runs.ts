@@ -18,6 +18,8 @@ export interface Attempt {
   readonly covered: number;
   /** The instructions of its longest block. Infinite if that was stopped for their number. */
   readonly work: number;
+  /** Set if it ended where a buffer would have had to grow too far. */
+  readonly isTooLarge?: boolean;
   /** What keeps the guess from being a launch, if anything. */
   readonly obstacle: Diagnostic | undefined;
   readonly trial: Trial | undefined;
@@ -80,7 +82,8 @@ export class GuessRuns {
         return this.attempt(withRoom(guess, needed.allocation, needed.size), options);
       }
       const work = error.diagnostic.code === 'instruction-budget' ? Infinity : 0;
-      return { guess, score, covered, work, obstacle: error.diagnostic, trial: undefined };
+      const ended = { work, isTooLarge: needed !== undefined, obstacle: error.diagnostic };
+      return { guess, score, covered, ...ended, trial: undefined };
     }
 
     const obstacle = run.flaws.at(0) ?? this.objectionTo(run, multiplies);

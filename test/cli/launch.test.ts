@@ -58,6 +58,18 @@ ld.global.u8 %byte, [%from + ${32 * row}]; cvt.rn.f32.u32 %wide, %byte; st.globa
 ret;
 }`;
 
+/** It divides by zero with under 4 rows. Its stride counts large records, and must be a multiple of 16. */
+const RECORDS = `.version 8.0 .target sm_80 .address_size 64
+.visible .entry pick(.param .u64 from, .param .u64 to, .param .u32 rows, .param .u32 stride) .reqntid 32 {
+.reg .b64 %at, %low, %high; .reg .b32 %x, %rows, %row, %record, %stride; .reg .pred %p;
+mov.u32 %x, %tid.x; ld.param.u32 %rows, [rows]; ld.param.u32 %stride, [stride];
+setp.gt.u32 %p, %rows, 4; @%p trap;
+sub.u32 %row, %rows, 1; min.u32 %row, %row, %x; mul.lo.u32 %record, %row, %stride;
+ld.param.u64 %at, [from]; mad.wide.u32 %at, %record, 5501, %at; ld.global.v2.u64 {%low, %high}, [%at];
+shr.u32 %row, %rows, 2; div.u32 %x, %x, %row;
+ld.param.u64 %at, [to]; mad.wide.u32 %at, %x, 8, %at; st.global.u64 [%at], %low; ret;
+}`;
+
 const infer = (cwd: string) => splice(['launch', '--corpus', 'k.ptx', '--out', 'launch'], { cwd });
 
 describe('splice launch', () => {
@@ -96,6 +108,11 @@ describe('splice launch', () => {
     expect(stdout).toMatch(/s32 7\n.*it runs 100%/);
   });
 
+  it('narrows a stride that would make a buffer too large', async () => {
+    const { stdout } = await infer(temporaryProject({ 'k.ptx': RECORDS }));
+    expect(stdout).toMatch(/s32 4\n.*s32 16\n/);
+  });
+
   it('asks for no harsh data if only an output would get it', async () => {
     const cwd = temporaryProject({ 'k.ptx': KEYED });
     await splice(['init', 'port', '--corpus', 'k.ptx', '--whole'], { cwd });
@@ -124,6 +141,15 @@ describe('splice port', () => {
     expect(stdout).toMatch(/bit-exact.*; launch inferred\)/);
     expect(stdout).toContain('gentle data, seed 1: grid (1,1,1) x block (32,2,1), inferred');
     expect(status).toBe(0);
+  });
+
+  it('builds a kernel for which it finds no launch, and leaves it unchecked', async () => {
+    const cwd = temporaryProject({ 'k.ptx': ROWS.replace('%mode, 4', '%mode, 12345') });
+    expect(await port(cwd)).toMatchObject({
+      status: 4,
+      stdout: expect.stringMatching(/gfx1201 +built/),
+      stderr: expect.stringMatching(/no launch could be inferred[^]*nothing launches rows/),
+    });
   });
 
   it('says so too if the launch comes in a folder, and only then', async () => {
