@@ -3,8 +3,9 @@ import type { ImageView } from '../../machine/images/image-view.js';
 import { gather, NO_SHIFT, sample, samplerOf, type Shift } from '../../machine/images/sampling.js';
 import type { Texel } from '../../machine/images/texels.js';
 import type { ImageArgument } from '../../machine/launch.js';
-import { f16 } from '../../numerics/formats.js';
+import { f16, f32 } from '../../numerics/formats.js';
 import { isRadeonProfile } from '../../numerics/profile.js';
+import { flushingTinyResults } from '../../numerics/range-edges.js';
 import { heapF32, heapI32 } from '../../simd/heap.js';
 import { gatherCoordinate } from '../../zluda/images.js';
 import type { Decoder } from '../decode/decoder.js';
@@ -16,10 +17,20 @@ import { decodeImageAccess } from './image-access.js';
 
 type Fetch = (view: ImageView, bound: ImageArgument, x: number, y: number, shift: Shift) => Texel;
 
+const FLUSHING_F16 = flushingTinyResults(f16);
+
+/** ZLUDA converts a texel with an ordinary instruction. Undefined unless that has to flush or round up. */
+function flushedHalf(word: number): number | undefined {
+  const value = f32.decode(word);
+  return Math.abs(value) < 2 ** f16.minExponent ? FLUSHING_F16.encode(value) : undefined;
+}
+
 function halfResults(op: Decoder): (texel: Texel, view: ImageView) => readonly number[] {
   const isFlushed = flushes(op, 'f16');
   return (texel, { unit }) => {
-    const [r, g, b, a] = texel.map(unit.halfResult).map((h) => (isFlushed ? f16.flush(h) : h));
+    const [r, g, b, a] = texel.map(
+      (word) => (isFlushed ? flushedHalf(word) : undefined) ?? unit.halfResult(word),
+    );
     return op.type === 'f16' ? [r, g, b, a] : [r | (g << 16), b | (a << 16)];
   };
 }

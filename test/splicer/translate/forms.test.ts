@@ -13,6 +13,7 @@ it.each([
   ['warp', 4, 'gfx1100'],
   ['memory', 13, 'gfx1201'],
   ['matrix', 11, 'gfx1201-fp8'],
+  ['image', 19, 'gfx1100'],
   ['blackwell', 5, 'gfx1201'],
   ['approximate', 3, 'gfx1100'],
 ])("translates %s forms to code that gives the emulator's bits", async (family, step, target) => {
@@ -21,4 +22,11 @@ it.each([
   const results = await checkForms(cases, parseTarget(target));
   expect(results.filter(({ kind }) => kind === 'different' || kind === 'broken')).toEqual([]);
   expect(results.filter(({ kind }) => kind === 'equal').length).toBeGreaterThan(cases.length / 2);
+});
+
+it("flushes a texel that rounds up to f16's least normal value, as the Radeon's conversion does", async () => {
+  const cases = [...casesOf('texel')].filter(({ name }) =>
+    name.includes('kind of f32 texel, read'),
+  );
+  expect(await checkForms(cases, parseTarget('gfx1201'))).toMatchObject([{ kind: 'equal' }]);
 });
