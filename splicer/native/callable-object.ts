@@ -18,6 +18,12 @@ const FRAME_REMARKS = '-pass-remarks-analysis=prolog-?epilog';
 /** Room for realigning a frame. */
 const FRAME_SLACK = 64;
 
+/**
+ * The release build has the callee's LDS right after the kernel's, and this one further on. So a port
+ * that runs past the kernel's into its own fails, as it may with the order that ZLUDA's build picks.
+ */
+const SHARED_GAP = 256;
+
 export async function buildCallableObject(
   prepared: string,
   target: Target,
@@ -29,7 +35,7 @@ export async function buildCallableObject(
     hostAttributes(host),
   );
   const optimised = await optimise(standalone, target);
-  const { ir, sharedEnd } = await placeShared(optimised, host.sharedBytes, source);
+  const { ir, sharedEnd } = await placeShared(optimised, host.sharedBytes + SHARED_GAP, source);
   const args = [...targetOptions(target), FRAME_REMARKS];
   const { stdout: object, stderr: remarks } = await generateObject(ir, args, source);
   return { elf: await linkObject(object, source), sharedEnd, privateBytes: stackBytes(remarks) };

@@ -133,3 +133,11 @@ describe('a verdict is inconclusive', () => {
     expect(await project.check()).toMatchObject(inconclusive('rounding to nearest is assumed'));
   });
 });
+
+it("fails a port that finds its own LDS by running past the kernel's", async () => {
+  const pastCounts = '((volatile __attribute__((address_space(3))) uint32_t*)256)';
+  const project = quickLoopedProject()
+    .edit('native.hip', '__shared__ uint32_t parked', '__shared__ volatile uint32_t parked')
+    .edit('native.hip', 'sum1 = parked', `sum1 = ${pastCounts}`);
+  expect(await project.check('--no-derive')).toMatchObject(failsWith('which nothing wrote'));
+});

@@ -56,12 +56,12 @@ it('follows the kernel around the callee, a header that shadows another, and dam
   };
 
   const first = await build();
-  expect(first.sharedEnds).toEqual([20, 20]);
+  expect(first.sharedEnds).toEqual([20, 276]);
   cache.damage('llvm');
   expect(await build()).toEqual(first);
 
   fs.writeFileSync(path.join(folder, 'first/amount.h'), '#define AMOUNT 2');
   expect(new Set([...first.digests, ...(await build()).digests]).size).toBe(6);
   fs.writeFileSync(path.join(folder, 'k.ptx'), kernel(64));
-  expect((await build()).sharedEnds).toEqual([68, 68]);
+  expect((await build()).sharedEnds).toEqual([68, 324]);
 });
