@@ -60,6 +60,8 @@ export interface Callee extends Runnable {
 export interface LoadedFunction {
   /** Where the function's own shared memory ends, or 0. It lies after the kernel's. */
   readonly sharedEnd: number;
+  /** Bytes before it that lie unused only in a check, and so count against no limit. */
+  readonly sharedGap?: number;
   /** The stack that one call needs, per lane. */
   readonly privateBytes: number;
   /**

@@ -25,6 +25,7 @@ export interface GfxFunctionOptions {
   readonly resultWords: number;
   /** Where the function's own LDS ends, or 0. */
   readonly sharedEnd: number;
+  readonly sharedGap?: number;
   /** The function's stack frame with its callees'. Room for arguments and results is added. */
   readonly privateBytes: number;
   readonly denormals: { readonly f32: Denormals; readonly f16AndF64: Denormals };
@@ -101,6 +102,7 @@ export function gfxFunction(
       const entry = { index, dispatchPacket, hiddenArguments: hidden.base };
       return {
         sharedEnd,
+        sharedGap: options.sharedGap,
         privateBytes,
         createCallee(context) {
           const wave = new GfxWave(context, code, loadAddress, modeOf(options), RETURN_ADDRESS);

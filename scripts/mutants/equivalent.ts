@@ -72,6 +72,7 @@ export const EQUIVALENT: readonly (readonly [place: string, edited: string, reas
   ],
   ['gemma/matrix.h', 'if (lane_index() != 0)', SAME_LANES],
   ['gemma/block.h:47', 'if (true)', SAME_LANES],
+  ['gemma/argmax.h:50', 'if (true) {', 'every thread of the block holds the same choice'],
   ['gemma/argmax.h:68', 'if (thread() != 0)', 'the block has two threads, and either may do it'],
   [
     'gemma/attention.h',

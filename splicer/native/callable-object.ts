@@ -8,6 +8,8 @@ import { placeShared } from './place-shared.js';
 export interface CallableObject {
   readonly elf: Uint8Array;
   readonly sharedEnd: number;
+  /** How much of the LDS before that end the port will not need on a card. */
+  readonly sharedGap: number;
   /** Stack per lane. Out of line this holds the saved registers, so it says nothing of spills. */
   readonly privateBytes: number;
 }
@@ -38,7 +40,13 @@ export async function buildCallableObject(
   const { ir, sharedEnd } = await placeShared(optimised, host.sharedBytes + SHARED_GAP, source);
   const args = [...targetOptions(target), FRAME_REMARKS];
   const { stdout: object, stderr: remarks } = await generateObject(ir, args, source);
-  return { elf: await linkObject(object, source), sharedEnd, privateBytes: stackBytes(remarks) };
+  const sharedGap = sharedEnd > 0 ? SHARED_GAP : 0;
+  return {
+    elf: await linkObject(object, source),
+    sharedEnd,
+    sharedGap,
+    privateBytes: stackBytes(remarks),
+  };
 }
 
 /** No call chain without recursion is deeper than all frames together. */

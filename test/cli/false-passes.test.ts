@@ -141,3 +141,11 @@ it("fails a port that finds its own LDS by running past the kernel's", async () 
     .edit('native.hip', 'sum1 = parked', `sum1 = ${pastCounts}`);
   expect(await project.check('--no-derive')).toMatchObject(failsWith('which nothing wrote'));
 });
+
+it.each([
+  [65024, 0],
+  [65040, 2],
+])('with 512 bytes of LDS and %i dynamic ones, a port ends with %i', async (bytes, status) => {
+  const project = quickLoopedProject().edit('recipe.ts', 'SharedBytes: 0', `SharedBytes: ${bytes}`);
+  expect((await project.check('--no-derive')).status).toBe(status);
+});

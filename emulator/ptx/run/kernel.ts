@@ -66,7 +66,8 @@ export class LoadedEntry implements Kernel {
     if (entry.reach.usesReservedShared) staticEnd = this.reservedShared + RESERVED_SHARED_BYTES;
     const dynamic = entry.reach.variables.filter(isDynamicShared);
     this.sharedBytes = alignUp(staticEnd, Math.max(1, ...dynamic.map((each) => each.alignment)));
-    checkSharedBytes(entry, this.sharedBytes + device.launch.dynamicSharedBytes);
+    const gap = Math.max(0, ...loaded.map((each) => each.sharedGap ?? 0));
+    checkSharedBytes(entry, this.sharedBytes - gap + device.launch.dynamicSharedBytes);
     for (const variable of dynamic) this.addresses.set(variable, this.sharedBytes);
   }
 
