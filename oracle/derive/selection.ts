@@ -1,6 +1,6 @@
 /** Tries derived launches on the original, and keeps some of them within a budget. */
 import { alignUp } from '../../emulator/machine/block.js';
-import { volume, type Launch } from '../../emulator/machine/launch.js';
+import { bytesOf, volume, type Launch } from '../../emulator/machine/launch.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import type { Gains } from '../coverage/coverage.js';
 import { REQUIRED } from '../coverage/obligations.js';
@@ -160,7 +160,7 @@ export class Selection {
     if (needsWholeGrids && wholeCost > this.room / 2) return undefined;
 
     let derivation = needsWholeGrids ? { ...requested, blocks: sampleBlocks(grid) } : requested;
-    const givenBytes = sum(origin.launch.allocations.map(({ bytes }) => bytes.length));
+    const givenBytes = bytesOf(origin.launch);
     for (let growths = 0; growths <= MAX_GROWTHS; growths++) {
       if (sum(derivation.sizes) > givenBytes + MAX_ADDED_BYTES) return undefined;
       const launch = launchOf(origin.launch, { ...derivation, junk: [] });

@@ -1,7 +1,7 @@
 /** Runs the original alone, watched, to learn what a launch would add to a check. */
 import { findingKey } from '../../emulator/machine/findings.js';
 import type { Program } from '../../emulator/machine/kernel.js';
-import type { Launch } from '../../emulator/machine/launch.js';
+import { bytesOf, type Launch } from '../../emulator/machine/launch.js';
 import { Machine } from '../../emulator/machine/machine.js';
 import { READ, SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
 import { OutOfBounds } from '../../emulator/machine/wave-memory.js';
@@ -110,8 +110,7 @@ export class Trials {
       if (!(error instanceof SpliceError)) throw error;
       return { error, gains, needed: machine && neededRoom(machine, error) };
     } finally {
-      const sizes = launch.allocations.map(({ bytes }) => bytes.length);
-      this.spent += (machine?.instructions ?? 0) + sum(sizes) / BYTES_PER_INSTRUCTION;
+      this.spent += (machine?.instructions ?? 0) + bytesOf(launch) / BYTES_PER_INSTRUCTION;
       machine?.release();
     }
   }

@@ -1,10 +1,10 @@
 /**
  * WebAssembly's vectors have 128 bits, and most CPUs' are two or four times as wide. For a long run
- * the matrix steps are therefore compiled for this CPU. That is done anew in each process, so no
- * machine code ever comes from the cache, which others may have written.
+ * the matrix steps are therefore compiled for this CPU, once in each process.
  */
 import fs from 'node:fs';
 import path from 'node:path';
+import { compileForHost } from '../../../support/compile-for-host.js';
 import { runLlvm } from '../../../support/llvm.js';
 import { packagePath } from '../../../support/package-root.js';
 import { withTemporaryFolder } from '../../../support/temporary-folder.js';
@@ -12,16 +12,8 @@ import { heapU8 } from '../heap.js';
 import { hostCalls, simd } from '../routines.js';
 
 const COMPILER_FLAGS = [
-  '--no-default-config',
-  ...['-x', 'c++', '-std=c++20', '-O2', '-fno-unroll-loops', '-fPIC'],
-  ...[
-    '-march=native',
-    '-mprefer-vector-width=512',
-    '-ffp-contract=off',
-    '-fno-strict-aliasing',
-    '-fwrapv',
-  ],
-  ...['-ffreestanding', '-nostdinc', '-fno-exceptions', '-fno-stack-protector'],
+  ...['-O2', '-fno-unroll-loops', '-march=native', '-mprefer-vector-width=512'],
+  ...['-ffp-contract=off', '-fno-strict-aliasing', '-fwrapv'],
 ];
 
 /** The path of their library, which any thread of this process can open. */
@@ -38,8 +30,8 @@ export function buildHostSteps(): Promise<HostSteps | undefined> {
 
 async function buildIn(cwd: string): Promise<HostSteps> {
   const source = packagePath('emulator', 'simd', 'host', 'products.cpp');
-  await runLlvm('clang', [...COMPILER_FLAGS, '-c', source, '-o', 'steps.o'], { cwd });
-  await runLlvm('ld.lld', ['-shared', '--no-undefined', 'steps.o', '-o', 'steps.so'], { cwd });
+  const object = await compileForHost(source, COMPILER_FLAGS, cwd);
+  await runLlvm('ld.lld', ['-shared', '--no-undefined', object, '-o', 'steps.so'], { cwd });
   // The open file outlives its folder.
   const library = `/proc/self/fd/${fs.openSync(path.join(cwd, 'steps.so'), 'r')}`;
   await useHostSteps(library);
