@@ -26,6 +26,23 @@ const EXTERNAL = [
   'zstddec',
 ];
 
+/**
+ * Node spends half a millisecond on each file, and the bundler's own split gives a check eighty.
+ * Each of these chunks holds the named modules with all that they import, unless an earlier one does.
+ */
+const LAYERS = {
+  guard: ['cli/guard-process'],
+  blocks: ['oracle/run/run-blocks', 'oracle/run/packed-result'],
+  check: ['oracle/apply-recipe', 'oracle/write-outputs', 'recipes/bundled'],
+  command: ['cli/commands/recipe-steps'],
+};
+
+const groups = Object.entries(LAYERS).map(([name, modules], index) => ({
+  name,
+  priority: Object.keys(LAYERS).length - index,
+  test: (id: string) => modules.some((module) => path.resolve(id) === path.resolve(`${module}.ts`)),
+}));
+
 const PACKAGE_FOLDER = /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/;
 
 function licenceOf(folder: string): string {
@@ -39,11 +56,14 @@ fs.rmSync('dist/chunks', { recursive: true, force: true });
 const { output } = await build({
   platform: 'node',
   external: EXTERNAL,
+  // Of a package's ES modules, only what is used is bundled.
+  resolve: { mainFields: ['module', 'main'] },
   input: Object.fromEntries(ENTRIES.map((entry) => [entry, `${entry}.ts`])),
   // support/package-root.ts counts on lying one folder below dist/.
   output: {
     dir: 'dist',
     chunkFileNames: 'chunks/[name].js',
+    codeSplitting: { groups },
     minifyInternalExports: false,
     comments: false,
   },

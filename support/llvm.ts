@@ -11,7 +11,7 @@ export const LLVM_MAJOR = 22;
 
 export const TOO_NEW_FOR_HOOK = `ZLUDA's hook loads no bitcode from an LLVM later than ${LLVM_MAJOR}`;
 
-const TOOLS = ['clang', 'opt', 'llc', 'llvm-link', 'ld.lld', 'llvm-objdump'] as const;
+export const TOOLS = ['clang', 'opt', 'llc', 'llvm-link', 'ld.lld', 'llvm-objdump'] as const;
 export type LlvmTool = (typeof TOOLS)[number];
 
 export interface Llvm {

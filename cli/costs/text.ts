@@ -1,6 +1,7 @@
 import type { CostReport, KernelCosts } from '../../oracle/costs/cost-report.js';
-import { formatFigure, vectorPerWmma } from '../../oracle/costs/judge-budgets.js';
+import { vectorPerWmma } from '../../oracle/costs/judge-budgets.js';
 import type { TargetReport } from '../../oracle/report.js';
+import { withCommas } from '../../support/number-text.js';
 import { indent } from '../terminal/diagnostic.js';
 import { counted, table } from '../terminal/layout.js';
 import { costTables, describeLimits, type Cell } from './tables.js';
@@ -25,7 +26,7 @@ function executedFigures(kernel: KernelCosts, sampled: boolean): string[] {
   const work =
     ratio === undefined
       ? counted(vector, 'vector instruction')
-      : `${formatFigure(wmma)} WMMA (${ratio.toFixed(1)} other vector each)`;
+      : `${withCommas(wmma)} WMMA (${ratio.toFixed(1)} other vector each)`;
   const floor = `at least ${counted(issueCycles, 'issue cycle')}`;
   const conflicts = counted(ldsLoadConflicts + ldsStoreConflicts, 'bank conflict');
   return [`per ${sampled ? 'sampled ' : ''}block ${work}`, floor, conflicts];

@@ -42,7 +42,7 @@ export function judgeBudget(kernel: KernelCosts, figure: BudgetName, budget: num
 }
 
 /** Rounds up, so that a value just over its budget never reads as equal to it. */
-export function formatFigure(value: number): string {
+function formatFigure(value: number): string {
   return value.toLocaleString('en-US', { maximumFractionDigits: 2, roundingMode: 'ceil' });
 }
 

@@ -1,7 +1,6 @@
 /** Who builds the module.hsaco around a port's cuts. */
 import type { Profile } from '../../emulator/numerics/profile.js';
 import type { NativeModule } from '../../splicer/native/build.js';
-import { hookBitcode } from '../../splicer/native/prepare-ir.js';
 import { buildAroundCuts } from '../../splicer/override/around-cuts.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { NOT_TRANSLATED } from '../../splicer/translate/refusal.js';
@@ -26,11 +25,12 @@ export function moduleMaker(zluda: string | undefined, isKept: boolean): ModuleM
 export async function makeModule(
   maker: ModuleMaker,
   plan: SplicePlan,
-  { target, ir }: NativeModule,
+  native: NativeModule,
 ): Promise<{ module?: BuiltModule; refusal?: Diagnostic }> {
+  const { target, ir } = native;
   if (maker === 'none') return {};
   if (maker !== 'translator') {
-    const bitcode = await hookBitcode(ir());
+    const bitcode = await native.bitcode();
     return { module: await buildModule({ plan, target, compiler: maker, bitcode }) };
   }
   try {

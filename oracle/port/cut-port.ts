@@ -4,7 +4,7 @@ import { readCodeObject } from '../../emulator/rdna/code-object.js';
 import { precedeCalls } from '../../splicer/cut/cut-edits.js';
 import { contains } from '../../splicer/cut/region.js';
 import { applyEdits } from '../../splicer/edits.js';
-import { callableObject, compileNative, releaseFiles } from '../../splicer/native/build.js';
+import { compileNative, releaseFiles } from '../../splicer/native/build.js';
 import { argumentWords, resultWords } from '../../splicer/native/call-signature.js';
 import type { Build } from '../../splicer/native/compile.js';
 import { inlinedKernelName, uniformWords } from '../../splicer/native/inlined-kernels.js';
@@ -71,7 +71,7 @@ export class CutPort implements Port {
   /** The spliced PTX with taps, calling the tapped build out of line. */
   async tappedSide(stages: readonly StageSource[], profile: Profile): Promise<Side> {
     const { plan } = this;
-    const { elf, ...memory } = await callableObject(plan, await this.builds.tapped());
+    const { elf, ...memory } = await (await this.builds.tapped()).callable();
     const functions = plan.cuts.map(({ signature }) => [
       signature.callee,
       {

@@ -2,12 +2,22 @@
 import { runCached } from '../../support/llvm-cache.js';
 import type { Target } from '../../support/target.js';
 import type { DenormalMode, DenormalModes } from '../../ptx/zluda/denormal-modes.js';
+import type { CallSignature } from './call-signature.js';
 
 /** What the callee takes on from the kernel around it. */
 export interface HostKernel {
   readonly denormals: DenormalModes;
   readonly maxThreads: number;
   readonly sharedBytes: number;
+}
+
+/** Beside the IR, all that the callees' machine code depends on. */
+export interface BuildJob {
+  readonly signatures: readonly CallSignature[];
+  readonly target: Target;
+  readonly host: HostKernel;
+  /** The user's file, which a failure names. */
+  readonly source: string;
 }
 
 export const DENORMAL_ATTRIBUTES: Readonly<Record<DenormalMode, string>> = {

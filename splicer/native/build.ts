@@ -1,10 +1,12 @@
 import { sha256 } from '../../support/cache.js';
 import { badInput, type Diagnostic } from '../../support/errors.js';
 import { lazy } from '../../support/lazy.js';
+import { cachedChain } from '../../support/llvm-cache.js';
 import { inOrder } from '../../support/promises.js';
 import type { Target } from '../../support/target.js';
 import type { SplicePlan } from '../plan.js';
 import { isCounted } from '../taps/tap-table.js';
+import type { BuildJob } from './backend.js';
 import { buildCallableObject, type CallableObject } from './callable-object.js';
 import { checkCallee } from './check-callee.js';
 import type { Build } from './compile.js';
@@ -17,8 +19,11 @@ import type { NativeOutline } from './read-source.js';
 export interface NativeModule extends Omit<NativeIr, 'ir'> {
   readonly target: Target;
   readonly ir: () => string;
+  /** For ZLUDA's hook. */
+  readonly bitcode: () => Promise<Uint8Array>;
   /** Only the release build is inlined. */
   readonly inlined: () => Promise<InlinedObject>;
+  readonly callable: () => Promise<CallableObject>;
 }
 
 /** What ships, and what it costs. */
@@ -29,6 +34,8 @@ export interface ReleaseFiles {
   readonly resources: InlinedResources;
   readonly warnings: readonly Diagnostic[];
 }
+
+type MakeFromIr<T> = (prepared: string, job: BuildJob) => Promise<T>;
 
 const HASH_DIGITS = 16;
 
@@ -54,23 +61,29 @@ export async function compileNative(
     signature,
     definition: checkCallee(signature, compiled, outline, file),
   }));
-  const { host, recipe } = plan;
   const signatures = plan.cuts.map(({ signature }) => signature);
+  const job = { signatures, target, host: plan.host, source: plan.recipe.native.source };
   const ir = lazy(() => prepareIr(compiled, callees));
-  const inlined = lazy(() =>
-    buildInlinedObject({ prepared: ir(), signatures, target, host, source: recipe.native.source }),
-  );
-  return { target, ir, inlined, outline, hasTaps, warnings };
+  // The IR follows from these two, and a build gets nothing else, so the key leaves nothing out.
+  const inputs = [compiled, JSON.stringify(job)];
+  const kept = <T>(name: string, make: MakeFromIr<T>): (() => Promise<T>) =>
+    lazy(() => cachedChain([name, ...inputs], () => make(ir(), job)));
+  return {
+    target,
+    ir,
+    bitcode: kept('bitcode', hookBitcode),
+    inlined: kept('inlined', buildInlinedObject),
+    callable: kept('callable', buildCallableObject),
+    outline,
+    hasTaps,
+    warnings,
+  };
 }
 
-export async function releaseFiles({ ir, inlined, warnings }: NativeModule): Promise<ReleaseFiles> {
-  const [bitcode, { resources }] = await inOrder([hookBitcode(ir()), inlined()]);
+export async function releaseFiles(native: NativeModule): Promise<ReleaseFiles> {
+  const [bitcode, { resources }] = await inOrder([native.bitcode(), native.inlined()]);
   const bitcodeName = `native-${sha256(bitcode).slice(0, HASH_DIGITS)}.bc`;
-  return { bitcodeName, bitcode, resources, warnings };
-}
-
-export function callableObject(plan: SplicePlan, native: NativeModule): Promise<CallableObject> {
-  return buildCallableObject(native.ir(), native.target, plan.host, plan.recipe.native.source);
+  return { bitcodeName, bitcode, resources, warnings: native.warnings };
 }
 
 /** A stage that is computed at run time is checked when its tap runs. */

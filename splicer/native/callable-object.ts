@@ -1,6 +1,5 @@
-import type { Target } from '../../support/target.js';
 import { ADAPTER_ATTRIBUTES } from './adapter.js';
-import { hostAttributes, optimise, targetOptions, type HostKernel } from './backend.js';
+import { hostAttributes, optimise, targetOptions, type BuildJob } from './backend.js';
 import { generateObject, linkObject } from './generate-object.js';
 import { placeShared } from './place-shared.js';
 
@@ -28,9 +27,7 @@ const SHARED_GAP = 256;
 
 export async function buildCallableObject(
   prepared: string,
-  target: Target,
-  host: HostKernel,
-  source: string,
+  { target, host, source }: Omit<BuildJob, 'signatures'>,
 ): Promise<CallableObject> {
   const standalone = prepared.replaceAll(
     `${ADAPTER_ATTRIBUTES} "denormal-fp-math"="dynamic,dynamic"`,

@@ -1,7 +1,6 @@
 import { cannotRun } from '../../support/errors.js';
 import type { Target } from '../../support/target.js';
-import { optimise, targetOptions, type HostKernel } from './backend.js';
-import type { CallSignature } from './call-signature.js';
+import { optimise, targetOptions, type BuildJob } from './backend.js';
 import { generateCode, linkObject } from './generate-object.js';
 import { placeShared } from './place-shared.js';
 import { LDS_SIZE_MARK, inlinedKernelName, withInlinedKernels } from './inlined-kernels.js';
@@ -26,16 +25,10 @@ export interface InlinedObject {
   readonly resources: InlinedResources;
 }
 
-export interface InlineJob {
-  readonly prepared: string;
-  readonly signatures: readonly CallSignature[];
-  readonly target: Target;
-  readonly host: HostKernel;
-  readonly source: string;
-}
-
-export async function buildInlinedObject(job: InlineJob): Promise<InlinedObject> {
-  const { prepared, signatures, target, host, source } = job;
+export async function buildInlinedObject(
+  prepared: string,
+  { signatures, target, host, source }: BuildJob,
+): Promise<InlinedObject> {
   const optimised = await optimise(withInlinedKernels(prepared, signatures, host), target);
   const { ir, sharedEnd } = await placeShared(optimised, host.sharedBytes, source);
   const allLds = Math.max(sharedEnd, host.sharedBytes);

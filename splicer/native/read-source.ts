@@ -1,4 +1,5 @@
 import type Parser from 'tree-sitter';
+import { cachedDataAsync } from '../../support/cache.js';
 import type { SourceLocation } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
 import { MAX_SOURCE_BYTES } from './compile.js';
@@ -49,7 +50,7 @@ export async function outlineSources(files: readonly string[]): Promise<NativeOu
   const outlines: NativeOutline[] = [];
   for (const file of files) {
     const text = readInput(file, MAX_SOURCE_BYTES).toString();
-    outlines.push(await outlineOf(file, text));
+    outlines.push(await cachedDataAsync('outline', [file, text], () => outlineOf(file, text)));
   }
   return {
     functions: outlines.flatMap(({ functions }) => functions),

@@ -1,14 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { callableObject, compileNative, releaseFiles } from '../../splicer/native/build.js';
+import { compileNative, releaseFiles } from '../../splicer/native/build.js';
+import { outlineSources } from '../../splicer/native/read-source.js';
 import { planSplice } from '../../splicer/plan.js';
 import { resolveRecipe } from '../../splicer/recipe/load.js';
 import { registers } from '../../splicer/recipe/roles.js';
 import { sha256 } from '../../support/cache.js';
 import { requireLlvm } from '../../support/llvm.js';
+import { packagePath } from '../../support/package-root.js';
 import { parseTarget } from '../../support/target.js';
-import { temporaryProject } from '../support/cli.js';
+import { splice, temporaryProject } from '../support/cli.js';
+import { llvmWith } from '../support/fake-llvm.js';
 import { ownCache } from '../support/own-cache.js';
 
 const kernel = (sharedBytes: number) => `.version 8.0
@@ -48,7 +51,7 @@ it('follows the kernel around the callee, a header that shadows another, and dam
   const build = async () => {
     const plan = await planSplice(resolveRecipe(definition, path.join(folder, 'recipe.ts')));
     const native = await compileNative(plan, parseTarget('gfx1100'), 'release');
-    const objects = [await native.inlined(), await callableObject(plan, native)];
+    const objects = [await native.inlined(), await native.callable()];
     return {
       digests: [(await releaseFiles(native)).bitcode, ...objects.map(({ elf }) => elf)].map(sha256),
       sharedEnds: objects.map(({ sharedEnd }) => sharedEnd),
@@ -57,6 +60,7 @@ it('follows the kernel around the callee, a header that shadows another, and dam
 
   const first = await build();
   expect(first.sharedEnds).toEqual([20, 276]);
+  cache.damage('chain');
   cache.damage('llvm');
   expect(await build()).toEqual(first);
 
@@ -64,4 +68,25 @@ it('follows the kernel around the callee, a header that shadows another, and dam
   expect(new Set([...first.digests, ...(await build()).digests]).size).toBe(6);
   fs.writeFileSync(path.join(folder, 'k.ptx'), kernel(64));
   expect((await build()).sharedEnds).toEqual([68, 324]);
+});
+
+it('builds a cut again once a tool is replaced', async () => {
+  const llvm = await llvmWith();
+  const recipe = packagePath('test', 'fixtures', 'triple', 'recipe.ts');
+  const args = ['build', '--recipe', recipe, '--target', 'gfx1100', '--zluda', 'none'];
+  const status = async () => (await splice(args, { env: { SPLICE_LLVM: llvm } })).status;
+  expect(await status()).toBe(0);
+  fs.rmSync(`${llvm}/llc`);
+  fs.symlinkSync('/bin/false', `${llvm}/llc`);
+  expect(await status()).toBe(2);
+});
+
+it('outlines a source as it is now, and under its own name', async () => {
+  const folder = temporaryProject({ 'a.hip': 'void f() {}', 'b.hip': 'void f() {}' });
+  const [a, b] = ['a.hip', 'b.hip'].map((name) => path.join(folder, name));
+  const placeIn = async (file: string) => (await outlineSources([file])).functions[0].location;
+  expect(await placeIn(a)).toMatchObject({ file: a, line: 1 });
+  expect(await placeIn(b)).toMatchObject({ file: b, line: 1 });
+  fs.writeFileSync(a, '\nvoid f() {}');
+  expect(await placeIn(a)).toMatchObject({ file: a, line: 2 });
 });

@@ -92,12 +92,11 @@ describe.each(SETTINGS)('with %o, a helper gives the bits of', ({ name, f16Refer
 
   beforeAll(async () => {
     const host = { denormals, maxThreads: 32, sharedBytes: 0 };
-    const built = await buildCallableObject(
-      await compileHelpers(target, f16Reference),
+    const built = await buildCallableObject(await compileHelpers(target, f16Reference), {
       target,
       host,
-      HELPER_SOURCE,
-    );
+      source: HELPER_SOURCE,
+    });
     const object = await readCodeObject(built.elf, HELPER_SOURCE);
     externals = new Map(
       HELPER_FORMS.map((form) => [
