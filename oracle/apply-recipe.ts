@@ -153,8 +153,7 @@ async function checkAll(
   const builds = startBuilds(planned, options, options.out !== undefined, (port, target) =>
     buildSides(port, target, options),
   );
-  const multiplies = plans.some(({ phaseCount }) => phaseCount > 0);
-  await runner.expect(guessInstructions(sequences, runner.laterBlocks), multiplies);
+  await runner.expect(guessInstructions(sequences, runner.laterBlocks));
   const outcomes: TargetOutcome[] = [];
   for (const { target, building } of builds) {
     options.onProgress?.(`${target.name}: building`);

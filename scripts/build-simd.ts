@@ -12,6 +12,7 @@ const SHARED_SOURCES = [
   'numerics/matrix/disturbance-constants.ts',
   'simd/tile-codes.ts',
   'simd/call-codes.ts',
+  'simd/host-codes.ts',
   'simd/ptx-codes.ts',
   'machine/records.ts',
   'rdna/memory/buffer-record.ts',

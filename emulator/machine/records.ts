@@ -1,4 +1,4 @@
-/** Compiled into both the SIMD module and the machine, so that they agree on the records they share. */
+/** Compiled into the machine and the SIMD routines, so that they agree on the records they share. */
 
 /** The low bits of a shadow cell. The rest numbers its bytes' access history. */
 export const WRITTEN = 1;
@@ -86,6 +86,82 @@ export enum EntryField {
   count,
 }
 
+/** What an access made of a cell. It starts like an entry, with the old cell for the length. */
+export enum TransitionField {
+  cell,
+  site,
+  actor,
+  time,
+  generation,
+  generationHigh,
+  nextCell,
+  rivalStore,
+  count,
+}
+
+/** What the hash of a transition multiplies its parts by. The time is shifted into the actor. */
+export const CELL_HASH = 0x2545f491;
+export const SITE_HASH = 0x61c88647;
+export const ACTOR_HASH = 0x3d4d51cb;
+export const TIME_HASH_SHIFT = 9;
+
+/** The part of the race detector that a thread has only once. */
+export enum HistoriesField {
+  /** The record of the wave that is running. */
+  wave,
+  /** A hash table of `2 ** transitionBits` transitions. */
+  transitions,
+  transitionBits,
+  transitionCount,
+  /** Transitions of other generations count as absent. */
+  generation,
+  generationHigh,
+  /**
+   * A load or store remembers what it last made of a cell. That stays right only until another wave
+   * runs or the transitions are dropped, and each of those raises this number. A barrier also
+   * outdates it, which the access notices by the wave's own clock.
+   */
+  turn,
+  turnHigh,
+  count,
+}
+
+/** What holds for every four neighbouring lanes. */
+export enum Quads {
+  scattered,
+  /** They have one address. */
+  uniform,
+  /** Each starts where the one before it ends. */
+  adjacent,
+}
+
+/** How the lanes of an access lie. simd/wasm/memory/shapes.ts explains it. */
+export enum ShapeField {
+  /**
+   * A serial number. A table entry is reused, so its users compare this to see if it still is
+   * theirs.
+   */
+  number,
+  lanes,
+  bytes,
+  cellBits,
+  /** From the lowest byte to the end of the highest. */
+  span,
+  /** The OR of all distances, which shows how they are aligned. */
+  bits,
+  quads,
+  halvesRepeat,
+  /** Whether a piece is four cells, or one. */
+  inFours,
+  /** 0 if the shape needs too many. */
+  pieceCount,
+}
+
+/** After the fields, each lane's distance from the lowest byte. */
+export const DISTANCES = 64;
+/** Then the pieces that cover the lanes' shadow cells, as offsets from the lowest cell. */
+export const PIECES = DISTANCES + 4 * 32;
+
 /** A load or a store. Its address is `scalar` + (`high`, `low` + `wrappingOffset`) + `offset`. */
 export enum TransferField {
   site,
@@ -102,7 +178,7 @@ export enum TransferField {
   mask,
   maskFlip,
   firstLane,
-  signed,
+  isSigned,
   /** A value of one or two bytes has these bits of its register, from `shift` up. */
   registerMask,
   shift,
@@ -124,7 +200,7 @@ export enum TransferField {
   /** How often the fields above did not apply, so that each lane had to be checked. */
   firstRuns,
   /**
-   * The instruction last turned `cell` into `nextCell`, at this `turn` (see histories.ts) and
+   * The instruction last turned `cell` into `nextCell`, at this `turn` (see `HistoriesField`) and
    * `time`.
    */
   turn,

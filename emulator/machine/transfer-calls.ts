@@ -68,7 +68,7 @@ export function transferCall(transfer: LaneTransfer): RoutineCall {
   record[TransferField.mask] = mask ?? constantRow(-1);
   record[TransferField.maskFlip] = transfer.maskFlip ?? 0;
   record[TransferField.firstLane] = transfer.firstLane ?? 0;
-  record[TransferField.signed] = transfer.signed ? 1 : 0;
+  record[TransferField.isSigned] = transfer.signed ? 1 : 0;
   record[TransferField.registerMask] = half ? 0xffff << shift : -1;
   record[TransferField.shift] = shift;
   record[TransferField.rowCount] = rows.length;

@@ -5,8 +5,9 @@
 import { remembered } from '../../support/lazy.js';
 import { CALL_WORDS, CallForm, FORM_BITS } from './call-codes.js';
 import { Arena, heapI32 } from './heap.js';
+import { repeatCalls, runCalls } from './run-calls.js';
 import { lastingWords, type LastingWords } from './lasting-words.js';
-import { simd, type RecordRoutine, type WarpRoutine } from './routines.js';
+import { ROUTINE_INDEXES, simd, type RecordRoutine, type WarpRoutine } from './routines.js';
 
 /**
  * As wasm/routine-calls.ts reads it. An operand of 0 or more is a byte offset from the base that
@@ -22,8 +23,7 @@ export type RoutineCall = readonly [
   record?: LastingWords,
 ];
 
-/** Constants, which the JIT can call directly. */
-const { repeatCalls, runCalls } = simd;
+const NAMES = new Map<unknown, string>(Object.entries(simd).map(([name, each]) => [each, name]));
 const tableIndexes = new Map<WarpRoutine | RecordRoutine, number>();
 
 function head(form: CallForm, detail = 0): number {
@@ -31,7 +31,11 @@ function head(form: CallForm, detail = 0): number {
 }
 
 function tableIndexOf(routine: WarpRoutine | RecordRoutine): number {
-  return remembered(tableIndexes, routine, () => simd.table.grow(1, routine));
+  return remembered(tableIndexes, routine, () => {
+    const index = ROUTINE_INDEXES[NAMES.get(routine) as string];
+    simd.table.set(index, routine);
+    return index;
+  });
 }
 
 /** `routine` must be one of `simd`'s own. */
@@ -80,6 +84,16 @@ export function constantRow(word: number): number {
   });
 }
 
+/**
+ * Runs a routine on a record in the heap, as that is at the time. Its operands are heap offsets.
+ * The function returns false if the routine declines.
+ */
+export function recordRunner(routine: RecordRoutine, record: Int32Array): () => boolean {
+  const callHead = head(CallForm.record, tableIndexOf(routine));
+  const list = new CallList([[callHead, record.byteOffset, 0, 0, 0]]);
+  return () => list.run(0, 0) === list.length;
+}
+
 export class CallList {
   readonly length: number;
   private readonly words: LastingWords;
@@ -104,7 +118,7 @@ export class CallList {
     return runCalls(this.words.at, first, end, base, lanes);
   }
 
-  /** Runs the calls from `first` on as a loop. `repeatCalls` in wasm/ explains the rest. */
+  /** Runs the calls from `first` on as a loop. `repeatCalls` explains the rest. */
   repeat(
     base: number,
     first: number,

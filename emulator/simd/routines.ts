@@ -8,6 +8,7 @@ import fs from 'node:fs';
 import v8 from 'node:v8';
 import { packagePath } from '../../support/package-root.js';
 import { heapMemory } from './heap.js';
+import { HostField } from './host-codes.js';
 
 /** Matrix products, by their records. wasm/matrix/tiles.ts explains them. */
 interface MatrixRoutines {
@@ -22,7 +23,8 @@ interface MatrixRoutines {
   startDisturbance(seed: number, specialBelow: number, rescaledBelow: number): void;
   stopDisturbance(): void;
   takePlainSumCount(): number;
-  useHostSteps(): number;
+  hostRequest(): number;
+  useHostSteps(wanted: boolean): void;
 }
 
 interface FusingRoutines {
@@ -260,9 +262,9 @@ const machine = {
 if (process.versions.node.startsWith('20.'))
   v8.setFlagsFromString('--experimental-wasm-relaxed-simd');
 
-/** Filled in by host/load.ts, before the module is told to call it. */
-export const hostCalls = { multiply: (): void => undefined };
-const hostSteps = { multiplyOnHost: () => hostCalls.multiply() };
+/** Does what `hostRequest` asks for. Undefined unless host/load.ts has loaded it. */
+export let hostWorker: (() => void) | undefined;
+const hostSteps = { workOnHost: () => hostWorker?.() };
 
 const module = new WebAssembly.Module(fs.readFileSync(packagePath('dist', 'simd.wasm')));
 const instance = new WebAssembly.Instance(module, {
@@ -273,6 +275,22 @@ const instance = new WebAssembly.Instance(module, {
 
 /** What wasm/index.ts exports. */
 export const simd = instance.exports as unknown as SimdRoutines;
+
+/** Where each routine goes in the module's function table. */
+export const ROUTINE_INDEXES: Readonly<Record<string, number>> = reserveIndexes();
+
+function reserveIndexes(): Record<string, number> {
+  const names = Object.keys(simd);
+  const first = simd.table.grow(names.length);
+  return Object.fromEntries(names.map((name, index) => [name, first + index]));
+}
+
+export const hostRequest = new Int32Array(heapMemory.buffer, simd.hostRequest(), HostField.count);
+
+export function setHostWorker(worker: typeof hostWorker): void {
+  hostWorker = worker;
+  simd.useHostSteps(worker !== undefined);
+}
 
 /** Whether a relaxed multiply-add rounds only once here. */
 export const CPU_FUSES = simd.useFusing(1) === 1;

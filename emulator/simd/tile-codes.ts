@@ -1,4 +1,4 @@
-/** Compiled into both the SIMD module and its caller, so that they agree. host/records.h follows it. */
+/** Compiled into both the SIMD module and its caller, so that they agree. */
 
 export enum ElementCode {
   f16,
@@ -65,28 +65,5 @@ export enum ProductField {
   scale,
   /** 1 if the rounding to an f16 D flushes. */
   flushesResult,
-  count,
-}
-
-/** What host/products.cpp is asked to do. */
-export enum HostWork {
-  steps,
-  wmma,
-  mma,
-}
-
-/** A request to it. host/records.h explains the fields. */
-export enum HostField {
-  work,
-  ownPlace,
-  record,
-  base,
-  lines,
-  across,
-  down,
-  sums,
-  leastAcross,
-  leastDown,
-  isDone,
   count,
 }

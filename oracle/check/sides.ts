@@ -69,7 +69,6 @@ export function referenceAlone(
     tapped: sources.length > 0,
     isCached: true,
     statementCount,
-    multiplies: plan.phaseCount > 0,
     linesPastStages: stopsEarly ? linesPastStages(parseEntry(source).entry, sources) : undefined,
   };
   return { plan, target, profile, stages, outline: NO_OUTLINE, sides: [reference] };

@@ -34,8 +34,6 @@ export interface Side {
   readonly isCached?: boolean;
   /** Of its entry, as a first guess at the work of a warp. */
   readonly statementCount?: number;
-  /** Whether it has matrix products. */
-  readonly multiplies?: boolean;
   /** Of the reference: a block ends once all its warps are on lines that are 1 here. */
   readonly linesPastStages?: Uint8Array;
   /** Of an override. */

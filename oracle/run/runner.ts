@@ -1,7 +1,7 @@
 import os from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { HEAP_BYTES } from '../../emulator/simd/heap.js';
-import { buildHostSteps, type HostSteps } from '../../emulator/simd/host/load.js';
+import { startHostRoutines, type HostRoutines } from '../../emulator/simd/host/load.js';
 import { isWindows } from '../../support/find-programs.js';
 import { inBackground } from '../../support/promises.js';
 import { mergeResults } from './merge.js';
@@ -16,9 +16,6 @@ const MAX_DEFAULT_JOBS = 8;
 /** Of the first side. On less, a thread would spend more on starting and warming up than it saves. */
 const INSTRUCTIONS_WORTH_THREAD = 1_200_000;
 
-/** Of a kernel with matrix products. On fewer, compiling the steps would take more than it saves. */
-const INSTRUCTIONS_WORTH_HOST_STEPS = 900_000;
-
 export type BlockProgress = (done: number, total: number) => void;
 
 export interface RunsRequests {
@@ -32,7 +29,7 @@ export class Runner implements RunsRequests {
   private readonly others = new OtherThreads();
   /** By program: what the first block of its first launch executed. */
   private readonly blockInstructions = new Map<string, number>();
-  private hostSteps: HostSteps | undefined;
+  private hostRoutines: HostRoutines | undefined;
 
   /** @param jobs Without it, the more work there is, the more cores are taken. */
   constructor(private readonly jobs?: number) {}
@@ -47,11 +44,10 @@ export class Runner implements RunsRequests {
    *
    * @param instructions Of the first side, in all its launches.
    */
-  async expect(instructions: number, multiplies: boolean): Promise<void> {
-    const wantsHostSteps = multiplies && instructions >= INSTRUCTIONS_WORTH_HOST_STEPS;
+  async expect(instructions: number): Promise<void> {
     await Promise.all([
       this.jobs === undefined && this.others.startUpTo(threadsFor(instructions) - 1),
-      wantsHostSteps && this.startHostSteps(),
+      this.startHostRoutines(),
     ]);
   }
 
@@ -62,10 +58,10 @@ export class Runner implements RunsRequests {
       runBlocks(request, range, () => onProgress?.(Atomics.add(blocksDone, 0, 1) + 1, total));
     const whole = { first: 0, end: total };
     const parts = total === 1 ? 1 : Math.min(this.jobs ?? this.threadsToRun(request), total);
-    await Promise.all([this.others.startUpTo(parts - 1), this.prepareHostSteps(request)]);
+    await Promise.all([this.others.startUpTo(parts - 1), this.startHostRoutines()]);
     if (parts === 1) return runHere(whole);
 
-    const { hostSteps } = this;
+    const { hostRoutines } = this;
     const boundary = (part: number): number => Math.ceil((part * total) / parts);
     const [own, ...rest] = Array.from({ length: parts }, (_, part) => ({
       first: boundary(part),
@@ -73,7 +69,7 @@ export class Runner implements RunsRequests {
     }));
     const elsewhere = inBackground(
       rest.map((range, thread) =>
-        this.others.hand(thread, { request, range, blocksDone, hostSteps }),
+        this.others.hand(thread, { request, range, blocksDone, hostRoutines }),
       ),
     );
     const merged = mergeResults([runHere(own), ...(await Promise.all(elsewhere))]);
@@ -99,7 +95,7 @@ export class Runner implements RunsRequests {
         this.others.hand(task % others, {
           request,
           range: all(request),
-          hostSteps: this.hostSteps,
+          hostRoutines: this.hostRoutines,
         }),
     }));
     const here: RunsRequests = {
@@ -121,14 +117,8 @@ export class Runner implements RunsRequests {
     return threadsFor(this.instructionsAhead(request, forAllThreads));
   }
 
-  private async prepareHostSteps(request: RunRequest): Promise<void> {
-    if (this.hostSteps || !request.sides[0].multiplies) return;
-    const enough = INSTRUCTIONS_WORTH_HOST_STEPS;
-    if (this.instructionsAhead(request, enough) >= enough) await this.startHostSteps();
-  }
-
-  private async startHostSteps(): Promise<void> {
-    this.hostSteps = await buildHostSteps();
+  private async startHostRoutines(): Promise<void> {
+    this.hostRoutines = await startHostRoutines();
   }
 
   /** Of the first side, roughly. Beyond `enough` the caller needs no better estimate. */

@@ -1,4 +1,4 @@
-import { useHostSteps, type HostSteps } from '../../emulator/simd/host/load.js';
+import { useHostRoutines, type HostRoutines } from '../../emulator/simd/host/load.js';
 import { packResult, type PackedResult } from './packed-result.js';
 import type { ProgramSpec } from './program-spec.js';
 import type { BlockRange, RunRequest, RunResult, Side } from './request.js';
@@ -14,7 +14,7 @@ export interface WorkerTask<SideType = Side> {
   readonly range: BlockRange;
   /** One word that all threads share. */
   readonly blocksDone?: Int32Array;
-  readonly hostSteps: HostSteps | undefined;
+  readonly hostRoutines: HostRoutines | undefined;
 }
 
 export interface SentResult extends Omit<RunResult, 'sides'> {
@@ -23,11 +23,11 @@ export interface SentResult extends Omit<RunResult, 'sides'> {
 
 let latestSides: readonly Side[] = [];
 
-export default async function work(task: WorkerTask<SentSide>): Promise<SentResult> {
-  const { request, range, blocksDone, hostSteps } = task;
+export default function work(task: WorkerTask<SentSide>): SentResult {
+  const { request, range, blocksDone, hostRoutines } = task;
   const sides = request.sides.map((side) => ({ ...side, program: specOf(side.program) }));
   latestSides = sides;
-  if (hostSteps) await useHostSteps(hostSteps);
+  useHostRoutines(hostRoutines);
   const countBlock = (): unknown => blocksDone && Atomics.add(blocksDone, 0, 1);
   const result = runBlocks({ ...request, sides }, range, countBlock);
   return { ...result, sides: result.sides.map((side) => packResult(side, request.launch)) };

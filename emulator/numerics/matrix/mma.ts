@@ -1,5 +1,5 @@
 import { cannotRun, type SpliceError } from '../../../support/errors.js';
-import { recordCall, type RoutineCall } from '../../simd/routine-calls.js';
+import { recordCall, recordRunner, type RoutineCall } from '../../simd/routine-calls.js';
 import { describeProfile, isRadeonProfile, type Profile } from '../profile.js';
 import { simd } from '../../simd/routines.js';
 import { f64Mma } from './mma-f64.js';
@@ -78,9 +78,10 @@ function simdMma(form: ProductForm, summation: Summation): FastMma | undefined {
     setFragment(ProductField.c, c);
   };
 
+  const tryRoutine = recordRunner(simd.mma, record);
   const run: MmaFunction = (d, a, b, c) => {
     setOperands(d, a, b, c);
-    if (simd.mma(record.byteOffset, 0, -1)) return;
+    if (tryRoutine()) return;
     const marked = outputs.filter(({ row, column }) => isMarked(column, row));
     const results = plain.compute(marked, a, b, c);
     simd.storeMma(record.byteOffset, 0);

@@ -1,4 +1,4 @@
-import { recordCall, type RoutineCall } from '../../simd/routine-calls.js';
+import { recordCall, recordRunner, type RoutineCall } from '../../simd/routine-calls.js';
 import { simd } from '../../simd/routines.js';
 import { plainProduct, type Place } from './outputs.js';
 import { ascending } from './summation.js';
@@ -54,9 +54,10 @@ function simdWmma(form: WmmaForm): FastWmma | undefined {
     record[ProductField.c] = c;
   };
 
+  const tryRoutine = recordRunner(multiply, record);
   const run: Wmma = (d, a, b, c) => {
     setOperands(d, a, b, c);
-    if (multiply(record.byteOffset, 0, -1)) return;
+    if (tryRoutine()) return;
     const marked = outputs.filter(({ row, column }) => isMarked(row, column));
     const results = plain.compute(marked, from(a), from(b), from(c));
     store(record.byteOffset, 0);

@@ -2,21 +2,31 @@
 // trick, but a whole line of sums is one vector. Lanes with values out of range give junk.
 #pragma once
 
-#include "records.h"
-#include "vectors.h"
+#include "formats.h"
+#include "heap.h"
+
+using Line = Vector<float, 16>;
+using LineWords = Vector<int, 16>;
+
+inline LineWords truncated(Line values) { return convert<int>(values); }
+inline LineWords floored(Line values) { return truncated(__builtin_elementwise_floor(values)); }
+
+// Of a power of two, given by its bits. Zero gives 2^127.
+inline Line reciprocal(LineWords power) { return fromBits((254 << 23) - power); }
 
 // The factors of one k.
 struct Slot {
-  Floats values;
+  Line values;
   // One from each tile add up to the bits of their product's unit, or to at most 0 for a zero.
-  Words exponents;
+  LineWords exponents;
 
   // `least` is the exponent that a subnormal counts as.
-  void set(Floats factors, int least) {
+  void set(Line factors, int least) {
     constexpr int EXCESS = (127 + 24) << 22;
-    const Words power = bitsOf(factors) & EXPONENT;
+    const LineWords power = bitsOf(factors) & EXPONENT;
     values = factors;
-    exponents = power == 0 ? Words(-128 << 23) : larger(power, powerOfTwo(least)) - EXCESS;
+    exponents =
+        power == 0 ? LineWords(-128 << 23) : larger(power, LineWords(powerOfTwo(least))) - EXCESS;
   }
 };
 
@@ -34,11 +44,11 @@ class Factors {
 public:
   Factors(const Tiles& tiles, int k) : across_(tiles.across[k]), down_(tiles.down[k]) {}
 
-  Floats product(int line) const {
+  Line product(int line) const {
     return across_.values * reinterpret_cast<const float*>(&down_.values)[line];
   }
 
-  Words unit(int line) const {
+  LineWords unit(int line) const {
     return across_.exponents + reinterpret_cast<const int*>(&down_.exponents)[line];
   }
 
@@ -48,110 +58,111 @@ private:
   const Slot& down_;
 };
 
-struct Pair {
+struct TwoProducts {
   Factors first, second;
 
-  Pair(const Tiles& tiles, int k) : first(tiles, k), second(tiles, k + 1) {}
+  TwoProducts(const Tiles& tiles, int k) : first(tiles, k), second(tiles, k + 1) {}
 
-  Words unit(int line) const {
-    return larger(first.unit(line), second.unit(line));
-  }
+  LineWords unit(int line) const { return larger(first.unit(line), second.unit(line)); }
 
   // The floor of the pair's sum. That may not fit an f32, so whole parts and rests are added apart.
-  Words inUnits(int line, Floats scale) const {
-    const Floats x = first.product(line) * scale;
-    const Floats y = second.product(line) * scale;
-    const Floats wholeX = __builtin_elementwise_roundeven(x);
-    const Floats wholeY = __builtin_elementwise_roundeven(y);
+  LineWords inUnits(int line, Line scale) const {
+    const Line x = first.product(line) * scale;
+    const Line y = second.product(line) * scale;
+    const Line wholeX = __builtin_elementwise_roundeven(x);
+    const Line wholeY = __builtin_elementwise_roundeven(y);
     return truncated(wholeX) + truncated(wholeY) + floored((x - wholeX) + (y - wholeY));
   }
 };
 
-struct Quad {
-  Pair low, high;
+struct FourProducts {
+  TwoProducts low, high;
 
-  Quad(const Tiles& tiles, int k) : low(tiles, k), high(tiles, k + 2) {}
+  FourProducts(const Tiles& tiles, int k) : low(tiles, k), high(tiles, k + 2) {}
 
-  Words unit(int line) const {
-    return larger(larger(low.unit(line), high.unit(line)), 0);
+  LineWords unit(int line) const {
+    return larger(larger(low.unit(line), high.unit(line)), LineWords(0));
   }
 
   // Each product is floored to the group's own unit, and their sum to the step's.
-  Words inUnits(int line, Words stepUnit) const {
-    const Words ownUnit = unit(line);
+  LineWords inUnits(int line, LineWords stepUnit) const {
+    const LineWords ownUnit = unit(line);
     const auto whole = [&](const Factors& factors) {
       return floored(factors.product(line) * reciprocal(ownUnit));
     };
-    const Words units =
+    const LineWords units =
         whole(low.first) + whole(low.second) + whole(high.first) + whole(high.second);
-    return units >> __builtin_elementwise_min((stepUnit - ownUnit) >> 23, Words(31));
+    return units >> __builtin_elementwise_min((stepUnit - ownUnit) >> 23, LineWords(31));
   }
 };
 
 // The largest of the products' unit, 2^-26 of the sums' binades, and 0.
-inline Words stepUnit(Words ofProducts, Floats sums) {
-  return larger(larger(ofProducts, 0), (bitsOf(sums) & EXPONENT) - (26 << 23));
+inline LineWords stepUnit(LineWords ofProducts, Line sums) {
+  return larger(larger(ofProducts, LineWords(0)), (bitsOf(sums) & EXPONENT) - (26 << 23));
 }
 
 // Adding +0 turns -0 into +0.
-inline Floats total(Words units, Words unit) {
-  return __builtin_elementwise_fma(toFloats(units), fromBits(unit), Floats(0));
+inline Line total(LineWords units, LineWords unit) {
+  return __builtin_elementwise_fma(convert<float>(units), fromBits(unit), Line(0));
 }
 
-inline Words onesComplement(Floats units) {
-  return truncated(units) + (bitsOf(units) >> 31);
-}
+inline LineWords onesComplement(Line units) { return truncated(units) + (bitsOf(units) >> 31); }
 
-inline Floats gfx11Step(const Pair& pair, int line, Floats sums) {
-  const Words unit = stepUnit(pair.unit(line), sums) | (bitsOf(sums) & SIGN);
-  const Floats scale = reciprocal(unit);
-  const Words products = onesComplement(pair.first.product(line) * scale) +
-                         onesComplement(pair.second.product(line) * scale);
+inline Line gfx11Step(const TwoProducts& pair, int line, Line sums) {
+  const LineWords unit = stepUnit(pair.unit(line), sums) | (bitsOf(sums) & SIGN);
+  const Line scale = reciprocal(unit);
+  const LineWords products = onesComplement(pair.first.product(line) * scale) +
+                             onesComplement(pair.second.product(line) * scale);
   return total(products + truncated(sums * scale), unit);
 }
 
 // On gfx12 a sum below one unit vanishes.
-inline Floats addToSums(Words productUnits, Words unit, Floats sums) {
-  const Words vanishes = unit > (bitsOf(sums) & ~SIGN);
+inline Line addToSums(LineWords productUnits, LineWords unit, Line sums) {
+  const LineWords vanishes = unit > (bitsOf(sums) & ~SIGN);
   return total(productUnits + floored(fromBits(bitsOf(sums) & ~vanishes) * reciprocal(unit)), unit);
 }
 
-inline Floats gfx12PairStep(const Pair& pair, int line, Floats sums) {
-  const Words unit = stepUnit(pair.unit(line), sums);
+inline Line gfx12PairStep(const TwoProducts& pair, int line, Line sums) {
+  const LineWords unit = stepUnit(pair.unit(line), sums);
   return addToSums(pair.inUnits(line, reciprocal(unit)), unit, sums);
 }
 
-inline Floats gfx12Step(const Pair& first, const Pair& second, int line, Floats sums) {
-  const Words unit = stepUnit(larger(first.unit(line), second.unit(line)), sums);
-  const Floats scale = reciprocal(unit);
+inline Line gfx12Step(const TwoProducts& first, const TwoProducts& second, int line, Line sums) {
+  const LineWords unit = stepUnit(larger(first.unit(line), second.unit(line)), sums);
+  const Line scale = reciprocal(unit);
   return addToSums(first.inUnits(line, scale) + second.inUnits(line, scale), unit, sums);
 }
 
-inline Floats gfx12Fp8Step(const Quad& first, const Quad& second, int line, Floats sums) {
-  const Words unit = stepUnit(larger(first.unit(line), second.unit(line)), sums);
+inline Line gfx12Fp8Step(const FourProducts& first, const FourProducts& second, int line,
+                         Line sums) {
+  const LineWords unit = stepUnit(larger(first.unit(line), second.unit(line)), sums);
   return addToSums(first.inUnits(line, unit) + second.inUnits(line, unit), unit, sums);
 }
 
-// `orders` is the product's table of slots.
-[[gnu::flatten, gnu::noinline]] static void runSteps(const Product product, const int* orders,
-                                                     const Tiles& tiles, Floats* sums, int lines) {
-  for (int index = 0; index < product.length; index += product.stepLength) {
-    for (int first = 0; first < lines; first += product.linesPerOrder) {
+[[gnu::flatten, gnu::noinline]] inline void runSteps(const Heap& heap, Record<ProductField> product,
+                                                     const Tiles& tiles, Line* __restrict sums,
+                                                     int lines) {
+  const int* const orders = heap.at<int>(product[ProductField::orders]);
+  const int length = product[ProductField::length];
+  const int linesPerOrder = product[ProductField::linesPerOrder];
+  const auto code = StepCode(product[ProductField::step]);
+  for (int index = 0; index < length; index += product[ProductField::stepLength]) {
+    for (int first = 0; first < lines; first += linesPerOrder) {
       const auto kAt = [&](int place) {
-        return orders[first * product.length + index + place] / SLOT_BYTES;
+        return orders[first * length + index + place] / SLOT_BYTES;
       };
       const auto onEachLine = [&](auto step, const auto&... groups) {
-        for (int line = first; line < first + product.linesPerOrder; line++)
+        for (int line = first; line < first + linesPerOrder; line++)
           sums[line] = step(groups..., line, sums[line]);
       };
-      if (product.step == Step::gfx11)
-        onEachLine(gfx11Step, Pair(tiles, kAt(0)));
-      else if (product.step == Step::gfx12Pair)
-        onEachLine(gfx12PairStep, Pair(tiles, kAt(0)));
-      else if (product.step == Step::gfx12TwoPairs)
-        onEachLine(gfx12Step, Pair(tiles, kAt(0)), Pair(tiles, kAt(2)));
+      if (code == StepCode::gfx11)
+        onEachLine(gfx11Step, TwoProducts(tiles, kAt(0)));
+      else if (code == StepCode::gfx12Pair)
+        onEachLine(gfx12PairStep, TwoProducts(tiles, kAt(0)));
+      else if (code == StepCode::gfx12TwoPairs)
+        onEachLine(gfx12Step, TwoProducts(tiles, kAt(0)), TwoProducts(tiles, kAt(2)));
       else
-        onEachLine(gfx12Fp8Step, Quad(tiles, kAt(0)), Quad(tiles, kAt(4)));
+        onEachLine(gfx12Fp8Step, FourProducts(tiles, kAt(0)), FourProducts(tiles, kAt(4)));
     }
   }
 }

@@ -1,76 +1,104 @@
-// Vectors of 16 lanes: one line of a tile, or half of a register.
+// Vectors of any length. Clang splits them into those that the CPU has.
 #pragma once
 
-#if !defined(__AVX2__) || !defined(__FMA__) || !defined(__F16C__)
-#error "this CPU would gain nothing over WebAssembly"
-#endif
+template <typename T, int LENGTH>
+using Vector = T __attribute__((ext_vector_type(LENGTH)));
 
-using Floats = float __attribute__((ext_vector_type(16), aligned(4)));
-using Words = int __attribute__((ext_vector_type(16), aligned(4)));
-using Halves = _Float16 __attribute__((ext_vector_type(16)));
-using Shorts = unsigned short __attribute__((ext_vector_type(16)));
+template <typename V>
+constexpr int lengthOf = __builtin_vectorelements(V);
 
-constexpr int SIGN = 1 << 31;
-constexpr int EXPONENT = 0xff << 23;
+// A vector of `T` that is as long as `V`.
+template <typename T, typename V>
+using Like = Vector<T, lengthOf<V>>;
 
-constexpr int powerOfTwo(int exponent) {
-  return (exponent + 127) << 23;
+constexpr int LANES = 32;
+constexpr int ALL_LANES = -1;
+
+// The ways to see a register.
+using Words = Vector<int, LANES>;
+using Unsigneds = Vector<unsigned, LANES>;
+using Floats = Vector<float, LANES>;
+using Shorts = Vector<short, 2 * LANES>;
+using UnsignedShorts = Vector<unsigned short, 2 * LANES>;
+using Halves = Vector<_Float16, 2 * LANES>;
+using Bytes = Vector<unsigned char, 4 * LANES>;
+
+// The same bits as another type.
+template <typename To, typename From>
+To as(From value) {
+  return __builtin_bit_cast(To, value);
 }
 
-inline Words bitsOf(Floats values) {
-  return __builtin_bit_cast(Words, values);
+// The same values as another type of element.
+template <typename T, typename V>
+Like<T, V> convert(V values) {
+  return __builtin_convertvector(values, Like<T, V>);
 }
-inline Floats fromBits(Words bits) {
-  return __builtin_bit_cast(Floats, bits);
-}
-inline Floats toFloats(Words whole) {
-  return __builtin_convertvector(whole, Floats);
-}
-inline Words truncated(Floats values) {
-  return __builtin_convertvector(values, Words);
-}
-inline Words floored(Floats values) {
-  return truncated(__builtin_elementwise_floor(values));
-}
-inline Words larger(Words x, Words y) {
+
+template <typename V>
+V larger(V x, V y) {
   return __builtin_elementwise_max(x, y);
 }
 
-// Of a power of two, given by its bits. Zero gives 2^127.
-inline Floats reciprocal(Words power) {
-  return fromBits((254 << 23) - power);
+template <typename V>
+V smaller(V x, V y) {
+  return __builtin_elementwise_min(x, y);
 }
 
-// These two convert the low half of each word.
-inline Floats widenF16(Words words) {
-  const Halves halves = __builtin_bit_cast(Halves, __builtin_convertvector(words, Shorts));
-  return __builtin_convertvector(halves, Floats);
+// Whether any element is not zero.
+template <typename V>
+bool any(V elements) {
+  return __builtin_reduce_or(convert<bool>(elements));
 }
 
-inline Words narrowToF16(Floats values) {
-  const Halves halves = __builtin_convertvector(values, Halves);
-  return __builtin_convertvector(__builtin_bit_cast(Shorts, halves), Words);
+// A bit for each lane that is not zero, and the reverse.
+inline int maskOf(Words lanes) { return as<int>(convert<bool>(lanes)); }
+
+inline Words lanesIn(int mask) { return convert<int>(as<Vector<bool, LANES>>(mask)) != 0; }
+
+template <typename T, T... INDEXES>
+struct Indexes {};
+
+// Element n of the result is element `PICK(n)` of `x` and `y` in a row.
+template <int LENGTH, auto PICK, typename V>
+auto shuffle(V x, V y) {
+  return [&]<int... N>(Indexes<int, N...>) {
+    return __builtin_shufflevector(x, y, PICK(N)...);
+  }(__make_integer_seq<Indexes, int, LENGTH>());
 }
 
-// Of the low byte of each word, by way of the f16 with the same fields. A NaN gives 480.
-inline Floats widenE4m3(Words words) {
-  return widenF16((words & 0x80) << 8 | (words & 0x7f) << 7) * 256.0f;
+template <typename V>
+auto joined(V first, V second) {
+  return shuffle<2 * lengthOf<V>, [](int n) { return n; }>(first, second);
 }
 
-// Every other lane of two vectors, and the reverse.
-inline Words evens(Words x, Words y) {
-  return __builtin_shufflevector(x, y, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+// `LENGTH` elements from `FIRST` on, at distances of `STEP`.
+template <int LENGTH, int FIRST, int STEP = 1, typename V>
+auto slice(V elements) {
+  return shuffle<LENGTH, [](int n) { return FIRST + STEP * n; }>(elements, elements);
 }
 
-inline Words odds(Words x, Words y) {
-  return __builtin_shufflevector(x, y, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+// The elements of both in turn.
+template <typename V>
+auto zipped(V even, V odd) {
+  return shuffle<2 * lengthOf<V>, [](int n) { return n / 2 + n % 2 * lengthOf<V>; }>(even, odd);
 }
 
-inline Words zipLow(Words x, Words y) {
-  return __builtin_shufflevector(x, y, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-}
-
-inline Words zipHigh(Words x, Words y) {
-  return __builtin_shufflevector(x, y, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15,
-                                 31);
+// Each index picks one of the 16 bytes at its own place in `tables`, or with its top bit a zero.
+template <typename V>
+V lookUp(V tables, V indexes) {
+  constexpr int LENGTH = lengthOf<V>;
+  using Chars = char __attribute__((vector_size(LENGTH)));
+#ifdef __AVX512BW__
+  if constexpr (LENGTH == 64)
+    return as<V>(__builtin_ia32_pshufb512(as<Chars>(tables), as<Chars>(indexes)));
+#else
+  if constexpr (LENGTH == 32)
+    return as<V>(__builtin_ia32_pshufb256(as<Chars>(tables), as<Chars>(indexes)));
+#endif
+  else {
+    constexpr int HALF = LENGTH / 2;
+    return joined(lookUp(slice<HALF, 0>(tables), slice<HALF, 0>(indexes)),
+                  lookUp(slice<HALF, HALF>(tables), slice<HALF, HALF>(indexes)));
+  }
 }

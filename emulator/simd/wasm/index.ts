@@ -1,6 +1,6 @@
 export { mma, storeMma } from './matrix/mma-tiles';
 export { startDisturbance, stopDisturbance } from './matrix/disturbed-chain';
-export { useHostSteps } from './matrix/host-steps';
+export { hostRequest, useHostSteps } from './matrix/host-steps';
 export { marksOffset } from './matrix/marks';
 export { takePlainSumCount } from './matrix/plain-sums';
 export {

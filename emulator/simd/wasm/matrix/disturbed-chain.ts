@@ -3,6 +3,7 @@
  * matrix/disturbed-sum.ts does. Where ZLUDA scales a product, the tiles and sums here are unscaled.
  */
 import { WMMA_DEPTH } from '../../../numerics/matrix/disturbance-constants';
+import { HostField } from '../../host-codes';
 import { ElementCode, LINE_BYTES, ProductField, StepCode } from '../../tile-codes';
 import {
   fillPowers,
@@ -15,6 +16,7 @@ import {
 } from './disturbance-hash';
 import { inPlaceOf, NAN, scrambled } from './disturbed-results';
 import { isNan, magnitude, powerOfTwo } from '../floats';
+import { REQUEST } from './host-steps';
 import { isAnyMarked, mark, markFactors, MARKS, markStarts, STARTS } from './marks';
 import { chainOnHalves, radeonChain } from './radeon-chains';
 import { field, pointerIn, setField } from '../records';
@@ -28,25 +30,24 @@ const IDLE = memory.data(MOST_LINES * LINE_BYTES, 64);
 /** The outputs that any WMMA so far has left to the plain definition. */
 const UNSETTLED = memory.data(MOST_LINES * LINE_BYTES, 64);
 
-let isOn = false;
 let seed = 0;
 let specialBelow = 0;
 let rescaledBelow = 0;
 
 export function startDisturbance(newSeed: i32, newSpecialBelow: i32, newRescaledBelow: i32): void {
   fillPowers();
-  isOn = true;
+  setField(REQUEST, HostField.disturbs, 1);
   seed = newSeed;
   specialBelow = newSpecialBelow;
   rescaledBelow = newRescaledBelow;
 }
 
 export function stopDisturbance(): void {
-  isOn = false;
+  setField(REQUEST, HostField.disturbs, 0);
 }
 
 export function isDisturbed(record: usize): bool {
-  return isOn && field(record, ProductField.onWmma) !== 0;
+  return field(REQUEST, HostField.disturbs) !== 0 && field(record, ProductField.onWmma) !== 0;
 }
 
 function isZero(words: v128): v128 {

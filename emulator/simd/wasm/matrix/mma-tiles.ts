@@ -1,8 +1,6 @@
 /** PTX fragments to tiles and back. A's rows go across, and each of B's columns has a line. */
-import { ElementCode, HostWork, LINE_BYTES, ProductField, SLOT_BYTES } from '../../tile-codes';
+import { ElementCode, LINE_BYTES, ProductField, SLOT_BYTES } from '../../tile-codes';
 import { addProducts } from './chain';
-import { isDisturbed } from './disturbed-chain';
-import { hostProduct } from './host-steps';
 import { areInRange, unpackFactors, widthOf } from './factors';
 import { magnitude, narrowPairKeepingNans, signBit, widenF16KeepingNans } from '../floats';
 import { REGISTER_BYTES, transpose } from '../lanes';
@@ -173,7 +171,6 @@ export function storeMma(record: usize, base: usize): void {
 
 /** For shapes of 16 rows. Declines if an output is marked; the others then wait for `storeMma`. */
 export function mma(record: usize, base: usize, _lanes: i32): bool {
-  if (!isDisturbed(record) && hostProduct(HostWork.mma, record, base)) return true;
   const aInRange = loadA(record, base);
   const bInRange = loadFactors(field(record, ProductField.bElement), DOWN, record, base);
   const sumElement = field(record, ProductField.sumElement);

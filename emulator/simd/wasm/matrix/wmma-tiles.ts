@@ -1,8 +1,6 @@
 /** WMMA registers to tiles and back. B's columns go across, and each of A's rows has a line. */
-import { ElementCode, HostWork, LINE_BYTES, ProductField, SLOT_BYTES } from '../../tile-codes';
+import { ElementCode, LINE_BYTES, ProductField, SLOT_BYTES } from '../../tile-codes';
 import { addProducts, addProductsToHalves } from './chain';
-import { isDisturbed } from './disturbed-chain';
-import { hostProduct } from './host-steps';
 import { areInRange, unpackFactors, widthOf } from './factors';
 import { isNan, narrowToF16, widenF16KeepingNans } from '../floats';
 import { field, pointerIn, registerIn } from '../records';
@@ -80,7 +78,6 @@ export function storeWmma(record: usize, base: usize): void {
 
 /** Declines if an output is marked. The others then wait in the sums for `storeWmma`. */
 export function wmma(record: usize, base: usize, _lanes: i32): bool {
-  if (!isDisturbed(record) && hostProduct(HostWork.wmma, record, base)) return true;
   const inRange = loadBothFactors(record, base);
   loadSums(record, base);
   if (!addProducts(record, LINES, inRange)) return false;

@@ -5,19 +5,21 @@
  */
 import {
   PRIVATE_APERTURE_HIGH,
+  Quads,
   RegionField,
+  ShapeField,
   SHARED_APERTURE_HIGH,
   SpaceCode,
   TransferField,
   WaveField,
   WRITTEN,
 } from '../../../machine/records';
-import { beginAccess, blockNumber, rivalStore, sharedRegion, wave } from './histories';
+import { beginAccess, blockNumber, rivalStore, runningWave, sharedRegion } from './histories';
 import { loadRows, storeRows } from './lane-moves';
 import { broadcast, mergeLanes, REGISTER_BYTES } from '../lanes';
 import { field, pointerIn, registerIn, setField, setWideField } from '../records';
-import { joinedBits, Quads, quadsOf, recordLanes } from './shadow';
-import { ShapeField, shapeOf } from './shapes';
+import { joinedBits, quadsOf, recordLanes } from './shadow';
+import { shapeOf } from './shapes';
 
 const OFFSETS = memory.data(REGISTER_BYTES, 64);
 const FILLED = memory.data(2 * REGISTER_BYTES, 64);
@@ -36,7 +38,7 @@ function baseOf(region: usize): i64 {
 
 /** 0 if it is in none of the regions that have been used so far. */
 function regionAt(address: i64): usize {
-  let region = load<usize>(pointerIn(wave, WaveField.regions));
+  let region = load<usize>(pointerIn(runningWave(), WaveField.regions));
   while (region !== 0 && u64(address - baseOf(region)) >= u64(field(region, RegionField.size))) {
     region = pointerIn(region, RegionField.next);
   }
@@ -105,7 +107,7 @@ function place(
 
 /** Each lane has its own private memory. */
 function spreadOverLanes(firstLane: i32): void {
-  const stride = i32x4.splat(field(wave, WaveField.privateStride));
+  const stride = i32x4.splat(field(runningWave(), WaveField.privateStride));
   let starts = i32x4.mul(i32x4.add(i32x4.splat(firstLane), i32x4(0, 1, 2, 3)), stride);
   for (let at = 0; at < REGISTER_BYTES; at += 16) {
     v128.store(at, i32x4.add(v128.load(at, OFFSETS), starts), OFFSETS);
@@ -145,8 +147,8 @@ function remember(record: usize, lanes: i32, region: usize, origin: i64): void {
   const isGeneric = field(record, TransferField.space) === SpaceCode.generic;
   if (isGeneric && space !== SpaceCode.global) distance &= LAST_WORD;
   let region: usize = 0;
-  let size = field(wave, WaveField.privateBytes);
-  let heapOffset = field(wave, WaveField.privateOffset);
+  let size = field(runningWave(), WaveField.privateBytes);
+  let heapOffset = field(runningWave(), WaveField.privateOffset);
   let baseBits = 0;
   if (space !== SpaceCode.scratch) {
     region = space === SpaceCode.shared ? sharedRegion : regionAt(distance);

@@ -4,40 +4,41 @@
  * rules run once for each instruction, and a table remembers what they made of a cell.
  */
 import {
+  ACTOR_HASH,
   ATOMIC,
+  CELL_HASH,
   DetectorField,
   EntryField,
   FLAG_BITS,
   FLAGS,
+  HistoriesField,
   KIND_BITS,
   POLLING,
   READ,
   SEVERAL_BLOCKS,
+  SITE_HASH,
+  TIME_HASH_SHIFT,
+  TransitionField,
   UPDATED,
   WaveField,
   WRITTEN,
 } from '../../../machine/records';
 import { growHistories, reportRace, reportUnseenStore } from './machine';
-import { field, pointerIn, setField } from '../records';
+import { field, pointerIn, setField, setWideField, wideField } from '../records';
 
 const ENTRY_BYTES = 16;
 
-/**
- * A transition records what an access made of a cell. Its layout is that of an entry, with the old
- * cell in place of the length, followed by a generation, the new cell and a `rivalStore`.
- */
-const TRANSITION_BYTES = 32;
+const TRANSITION_BYTES = 4 * TransitionField.count;
 const FEWEST_TRANSITION_BITS = 9;
 const MOST_TRANSITION_BITS = 14;
 const TRANSITIONS = memory.data(TRANSITION_BYTES << MOST_TRANSITION_BITS, 64);
-let transitionBits = FEWEST_TRANSITION_BITS;
-/** Transitions of other generations count as absent. */
-let generation: i64 = 1;
-let transitionCount = 0;
 
-/** The record of the wave that is running. */
-export let wave: usize = 0;
-/** These follow from `wave`. They are kept at hand, since every access needs them. */
+/** In the heap, so that the routines of ../../host/ can share it. */
+export const HISTORIES = memory.data(4 * HistoriesField.count, 64);
+setField(HISTORIES, HistoriesField.transitions, i32(TRANSITIONS));
+forgetTransitions(0);
+
+/** These follow from the running wave. They are kept at hand, since every access needs them. */
 export let blockNumber = 0;
 export let sharedRegion: usize = 0;
 let detector: usize = 0;
@@ -46,13 +47,6 @@ let clock: usize = 0;
 export let ownTime: usize = 0;
 let ownLatest: usize = 0;
 let ownActor = 0;
-
-/**
- * A load or store remembers what it last made of a cell (see transfer.ts). That stays right only
- * until another wave runs or the transitions are dropped, and each of those raises this number. A
- * barrier also outdates it, which the access notices by comparing `ownTime`.
- */
-export let turn: i64 = 1;
 
 /** The access that is being recorded, as an entry. */
 export const ACCESS = memory.data(ENTRY_BYTES, 16);
@@ -63,10 +57,26 @@ export const ACCESS = memory.data(ENTRY_BYTES, 16);
  */
 export let rivalStore = 0;
 
+export function runningWave(): usize {
+  return pointerIn(HISTORIES, HistoriesField.wave);
+}
+
+export function currentTurn(): i64 {
+  return wideField(HISTORIES, HistoriesField.turn);
+}
+
+function generation(): i64 {
+  return wideField(HISTORIES, HistoriesField.generation);
+}
+
+function transitionBits(): i32 {
+  return field(HISTORIES, HistoriesField.transitionBits);
+}
+
 export function enterWave(record: usize): void {
   const index = field(record, WaveField.index);
-  wave = record;
-  turn++;
+  setField(HISTORIES, HistoriesField.wave, i32(record));
+  setWideField(HISTORIES, HistoriesField.turn, currentTurn() + 1);
   blockNumber = field(record, WaveField.block);
   sharedRegion = pointerIn(record, WaveField.shared);
   detector = pointerIn(record, WaveField.detector);
@@ -82,10 +92,11 @@ export function enterWave(record: usize): void {
  * number of history entries that are `used`.
  */
 export function forgetTransitions(used: i32): void {
-  transitionBits = min(max(26 - clz(used), FEWEST_TRANSITION_BITS), MOST_TRANSITION_BITS);
-  generation++;
-  turn++;
-  transitionCount = 0;
+  const bits = min(max(26 - clz(used), FEWEST_TRANSITION_BITS), MOST_TRANSITION_BITS);
+  setField(HISTORIES, HistoriesField.transitionBits, bits);
+  setField(HISTORIES, HistoriesField.transitionCount, 0);
+  setWideField(HISTORIES, HistoriesField.generation, generation() + 1);
+  setWideField(HISTORIES, HistoriesField.turn, currentTurn() + 1);
 }
 
 export function beginAccess(site: i32, kind: i32): void {
@@ -112,7 +123,7 @@ function conflict(first: i32, second: i32): bool {
 /** Another wave's store to global memory must have landed, and a plain load must not hit a stale line. */
 function isUnseen(earlier: usize, kind: i32): bool {
   if ((kindOf(earlier) & WRITTEN) === 0 || waveOf(earlier) === waveOf(ACCESS)) return false;
-  const seen = pointerIn(wave, kind === READ ? WaveField.visible : WaveField.landed);
+  const seen = pointerIn(runningWave(), kind === READ ? WaveField.visible : WaveField.landed);
   return field(earlier, EntryField.time) > field(seen, waveOf(earlier));
 }
 
@@ -182,9 +193,10 @@ function applyRules(cell: i32, region: usize, byte: i32): i32 {
 }
 
 function hashOf(cell: i32): i32 {
-  const actor = field(ACCESS, EntryField.actor) + (field(ACCESS, EntryField.time) << 9);
-  const mixed = cell * 0x2545f491 + field(ACCESS, EntryField.site) * 0x61c88647;
-  return (mixed + actor * 0x3d4d51cb) >>> (32 - transitionBits);
+  const actor =
+    field(ACCESS, EntryField.actor) + (field(ACCESS, EntryField.time) << TIME_HASH_SHIFT);
+  const mixed = cell * CELL_HASH + field(ACCESS, EntryField.site) * SITE_HASH;
+  return (mixed + actor * ACTOR_HASH) >>> (32 - transitionBits());
 }
 
 /** `transition` is the free place where the search for it ended. */
@@ -197,14 +209,14 @@ function hashOf(cell: i32): i32 {
   const rivalOfOtherCells = rivalStore;
   rivalStore = 0;
   const next = applyRules(cell, region, byte);
-  store<i32>(transition, rivalStore, 28);
+  setField(transition, TransitionField.rivalStore, rivalStore);
   rivalStore = max(rivalStore, rivalOfOtherCells);
   v128.store(transition, i32x4.replace_lane(v128.load(ACCESS), 0, cell));
-  store<i64>(transition, generation, 16);
-  store<i32>(transition, next, 24);
-  if (++transitionCount === 1 << (transitionBits - 1)) {
-    forgetTransitions(field(detector, DetectorField.used));
-  }
+  setWideField(transition, TransitionField.generation, generation());
+  setField(transition, TransitionField.nextCell, next);
+  const count = field(HISTORIES, HistoriesField.transitionCount) + 1;
+  setField(HISTORIES, HistoriesField.transitionCount, count);
+  if (count >= 1 << (transitionBits() - 1)) forgetTransitions(field(detector, DetectorField.used));
   return next;
 }
 
@@ -216,16 +228,16 @@ function differs(transition: usize, index: i32): i32 {
 export function nextCell(cell: i32, region: usize, byte: i32): i32 {
   let index = hashOf(cell);
   let transition = TRANSITIONS + TRANSITION_BYTES * index;
-  while (load<i64>(transition, 16) === generation) {
+  while (wideField(transition, TransitionField.generation) === generation()) {
     const ofAccess =
       differs(transition, EntryField.site) |
       differs(transition, EntryField.actor) |
       differs(transition, EntryField.time);
-    if ((ofAccess | (load<i32>(transition) ^ cell)) === 0) {
-      rivalStore = max(rivalStore, load<i32>(transition, 28));
-      return load<i32>(transition, 24);
+    if ((ofAccess | (field(transition, TransitionField.cell) ^ cell)) === 0) {
+      rivalStore = max(rivalStore, field(transition, TransitionField.rivalStore));
+      return field(transition, TransitionField.nextCell);
     }
-    index = (index + 1) & ((1 << transitionBits) - 1);
+    index = (index + 1) & ((1 << transitionBits()) - 1);
     transition = TRANSITIONS + TRANSITION_BYTES * index;
   }
   return addTransition(transition, cell, region, byte);

@@ -1,9 +1,8 @@
 /** Moves the data of a transfer. A lane's bytes lie at `start` plus its word of `offsets`. */
-import { TransferField } from '../../../machine/records';
+import { Quads, TransferField } from '../../../machine/records';
 import { gatherWords, scatterWords } from './lane-memory';
 import { REGISTER_BYTES, transpose } from '../lanes';
 import { field, pointerIn, registerIn } from '../records';
-import { Quads } from './shadow';
 
 const HALF_BYTES = REGISTER_BYTES / 2;
 
@@ -152,7 +151,7 @@ function loadNarrow(
   lanes: i32,
   bytes: i32,
 ): void {
-  const extension = field(record, TransferField.signed) !== 0 ? 32 - 8 * bytes : 0;
+  const extension = field(record, TransferField.isSigned) !== 0 ? 32 - 8 * bytes : 0;
   const shift = field(record, TransferField.shift);
   const mask = field(record, TransferField.registerMask);
   for (let rest = lanes; rest !== 0; rest &= rest - 1) {

@@ -1,18 +1,9 @@
 /** Records an access in a region's shadow cells. `offsets` has a heap offset for each of 32 lanes. */
-import { EntryField, FLAGS, READ, RegionField, WRITTEN } from '../../../machine/records';
+import { EntryField, FLAGS, Quads, READ, RegionField, WRITTEN } from '../../../machine/records';
 import { ACCESS, kindOf, nextCell, sharedRegion } from './histories';
 import { laneMasks, REGISTER_BYTES } from '../lanes';
 import { reportUnwritten } from './machine';
 import { field, pointerIn } from '../records';
-
-/** What holds for every four neighbouring lanes. */
-export enum Quads {
-  scattered,
-  /** They have one address. */
-  uniform,
-  /** Each starts where the one before it ends. */
-  adjacent,
-}
 
 /** No access to a writable region is wider than 256 bytes, and a cell covers at least one. */
 const PIECES = memory.data(4 * 32 * 256, 64);

@@ -2,35 +2,11 @@
  * A shape is how the lanes of an access lie relative to each other. A kernel has only a few dozen, and
  * an instruction nearly always keeps its own, so what follows from one is worked out once.
  */
+import { DISTANCES, PIECES, ShapeField } from '../../../machine/records';
 import { laneMasks, REGISTER_BYTES } from '../lanes';
 import { field, setField } from '../records';
 import { halvesRepeat, quadsOf } from './shadow';
 
-export enum ShapeField {
-  /**
-   * A serial number. A table entry is reused, so its users compare this to see if it still is
-   * theirs.
-   */
-  number,
-  lanes,
-  bytes,
-  cellBits,
-  /** From the lowest byte to the end of the highest. */
-  span,
-  /** The OR of all distances, which shows how they are aligned. */
-  bits,
-  quads,
-  halvesRepeat,
-  /** Whether a piece is four cells, or one. */
-  inFours,
-  /** 0 if the shape needs more than `MOST_PIECES`. */
-  pieceCount,
-}
-
-/** After the fields, each lane's distance from the lowest byte. */
-export const DISTANCES = 64;
-/** Then the pieces that cover the lanes' shadow cells, as offsets from the lowest cell. */
-export const PIECES = DISTANCES + REGISTER_BYTES;
 const MOST_PIECES = 128;
 const SHAPE_BYTES = PIECES + 4 * MOST_PIECES;
 const KEPT_SHAPES = 128;

@@ -3,7 +3,14 @@
  * that it used before, and its shape (see shapes.ts). If both are the same again, checking the
  * lowest lane is enough for all lanes. first-transfer.ts takes the other cases.
  */
-import { READ, RegionField, TransferField, WRITTEN } from '../../../machine/records';
+import {
+  DISTANCES,
+  READ,
+  RegionField,
+  ShapeField,
+  TransferField,
+  WRITTEN,
+} from '../../../machine/records';
 import { addressOf, firstTransfer } from './first-transfer';
 import {
   beginAccess,
@@ -12,13 +19,13 @@ import {
   ownTime,
   rivalStore,
   sharedRegion,
-  turn,
+  currentTurn,
 } from './histories';
 import { loadRow, loadRows, loadTwoRows, storeRows } from './lane-moves';
 import { REGISTER_BYTES } from '../lanes';
 import { field, pointerIn, registerIn, setField, setWideField, wideField } from '../records';
 import { recordLanes } from './shadow';
-import { cellsAllHold, DISTANCES, fillCells, hasShape, ShapeField } from './shapes';
+import { cellsAllHold, fillCells, hasShape } from './shapes';
 
 /** The commonest moves have routines of their own, which need fewer registers and branches. */
 enum Move {
@@ -76,7 +83,7 @@ function moveData(move: Move, record: usize, base: usize, start: usize, shape: u
   const byte = distance + field(shape + DISTANCES, ctz(field(shape, ShapeField.lanes)));
   const next = nextCell(cell, region, byte);
   if (next !== cell) fillCells(shape, cells, next);
-  setWideField(record, TransferField.turn, rivalStore === 0 ? turn : 0);
+  setWideField(record, TransferField.turn, rivalStore === 0 ? currentTurn() : 0);
   setField(record, TransferField.time, load<i32>(ownTime));
   setField(record, TransferField.cell, cell);
   setField(record, TransferField.nextCell, next);
@@ -86,7 +93,7 @@ function moveData(move: Move, record: usize, base: usize, start: usize, shape: u
  * Whether the record already knows what this access makes of `cell`, as it often does in a loop.
  */
 function hasJustChanged(record: usize, cell: i32): bool {
-  if (wideField(record, TransferField.turn) !== turn) return false;
+  if (wideField(record, TransferField.turn) !== currentTurn()) return false;
   if (field(record, TransferField.time) !== load<i32>(ownTime)) return false;
   return field(record, TransferField.cell) === cell;
 }

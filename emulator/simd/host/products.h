@@ -1,0 +1,178 @@
+// The common matrix products, from registers to registers. They decline if a value is out of range.
+// ../wasm/matrix/ then unpacks and marks them, and asks only for the steps.
+#pragma once
+
+#include "radeon-steps.h"
+
+using Product = Record<ProductField>;
+
+// Of f16 or e4m3 factors.
+template <ElementCode ELEMENT>
+class WholeProduct {
+public:
+  WholeProduct(const Heap& heap, Product product) : heap_(heap), product_(product) {}
+
+  bool wmma() {
+    const int* const words = heap_.at<int>(product_[ProductField::words]);
+    const int* const rows = heap_.at<int>(product_[ProductField::rows]);
+    const char *a = operand(ProductField::a), *b = operand(ProductField::b);
+    for (int word = 0; word * PER_WORD < product_[ProductField::depth]; word++) {
+      unpack(tiles_.down, word, load<LineWords>(a + words[word]));
+      unpack(tiles_.across, word, load<LineWords>(b + words[word]));
+    }
+    const char* const c = operand(ProductField::c);
+    for (int line = 0; line < 16; line++)
+      start(line, load<Line>(c + rows[line]));
+    if (!add(16))
+      return false;
+    char* const d = operand(ProductField::d);
+    for (int line = 0; line < 16; line++)
+      store(d + rows[line], sums_[line]);
+    return true;
+  }
+
+  // Thread t of each group holds word t of a register's k, and columns 2t and 2t + 1 of C.
+  bool mma() {
+    for (int block = 0; 4 * block * PER_WORD < product_[ProductField::depth]; block++) {
+      const ByThread ofA = sorted(ProductField::a, 2 * block, 2 * block + 1);
+      const ByThread ofB = sorted(ProductField::b, block, block);
+      for (int thread = 0; thread < 4; thread++) {
+        unpack(tiles_.across, 4 * block + thread, ofA.words[thread]);
+        unpack(tiles_.down, 4 * block + thread, ofB.words[thread]);
+      }
+    }
+    const bool onHalves = ElementCode(product_[ProductField::sumElement]) == ElementCode::f16;
+    return onHalves ? mmaOnHalves() : mmaOnSingles();
+  }
+
+private:
+  static constexpr int PER_WORD = ELEMENT == ElementCode::f16 ? 2 : 4;
+  static constexpr int SUM_RANGE = 64;
+
+  // Two registers, with rows 0-7 and 8-15, as one vector for each thread of a group.
+  struct ByThread {
+    LineWords words[4];
+  };
+
+  char* operand(ProductField field, int index = 0) const {
+    return heap_.operand(product_(field, index));
+  }
+
+  ByThread sorted(ProductField field, int upperRows, int lowerRows) const {
+    const auto both =
+        joined(load<Words>(operand(field, upperRows)), load<Words>(operand(field, lowerRows)));
+    return {slice<16, 0, 4>(both), slice<16, 1, 4>(both), slice<16, 2, 4>(both),
+            slice<16, 3, 4>(both)};
+  }
+
+  void storeResult(int upperRows, int lowerRows, const ByThread& result) const {
+    const auto& words = result.words;
+    const auto both = zipped(zipped(words[0], words[2]), zipped(words[1], words[3]));
+    store(operand(ProductField::d, upperRows), slice<LANES, 0>(both));
+    store(operand(ProductField::d, lowerRows), slice<LANES, LANES>(both));
+  }
+
+  bool mmaOnHalves() {
+    ByThread pairs = sorted(ProductField::c, 0, 1);
+    for (int line = 0; line < 8; line++)
+      start(line, widenF16(pairs.words[line / 2] >> 16 * (line % 2)));
+    if (!add(8))
+      return false;
+    for (int thread = 0; thread < 4; thread++) {
+      const LineWords high = narrowToF16(sums_[2 * thread + 1]);
+      pairs.words[thread] = narrowToF16(sums_[2 * thread]) | high << 16;
+    }
+    storeResult(0, 1, pairs);
+    return true;
+  }
+
+  bool mmaOnSingles() {
+    ByThread columns[] = {sorted(ProductField::c, 0, 2), sorted(ProductField::c, 1, 3)};
+    for (int line = 0; line < 8; line++)
+      start(line, fromBits(columns[line % 2].words[line / 2]));
+    if (!add(8))
+      return false;
+    for (int line = 0; line < 8; line++)
+      columns[line % 2].words[line / 2] = bitsOf(sums_[line]);
+    storeResult(0, 2, columns[0]);
+    storeResult(1, 3, columns[1]);
+    return true;
+  }
+
+  // Takes the factors of one word of each row. Only a NaN or an infinity is out of range.
+  void unpack(Slot* tile, int word, LineWords words) {
+    if constexpr (ELEMENT == ElementCode::f16) {
+#pragma unroll
+      for (int part = 0; part < 2; part++)
+        tile[2 * word + part].set(widenF16(words >> 16 * part), -14);
+      // Adding one to an exponent of all ones carries into the sign.
+      outOfRange_ |= ((words & 0x7c007c00) + 0x04000400) & 0x80008000;
+    } else {
+#pragma unroll
+      for (int part = 0; part < 4; part++)
+        tile[4 * word + part].set(widenE4m3(words >> 8 * part), -6);
+      outOfRange_ |= ((words & 0x7f7f7f7f) + 0x01010101) & 0x80808080;
+    }
+  }
+
+  void start(int line, Line sums) {
+    const LineWords size = magnitudeOf(sums);
+    outOfRange_ |= (size > powerOfTwo(SUM_RANGE)) | ((size != 0) & (size < powerOfTwo(-SUM_RANGE)));
+    sums_[line] = sums;
+  }
+
+  bool add(int lines) {
+    if (any(outOfRange_))
+      return false;
+    runSteps(heap_, product_, tiles_, sums_, lines);
+    return true;
+  }
+
+  const Heap heap_;
+  const Product product_;
+  Tiles tiles_;
+  Line sums_[16];
+  LineWords outOfRange_ = 0;
+};
+
+// Calls `multiply` with a `WholeProduct`, if there is one for this form.
+bool onWholeProduct(const Context& context, Product product, auto multiply) {
+  const bool isDisturbed = context.request[HostField::disturbs] && product[ProductField::onWmma];
+  if (isDisturbed || StepCode(product[ProductField::step]) > StepCode::gfx12Fp8 ||
+      product[ProductField::aElement] != product[ProductField::bElement] ||
+      product[ProductField::flushesResult])
+    return false;
+  const auto element = ElementCode(product[ProductField::aElement]);
+  if (element == ElementCode::f16)
+    return multiply(WholeProduct<ElementCode::f16>(context, product));
+  return element == ElementCode::e4m3 &&
+         multiply(WholeProduct<ElementCode::e4m3>(context, product));
+}
+
+inline bool wmma(const Context& context, Product product) {
+  return onWholeProduct(context, product, [](auto&& whole) { return whole.wmma(); });
+}
+
+inline bool mma(const Context& context, Product product) {
+  return onWholeProduct(context, product, [](auto&& whole) { return whole.mma(); });
+}
+
+// Of wave32 only.
+inline bool operandHalvesAgree(Ref<LineWords> operand, Number registers, Number waveSize) {
+  LineWords differences = 0;
+  for (int at = 0; at < registers.value * int(sizeof(Words)); at += sizeof(Words))
+    differences |= operand.get(at) ^ operand.get(at + sizeof(LineWords));
+  return waveSize.value == LANES && !any(differences);
+}
+
+inline void stepsOnTiles(const Context& context) {
+  using enum HostField;
+  const Record<HostField> request = context.request;
+  const Product record = context.record<ProductField>(request[product]);
+  Tiles tiles;
+  for (int k = 0; k < record[ProductField::depth]; k++) {
+    tiles.across[k].set(*context.at<Line>(request[across] + k * SLOT_BYTES), request[leastAcross]);
+    tiles.down[k].set(*context.at<Line>(request[down] + k * SLOT_BYTES), request[leastDown]);
+  }
+  runSteps(context, record, tiles, context.at<Line>(request[sums]), request[lines]);
+}
