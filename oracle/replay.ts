@@ -21,6 +21,7 @@ import type { RunOptions } from './check/kernel-runs.js';
 import { variableOf } from './check/variable-of.js';
 import type { Outcome } from './launch-folder/expected.js';
 import { sampleBlocks } from './run/sample-blocks.js';
+import { bytesAfter } from './run/touched-pages.js';
 import { gfxSpec, type ProgramSpec } from './run/program-spec.js';
 import { withRunner } from './run/runner.js';
 
@@ -102,7 +103,7 @@ export async function replay(
   }
   return {
     numerics: program.kind === 'ptx' ? describeProfile(program.profile) : program.object.processor,
-    allocations: memory.slice(0, launch.allocations.length).map(({ bytes }) => bytes),
+    allocations: launch.allocations.map((before, number) => bytesAfter(memory[number], before)),
     variables: new Map(variables),
     findings,
     approximations,

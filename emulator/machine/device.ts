@@ -1,5 +1,6 @@
 import { badInput } from '../../support/errors.js';
-import { Arena, heapI32 } from '../simd/heap.js';
+import { heapI32 } from '../simd/heap.js';
+import { LaunchArena } from './launch-arena.js';
 import type { ImageArgument, Launch } from './launch.js';
 import { RegionField } from './records.js';
 import { Region } from './region.js';
@@ -20,7 +21,7 @@ export interface BoundImage extends ImageArgument {
 
 /** The global memory of one launch: its allocations, parameters, images and module variables. */
 export class Device {
-  readonly arena = new Arena();
+  readonly arena: LaunchArena;
   readonly allocations: readonly Region[];
   /** The parameter block, with pointers and handles filled in. */
   readonly parameters: Region;
@@ -32,7 +33,7 @@ export class Device {
    * One word, the head of a linked list of the regions that have been accessed. SIMD routines
    * search only this list, and decline an address that is in none of them.
    */
-  readonly firstInUse = this.arena.words(1);
+  readonly firstInUse: Int32Array;
   private readonly inUse = new Set<Region>();
   private lastFound: Region;
 
@@ -41,13 +42,14 @@ export class Device {
     readonly launch: Launch,
     readonly poison: number,
   ) {
-    this.allocations = launch.allocations.map(({ name, base, bytes }, index) => {
+    this.arena = new LaunchArena(launch);
+    this.firstInUse = this.arena.words(1);
+    this.allocations = launch.allocations.map((allocation, index) => {
+      const { name } = allocation;
       const label = name ? `allocation ${index} (${name})` : `allocation ${index}`;
-      const region = new Region(this.arena, { label, base, size: bytes.length, writable: true });
-      region.bytes.set(bytes);
-      this.regions.push(region);
-      return region;
+      return this.arena.load(label, allocation);
     });
+    this.regions.push(...this.allocations);
     this.images = launch.images.map((argument) => ({
       ...argument,
       handle: this.addRegion(`the ${argument.kind} handle`, IMAGE_HANDLE_BYTES, false),

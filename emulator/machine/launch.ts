@@ -9,6 +9,22 @@ export interface Allocation {
   readonly bytes: Uint8Array;
   /** A PTX type such as `f16`, by which a variant's results are measured. */
   readonly elementType?: string;
+  /** Set by splice alone. The buffer then holds what contents.ts makes of `bytes` and these. */
+  readonly changes?: BufferChanges;
+}
+
+/** Bytes that replace those of a buffer from `start` on. */
+export interface Patch {
+  readonly start: number;
+  readonly bytes: Uint8Array;
+}
+
+/** Lets many launches share one large array, though each differs from it in places. */
+export interface BufferChanges {
+  /** At least the array's length. */
+  readonly size: number;
+  /** A later one covers an earlier one. */
+  readonly patches: readonly Patch[];
 }
 
 export const POINTER_BYTES = 8;
@@ -89,6 +105,10 @@ export function defaultBase(allocation: number): number {
   return base < 2 ** 47 ? base : base - 2 ** 47 + 2 ** 33;
 }
 
+export function sizeOf({ bytes, changes }: Pick<Allocation, 'bytes' | 'changes'>): number {
+  return changes?.size ?? bytes.length;
+}
+
 export function bytesOf({ allocations }: Launch): number {
-  return allocations.reduce((total, { bytes }) => total + bytes.length, 0);
+  return allocations.reduce((total, allocation) => total + sizeOf(allocation), 0);
 }

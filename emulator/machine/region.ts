@@ -1,4 +1,5 @@
 import type { SourceLocation } from '../../support/errors.js';
+import { lazy } from '../../support/lazy.js';
 import { Arena, heapMemory, heapU8 } from '../simd/heap.js';
 import { simd } from '../simd/routines.js';
 import { FLAGS, RegionField, WRITTEN } from './records.js';
@@ -12,12 +13,22 @@ const NO_CELLS = new Int32Array(0);
 const PIECE_BYTES = 2 ** 14;
 const PIECE = new Arena().allocate(PIECE_BYTES);
 
+/** A few blocks touch little of a large region, so what they did is told by pages. */
+export const PAGE_BYTES = 4096;
+/** Untouched cells are passed over this many at a time. That is a whole number of pages. */
+const ZERO_CELLS = new Int32Array(2 ** 14);
+
+/** Gives cells that are zero, and gets them back as zeros. */
+export type CellStore = Pick<Arena, 'annexWords' | 'free'>;
+
 export interface RegionOptions {
   /** As messages name it, such as `allocation 2 (weights)`. */
   readonly label: string;
   readonly base: number;
   readonly size: number;
   readonly writable: boolean;
+  /** Memory that outlasts the arena, in place of the arena's own. */
+  readonly lent?: { readonly heapOffset: number; readonly cells: CellStore };
 }
 
 /** A range of addresses backed by the heap, with shadow cells that say how its bytes were accessed. */
@@ -41,16 +52,17 @@ export class Region {
    * heap, so that no SIMD routine stores to the region unseen.
    */
   watch: { readonly byte: number; store?: SourceLocation } | undefined;
+  /** Where the pages with any flag start. Ask only once the run is over. */
+  readonly touchedPages = lazy(() => this.findTouchedPages());
+  private readonly cellStore: CellStore;
 
-  constructor(
-    private readonly arena: Arena,
-    { label, base, size, writable }: RegionOptions,
-  ) {
+  constructor(arena: Arena, { label, base, size, writable, lent }: RegionOptions) {
     this.label = label;
     this.base = base;
     this.size = size;
     this.writable = writable;
-    this.heapOffset = arena.allocate(size);
+    this.cellStore = lent?.cells ?? arena;
+    this.heapOffset = lent?.heapOffset ?? arena.allocate(size);
     this.bytes = heapU8.subarray(this.heapOffset, this.heapOffset + size);
     this.record = arena.words(RegionField.count);
     this.record[RegionField.baseLow] = base % 2 ** 32;
@@ -78,9 +90,14 @@ export class Region {
     const cellBits = 31 - Math.clz32(all & -all);
     if (cellBits === this.cellBits && this.shadow !== NO_CELLS) return;
     const count = Math.ceil(this.size / 2 ** cellBits);
-    const shadow = (this.watch ? undefined : this.arena.annexWords(count)) ?? new Int32Array(count);
-    this.spreadCells(shadow, this.cellBits - cellBits, -1);
-    if (this.hasCellsInHeap) this.arena.free(this.shadow.byteOffset);
+    const inHeap = this.watch ? undefined : this.cellStore.annexWords(count);
+    const shadow = inHeap ?? new Int32Array(count);
+    const pages = this.findTouchedPages();
+    for (const start of pages) {
+      const finer = shadow.subarray(start >> cellBits, (start + PAGE_BYTES) >> cellBits);
+      spreadCells(this.cellsOfPage(start), finer, this.cellBits - cellBits, -1);
+    }
+    this.releaseCells(pages);
     this.shadow = shadow;
     this.cellBits = cellBits;
     this.record[RegionField.cells] = shadow.buffer === heapMemory.buffer ? shadow.byteOffset : 0;
@@ -102,7 +119,7 @@ export class Region {
     const { size, shadow, cellBits } = this;
     const flags = reused ?? new Uint8Array(size);
     if (!this.hasCellsInHeap) {
-      this.spreadCells(reused?.fill(0) ?? flags, cellBits, FLAGS);
+      spreadCells(shadow, reused?.fill(0) ?? flags, cellBits, FLAGS);
       return flags;
     }
     for (let start = 0; start < size; start += PIECE_BYTES) {
@@ -114,17 +131,62 @@ export class Region {
     return flags;
   }
 
+  /** The `accessFlags` of one of the `touchedPages`. They stay valid until the next are asked for. */
+  flagsOfPage(start: number): Uint8Array {
+    const cells = this.cellsOfPage(start);
+    const flags = heapU8.subarray(PIECE, PIECE + Math.min(PAGE_BYTES, this.size - start));
+    if (this.hasCellsInHeap) simd.spreadFlags(PIECE, cells.byteOffset, cells.length, this.cellBits);
+    else spreadCells(cells, flags.fill(0), this.cellBits, FLAGS);
+    return flags;
+  }
+
   forgetAccesses(): void {
     this.shadow.fill(0);
   }
 
-  /** Zeros are left out, so that the pages of untouched memory stay untouched. */
-  private spreadCells(into: Int32Array | Uint8Array, spreadBits: number, mask: number): void {
-    const { shadow } = this;
-    for (let index = 0; index < shadow.length; index++) {
-      if (shadow[index] === 0) continue;
-      const end = Math.min((index + 1) << spreadBits, into.length);
-      for (let part = index << spreadBits; part < end; part++) into[part] = shadow[index] & mask;
+  /** Hands the cells back to their store. */
+  releaseCells(touchedPages = this.touchedPages()): void {
+    if (!this.hasCellsInHeap) return;
+    for (const start of touchedPages) this.cellsOfPage(start).fill(0);
+    this.cellStore.free(this.shadow.byteOffset);
+  }
+
+  private cellsOfPage(start: number): Int32Array {
+    return this.shadow.subarray(start >> this.cellBits, (start + PAGE_BYTES) >> this.cellBits);
+  }
+
+  private findTouchedPages(): number[] {
+    const { shadow, cellBits } = this;
+    const pages: number[] = [];
+    for (let first = 0; first < shadow.length; first += ZERO_CELLS.length) {
+      const cells = shadow.subarray(first, first + ZERO_CELLS.length);
+      if (areZero(cells)) continue;
+      const end = (first + cells.length) * 2 ** cellBits;
+      for (let start = first << cellBits; start < end; start += PAGE_BYTES) {
+        if (!areZero(this.cellsOfPage(start))) pages.push(start);
+      }
     }
+    return pages;
+  }
+}
+
+const ZERO_BYTES = Buffer.from(ZERO_CELLS.buffer);
+
+function areZero({ buffer, byteOffset, byteLength }: Int32Array): boolean {
+  const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+  return ZERO_BYTES.compare(bytes, 0, byteLength, 0, byteLength) === 0;
+}
+
+/** Zeros are left out, so that the pages of untouched memory stay untouched. */
+function spreadCells(
+  cells: Int32Array,
+  into: Int32Array | Uint8Array,
+  spreadBits: number,
+  mask: number,
+): void {
+  for (let index = 0; index < cells.length; index++) {
+    if (cells[index] === 0) continue;
+    const end = Math.min((index + 1) << spreadBits, into.length);
+    for (let part = index << spreadBits; part < end; part++) into[part] = cells[index] & mask;
   }
 }

@@ -13,6 +13,7 @@ import { NOTHING_COMPARED } from '../compare/stage-comparison.js';
 import type { SideName } from '../report.js';
 import { compareBlocks, splitBlocks, trimBlocks } from '../run/grid-taps.js';
 import type { RunRequest, RunResult, Side, SideResult } from '../run/request.js';
+import { touchedAmong } from '../run/touched-pages.js';
 import { requireZludaLibrary } from './zluda-library.js';
 import type { RadeonReply, RadeonRun, RadeonTask } from './zluda-process.js';
 import { radeonSide, type RadeonSide } from './zluda-sides.js';
@@ -153,6 +154,6 @@ function changedBytes(after: readonly Uint8Array[], launch: Launch): SideResult[
   return after.map((bytes, number) => {
     const before = launch.allocations[number].bytes;
     const flags = bytes.map((byte, index) => (byte === before[index] ? 0 : WRITTEN));
-    return { label: `allocation ${number}`, bytes, flags };
+    return touchedAmong(`allocation ${number}`, { bytes, flags });
   });
 }

@@ -2,8 +2,14 @@
 import { READ, SEVERAL_BLOCKS, UPDATED, WRITTEN } from '../../emulator/machine/region.js';
 import type { Diagnostic } from '../../support/errors.js';
 import { withCommas } from '../../support/number-text.js';
-import type { MemoryValues, SideResult } from '../run/request.js';
-import { touchedRanges } from '../run/touched-pages.js';
+import type { SideResult } from '../run/request.js';
+import {
+  pagesWithFlags,
+  pairPages,
+  wholeFlags,
+  type Page,
+  type TouchedMemory,
+} from '../run/touched-pages.js';
 
 const CONTESTED = SEVERAL_BLOCKS | WRITTEN;
 
@@ -15,19 +21,22 @@ export function racesBetweenBlocks(
   return native.memory.flatMap((values, region) => {
     const original =
       region < allocationCount
-        ? reference.memory[region].flags
-        : flagsOfVariables(reference, native, region);
+        ? reference.memory[region].pages
+        : pagesWithFlags(flagsOfVariables(reference, native, region));
     return raceIn(values, original) ?? [];
   });
 }
 
 /** The reference's flags for the variables that lie in a region of the native side. */
 function flagsOfVariables(reference: SideResult, native: SideResult, region: number): Uint8Array {
-  const flags = new Uint8Array(native.memory[region].flags.length);
+  const flags = new Uint8Array(native.memory[region].size);
   for (const { name, offset } of native.variables.filter((each) => each.region === region)) {
     const original = reference.variables.find((each) => each.name === name);
     if (!original) continue;
-    flags.set(reference.memory[original.region].flags.subarray(0, flags.length - offset), offset);
+    flags.set(
+      wholeFlags(reference.memory[original.region]).subarray(0, flags.length - offset),
+      offset,
+    );
   }
   return flags;
 }
@@ -40,15 +49,16 @@ function isNewRace(native: number, original: number): boolean {
 }
 
 export function raceIn(
-  { label, flags }: Pick<MemoryValues, 'label' | 'flags'>,
-  original: MemoryValues['flags'],
+  { label, pages }: Pick<TouchedMemory, 'label' | 'pages'>,
+  original: readonly Page[],
 ): Diagnostic | undefined {
   let first: number | undefined;
   let count = 0;
-  for (const [start, end] of touchedRanges(flags)) {
-    for (let index = start; index < end; index++) {
-      if (!isNewRace(flags[index], original[index])) continue;
-      first ??= index;
+  for (const [own, theirs] of pairPages(pages, original)) {
+    if (!own || (own.anyFlags & CONTESTED) !== CONTESTED) continue;
+    for (let at = 0; at < own.flags.length; at++) {
+      if (!isNewRace(own.flags[at], theirs?.flags[at] ?? 0)) continue;
+      first ??= own.start + at;
       count++;
     }
   }

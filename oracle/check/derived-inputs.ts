@@ -43,8 +43,8 @@ export function deriveFor(
   throw new Error('the original failed alone on a launch that it had run in the check');
 }
 
-/** A launch that is running takes about ten times its buffers' size in memory. */
-const MOST_BYTES_AT_ONCE = 2 ** 26;
+/** A thread that runs a launch holds its buffers several times over. */
+const MOST_BYTES_AT_ONCE = 2 ** 28;
 
 /** How many launches that are derived from these may run at the same time. */
 export function mostAtOnce(given: readonly Input[]): number {
@@ -52,7 +52,7 @@ export function mostAtOnce(given: readonly Input[]): number {
   return Math.max(1, Math.floor(MOST_BYTES_AT_ONCE / largest));
 }
 
-/** One at a time, since a frame of real size takes megabytes. Each starts with fresh variables. */
+/** Each is made when it is wanted, and starts with fresh variables. */
 export function* inputsOf(
   { launches }: Pick<Derived, 'launches'>,
   given: readonly Input[],

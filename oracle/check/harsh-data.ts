@@ -22,10 +22,13 @@ export class HarshData {
     const { args, allocations } = input.launch;
     this.differs = !haveSameBytes(args, other.args);
     for (const [number, { bytes }] of allocations.entries()) {
-      const { flags } = reference.memory[number];
+      const memory = reference.memory[number];
       const otherBytes = other.allocations.at(number)?.bytes;
-      this.wasRead ||= hasFlag(flags, READ);
-      this.differs ||= flags.some((flag, at) => flag & READ && bytes[at] !== otherBytes?.[at]);
+      const differsAt = (at: number): boolean => bytes[at] !== otherBytes?.[at];
+      this.wasRead ||= hasFlag(memory, READ);
+      this.differs ||= memory.pages.some(({ start, flags }) =>
+        flags.some((flag, at) => flag & READ && differsAt(start + at)),
+      );
     }
   }
 

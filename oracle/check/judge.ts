@@ -4,6 +4,7 @@ import { tapOnLine } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
 import { ExitStatus, SpliceError, type Diagnostic } from '../../support/errors.js';
 import { compareBuffer, measureBuffer } from '../compare/buffer-comparison.js';
+import { tallyIfEqual } from '../compare/equal-pages.js';
 import { explainBuffer } from '../compare/explain-buffer.js';
 import { stageTitle } from '../compare/describe.js';
 import { diagnose } from '../compare/diagnose.js';
@@ -13,6 +14,7 @@ import { mismatchesIn, type Tally, type Values } from '../compare/tally.js';
 import { partHolding } from '../launch-folder/launch-in-parts.js';
 import type { BufferReport, RunReport, SideName, StageReport } from '../report.js';
 import type { RunResult, SideResult, Stop } from '../run/request.js';
+import { wholeValues } from '../run/touched-pages.js';
 import { warpsPerBlock } from '../run/with-room.js';
 import {
   applyWaivers,
@@ -257,20 +259,23 @@ function bufferReports(
   return sides.flatMap(({ name: build }, side) => {
     if (build === 'reference') return [];
     const native = run.sides[side];
-    const allocations = launch.allocations.map(({ name, elementType }, allocation) => ({
-      allocation,
-      name,
-      build,
-      ...compare(
-        memoryName(allocation),
-        reference.memory[allocation],
-        native.memory[allocation],
-        elementType,
-        storesOf(plan, allocation, reference, native),
-      ),
-    }));
+    const allocations = launch.allocations.map((before, allocation) => {
+      const key = memoryName(allocation);
+      const [expected, actual] = [reference.memory[allocation], native.memory[allocation]];
+      const nanAreas = derived?.nanTypes.memory[key];
+      const comparison =
+        (variant ? undefined : tallyIfEqual(expected, actual, nanAreas)) ??
+        compare(
+          key,
+          wholeValues(expected, before),
+          wholeValues(actual, before),
+          before.elementType,
+          storesOf(plan, allocation, reference, native),
+        );
+      return { allocation, name: before.name, build, ...comparison };
+    });
     const variables = reference.variables.map(({ name, region }) => {
-      const expected = reference.memory[region];
+      const expected = wholeValues(reference.memory[region]);
       const actual = variableOf(native, name, expected.bytes.length);
       return { name, build, ...compare(memoryName(name), expected, actual) };
     });

@@ -1,3 +1,4 @@
+import { withWholeBuffers } from '../../emulator/machine/contents.js';
 import { Findings } from '../../emulator/machine/findings.js';
 import { volume } from '../../emulator/machine/launch.js';
 import { addExecutions, type Executions } from '../../emulator/rdna/costs/execution.js';
@@ -224,7 +225,7 @@ export class KernelCheck {
 
   private noteDerived(kernel: KernelSides, outcome: DerivedOutcome): void {
     if ('result' in outcome) {
-      this.failedDerived = outcome.input;
+      this.failedDerived = { ...outcome.input, launch: withWholeBuffers(outcome.input.launch) };
       this.record(kernel, outcome.input, outcome.result, outcome.report);
     } else this.derivedReports.push(outcome);
   }

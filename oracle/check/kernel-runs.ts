@@ -81,7 +81,6 @@ export class KernelRuns {
       disturbance: derived?.disturbance,
       nanTypes: derived?.nanTypes.stages,
       keepStages: dumps,
-      keepsMainFlags: this.options.blockShard !== undefined,
       measures: plan.recipe.variant !== undefined,
       instructionBudget: maxInstructions,
     };

@@ -3,11 +3,12 @@ import { WRITTEN } from '../../emulator/machine/region.js';
 import type { Diagnostic } from '../../support/errors.js';
 import { compareBuffer } from '../compare/buffer-comparison.js';
 import { describeTally, describeValues, type SideNames } from '../compare/describe.js';
+import { tallyIfEqual } from '../compare/equal-pages.js';
 import { memoryName, withReferenceNans } from '../compare/nans.js';
 import { haveSameBytes, type Values } from '../compare/tally.js';
 import type { BufferReport } from '../report.js';
 import type { SideResult } from '../run/request.js';
-import { hasFlag } from '../run/touched-pages.js';
+import { hasFlag, wholeValues } from '../run/touched-pages.js';
 import type { Input } from './inputs.js';
 import { bufferTitle } from './problems.js';
 import { inWholeBuffers } from './touched-parts.js';
@@ -34,13 +35,16 @@ export function judgeAgainstZluda(
   build: BufferReport['build'],
   { model, zluda, shipped }: Results,
 ): AgainstZluda | undefined {
+  const storesAlike = input.launch.allocations.every((_, number) => {
+    const areas = input.derived?.nanTypes.memory[memoryName(number)];
+    return tallyIfEqual(zluda.memory[number], model.memory[number], areas);
+  });
+  if (storesAlike && areSame(variablesOf(model, zluda), variablesOf(model, model)))
+    return undefined;
+
   const expected = memoriesOf(input, model, zluda);
   const ofModel = memoriesOf(input, model, model);
-  if (
-    expected.every(({ values }, index) => haveSameBytes(values.bytes, ofModel[index].values.bytes))
-  ) {
-    return undefined;
-  }
+  if (areSame(expected, ofModel)) return undefined;
   const compareWith = (memories: readonly Memory[]): BufferReport[] => {
     const reports = memories.map(({ values, ...place }, index): BufferReport => {
       const areas =
@@ -72,20 +76,30 @@ interface Memory extends Pick<BufferReport, 'allocation' | 'name'> {
   readonly values: Values;
 }
 
-/** A side's buffers, then its copies of the variables that the model wrote. */
+function areSame(first: readonly Memory[], second: readonly Memory[]): boolean {
+  return first.every(({ values }, index) =>
+    haveSameBytes(values.bytes, second[index].values.bytes),
+  );
+}
+
+/** A side's buffers, then its variables. */
 function memoriesOf({ launch }: Input, model: SideResult, side: SideResult): Memory[] {
-  const buffers = launch.allocations.map(({ name }, allocation) => ({
+  const buffers = launch.allocations.map((before, allocation) => ({
     allocation,
-    name,
-    values: side.memory[allocation],
+    name: before.name,
+    values: wholeValues(side.memory[allocation], before),
   }));
-  const variables = model.variables
-    .filter(({ region }) => hasFlag(model.memory[region].flags, WRITTEN))
+  return [...buffers, ...variablesOf(model, side)];
+}
+
+/** A side's copies of the variables that the model wrote. */
+function variablesOf(model: SideResult, side: SideResult): Memory[] {
+  return model.variables
+    .filter(({ region }) => hasFlag(model.memory[region], WRITTEN))
     .map(({ name, region }) => ({
       name,
-      values: variableOf(side, name, model.memory[region].bytes.length),
+      values: variableOf(side, name, model.memory[region].size),
     }));
-  return [...buffers, ...variables];
 }
 
 /** LLVM may drop a store that changes nothing, so it does not count which side wrote a byte. */

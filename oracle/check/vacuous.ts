@@ -4,10 +4,9 @@ import { formatLines } from '../../splicer/kernel.js';
 import type { Stage } from '../../splicer/taps/stages.js';
 import type { Diagnostic } from '../../support/errors.js';
 import { stageTitle } from '../compare/describe.js';
-import type { Values } from '../compare/tally.js';
 import type { RunReport } from '../report.js';
 import type { SideResult } from '../run/request.js';
-import { hasFlag } from '../run/touched-pages.js';
+import { hasFlag, type TouchedMemory } from '../run/touched-pages.js';
 import { stageSubject, type Unexercised } from '../shards/shard-report.js';
 import type { KernelSides } from './sides.js';
 
@@ -110,13 +109,12 @@ export class Exercise {
   }
 }
 
-function wasWritten({ flags }: Values): boolean {
-  return hasFlag(flags, WRITTEN);
+function wasWritten(memory: TouchedMemory): boolean {
+  return hasFlag(memory, WRITTEN);
 }
 
-function holdsNonzeroOutput({ bytes, flags }: Values): boolean {
-  for (let index = 0; index < bytes.length; index++) {
-    if (flags[index] & WRITTEN && bytes[index] !== 0) return true;
-  }
-  return false;
+function holdsNonzeroOutput({ pages }: TouchedMemory): boolean {
+  return pages.some(({ bytes, flags }) =>
+    bytes?.some((byte, at) => byte !== 0 && flags[at] & WRITTEN),
+  );
 }

@@ -12,6 +12,7 @@ import { lazy } from '../../support/lazy.js';
 import { compareBuffer, measureBuffer } from '../compare/buffer-comparison.js';
 import type { BufferDistance, ZludaDistanceReport } from '../report.js';
 import type { SideResult } from '../run/request.js';
+import { wholeValues } from '../run/touched-pages.js';
 import type { Input } from './inputs.js';
 import { KernelRuns, type RunOptions } from './kernel-runs.js';
 import { referenceAlone, type KernelSides } from './sides.js';
@@ -57,8 +58,11 @@ export class ZludaDistance {
 
 function distancesOf(input: Input, zluda: SideResult, wmma: SideResult): BufferDistance[] {
   const { data, seed, launchNumber, launch } = input;
-  return launch.allocations.flatMap(({ name, elementType }, allocation) => {
-    const [expected, actual] = [zluda.memory[allocation], wmma.memory[allocation]];
+  return launch.allocations.flatMap((before, allocation) => {
+    const { name, elementType } = before;
+    const [expected, actual] = [zluda, wmma].map(({ memory }) =>
+      wholeValues(memory[allocation], before),
+    );
     const measured = measureBuffer(expected, actual, compareBuffer(expected, actual), elementType);
     return measured ? { data, seed, launchNumber, allocation, name, measured } : [];
   });

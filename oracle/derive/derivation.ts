@@ -1,9 +1,15 @@
 /** A derived launch as a list of changes to a given one. It is small, so it can be cached. */
-import { defaultBase, type Allocation, type Launch } from '../../emulator/machine/launch.js';
+import {
+  defaultBase,
+  sizeOf,
+  type Allocation,
+  type Launch,
+} from '../../emulator/machine/launch.js';
 import type { Disturbance } from '../../emulator/numerics/matrix/disturbance.js';
 import { Random } from '../../support/random.js';
+import { Patches } from './patches.js';
 import type { Span } from './spans.js';
-import { applyValueEdit, type ValueEdit } from './values.js';
+import { applyValueEdit, spansEditedBy, type ValueEdit } from './values.js';
 
 /** With a number, the last of the changes of a launch that runs with disturbed WMMAs. */
 export const DISTURBED = 'disturbed WMMAs';
@@ -29,24 +35,26 @@ export function unchanged(from: number, launch: Launch, blocks: readonly number[
   return { from, changes: [], shape, sizes, blocks, junk: [] };
 }
 
+/** It shares the given launch's arrays, and has `changes` where it differs from them. */
 export function launchOf(given: Launch, { shape, sizes, values, junk }: Derivation): Launch {
-  const contents = sizes.map((size, number) => grown(given.allocations.at(number)?.bytes, size));
-  const toChange = (number: number): Uint8Array => {
-    const isShared = contents[number] === given.allocations.at(number)?.bytes;
-    if (isShared) contents[number] = Uint8Array.from(contents[number]);
-    return contents[number];
-  };
-  if (values) applyValueEdit(values, toChange);
+  const sources = sizes.map((size, number) => sourceOf(given.allocations.at(number)?.bytes, size));
+  const edited = values ? spansEditedBy(values) : [];
+  const patches = new Patches(sources, sizes, [...edited, ...junk]);
+  if (values) applyValueEdit(values, (span) => patches.around(span));
   const random = new Random(1);
-  for (const { allocation, start, end } of junk) {
-    fillWithOrdinaryBits(toChange(allocation).subarray(start, end), random);
+  for (const span of junk) {
+    const { start, bytes } = patches.around(span);
+    fillWithOrdinaryBits(bytes.subarray(span.start - start, span.end - start), random);
   }
 
   const allocations: Allocation[] = [];
-  for (const [number, bytes] of contents.entries()) {
+  for (const [number, bytes] of sources.entries()) {
     const others = [...allocations, ...given.allocations.slice(number + 1)];
     const own = given.allocations.at(number);
-    allocations.push({ ...own, bytes, base: freeBase(own?.base, bytes.length, others) });
+    const changes = { size: sizes[number], patches: patches.byAllocation[number] };
+    const isChanged = changes.size !== bytes.length || changes.patches.length > 0;
+    const base = freeBase(own?.base, changes.size, others);
+    allocations.push({ ...own, bytes, base, ...(isChanged && { changes }) });
   }
   return { ...shape, allocations };
 }
@@ -58,23 +66,18 @@ function fillWithOrdinaryBits(bytes: Uint8Array, random: Random): void {
 
 const NEW_PATTERN_BYTES = 4080;
 
-/** Repeats the contents, which keeps records and indices valid. */
-function grown(bytes: Uint8Array | undefined, size: number): Uint8Array {
-  if (bytes?.length === size) return bytes;
-  const contents = bytes?.length ? bytes : new Uint8Array(Math.min(size, NEW_PATTERN_BYTES));
-  if (contents !== bytes) fillWithOrdinaryBits(contents, new Random(2));
-  // With a period that is a power of two, an index that wraps around would find the right value.
-  const isPowerOfTwo = (contents.length & (contents.length - 1)) === 0;
-  const period = isPowerOfTwo && contents.length > 32 ? contents.length - 16 : contents.length;
-  const result = Buffer.alloc(size, contents.subarray(0, period));
-  result.set(contents);
-  return result;
+/** What an allocation of this size starts with, and repeats. */
+function sourceOf(given: Uint8Array | undefined, size: number): Uint8Array {
+  if (given && (given.length > 0 || size === 0)) return given;
+  const pattern = new Uint8Array(Math.min(size, NEW_PATTERN_BYTES));
+  fillWithOrdinaryBits(pattern, new Random(2));
+  return pattern;
 }
 
 /** An allocation keeps its address unless it has grown into another. */
 function freeBase(own: number | undefined, size: number, others: readonly Allocation[]): number {
   const isFree = (start: number): boolean =>
-    others.every(({ base, bytes }) => start + size <= base || base + bytes.length <= start);
+    others.every((other) => start + size <= other.base || other.base + sizeOf(other) <= start);
   let base = own ?? defaultBase(0);
   for (let number = 0; !isFree(base); number++) base = defaultBase(number);
   return base;

@@ -16,6 +16,7 @@ import {
   type VariedInput,
 } from '../coverage/coverage-report.js';
 import { requirementsOf } from '../coverage/required.js';
+import { withDigestedBuffers } from '../run/buffer-digests.js';
 import { storedFloats } from './data-types.js';
 import type { Derivation } from './derivation.js';
 import { measureGiven } from './measure-given.js';
@@ -69,7 +70,12 @@ function cachedSearch(request: SearchRequest): Searched | undefined {
   const { source, nativeRanges, recipe } = request.plan;
   const { parameters, fixed, unreached, accept, stages } = recipe;
   const plan = [source.hashes, source.entryName, nativeRanges];
-  const key = digestOf({ ...request, plan, parameters, fixed, unreached, accept, stages });
+  const launches = request.launches.map((each) => ({
+    ...each,
+    launch: withDigestedBuffers(each.launch),
+  }));
+  const settings = { parameters, fixed, unreached, accept, stages };
+  const key = digestOf({ ...request, plan, launches, ...settings });
   return cachedData('derived', [key], () => search(request));
 }
 

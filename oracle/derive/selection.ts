@@ -15,7 +15,7 @@ const ROOM = { least: 500_000, inLaunches: 32, most: 60_000_000 };
 const EFFORT = 3;
 const MAX_LAUNCHES = 40;
 const MAX_TRIALS = 1500;
-/** In the time of one instruction, a check copies and compares about this many bytes of buffers. */
+/** This many bytes of buffers count as one instruction, so that a check prefers small launches. */
 const BYTES_PER_INSTRUCTION = 128;
 
 /** By which all buffers of a launch may grow together. */

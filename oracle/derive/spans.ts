@@ -1,4 +1,4 @@
-import { touchedRanges } from '../run/touched-pages.js';
+import type { TouchedMemory } from '../run/touched-pages.js';
 
 /** Bytes `start` up to `end` of one allocation. */
 export interface Span {
@@ -40,17 +40,18 @@ export function withoutSpans(spans: readonly Span[], removed: readonly Span[]): 
 /** Where the bits `mask` of the flags are exactly `value`, which must not be 0. */
 export function spansWithFlags(
   allocation: number,
-  flags: Uint8Array,
+  { pages }: TouchedMemory,
   mask: number,
   value: number,
 ): Span[] {
   const spans: Span[] = [];
-  for (const [from, to] of touchedRanges(flags)) {
-    for (let start = from; start < to; start++) {
+  for (const { start: first, flags, anyFlags, isUniform } of pages) {
+    if ((anyFlags & value) !== value) continue;
+    for (let start = 0; start < flags.length; start++) {
       if ((flags[start] & mask) !== value) continue;
-      let end = start + 1;
-      while (end < to && (flags[end] & mask) === value) end++;
-      spans.push({ allocation, start, end });
+      let end = isUniform ? flags.length : start + 1;
+      while (end < flags.length && (flags[end] & mask) === value) end++;
+      spans.push({ allocation, start: first + start, end: first + end });
       start = end;
     }
   }

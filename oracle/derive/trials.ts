@@ -15,7 +15,7 @@ import { SpliceError, type Diagnostic, type SourceLocation } from '../../support
 import { Coverage, type Gains } from '../coverage/coverage.js';
 import type { Clues } from '../coverage/probes.js';
 import { restoreRegions, type RegionContents } from '../run/sequence.js';
-import { countTouched } from '../run/touched-pages.js';
+import { countTouched, touchedIn } from '../run/touched-pages.js';
 import { spansWithFlags, type Span } from './spans.js';
 import { Traffic, type Accesses } from './traffic.js';
 import { divisionWatcher } from './zero-divisions.js';
@@ -61,7 +61,7 @@ export interface Fault {
   readonly needed?: { readonly allocation: number; readonly size: number };
 }
 
-/** In the time of one watched instruction, a trial copies and scans about this many bytes. */
+/** This many bytes of buffers count as one instruction, so that a search spends less on large ones. */
 const BYTES_PER_INSTRUCTION = 1024;
 
 export function sum(numbers: readonly number[]): number {
@@ -100,7 +100,7 @@ export class Trials {
     let machine: Machine | undefined;
     try {
       const started = (machine = new Machine(this.program, launch, { instructionBudget, poison }));
-      restoreRegions(machine.device.regions, variables);
+      restoreRegions(machine.device, variables);
       const instructions = withDisturbance(disturbance, () => runBlocks(started, request));
       const flaws = this.flawsOf(machine);
       const effects = effectsOf(machine, flaws);
@@ -151,15 +151,16 @@ function effectsOf(
   const digests: string[] = [];
   const touchedBytes: number[] = [];
   for (const [allocation, region] of machine.device.allocations.entries()) {
-    const flags = region.accessFlags();
-    touchedBytes.push(countTouched(flags));
-    const written = spansWithFlags(allocation, flags, WRITTEN, WRITTEN);
-    const isAny = (flag: number): boolean =>
-      written.some(({ start, end }) => flags.subarray(start, end).some((each) => each & flag));
+    const touched = touchedIn(region);
+    touchedBytes.push(countTouched(touched));
+    const spansWith = (mask: number, value: number): Span[] =>
+      spansWithFlags(allocation, touched, mask, value);
+    const isAny = (flag: number): boolean => spansWith(WRITTEN | flag, WRITTEN | flag).length > 0;
+    const written = spansWith(WRITTEN, WRITTEN);
     const isUpdated = isAny(READ);
     if (isUpdated) hazards.add(`${allocation} is updated`);
     if (isAny(SEVERAL_BLOCKS)) hazards.add(`${allocation} is contested`);
-    outputs.push(isUpdated ? spansWithFlags(allocation, flags, READ | WRITTEN, WRITTEN) : written);
+    outputs.push(isUpdated ? spansWith(READ | WRITTEN, WRITTEN) : written);
     digests.push(sha256(Buffer.concat(written.map((s) => region.bytes.subarray(s.start, s.end)))));
   }
   return { hazards, outputs: outputs.flat(), outputDigest: digests.join(), touchedBytes };

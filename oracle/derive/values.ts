@@ -1,4 +1,5 @@
 /** Ways to rewrite the data that the original reads. */
+import type { Patch } from '../../emulator/machine/launch.js';
 import { exponentOf, powerOfTwo } from '../../emulator/numerics/rounding.js';
 import type { FloatType } from '../../ptx/analysis/data-flow.js';
 import { Random } from '../../support/random.js';
@@ -229,10 +230,14 @@ function integerEdit(size: number, rewrite: IntegerRewrite): ElementEdit {
   };
 }
 
-/** @param bytesOf Gives the contents of an allocation, to be changed in place. */
+export function spansEditedBy({ style, data }: ValueEdit): Span[] {
+  return data.flatMap(({ type, spans }) => (changesData(style, type) ? spans : []));
+}
+
+/** @param patchAround Gives the whole elements around a span, to be changed in place. */
 export function applyValueEdit(
   { style, data, seed }: ValueEdit,
-  bytesOf: (allocation: number) => Uint8Array,
+  patchAround: (span: Span) => Patch,
 ): void {
   const random = new Random(seed);
   for (const { type, spans } of data.filter((each) => changesData(style, each.type))) {
@@ -247,6 +252,9 @@ export function applyValueEdit(
     // A table would lose runs, and tie rare values to a few patterns.
     const suitsTable = size === 1 && style.kind !== 'uneven' && style.kind !== 'special';
     const edit = suitsTable && count > 1024 * OUTCOMES_PER_BYTE ? tabulated(exact, random) : exact;
-    for (const { allocation, start, end } of spans) edit(bytesOf(allocation), start, end);
+    for (const span of spans) {
+      const { start, bytes } = patchAround(span);
+      edit(bytes, span.start - start, span.end - start);
+    }
   }
 }

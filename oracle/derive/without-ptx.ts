@@ -27,7 +27,7 @@ export function deriveWithoutPtx(
   { parameters, accept }: Recipe,
 ): DerivedLaunch[] {
   const buffers = launch.allocations.map(({ elementType }, allocation) => {
-    const { flags } = memory[allocation];
+    const touched = memory[allocation];
     const isFixed = launch.pointers.some(
       (pointer) =>
         pointer.allocation === allocation && parameters[pointer.argumentOffset] === 'fixed',
@@ -35,9 +35,9 @@ export function deriveWithoutPtx(
     return {
       allocation,
       type: floatTypeOf(elementType),
-      inputs: isFixed ? [] : spansWithFlags(allocation, flags, READ, READ),
-      outputs: spansWithFlags(allocation, flags, READ | WRITTEN, WRITTEN),
-      isWritten: spansWithFlags(allocation, flags, WRITTEN, WRITTEN).length > 0,
+      inputs: isFixed ? [] : spansWithFlags(allocation, touched, READ, READ),
+      outputs: spansWithFlags(allocation, touched, READ | WRITTEN, WRITTEN),
+      isWritten: spansWithFlags(allocation, touched, WRITTEN, WRITTEN).length > 0,
     };
   });
   const base = { ...unchanged(0, launch, blocks), junk: buffers.flatMap(({ outputs }) => outputs) };

@@ -3,6 +3,7 @@
  * one only parts are read, and each part is an allocation of its own, at its true address. A side
  * that reaches for more stops as if out of bounds, and runs again once that has been read too.
  */
+import { unchanging } from '../../emulator/machine/contents.js';
 import type { Allocation, Launch, PointerArgument } from '../../emulator/machine/launch.js';
 import { readRange } from '../../support/files.js';
 import { withCommas } from '../../support/number-text.js';
@@ -168,7 +169,10 @@ export class LaunchInParts {
       const allocation = partHolding(parts, pointer.allocation, pointer.offset);
       return { ...pointer, allocation, offset: pointer.offset - parts[allocation].start };
     };
-    const allocations = all.map(({ contents }) => contents);
+    const allocations = all.map(({ contents }) => ({
+      ...contents,
+      bytes: unchanging(contents.bytes),
+    }));
     return { launch: { ...outline, allocations, pointers: outline.pointers.map(intoPart) }, parts };
   }
 

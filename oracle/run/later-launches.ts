@@ -2,7 +2,7 @@
 import type { Launch } from '../../emulator/machine/launch.js';
 import { READ, WRITTEN } from '../../emulator/machine/region.js';
 import type { LaunchHistory, Side, SideResult } from './request.js';
-import { hasFlag } from './touched-pages.js';
+import { hasFlag, wholeFlags } from './touched-pages.js';
 
 /** @param results Of the kernels that one launch ran, in order and not yet joined. */
 export function historyOf(
@@ -24,8 +24,8 @@ export function historyOf(
 /** Whether the kernels change a byte of their variables that they may have read from before. */
 function keepsState(results: readonly SideResult[], { allocations }: Launch): boolean {
   const changesWhatItRead = (region: number): boolean => {
-    const byKernel = results.map(({ memory }) => memory[region].flags);
-    if (!byKernel.some((flags) => hasFlag(flags, WRITTEN))) return false;
+    if (!results.some(({ memory }) => hasFlag(memory[region], WRITTEN))) return false;
+    const byKernel = results.map(({ memory }) => wholeFlags(memory[region]));
     const hasRead = new Uint8Array(byKernel[0].length);
     const hasWritten = new Uint8Array(hasRead.length);
     for (const flags of byKernel) {
@@ -46,7 +46,7 @@ function looksBeyondKey({ memory }: SideResult, launch: Launch, keyOffset: numbe
   const key = launch.pointers.find(({ argumentOffset }) => argumentOffset === keyOffset);
   return launch.allocations.some((_, allocation) => {
     const unsafe = allocation === key?.allocation ? WRITTEN : READ | WRITTEN;
-    return hasFlag(memory[allocation].flags, unsafe);
+    return hasFlag(memory[allocation], unsafe);
   });
 }
 

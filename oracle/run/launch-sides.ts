@@ -10,11 +10,12 @@ import { badInput, cannotRun } from '../../support/errors.js';
 import { sampleBlocks } from './sample-blocks.js';
 import { NOTHING_COMPARED } from '../compare/stage-comparison.js';
 import { compareBlocks, splitBlocks, trimBlocks } from './grid-taps.js';
-import { followedBy } from './merge.js';
+import { followedBy, memoryAfter } from './merge.js';
 import { portBudget } from './port-budget.js';
 import type { RunRequest, RunResult, Side, SideResult } from './request.js';
 import type { BlockProgress, RunsRequests } from './runner.js';
 import { contentsOf } from './sequence.js';
+import { patchesOf } from './touched-pages.js';
 import { MAX_TAP_BYTES } from './with-room.js';
 import { historyOf } from './later-launches.js';
 
@@ -65,17 +66,16 @@ async function launchBlockByBlock(
   }
 
   const sides = request.sides.map((side, index) => ({
-    ...after(prepared[index].at(-1), side),
+    ...after(prepared[index], side, request.launch),
     shape: side.launching && mainShape(side.launching.words, request.launch),
   }));
   const result = await runner.run({ ...request, sides }, onProgress);
   return {
     ...result,
     sides: result.sides.map((main, index) => {
-      const needsCopy = request.keepsMainFlags && prepared[index].length > 0;
-      const mainFlags = needsCopy ? main.memory.map(({ flags }) => flags.slice()) : undefined;
+      const mainMemory = prepared[index].length > 0 ? main.memory : undefined;
       const results = [...prepared[index], main];
-      return { ...joinKernels(request.sides[index], request.launch, results), mainFlags };
+      return { ...joinKernels(request.sides[index], request.launch, results), mainMemory };
     }),
   };
 }
@@ -136,7 +136,7 @@ async function runKernels(
     const earlier = latest?.sides ?? [];
     const { program } = side;
     const kernel = { ...program, key: `${program.key} ${shape.kernel}`, entry: shape.kernel };
-    const sides = [{ ...after(earlier.at(-1), side), program: kernel, shape }];
+    const sides = [{ ...after(earlier, side, request.launch), program: kernel, shape }];
     const blocks = sampleBlocks(shape.grid);
     const result = await runner.run({ ...request, sides, blocks }, onProgress);
     if (result.stop) return result;
@@ -152,8 +152,14 @@ function joinKernels(side: Side, launch: Launch, results: readonly SideResult[])
   return side.launching ? { ...joined, history, variables: [] } : joined;
 }
 
-function after(earlier: SideResult | undefined, side: Side): Side {
-  return earlier ? { ...side, memory: contentsOf(earlier.memory) } : side;
+function after(earlier: readonly SideResult[], side: Side, { allocations }: Launch): Side {
+  if (earlier.length === 0) return side;
+  const memory = memoryAfter(earlier);
+  return {
+    ...side,
+    patches: memory.slice(0, allocations.length).map(patchesOf),
+    memory: contentsOf(memory.slice(allocations.length)),
+  };
 }
 
 function prepShapes({ launching, skipsPrep }: Side, launch: Launch): LaunchShape[] {

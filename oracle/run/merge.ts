@@ -1,10 +1,11 @@
 import { Findings } from '../../emulator/machine/findings.js';
-import { READ, SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
+import { SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
 import { addExecutions } from '../../emulator/rdna/costs/execution.js';
 import { joinComparisons } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
+import { joinKernelsInTurn, joinRanges, readsEarlierWrites } from './join-memory.js';
 import type { RunResult, SideResult } from './request.js';
-import { hasFlag, touchedRanges } from './touched-pages.js';
+import { pagesWithFlags, type TouchedMemory } from './touched-pages.js';
 
 /**
  * Joins the results of consecutive block ranges into what one thread would have got. Returns
@@ -14,7 +15,7 @@ export function mergeResults([first, ...rest]: readonly RunResult[]): RunResult 
   let merged = first;
   for (const later of rest) {
     if (merged.stop) break;
-    if (later.sides.some((side, index) => readsEarlierWrites(merged.sides[index], side))) {
+    if (later.sides.some((side, index) => dependsOn(merged.sides[index], side))) {
       return undefined;
     }
     const { sides, comparisons } = merged;
@@ -39,46 +40,30 @@ function largestOf(...tables: (ReadonlyMap<string, number> | undefined)[]): Map<
   return largest;
 }
 
-function readsEarlierWrites(earlier: SideResult, later: SideResult): boolean {
-  return later.memory.some(({ flags }, region) => {
-    const earlierFlags = earlier.memory[region].flags;
-    for (const [start, end] of touchedRanges(flags)) {
-      for (let index = start; index < end; index++) {
-        if (flags[index] & READ && earlierFlags[index] & WRITTEN) return true;
-      }
-    }
-    return false;
-  });
+function dependsOn(earlier: SideResult, later: SideResult): boolean {
+  return later.memory.some((each, region) => readsEarlierWrites(earlier.memory[region], each));
 }
 
 function mergeSides(earlier: SideResult, later: SideResult): SideResult {
-  const memory = earlier.memory.map((values, region) => {
-    // Unchanged bytes may be the launch's own.
-    const changes = hasFlag(later.memory[region].flags, WRITTEN);
-    const merged = changes ? { ...values, bytes: new Uint8Array(values.bytes) } : values;
-    overlay(merged, later.memory[region]);
-    return merged;
-  });
+  const memory = earlier.memory.map((each, region) => joinRanges(each, later.memory[region]));
   if (earlier.gridTaps && later.gridTaps) overlay(earlier.gridTaps, later.gridTaps);
   return { ...joinRecords(earlier, later), memory };
 }
 
-/** What two kernels that ran in turn on one memory did together. The later one is changed. */
+/** What two kernels that ran in turn on one memory did together. The earlier one's taps are changed. */
 export function followedBy(earlier: SideResult, later: SideResult): SideResult {
-  later.memory.forEach(({ flags }, region) => addEarlierFlags(flags, earlier.memory[region].flags));
   if (earlier.gridTaps && later.gridTaps) overlay(earlier.gridTaps, later.gridTaps);
   const gridTaps = earlier.gridTaps ?? later.gridTaps;
-  return { ...joinRecords(earlier, later), memory: later.memory, gridTaps };
+  return { ...joinRecords(earlier, later), memory: memoryAfter([earlier, later]), gridTaps };
 }
 
-/** Blocks of different kernels do not race, so a byte is contested only if it was within one. */
-function addEarlierFlags(flags: Uint8Array, earlier: Uint8Array): void {
-  const settled = (flag: number): number => (flag & WRITTEN ? flag : flag & ~SEVERAL_BLOCKS);
-  for (const [start, end] of touchedRanges(earlier)) {
-    for (let index = start; index < end; index++) {
-      flags[index] = settled(flags[index]) | settled(earlier[index]);
-    }
-  }
+/** @param results Of kernels that ran in turn on one memory. */
+export function memoryAfter(results: readonly SideResult[]): readonly TouchedMemory[] {
+  return results
+    .map(({ memory }) => memory)
+    .reduce((earlier, later) =>
+      later.map((each, region) => joinKernelsInTurn(earlier[region], each)),
+    );
 }
 
 function joinRecords(earlier: SideResult, later: SideResult): SideResult {
@@ -104,8 +89,8 @@ function joinRecords(earlier: SideResult, later: SideResult): SideResult {
 }
 
 function overlay(into: Values, { bytes, flags }: Values): void {
-  for (const [start, end] of touchedRanges(flags)) {
-    for (let index = start; index < end; index++) {
+  for (const { start, flags: page } of pagesWithFlags(flags)) {
+    for (let index = start; index < start + page.length; index++) {
       if (flags[index] & WRITTEN) into.bytes[index] = bytes[index];
       if (flags[index] && into.flags[index]) into.flags[index] |= SEVERAL_BLOCKS;
       into.flags[index] |= flags[index];

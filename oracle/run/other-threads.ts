@@ -1,9 +1,9 @@
 import { pathToFileURL } from 'node:url';
 import type { Tinypool } from 'tinypool';
 import { packagePath } from '../../support/package-root.js';
-import { unpackResult } from './packed-result.js';
 import type { RunResult } from './request.js';
-import type { SentResult, SentSide, WorkerTask } from './worker.js';
+import { RequestSender } from './sent-request.js';
+import type { WorkerTask } from './worker.js';
 
 /** A second task waits at the thread, since the caller may be busy when the first one ends. */
 export const TASKS_PER_THREAD = 2;
@@ -14,8 +14,8 @@ export const TASKS_PER_THREAD = 2;
  */
 export class OtherThreads {
   private readonly pools: Tinypool[] = [];
-  /** By thread, those of the programs in its latest task. A thread takes its tasks in order. */
-  private readonly latestKeys: string[][] = [];
+  /** By thread. */
+  private readonly senders: RequestSender[] = [];
 
   get count(): number {
     return this.pools.length;
@@ -39,18 +39,9 @@ export class OtherThreads {
   }
 
   /** The thread must have been started. */
-  async hand(thread: number, task: WorkerTask): Promise<RunResult> {
-    const known = this.latestKeys.at(thread) ?? [];
-    const sides = task.request.sides.map((side): SentSide => {
-      const { key } = side.program;
-      return known.includes(key) ? { ...side, program: key } : side;
-    });
-    this.latestKeys[thread] = task.request.sides.map(({ program }) => program.key);
-    const sent: SentResult = await this.pools[thread].run({
-      ...task,
-      request: { ...task.request, sides },
-    });
-    return { ...sent, sides: sent.sides.map((side) => unpackResult(side, task.request.launch)) };
+  hand(thread: number, task: WorkerTask): Promise<RunResult> {
+    const sender = (this.senders[thread] ??= new RequestSender());
+    return this.pools[thread].run({ ...task, request: sender.send(task.request) });
   }
 
   async close(): Promise<void> {

@@ -1,11 +1,10 @@
 /** The reference does not change while a port is being written, so its runs are kept in the cache. */
 import path from 'node:path';
-import { bytesOf, type Launch } from '../../emulator/machine/launch.js';
 import { cacheFolder, digestOf } from '../../support/cache.js';
 import { ownCodeFingerprint } from '../../support/own-code.js';
 import { RecordReader, RecordWriter } from '../../support/record-file.js';
 import { haveSameBytes, type Values } from '../compare/tally.js';
-import { packResult, unpackResult, type PackedResult } from './packed-result.js';
+import { withDigestedBuffers } from './buffer-digests.js';
 import type { RunRequest, Side, SideResult } from './request.js';
 import type { BlockRunner, SideRunner } from './side-runner.js';
 
@@ -33,17 +32,17 @@ export function cachedReference(
   blocks: readonly number[],
   start: () => SideRunner,
 ): BlockRunner {
-  if (bytesOf(request.launch) > MAX_BYTES_PER_BLOCK * blocks.length) return start();
+  const toHash = request.launch.allocations.reduce((total, { bytes }) => total + bytes.length, 0);
+  if (toHash > MAX_BYTES_PER_BLOCK * blocks.length) return start();
   const file = path.join(cacheFolder(), 'reference', keyOf(side, request, blocks));
   const reader = RecordReader.open(file);
-  return reader
-    ? new CachedRun(reader, request.launch)
-    : new Recording(start(), file, request.launch, blocks.length);
+  return reader ? new CachedRun(reader) : new Recording(start(), file, blocks.length);
 }
 
 /** Takes all of the request but the other sides, so that no later field can be left out. */
 function keyOf(side: Side, request: RunRequest, blocks: readonly number[]): string {
-  const inputs = { ...request, sides: [{ ...side, program: side.program.key }], blocks };
+  const sides = [{ ...side, program: side.program.key }];
+  const inputs = { ...request, launch: withDigestedBuffers(request.launch), sides, blocks };
   return digestOf([ownCodeFingerprint(), inputs]);
 }
 
@@ -56,7 +55,6 @@ class Recording implements BlockRunner {
   constructor(
     private readonly runner: SideRunner,
     private readonly file: string,
-    private readonly launch: Launch,
     private readonly blockCount: number,
   ) {}
 
@@ -85,7 +83,7 @@ class Recording implements BlockRunner {
   result(isComplete: boolean): SideResult {
     const result = this.runner.result();
     if (isComplete) {
-      this.writer?.add(packResult(result, this.launch));
+      this.writer?.add(result);
       this.writer?.commit(MAX_FOLDER_BYTES);
     }
     return result;
@@ -122,10 +120,7 @@ class CachedRun implements BlockRunner {
   private taps: Values | undefined;
   private latestShortfalls = new Map<string, number>();
 
-  constructor(
-    private readonly reader: RecordReader,
-    private readonly launch: Launch,
-  ) {}
+  constructor(private readonly reader: RecordReader) {}
 
   runBlock(): void {
     const { reader, taps } = this;
@@ -148,7 +143,7 @@ class CachedRun implements BlockRunner {
 
   result(isComplete: boolean): SideResult {
     if (!isComplete) throw new UnfinishedCachedRun();
-    return unpackResult(this.reader.next() as PackedResult, this.launch);
+    return this.reader.next() as SideResult;
   }
 
   release(): void {

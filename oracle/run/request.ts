@@ -1,6 +1,6 @@
 /** What passes between the main thread and the workers. All of it is plain data. */
 import type { Finding } from '../../emulator/machine/findings.js';
-import type { Dim3, Launch } from '../../emulator/machine/launch.js';
+import type { Dim3, Launch, Patch } from '../../emulator/machine/launch.js';
 import type { Disturbance } from '../../emulator/numerics/matrix/disturbance.js';
 import type { Executions } from '../../emulator/rdna/costs/execution.js';
 import type { PhaseMarks } from '../../emulator/rdna/costs/phase-marks.js';
@@ -12,6 +12,7 @@ import type { Values } from '../compare/tally.js';
 import type { SideName } from '../report.js';
 import type { ProgramSpec } from './program-spec.js';
 import type { RegionContents } from './sequence.js';
+import type { TouchedMemory } from './touched-pages.js';
 
 /** How d4r launches an override. */
 export interface Launching {
@@ -42,8 +43,10 @@ export interface Side {
   readonly skipsPrep?: boolean;
   /** In place of the launch's own. */
   readonly shape?: LaunchShape;
-  /** What earlier kernels left in writable memory. */
+  /** What earlier kernels left in the writable memory that is not an allocation. */
   readonly memory?: RegionContents;
+  /** By allocation, what earlier kernels of the launch wrote to it. */
+  readonly patches?: readonly (readonly Patch[])[];
 }
 
 /** Each side runs on its own copy of the launch. The stages of two tapped sides are compared. */
@@ -62,8 +65,6 @@ export interface RunRequest extends ComparisonRules {
   readonly watchedBytes?: ReadonlyMap<number, number>;
   /** Keeps every stage of every block, instead of only comparing them. */
   readonly keepStages: boolean;
-  /** Asks for each side's `mainFlags`. */
-  readonly keepsMainFlags?: boolean;
   readonly instructionBudget: number | undefined;
 }
 
@@ -79,11 +80,6 @@ export interface VariablePlace {
   readonly offset: number;
 }
 
-export interface MemoryValues extends Values {
-  /** As messages name the region. */
-  readonly label: string;
-}
-
 /** How one launch of an override stands to those before it. */
 export interface LaunchHistory {
   /** Whether a later launch could go wrong where this one did not. */
@@ -94,7 +90,7 @@ export interface LaunchHistory {
 
 export interface SideResult {
   /** The launch's allocations, then the other memory that a kernel can write. */
-  readonly memory: readonly MemoryValues[];
+  readonly memory: readonly TouchedMemory[];
   /** Where in `memory` the module's writable variables start. */
   readonly variables: readonly VariablePlace[];
   readonly findings: readonly Finding[];
@@ -116,8 +112,8 @@ export interface SideResult {
   /** Of the release side, and one that `isCounted`. */
   readonly executions?: Executions;
   readonly history?: LaunchHistory;
-  /** After a prep kernel: for each of `memory`, the flags of the main kernel alone. */
-  readonly mainFlags?: readonly Uint8Array[];
+  /** After a prep kernel: the `memory` of the main kernel alone. */
+  readonly mainMemory?: readonly TouchedMemory[];
 }
 
 /** What ended a run early. */

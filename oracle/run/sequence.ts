@@ -1,9 +1,12 @@
 /** The one loop over a sequence of launches, which hands buffers and module variables on. */
+import { unchanging } from '../../emulator/machine/contents.js';
+import type { Device } from '../../emulator/machine/device.js';
 import type { Allocation, Launch } from '../../emulator/machine/launch.js';
-import type { Region } from '../../emulator/machine/region.js';
-import type { MemoryValues, SideResult } from './request.js';
+import { remembered } from '../../support/lazy.js';
+import type { SideResult } from './request.js';
+import { bytesAfter, type TouchedMemory } from './touched-pages.js';
 
-/** The contents of writable regions, by `regionKeys`. */
+/** The contents of writable regions other than allocations, by `regionKeys`. */
 export type RegionContents = ReadonlyMap<string, Uint8Array>;
 
 export interface SequencedLaunch {
@@ -24,16 +27,13 @@ export function regionKeys(regions: readonly { readonly label: string }[]): stri
   });
 }
 
-export function contentsOf(memory: readonly MemoryValues[]): RegionContents {
-  return new Map(regionKeys(memory).map((key, region) => [key, memory[region].bytes]));
+export function contentsOf(memory: readonly TouchedMemory[]): RegionContents {
+  return new Map(regionKeys(memory).map((key, region) => [key, bytesAfter(memory[region])]));
 }
 
-/** Puts back what earlier kernels left in the writable ones among a machine's regions. */
-export function restoreRegions(
-  regions: readonly Region[],
-  contents: RegionContents | undefined,
-): void {
-  const writable = regions.filter((region) => region.writable);
+/** Puts back what earlier kernels left in a device's own writable regions. */
+export function restoreRegions(device: Device, contents: RegionContents | undefined): void {
+  const writable = device.regions.slice(device.allocations.length).filter((each) => each.writable);
   regionKeys(writable).forEach((key, index) => {
     const earlier = contents?.get(key);
     if (earlier) writable[index].bytes.set(earlier);
@@ -61,7 +61,7 @@ export async function runSequence<T extends SequencedLaunch>(
   const buffers = new Map<Allocation, Uint8Array>();
   const modules = new Map<string, RegionContents | undefined>();
   const bytesOf = (allocation: Allocation): Uint8Array =>
-    buffers.get(allocation) ?? allocation.bytes;
+    remembered(buffers, allocation, () => unchanging(allocation.bytes));
 
   for (const [index, next] of sequence.entries()) {
     const { launch, moduleHash } = next;
@@ -70,7 +70,9 @@ export async function runSequence<T extends SequencedLaunch>(
     const restored = { ...next, launch: { ...launch, allocations }, variables };
     const result = await run(restored, index === sequence.length - 1);
     if (!result) break;
-    launch.allocations.forEach((each, number) => buffers.set(each, result.memory[number].bytes));
+    launch.allocations.forEach((each, number) => {
+      buffers.set(each, unchanging(bytesAfter(result.memory[number], allocations[number])));
+    });
     modules.set(moduleHash, variablesAfter(variables, result, launch));
   }
   return bytesOf;

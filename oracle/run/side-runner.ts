@@ -1,3 +1,4 @@
+import { withPatches } from '../../emulator/machine/contents.js';
 import { volume } from '../../emulator/machine/launch.js';
 import type { Wave } from '../../emulator/machine/kernel.js';
 import { DEFAULT_POISON, Machine } from '../../emulator/machine/machine.js';
@@ -12,12 +13,13 @@ import {
   TAP_TABLE_VARIABLE,
   type TapLayout,
 } from '../../splicer/taps/tap-table.js';
-import { haveSameBytes, type Values } from '../compare/tally.js';
+import type { Values } from '../compare/tally.js';
 import { phaseFinder } from '../costs/phase-finder.js';
 import { splitStages, trimBlocks } from './grid-taps.js';
 import { openProgram, type OpenProgram } from './program-spec.js';
 import type { RunRequest, Side, SideResult } from './request.js';
 import { restoreRegions } from './sequence.js';
+import { allOf, touchedIn } from './touched-pages.js';
 
 /** Differs from the reference's, so that two sides that read what nothing wrote do not agree on it. */
 const NATIVE_POISON = 0x5ca1ab1e;
@@ -46,10 +48,8 @@ export interface BlockRunner {
   release(): void;
 }
 
-/** @param before What the region held at first. If it still does, the result shares those bytes. */
-function contentsOf(region: Region, before?: Uint8Array): Values {
-  const isUnchanged = before && haveSameBytes(before, region.bytes);
-  return { bytes: isUnchanged ? before : region.bytes.slice(), flags: region.accessFlags() };
+function contentsOf(region: Region): Values {
+  return { bytes: region.bytes.slice(), flags: region.accessFlags() };
 }
 
 /** A side on its own machine. Its tap buffer holds one block, or the whole grid. */
@@ -74,10 +74,11 @@ export class SideRunner implements BlockRunner {
     const options = { instructionBudget, poison };
     // The host fills the module's variables, and an override is not part of the module.
     const variables = side.launching ? undefined : launch.variables;
-    const own = { ...launch, ...side.shape, variables };
+    const allocations = launch.allocations.map((each, at) => withPatches(each, side.patches?.[at]));
+    const own = { ...launch, ...side.shape, allocations, variables };
     this.machine = new Machine(this.opened.program, own, options);
     this.writable = this.machine.device.regions.filter(({ writable }) => writable);
-    restoreRegions(this.writable, side.memory);
+    restoreRegions(this.machine.device, side.memory);
     for (const [allocation, byte] of request.watchedBytes ?? []) {
       this.machine.device.allocations[allocation].watch = { byte };
     }
@@ -117,10 +118,9 @@ export class SideRunner implements BlockRunner {
   result(): SideResult {
     const { machine, taps } = this;
     return {
-      memory: this.writable.map((region, number) => ({
-        label: region.label,
-        ...contentsOf(region, this.request.launch.allocations.at(number)?.bytes),
-      })),
+      memory: this.writable.map((region, number) =>
+        number < machine.device.allocations.length ? touchedIn(region) : allOf(region),
+      ),
       variables: machine.device.variables
         .map(({ name, region, offset }) => ({
           name,

@@ -1,30 +1,148 @@
-/** A few blocks touch little of a large buffer, so a result is scanned by pages. */
-import { haveSameBytes } from '../compare/tally.js';
+/** A few blocks touch little of a large buffer, so a result holds only the pages that they touched. */
+import { applyPatches, wholeBytes } from '../../emulator/machine/contents.js';
+import type { Allocation, Patch } from '../../emulator/machine/launch.js';
+import { PAGE_BYTES, WRITTEN, type Region } from '../../emulator/machine/region.js';
+import { haveSameBytes, type Values } from '../compare/tally.js';
 
-export const PAGE_BYTES = 4096;
-const UNTOUCHED = new Uint8Array(PAGE_BYTES);
+/** Pages share their arrays, so nothing may change one. */
+export interface Page {
+  readonly start: number;
+  /** One for each byte. */
+  readonly flags: Uint8Array;
+  /** All of them together. */
+  readonly anyFlags: number;
+  /** Whether they are all the same. */
+  readonly isUniform: boolean;
+  /** What it held in the end. Left out of an allocation's page if nothing was written to it. */
+  readonly bytes?: Uint8Array;
+}
 
-/** Where the pages with any flag start and end. */
-export function* touchedRanges(flags: Uint8Array): Iterable<readonly [start: number, end: number]> {
-  for (let start = 0; start < flags.length; start += PAGE_BYTES) {
-    const page = flags.subarray(start, start + PAGE_BYTES);
-    if (!haveSameBytes(page, UNTOUCHED.subarray(0, page.length)))
-      yield [start, start + page.length];
+/** What a run did to one region of memory. */
+export interface TouchedMemory {
+  /** As messages name the region. */
+  readonly label: string;
+  readonly size: number;
+  /** In order. Of an allocation those with any flag, and of other memory all. */
+  readonly pages: readonly Page[];
+}
+
+const uniformPages: Uint8Array[] = [];
+
+export function uniformFlags(flag: number, length: number): Uint8Array {
+  const whole = (uniformPages[flag] ??= new Uint8Array(PAGE_BYTES).fill(flag));
+  return length === PAGE_BYTES ? whole : whole.subarray(0, length);
+}
+
+/** It does not keep the array of flags. */
+export function pageOf(start: number, flags: Uint8Array, bytes?: Uint8Array): Page {
+  const uniform = uniformFlags(flags[0], flags.length);
+  if (haveSameBytes(flags, uniform)) {
+    return { start, flags: uniform, anyFlags: flags[0], isUniform: true, bytes };
   }
+  const copy = new Uint8Array(flags);
+  return { start, flags: copy, anyFlags: unionOf(copy), isUniform: false, bytes };
+}
+
+/** Takes four at a time, so the array must be aligned. */
+function unionOf(flags: Uint8Array): number {
+  const words = new Int32Array(flags.buffer, flags.byteOffset, flags.length >> 2);
+  let union = 0;
+  for (let left = words.length; left > 0; left--) union |= words[left - 1];
+  for (const flag of flags.subarray(4 * words.length)) union |= flag;
+  return (union | (union >> 8) | (union >> 16) | (union >> 24)) & 0xff;
+}
+
+function withBytesIfWritten(page: Page, whole: Uint8Array): Page {
+  if (!(page.anyFlags & WRITTEN)) return page;
+  return { ...page, bytes: new Uint8Array(whole.subarray(page.start, page.start + PAGE_BYTES)) };
+}
+
+/** Of an allocation, once the run is over. */
+export function touchedIn(region: Region): TouchedMemory {
+  const { label, size, bytes } = region;
+  const pages = region.touchedPages().map((start) => pageOf(start, region.flagsOfPage(start)));
+  return { label, size, pages: pages.map((page) => withBytesIfWritten(page, bytes)) };
+}
+
+/** Of an allocation whose bytes and flags are all known. */
+export function touchedAmong(label: string, { bytes, flags }: Values): TouchedMemory {
+  const pages = pagesWithFlags(flags).map((page) => withBytesIfWritten(page, bytes));
+  return { label, size: bytes.length, pages };
+}
+
+/** Of other memory. The launch does not tell what that held at first, so all its bytes are kept. */
+export function allOf(region: Region): TouchedMemory {
+  const { label, size, bytes } = region;
+  const pages = splitFlags(region.accessFlags()).map((page) => ({
+    ...page,
+    bytes: bytes.slice(page.start, page.start + PAGE_BYTES),
+  }));
+  return { label, size, pages };
+}
+
+function splitFlags(flags: Uint8Array): Page[] {
+  return Array.from({ length: Math.ceil(flags.length / PAGE_BYTES) }, (_, number) => {
+    const start = number * PAGE_BYTES;
+    return pageOf(start, flags.subarray(start, start + PAGE_BYTES));
+  });
+}
+
+/** They have no bytes. */
+export function pagesWithFlags(flags: Uint8Array): Page[] {
+  return splitFlags(flags).filter(({ anyFlags }) => anyFlags !== 0);
+}
+
+type PagePair =
+  readonly [first: Page, second: Page | undefined] | readonly [first: undefined, second: Page];
+
+/** For each place where either list has a page, in order. */
+export function pairPages(first: readonly Page[], second: readonly Page[]): PagePair[] {
+  const pairs: PagePair[] = [];
+  let next = 0;
+  for (const page of first) {
+    while (next < second.length && second[next].start < page.start) {
+      pairs.push([undefined, second[next++]]);
+    }
+    pairs.push([page, second.at(next)?.start === page.start ? second[next++] : undefined]);
+  }
+  return pairs.concat(second.slice(next).map((page) => [undefined, page]));
 }
 
 /** Whether any byte has one of the bits of `mask`. */
-export function hasFlag(flags: Uint8Array, mask: number): boolean {
-  for (const [start, end] of touchedRanges(flags)) {
-    for (let index = start; index < end; index++) if (flags[index] & mask) return true;
-  }
-  return false;
+export function hasFlag({ pages }: TouchedMemory, mask: number): boolean {
+  return pages.some(({ anyFlags }) => anyFlags & mask);
 }
 
-export function countTouched(flags: Uint8Array): number {
+export function countTouched({ pages }: TouchedMemory): number {
   let count = 0;
-  for (const [start, end] of touchedRanges(flags)) {
-    for (let index = start; index < end; index++) if (flags[index]) count++;
+  for (const { flags, anyFlags, isUniform } of pages) {
+    if (isUniform) count += anyFlags ? flags.length : 0;
+    else for (let left = flags.length; left > 0; left--) if (flags[left - 1]) count++;
   }
   return count;
+}
+
+export function patchesOf({ pages }: TouchedMemory): Patch[] {
+  return pages.flatMap(({ start, bytes }) => (bytes ? { start, bytes } : []));
+}
+
+/** @param allocation Needed if the memory is one. If it is unchanged, the result shares its bytes. */
+export function bytesAfter(memory: TouchedMemory, allocation?: Allocation): Uint8Array {
+  const before = allocation ? wholeBytes(allocation) : new Uint8Array(memory.size);
+  const patches = patchesOf(memory);
+  const bytes =
+    before === allocation?.bytes && patches.length > 0 ? new Uint8Array(before) : before;
+  applyPatches(bytes, patches);
+  return bytes;
+}
+
+export function wholeFlags({ size, pages }: TouchedMemory): Uint8Array {
+  const whole = new Uint8Array(size);
+  for (const { start, flags } of pages) whole.set(flags, start);
+  return whole;
+}
+
+/** Takes as long as the memory is large. */
+export function wholeValues(memory: TouchedMemory, allocation?: Allocation): Values {
+  return { bytes: bytesAfter(memory, allocation), flags: wholeFlags(memory) };
 }

@@ -86,10 +86,10 @@ export class BlockShard {
 
     // The original's variables come from a run of all its blocks, but a native side keeps its own.
     if (this.wroteVariables && this.gaps.length === 0) this.gaps.push(KEPT_VARIABLES);
-    const writesVariables = ({ memory, mainFlags }: SideResult): boolean =>
-      (mainFlags ?? memory.map(({ flags }) => flags))
+    const writesVariables = ({ memory, mainMemory }: SideResult): boolean =>
+      (mainMemory ?? memory)
         .slice(whole.launch.allocations.length)
-        .some((flags) => hasFlag(flags, WRITTEN));
+        .some((each) => hasFlag(each, WRITTEN));
     this.wroteVariables ||= isSplit && results.slice(1).some(writesVariables);
   }
 

@@ -10,7 +10,7 @@ import { raceIn } from '../check/block-races.js';
 import type { Input } from '../check/inputs.js';
 import type { Side, SideResult } from '../run/request.js';
 import { regionKeys } from '../run/sequence.js';
-import { hasFlag, touchedRanges } from '../run/touched-pages.js';
+import { hasFlag, pagesWithFlags, wholeFlags } from '../run/touched-pages.js';
 import type { Footprint } from './shard-report.js';
 
 const ANY_FLAG = 0xff;
@@ -18,13 +18,13 @@ const ANY_FLAG = 0xff;
 export function footprintsOf(
   { launch, parts }: Input,
   { name: side }: Side,
-  { memory, mainFlags }: SideResult,
+  { memory, mainMemory }: SideResult,
 ): Footprint[] {
   const keys = regionKeys(memory);
   return memory.flatMap((values, region) => {
     // Every shard runs the prep kernel, whose stores would look like those of rival blocks.
-    const flags = mainFlags?.[region] ?? values.flags;
-    if (!hasFlag(flags, ANY_FLAG)) return [];
+    const touched = mainMemory?.[region] ?? values;
+    if (!hasFlag(touched, ANY_FLAG)) return [];
     const isBuffer = region < launch.allocations.length;
     const { allocation = region, start = 0 } = parts?.at(region) ?? {};
     return {
@@ -32,7 +32,7 @@ export function footprintsOf(
       memory: isBuffer ? `allocation ${allocation}` : keys[region],
       isBuffer,
       start,
-      flags: zlib.deflateSync(flags).toString('base64'),
+      flags: zlib.deflateSync(wholeFlags(touched)).toString('base64'),
     };
   });
 }
@@ -54,9 +54,10 @@ export function meetingsOf(footprints: readonly Footprint[]): Meetings {
     const overlays = new Map(
       sides.map((side) => [side, overlay(here.filter((each) => each.side === side))]),
     );
-    const release = overlays.get('release');
-    const original = overlays.get('reference')?.flags ?? new Uint8Array();
-    const race = release && here[0].isBuffer && raceIn({ label: memory, ...release }, original);
+    const [pages, original] = (['release', 'reference'] as const).map((side) =>
+      pagesWithFlags(overlays.get(side)?.flags ?? new Uint8Array()),
+    );
+    const race = here[0].isBuffer && raceIn({ label: memory, pages }, original);
     const shared = [...overlays.values()].find((each) => each.firstShared !== undefined);
     if (race) races.push(race);
     else if (shared) gaps.push(sharedByteGap(memory, shared.firstShared ?? 0));
@@ -79,8 +80,8 @@ function overlay(footprints: readonly Footprint[]): Overlay {
   const flags = new Uint8Array(Math.max(...pieces.map(({ start, own }) => start + own.length)));
   let firstShared: number | undefined;
   for (const { start, own } of pieces) {
-    for (const [from, to] of touchedRanges(own)) {
-      for (let index = from; index < to; index++) {
+    for (const page of pagesWithFlags(own)) {
+      for (let index = page.start; index < page.start + page.flags.length; index++) {
         const at = start + index;
         const isShared = own[index] !== 0 && flags[at] !== 0;
         flags[at] |= own[index] | (isShared ? SEVERAL_BLOCKS : 0);

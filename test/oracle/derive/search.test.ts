@@ -1,6 +1,7 @@
 /** The search runs only the original, so these tests need no port and no compiler. */
 import { describe, expect, it } from 'vitest';
 import { gapsOfCoverage } from '../../../oracle/check/gaps.js';
+import { wholeBytes } from '../../../emulator/machine/contents.js';
 import { launchOf } from '../../../oracle/derive/derivation.js';
 import { deriveLaunches } from '../../../oracle/derive/derive.js';
 import { buffer, inside, scalar, seededLaunch } from '../../../oracle/inputs/seeded-launch.js';
@@ -41,7 +42,8 @@ function search(body: string, { limits = {}, maxInstructions, target = 'gfx1201'
   const { gaps } = gapsOfCoverage({ plan, stages: { compared: [] } } as never, derived);
   const changed = (derivation, allocation: number) => {
     const [before, after] = [launch, launchOf(launch, derivation)].map(
-      ({ allocations }) => new Uint32Array(Uint8Array.from(allocations[allocation].bytes).buffer),
+      ({ allocations }) =>
+        new Uint32Array(Uint8Array.from(wholeBytes(allocations[allocation])).buffer),
     );
     return [...before.keys()].filter((index) => before[index] !== after[index]);
   };

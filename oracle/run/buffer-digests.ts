@@ -1,0 +1,21 @@
+/** Many cache keys of a check hold the same large buffers, so each is hashed only once. */
+import { numberOfUnchanging } from '../../emulator/machine/contents.js';
+import type { Launch } from '../../emulator/machine/launch.js';
+import { sha256 } from '../../support/cache.js';
+import { remembered } from '../../support/lazy.js';
+
+const digests = new WeakMap<Uint8Array, string>();
+
+function digestOfBuffer(bytes: Uint8Array): string {
+  const hash = (): string => sha256(bytes);
+  return numberOfUnchanging(bytes) ? remembered(digests, bytes, hash) : hash();
+}
+
+/** Stands for the launch in a key. */
+export function withDigestedBuffers(launch: Launch): object {
+  const allocations = launch.allocations.map((each) => ({
+    ...each,
+    bytes: digestOfBuffer(each.bytes),
+  }));
+  return { ...launch, allocations };
+}
