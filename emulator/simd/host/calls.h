@@ -65,7 +65,7 @@ bool run(bool routine(const Context&, Record<Field>), const Context& context, co
 }
 
 template <auto ROUTINE>
-[[gnu::flatten]] bool runner(const Context& context, const Call& call) {
+bool runner(const Context& context, const Call& call) {
   return run(ROUTINE, context, call);
 }
 

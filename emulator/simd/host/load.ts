@@ -19,6 +19,8 @@ const SOURCES = packagePath('emulator', 'simd', 'host');
 
 const COMPILER_FLAGS = [
   ...['-O2', '-fno-unroll-loops', '-mprefer-vector-width=512', '-mno-vzeroupper'],
+  // A vector that is passed to a function goes through memory.
+  ...['-mllvm', '-inline-threshold=5000'],
   ...['-ffp-contract=off', '-fno-strict-aliasing', '-fwrapv', '-fvisibility=hidden', '-I.'],
 ];
 

@@ -139,7 +139,7 @@ inline Line gfx12Fp8Step(const FourProducts& first, const FourProducts& second, 
   return addToSums(first.inUnits(line, unit) + second.inUnits(line, unit), unit, sums);
 }
 
-[[gnu::flatten, gnu::noinline]] inline void runSteps(const Heap& heap, Record<ProductField> product,
+[[gnu::noinline]] inline void runSteps(const Heap& heap, Record<ProductField> product,
                                                      const Tiles& tiles, Line* __restrict sums,
                                                      int lines) {
   const int* const orders = heap.at<int>(product[ProductField::orders]);
