@@ -131,9 +131,15 @@ export class RaceDetector {
     });
   }
 
-  /** Keeps a cell's bytes, which `later` is about to overwrite, for `compareRivalStores`. */
-  noteRivalStore(earlierAt: number, later: Entry, region: Region, start: number): void {
-    const before = region.bytes.slice(start, start + 2 ** region.cellBits);
+  /** Keeps bytes of one cell, which `later` is about to overwrite, for `compareRivalStores`. */
+  noteRivalStore(
+    earlierAt: number,
+    later: Entry,
+    region: Region,
+    start: number,
+    end: number,
+  ): void {
+    const before = region.bytes.slice(start, end);
     this.rivalStores.push({ earlier: readEntry(earlierAt), later, region, start, before });
   }
 

@@ -221,7 +221,7 @@ export class WaveMemory implements MachineHost {
   ): void {
     const { bytes, kind, location } = operation;
     const offsets = this.offsetsAt + 4 * firstLane;
-    region.splitCellsAt(simd.boundariesOf(offsets, lanes, bytes));
+    region.splitCellsAt(simd.boundariesOf(offsets, lanes, bytes, region.cellBits));
     simd.beginAccess(siteOf(location), KIND_CODES[kind]);
     if (!region.hasCellsInHeap) return this.recordCellByCell(operation, region, lanes, firstLane);
     const quads = simd.quadsOf(offsets, lanes, bytes);
@@ -244,14 +244,15 @@ export class WaveMemory implements MachineHost {
       const start = this.heapOffsets[lane] - heapOffset;
       const isWatched = watch && start <= watch.byte && watch.byte < start + bytes;
       if (isWatched && writes(kind)) watch.store = location;
-      for (let byte = start; byte < start + bytes; byte += 1 << cellBits) {
+      for (let byte = start, end; byte < start + bytes; byte = end) {
+        end = Math.min(((byte >> cellBits) + 1) << cellBits, start + bytes);
         const cell = shadow[byte >> cellBits];
         if (mustBeWritten && !(cell & WRITTEN)) this.reportUnwritten(siteOf(location), lane, byte);
         shadow[byte >> cellBits] = simd.nextCell(cell, record.byteOffset, byte);
         const rival = simd.takeRivalStore();
         if (rival === 0) continue;
         const store = { site: siteOf(location), wave: this.wave, writes: true };
-        this.block.races.noteRivalStore(rival, store, region, byte);
+        this.block.races.noteRivalStore(rival, store, region, byte, end);
       }
     }
   }

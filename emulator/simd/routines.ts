@@ -191,7 +191,7 @@ interface MachineRoutines {
   beginAccess(site: number, kind: number): void;
   nextCell(cell: number, region: number, byte: number): number;
   takeRivalStore(): number;
-  boundariesOf(offsets: number, lanes: number, bytes: number): number;
+  boundariesOf(offsets: number, lanes: number, bytes: number, cellBits: number): number;
   quadsOf(offsets: number, lanes: number, bytes: number): number;
   recordLanes(
     region: number,

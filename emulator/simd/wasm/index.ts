@@ -35,7 +35,8 @@ export {
   nextCell,
   takeRivalStore,
 } from './memory/histories';
-export { boundariesOf, quadsOf, recordLanes, spreadFlags } from './memory/shadow';
+export { boundariesOf } from './memory/boundaries';
+export { quadsOf, recordLanes, spreadFlags } from './memory/shadow';
 export { loadTwoWords, loadWord, transfer } from './memory/transfer';
 export * from './ptx/exchanges';
 export * from './ptx/predicates';

@@ -46,6 +46,13 @@ export function broadcast(d: usize, word: i32): void {
     v128.store(d + at, i32x4.splat(word));
 }
 
+/** Copies a register to `to`, with the first of `lanes` standing in for those that take no part. */
+export function filledUp(to: usize, register: usize, lanes: i32): usize {
+  broadcast(to, load<i32>(register + 4 * ctz(lanes)));
+  mergeLanes(to, register, lanes);
+  return to;
+}
+
 /** Stores the columns of four rows of four words. */
 export function transpose(
   to0: usize,

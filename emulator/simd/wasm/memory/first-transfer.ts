@@ -16,9 +16,10 @@ import {
 } from '../../../machine/records';
 import { beginAccess, blockNumber, rivalStore, runningWave, sharedRegion } from './histories';
 import { loadRows, storeRows } from './lane-moves';
-import { broadcast, mergeLanes, REGISTER_BYTES } from '../lanes';
+import { filledUp, REGISTER_BYTES } from '../lanes';
 import { field, pointerIn, registerIn, setField, setWideField } from '../records';
-import { joinedBits, quadsOf, recordLanes } from './shadow';
+import { boundariesOf, joinedBits } from './boundaries';
+import { quadsOf, recordLanes } from './shadow';
 import { shapeOf } from './shapes';
 
 const OFFSETS = memory.data(REGISTER_BYTES, 64);
@@ -50,13 +51,6 @@ function spaceOf(record: usize, address: i64): i32 {
   if (space !== SpaceCode.generic) return space;
   if (i32(address >> 32) === SHARED_APERTURE_HIGH) return SpaceCode.shared;
   return i32(address >> 32) === PRIVATE_APERTURE_HIGH ? SpaceCode.scratch : SpaceCode.global;
-}
-
-/** Copies a register to `to`, with the first of `lanes` standing in for those that take no part. */
-function filledUp(to: usize, register: usize, lanes: i32): usize {
-  broadcast(to, field(register, ctz(lanes)));
-  mergeLanes(to, register, lanes);
-  return to;
 }
 
 /**
@@ -170,8 +164,8 @@ function remember(record: usize, lanes: i32, region: usize, origin: i64): void {
   else quads = quadsOf(OFFSETS, lanes, bytes);
   const isRecorded = region !== 0 && field(region, RegionField.writable) !== 0;
   if (isRecorded) {
-    const cellMask = (1 << field(region, RegionField.cellBits)) - 1;
-    const splitsCells = ((offsetBits | bytes) & cellMask) !== 0;
+    const cellBits = field(region, RegionField.cellBits);
+    const splitsCells = ctz(boundariesOf(OFFSETS, -1, bytes, cellBits)) < cellBits;
     if (splitsCells || field(region, RegionField.cells) === 0) return false;
   } else if (region !== 0 && (kind & WRITTEN) !== 0) return false;
 

@@ -1,7 +1,7 @@
 /** Records an access in a region's shadow cells. `offsets` has a heap offset for each of 32 lanes. */
 import { EntryField, FLAGS, Quads, READ, RegionField, WRITTEN } from '../../../machine/records';
 import { ACCESS, kindOf, nextCell, sharedRegion } from './histories';
-import { laneMasks, REGISTER_BYTES } from '../lanes';
+import { REGISTER_BYTES } from '../lanes';
 import { reportUnwritten } from './machine';
 import { field, pointerIn } from '../records';
 
@@ -38,23 +38,6 @@ export function halvesRepeat(offsets: usize): bool {
   return !v128.any_true(differences);
 }
 
-export function joinedBits(words: v128): i32 {
-  const pairs = v128.or(words, i32x4.shuffle(words, words, 2, 3, 2, 3));
-  return i32x4.extract_lane(pairs, 0) | i32x4.extract_lane(pairs, 1);
-}
-
-/**
- * The OR of each lane's offset and the access's size. Its lowest set bit is the largest cell size
- * at which no lane covers only a part of a cell.
- */
-export function boundariesOf(offsets: usize, lanes: i32, bytes: i32): i32 {
-  let bits = i32x4.splat(bytes);
-  for (let at = 0; at < REGISTER_BYTES; at += 16) {
-    bits = v128.or(bits, v128.and(v128.load(offsets + at), laneMasks(lanes >> (at >> 2))));
-  }
-  return joinedBits(bits);
-}
-
 /** The access that `recordLanes` is busy with. They are read only when a cell changes. */
 let region: usize = 0;
 let laneOffsets: usize = 0;
@@ -62,18 +45,24 @@ let activeLanes = 0;
 let laneBytes = 0;
 let firstLane = 0;
 
-function laneAt(byte: i32): i32 {
-  const offset = field(region, RegionField.heapOffset) + byte;
+/** The first lane with a byte in the cell that starts at a heap offset. */
+function firstLaneIn(cellStart: i32): i32 {
+  const reach = laneBytes - 1 + (1 << field(region, RegionField.cellBits));
   let rest = activeLanes;
-  while (u32(offset - field(laneOffsets, ctz(rest))) >= u32(laneBytes)) rest &= rest - 1;
-  return firstLane + ctz(rest);
+  while (u32(field(laneOffsets, ctz(rest)) + laneBytes - 1 - cellStart) >= u32(reach)) {
+    rest &= rest - 1;
+  }
+  return ctz(rest);
 }
 
 function changed(cell: i32, at: usize): i32 {
   const index = i32(at - pointerIn(region, RegionField.cells)) >> 2;
-  const byte = index << field(region, RegionField.cellBits);
+  const heapOffset = field(region, RegionField.heapOffset);
+  const cellStart = heapOffset + (index << field(region, RegionField.cellBits));
+  const lane = firstLaneIn(cellStart);
+  const byte = max(cellStart, field(laneOffsets, lane)) - heapOffset;
   if (region === sharedRegion && (cell & WRITTEN) === 0 && (kindOf(ACCESS) & READ) !== 0) {
-    reportUnwritten(field(ACCESS, EntryField.site), laneAt(byte), byte);
+    reportUnwritten(field(ACCESS, EntryField.site), firstLane + lane, byte);
   }
   return nextCell(cell, region, byte);
 }
@@ -154,13 +143,13 @@ function listPieces(offsets: usize, starts: i32, spanBytes: i32, pieceBytes: i32
   const repeats = lanes === -1 && halvesRepeat(offsets);
   const spanBytes = quads === Quads.adjacent ? 4 * bytes : bytes;
   const cellBits = field(accessed, RegionField.cellBits);
-  const inFours = ((spanBytes >> cellBits) & 3) === 0;
+  const inFours = (spanBytes & ((4 << cellBits) - 1)) === 0;
   const pieceBytes = (inFours ? 4 : 1) << cellBits;
 
   let list = offsets;
   let end = offsets + (repeats ? REGISTER_BYTES / 2 : REGISTER_BYTES);
   let stride = quads === Quads.scattered ? 4 : 16;
-  if (lanes !== -1 || spanBytes !== pieceBytes) {
+  if (lanes !== -1 || spanBytes > pieceBytes) {
     const starts = quads === Quads.scattered ? lanes : 0x11111111;
     list = PIECES;
     end = listPieces(offsets, repeats ? starts & 0xffff : starts, spanBytes, pieceBytes);
