@@ -151,8 +151,8 @@ export enum ShapeField {
   bits,
   quads,
   halvesRepeat,
-  /** Whether a piece is four cells, or one. */
-  inFours,
+  /** 16, 4 or 1. */
+  cellsPerPiece,
   /** 0 if the shape needs too many. */
   pieceCount,
 }

@@ -52,7 +52,7 @@ export function compareStage(
   const { tally, first } = compareValues(reference, native, stage.elementBytes);
   const informative = holdsInformation(reference, stage);
   const distance = measures ? measureDistance(reference, native, stage) : undefined;
-  if (!first) return { ...tally, informative, distance };
+  if (!first) return comparisonOf(tally, { informative, distance });
 
   const { rows, columns } = stage;
   const difference = {
@@ -65,7 +65,7 @@ export function compareStage(
   };
   // A variant is meant to differ, so there is no cause to look for.
   const evidence = measures ? undefined : gatherEvidence(stage, block, reference, native);
-  return { ...tally, informative, first: difference, evidence, distance };
+  return comparisonOf(tally, { informative, first: difference, evidence, distance });
 }
 
 export function joinComparisons(earlier: StageComparison, later: StageComparison): StageComparison {
@@ -73,5 +73,13 @@ export function joinComparisons(earlier: StageComparison, later: StageComparison
   const first = earlier.first ?? later.first;
   const evidence = joinEvidence(earlier.evidence, later.evidence);
   const distance = joinDistances(earlier.distance, later.distance);
-  return { ...addTallies(earlier, later), informative, first, evidence, distance };
+  return comparisonOf(addTallies(earlier, later), { informative, first, evidence, distance });
+}
+
+/** It runs for each stage of each block, and spreading the two would cost more than comparing. */
+function comparisonOf(
+  { equal, different, referenceOnly, nativeOnly }: Tally,
+  { informative, first, evidence, distance }: Omit<StageComparison, keyof Tally>,
+): StageComparison {
+  return { equal, different, referenceOnly, nativeOnly, informative, first, evidence, distance };
 }

@@ -10,7 +10,8 @@ using Product = Record<ProductField>;
 template <ElementCode ELEMENT>
 class WholeProduct {
 public:
-  WholeProduct(const Heap& heap, Product product) : heap_(heap), product_(product) {}
+  WholeProduct(const Heap& heap, Product product, Tiles& tiles, Line* sums)
+      : heap_(heap), product_(product), tiles_(tiles), sums_(sums) {}
 
   bool wmma() {
     const int* const words = heap_.at<int>(product_[ProductField::words]);
@@ -46,6 +47,8 @@ public:
   }
 
 private:
+  using Sizes = Like<unsigned, Line>;
+
   static constexpr int PER_WORD = ELEMENT == ElementCode::f16 ? 2 : 4;
   static constexpr int SUM_RANGE = 64;
 
@@ -106,33 +109,37 @@ private:
       for (int part = 0; part < 2; part++)
         tile[2 * word + part].set(widenF16(words >> 16 * part), -14);
       // Adding one to an exponent of all ones carries into the sign.
-      outOfRange_ |= ((words & 0x7c007c00) + 0x04000400) & 0x80008000;
+      specialFactors_ |= ((words & 0x7c007c00) + 0x04000400) & 0x80008000;
     } else {
 #pragma unroll
       for (int part = 0; part < 4; part++)
         tile[4 * word + part].set(widenE4m3(words >> 8 * part), -6);
-      outOfRange_ |= ((words & 0x7f7f7f7f) + 0x01010101) & 0x80808080;
+      specialFactors_ |= ((words & 0x7f7f7f7f) + 0x01010101) & 0x80808080;
     }
   }
 
   void start(int line, Line sums) {
-    const LineWords size = magnitudeOf(sums);
-    outOfRange_ |= (size > powerOfTwo(SUM_RANGE)) | ((size != 0) & (size < powerOfTwo(-SUM_RANGE)));
+    largestSum_ = larger(largestSum_, magnitudeOf(sums));
+    leastSumLessOne_ = smaller(leastSumLessOne_, as<Sizes>(magnitudeOf(sums) - 1));
     sums_[line] = sums;
   }
 
   bool add(int lines) {
-    if (any(outOfRange_))
+    const LineWords isTooSmall = leastSumLessOne_ < powerOfTwo(-SUM_RANGE) - 1;
+    if (any(specialFactors_ | isTooSmall | (largestSum_ > powerOfTwo(SUM_RANGE))))
       return false;
-    runSteps(heap_, product_, tiles_, sums_, lines);
+    runSteps(Heap(heap_), product_, tiles_, sums_, lines);
     return true;
   }
 
   const Heap heap_;
   const Product product_;
-  Tiles tiles_;
-  Line sums_[16];
-  LineWords outOfRange_ = 0;
+  Tiles& tiles_;
+  Line* const sums_;
+  LineWords specialFactors_ = 0;
+  LineWords largestSum_ = 0;
+  // Taking one off turns zero into the largest value, which the minimum passes over.
+  Sizes leastSumLessOne_ = ~0u;
 };
 
 // Calls `multiply` with a `WholeProduct`, if there is one for this form.
@@ -142,11 +149,13 @@ bool onWholeProduct(const Context& context, Product product, auto multiply) {
       product[ProductField::aElement] != product[ProductField::bElement] ||
       product[ProductField::flushesResult])
     return false;
+  Tiles tiles;
+  Line sums[16];
   const auto element = ElementCode(product[ProductField::aElement]);
   if (element == ElementCode::f16)
-    return multiply(WholeProduct<ElementCode::f16>(context, product));
+    return multiply(WholeProduct<ElementCode::f16>(context, product, tiles, sums));
   return element == ElementCode::e4m3 &&
-         multiply(WholeProduct<ElementCode::e4m3>(context, product));
+         multiply(WholeProduct<ElementCode::e4m3>(context, product, tiles, sums));
 }
 
 inline bool wmma(const Context& context, Product product) {

@@ -140,8 +140,7 @@ inline Line gfx12Fp8Step(const FourProducts& first, const FourProducts& second, 
 }
 
 [[gnu::noinline]] inline void runSteps(const Heap& heap, Record<ProductField> product,
-                                                     const Tiles& tiles, Line* __restrict sums,
-                                                     int lines) {
+                                       const Tiles& tiles, Line* __restrict sums, int lines) {
   const int* const orders = heap.at<int>(product[ProductField::orders]);
   const int length = product[ProductField::length];
   const int linesPerOrder = product[ProductField::linesPerOrder];

@@ -64,8 +64,10 @@ private:
   bool record(int distance) const {
     char* const cells =
         context_.at(region_[RegionField::cells] + 4 * (distance >> region_[RegionField::cellBits]));
-    return shape_[ShapeField::inFours] ? recordIn<Vector<int, 4>>(cells)
-                                       : recordIn<Vector<int, 1>>(cells);
+    const int cellsPerPiece = shape_[ShapeField::cellsPerPiece];
+    if (cellsPerPiece == 16)
+      return recordIn<Vector<int, 16>>(cells);
+    return cellsPerPiece == 4 ? recordIn<Vector<int, 4>>(cells) : recordIn<Vector<int, 1>>(cells);
   }
 
   template <typename Piece>

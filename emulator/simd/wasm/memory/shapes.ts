@@ -99,9 +99,12 @@ function makeShape(offsets: usize, lowest: i32, lanes: i32, bytes: i32, cellBits
   setField(shape, ShapeField.bits, bits);
   setField(shape, ShapeField.quads, quadsOf(offsets, lanes, bytes));
   setField(shape, ShapeField.halvesRepeat, i32(lanes === -1 && halvesRepeat(offsets)));
-  const fours = listPieces(shape, 4);
-  setField(shape, ShapeField.inFours, i32(fours !== 0));
-  setField(shape, ShapeField.pieceCount, fours !== 0 ? fours : listPieces(shape, 1));
+  let cellsPerPiece = 64;
+  let pieceCount = 0;
+  while (pieceCount === 0 && cellsPerPiece > 1)
+    pieceCount = listPieces(shape, (cellsPerPiece >>= 2));
+  setField(shape, ShapeField.cellsPerPiece, cellsPerPiece);
+  setField(shape, ShapeField.pieceCount, pieceCount);
   return shape;
 }
 
@@ -120,33 +123,41 @@ export function shapeOf(offsets: usize, lanes: i32, bytes: i32, cellBits: i32): 
   return makeShape(offsets, lowest, lanes, bytes, cellBits);
 }
 
+function piecesAllHold(cellsPerPiece: i32, shape: usize, cells: usize, cell: i32): bool {
+  const end = shape + 4 * field(shape, ShapeField.pieceCount);
+  let differences = i32x4.splat(0);
+  for (let piece = shape; piece < end; piece += 4) {
+    const first = cells + load<usize>(piece, PIECES);
+    /* unroll 4 */ for (let at = 0; at < 4 * cellsPerPiece; at += 16) {
+      const four = cellsPerPiece === 1 ? v128.load32_splat(first) : v128.load(first + at);
+      differences = v128.or(differences, v128.xor(four, i32x4.splat(cell)));
+    }
+  }
+  return end !== shape && !v128.any_true(differences);
+}
+
 /** Whether all the cells of a shape, whose lowest is at `cells`, hold `cell`. */
 export function cellsAllHold(shape: usize, cells: usize, cell: i32): bool {
+  const cellsPerPiece = field(shape, ShapeField.cellsPerPiece);
+  if (cellsPerPiece === 16) return piecesAllHold(16, shape, cells, cell);
+  if (cellsPerPiece === 4) return piecesAllHold(4, shape, cells, cell);
+  return piecesAllHold(1, shape, cells, cell);
+}
+
+function fillPieces(cellsPerPiece: i32, shape: usize, cells: usize, cell: i32): void {
   const end = shape + 4 * field(shape, ShapeField.pieceCount);
-  let piece = shape;
-  if (field(shape, ShapeField.inFours) !== 0) {
-    let differences = i32x4.splat(0);
-    do {
-      const four = v128.load(cells + load<usize>(piece, PIECES));
-      differences = v128.or(differences, v128.xor(four, i32x4.splat(cell)));
-    } while ((piece += 4) < end);
-    return !v128.any_true(differences);
+  for (let piece = shape; piece < end; piece += 4) {
+    const first = cells + load<usize>(piece, PIECES);
+    /* unroll 4 */ for (let at = 0; at < 4 * cellsPerPiece; at += 16) {
+      if (cellsPerPiece === 1) store<i32>(first, cell);
+      else v128.store(first + at, i32x4.splat(cell));
+    }
   }
-  if (piece === end) return false;
-  let differences = 0;
-  do differences |= load<i32>(cells + load<usize>(piece, PIECES)) ^ cell;
-  while ((piece += 4) < end);
-  return differences === 0;
 }
 
 export function fillCells(shape: usize, cells: usize, cell: i32): void {
-  const end = shape + 4 * field(shape, ShapeField.pieceCount);
-  let piece = shape;
-  if (field(shape, ShapeField.inFours) !== 0) {
-    do v128.store(cells + load<usize>(piece, PIECES), i32x4.splat(cell));
-    while ((piece += 4) < end);
-  } else {
-    do store<i32>(cells + load<usize>(piece, PIECES), cell);
-    while ((piece += 4) < end);
-  }
+  const cellsPerPiece = field(shape, ShapeField.cellsPerPiece);
+  if (cellsPerPiece === 16) fillPieces(16, shape, cells, cell);
+  else if (cellsPerPiece === 4) fillPieces(4, shape, cells, cell);
+  else fillPieces(1, shape, cells, cell);
 }
