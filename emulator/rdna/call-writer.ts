@@ -1,8 +1,9 @@
 import { routineCall, withRegisters, type RoutineCall } from '../simd/routine-calls.js';
 import { simd, type WarpRoutine } from '../simd/routines.js';
+import type { GfxEffects } from './effects.js';
 import { renamed, type Renaming } from './object/forms.js';
 import type { WaveSize } from './object/listing.js';
-import { rowOf, vectorPlace, type Place } from './places.js';
+import { rowOf, spreadPlace, vectorPlace, type Place } from './places.js';
 import { ROW_LANES, Sgpr, sgprOffset } from './registers.js';
 import type { Action } from './action.js';
 
@@ -17,6 +18,7 @@ export class CallWriter {
   /** For a call whose fallback does the work of later calls too, the call to go on with. */
   readonly resumptions = new Map<number, number>();
   private renaming: Renaming | undefined;
+  private readonly spreadScalars = new Set<number>();
 
   /** @param allActive If false, the calls must be right for any EXEC. */
   constructor(
@@ -31,11 +33,23 @@ export class CallWriter {
     else this.plainly(action);
   }
 
-  /** Adds the calls of another instruction's action, on this one's registers. */
-  addRenamed(action: Action, renaming: Renaming | undefined): void {
+  /** Adds the next instruction. With a `renaming`, the action is another one's, on other registers. */
+  addInstruction(action: Action, effects: GfxEffects, renaming?: Renaming): void {
     this.renaming = renaming;
     this.add(action);
     this.renaming = undefined;
+    if (effects.isIndexed) this.spreadScalars.clear();
+    for (const { type, index, count } of effects.writes) {
+      if (type !== 'sgpr') continue;
+      for (let sgpr = index; sgpr < index + count; sgpr++) this.spreadScalars.delete(sgpr);
+    }
+  }
+
+  /** Gives every lane of the register's `spreadPlace` its value, unless they still have it. */
+  spread(sgpr: number): void {
+    if (this.spreadScalars.has(sgpr)) return;
+    this.routine(simd.broadcastWord, spreadPlace(this.waveSize, sgpr), this.scalar(sgpr));
+    this.spreadScalars.add(sgpr);
   }
 
   /** Leaves WebAssembly for an action. */
@@ -53,6 +67,8 @@ export class CallWriter {
     const index = this.calls.length;
     this.call(guard, fallback);
     write();
+    // Those calls may be skipped.
+    this.spreadScalars.clear();
     this.resumptions.set(index, this.calls.length);
   }
 

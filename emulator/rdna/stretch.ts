@@ -19,6 +19,14 @@ const MAX_INSTRUCTIONS = 256;
 /** A stretch remembers this many states of outstanding loads, and of hazards. In any further one it runs slowly. */
 const MAX_STATES = 256;
 
+/** What a stretch makes of the state in which a wave comes to it. */
+interface Passage extends HazardOutcome {
+  readonly hazardsBefore: HazardState;
+  readonly outstandingBefore: Outstanding;
+  /** The loads that are outstanding after it. Null if it must run one instruction at a time. */
+  readonly outstanding: Outstanding | null;
+}
+
 function instructionsFrom(code: ModeCode, index: number, first: Borrowed): Borrowed[] {
   const instructions = [first];
   let execChanged = false;
@@ -50,6 +58,7 @@ export class GfxStretch {
   /** What `outstandingAfter` gave, by the key of its argument. */
   private readonly outcomes = new Map<string, Outstanding | null>();
   private readonly hazardOutcomes = new Map<HazardState, HazardOutcome>();
+  private latest: Passage | undefined;
 
   /** @param start The index of the instruction `first`. */
   constructor(
@@ -63,7 +72,7 @@ export class GfxStretch {
     const writer = new CallWriter(code.waveSize, allActive);
     for (const { lender, renaming } of this.instructions) {
       if (lender.runsLast) this.ending = lender.action;
-      else writer.addRenamed(lender.action, renaming);
+      else writer.addInstruction(lender.action, lender.effects, renaming);
       this.callStarts.push(writer.calls.length);
     }
     this.calls = new CallList(writer.calls);
@@ -71,28 +80,43 @@ export class GfxStretch {
     this.resumptions = writer.resumptions;
   }
 
-  /** The loads that are outstanding after it. Null if it must run one instruction at a time. */
-  outstandingAfter(before: Outstanding): Outstanding | null {
+  /** A wave nearly always comes in the same state as the one before it. */
+  passageFrom(hazardsBefore: HazardState, outstandingBefore: Outstanding): Passage {
+    const { latest } = this;
+    if (latest?.hazardsBefore === hazardsBefore && latest.outstandingBefore === outstandingBefore) {
+      return latest;
+    }
+    const { state, hazards } =
+      this.hazardOutcomes.get(hazardsBefore) ?? this.followHazards(hazardsBefore);
+    const outstanding = this.outstandingAfter(outstandingBefore);
+    return (this.latest = { hazardsBefore, outstandingBefore, state, hazards, outstanding });
+  }
+
+  runAll(wave: GfxWave): RunState | undefined {
+    this.runCalls(wave, 0, this.calls.length);
+    return this.ending?.(wave);
+  }
+
+  /** Runs one of its instructions. The earlier ones must have run. */
+  runOne(wave: GfxWave, position: number): RunState | undefined {
+    this.runCalls(wave, this.callStarts[position], this.callStarts[position + 1]);
+    return position + 1 === this.length ? this.ending?.(wave) : undefined;
+  }
+
+  private runCalls(wave: GfxWave, first: number, end: number): void {
+    let call = first;
+    while (call < end) {
+      call = this.calls.run(wave.vgprs, call, -1, end);
+      if (call < end) call = this.fallBack(wave, call);
+    }
+  }
+
+  private outstandingAfter(before: Outstanding): Outstanding | null {
     const known = this.outcomes.get(before.key);
     if (known !== undefined || this.outcomes.size === MAX_STATES) return known ?? null;
     const after = this.followCounters(before);
     this.outcomes.set(before.key, after);
     return after;
-  }
-
-  hazardsAfter(before: HazardState): HazardOutcome {
-    return this.hazardOutcomes.get(before) ?? this.followHazards(before);
-  }
-
-  /** Runs its instructions from `first` up to just before `stop`. The earlier ones must have run. */
-  run(wave: GfxWave, first: number, stop: number): RunState | undefined {
-    const end = this.callStarts[stop];
-    let call = this.callStarts[first];
-    while (call < end) {
-      call = this.calls.run(wave.vgprs, call, -1, end);
-      if (call < end) call = this.fallBack(wave, call);
-    }
-    return stop === this.length ? this.ending?.(wave) : undefined;
   }
 
   /** Does the work of a call that declined. Returns the call to go on with. */
@@ -108,8 +132,8 @@ export class GfxStretch {
   private ownFallback(call: number): Action {
     const writer = new CallWriter(this.code.waveSize, this.allActive);
     for (let position = 0; position < this.length; position++) {
-      const { action, runsLast } = this.code.decodedAt(this.start + position) as Decoded;
-      if (!runsLast) writer.add(action);
+      const { action, effects, runsLast } = this.code.decodedAt(this.start + position) as Decoded;
+      if (!runsLast) writer.addInstruction(action, effects);
     }
     this.fallbacks = writer.fallbacks;
     return this.fallbacks[call] as Action;

@@ -178,13 +178,14 @@ export class GfxWave implements Runnable {
   private runStretch(): RunState | undefined {
     if (this.unfinished) return this.runOneOf(this.unfinished);
     const stretch = this.current.stretchAt(this.pc, this.allActive) ?? this.pastTheEnd();
-    this.noteHazards(stretch.hazardsAfter(this.hazards));
-    const outstanding = stretch.outstandingAfter(this.outstanding);
+    const passage = stretch.passageFrom(this.hazards, this.outstanding);
+    this.noteHazards(passage);
+    const { outstanding } = passage;
     if (!outstanding || stretch.length > this.context.fuel) return this.runOneOf(stretch);
     this.outstanding = outstanding;
     this.context.fuel -= stretch.length;
     this.pc += stretch.length;
-    return stretch.run(this, 0, stretch.length);
+    return stretch.runAll(this);
   }
 
   /**
@@ -195,7 +196,7 @@ export class GfxWave implements Runnable {
     const position = this.pc - stretch.start;
     this.unfinished = position + 1 < stretch.length ? stretch : undefined;
     this.begin(stretch.instructions[position]);
-    return stretch.run(this, position, position + 1);
+    return stretch.runOne(this, position);
   }
 
   private begin({ slots, events }: Decoded | Borrowed): void {

@@ -77,8 +77,7 @@ export function fillAction(register: number, word: number): Action {
 export function spreadAction(sgpr: number): Action {
   return withCalls(
     (wave) => simd.broadcast(wave.vgprs + spreadPlace(wave.size, sgpr), wave.sgprs[sgpr]),
-    (calls) =>
-      calls.routine(simd.broadcastWord, spreadPlace(calls.waveSize, sgpr), calls.scalar(sgpr)),
+    (calls) => calls.spread(sgpr),
   );
 }
 

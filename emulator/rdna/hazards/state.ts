@@ -12,6 +12,9 @@ import {
 /** Generic code must be right for these processors too. */
 const HAS_TRANSCENDENTAL_HAZARD = /^gfx11(0\d|-generic)$/;
 
+/** Shared, so that a wave does not have to fetch an empty list for each stretch. */
+const NO_HAZARDS: readonly Hazard[] = [];
+
 function rulesFor(code: Code, isCalled: boolean): HazardRule[] {
   const { family, processor } = code.object;
   const rules: HazardRule[] = [new WmmaFeedsWmma(), new PermuteAfterCompare()];
@@ -50,7 +53,10 @@ export class HazardState {
       for (const issued of instructions) rule.see(issued, hazards);
     }
     hazards.sort((first, second) => first.index - second.index);
-    return { state: new HazardState(rules, this.known), hazards };
+    return {
+      state: new HazardState(rules, this.known),
+      hazards: hazards.length > 0 ? hazards : NO_HAZARDS,
+    };
   }
 
   /** The one instance that stands for all states with these contents. */
