@@ -22,9 +22,11 @@ export function translationJob(
   const flushes = flushRule(functions, zluda.ignoreDenormal);
   const narrowedProducts = new Set(
     functions.flatMap((fn) =>
-      [...narrowedProductsOf(fn).keys()].filter((product) =>
-        isFusedWithNarrowing(kernel.module, fn, product, zluda.ignoreDenormal),
-      ),
+      narrowedProductsOf(fn)
+        .map(({ product }) => product)
+        .filter((product) =>
+          isFusedWithNarrowing(kernel.module, fn, product, zluda.ignoreDenormal),
+        ),
     ),
   );
   const { blockWidth } = native;

@@ -17,9 +17,11 @@ export function ownCodeFingerprint(): string {
   for (const file of ['package.json', 'dist/simd.wasm'])
     hash.update(fs.readFileSync(packagePath(file)));
   for (const folder of (isBundled ? ['dist'] : SOURCE_FOLDERS).map((name) => packagePath(name))) {
-    const names = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' });
-    for (const name of names.filter((each) => CODE_FILE.test(each)).sort()) {
-      hash.update(fs.readFileSync(path.join(folder, name)));
+    // Without `withFileTypes`, Node asks the system for the type of each file.
+    const entries = fs.readdirSync(folder, { recursive: true, withFileTypes: true });
+    const code = entries.filter(({ name }) => CODE_FILE.test(name));
+    for (const file of code.map(({ parentPath, name }) => path.join(parentPath, name)).sort()) {
+      hash.update(fs.readFileSync(file));
     }
   }
   return (fingerprint = hash.digest('hex'));

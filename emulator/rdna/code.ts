@@ -10,7 +10,7 @@ import type { Site } from './instruction.js';
 import { UNSHARED, type Sharing } from './memory/hand-offs.js';
 import { findPolls } from './memory/polling-loops.js';
 import { findBranches } from './object/branches.js';
-import { indexAt, type Listing, type WaveSize } from './object/listing.js';
+import { encodingAt, indexAt, type Listing, type WaveSize } from './object/listing.js';
 import { GfxStretch } from './stretch.js';
 
 /** The instructions of an object under one value of MODE, each decoded when it is first reached. */
@@ -47,7 +47,7 @@ export class ModeCode {
     const to = registers[index];
     try {
       const decoded = this.decodedAt(firsts[index]);
-      return decoded && borrow(decoded, from === to ? undefined : { from, to });
+      return decoded && borrow(decoded, index, from === to ? undefined : { from, to });
     } catch (error) {
       // The run must stop only if it reaches the instruction. `decodedAt` then throws with its place.
       if (error instanceof SpliceError) return undefined;
@@ -61,7 +61,7 @@ export class ModeCode {
     if (known) return known;
     if (index >= this.decoded.length) return undefined;
     // If the instruction is not modelled, `decodedAt` throws with its place.
-    const first = this.borrowedAt(index) ?? borrow(this.decodedAt(index) as Decoded);
+    const first = this.borrowedAt(index) ?? borrow(this.decodedAt(index) as Decoded, index);
     return (this.stretches[slot] = new GfxStretch(this, index, first, allActive));
   }
 }
@@ -145,13 +145,13 @@ export class Code {
   }
 
   private siteAt(index: number, mode: FloatMode, sharing: Sharing): Site {
-    const { addresses, encodings, texts } = this.listing;
+    const { addresses, texts } = this.listing;
     return {
       family: this.object.family,
       waveSize: this.waveSize,
       mode,
       address: addresses[index],
-      words: encodings[index],
+      words: encodingAt(this.listing, index),
       location: this.location(index),
       sharing,
       preceding: (count) => texts.slice(Math.max(index - count, 0), index),

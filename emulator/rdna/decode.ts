@@ -1,25 +1,22 @@
 import { cannotRun } from '../../support/errors.js';
 import { arrangeAction, UNCHANGED } from './alu/rows.js';
 import type { GfxEffects } from './effects.js';
-import { unitOf, type Unit } from './hazards/rule.js';
+import { unitOf, type Issued, type Unit } from './hazards/rule.js';
 import { Instruction, mnemonicOf, type Site } from './instruction.js';
 import { handOffAction } from './memory/hand-offs.js';
 import type { Renaming } from './object/forms.js';
 import type { Opcode } from './opcode.js';
 import { opcodeFor } from './opcodes/index.js';
-import { counterEvents, neededSlots, renamedSlot, type CounterEvent } from './outstanding.js';
+import { counterEvents, neededSlots, type CounterUse } from './outstanding.js';
 import { vectorPlace } from './places.js';
 import { Sgpr, Vgpr } from './registers.js';
 import { sequence, type ControlAction, type Action } from './action.js';
 
 /** An instruction's effects and its action. */
-export interface Decoded {
+export interface Decoded extends CounterUse {
   readonly effects: GfxEffects;
   readonly action: ControlAction & Pick<Action, 'write'>;
   readonly runsLast: boolean;
-  /** The registers that no load may still be about to write. These three follow from `effects`. */
-  readonly slots: readonly number[];
-  readonly events: readonly CounterEvent[];
   readonly unit: Unit;
 }
 
@@ -27,14 +24,12 @@ export interface Decoded {
  * An instruction that uses the decoding of the first one of its form. With a `renaming`, their vector
  * registers differ. The lender's action can then write routine calls, but it must not run.
  */
-export interface Borrowed extends Pick<Decoded, 'slots' | 'events'> {
+export interface Borrowed extends Issued {
   readonly lender: Decoded;
-  readonly renaming: Renaming | undefined;
 }
 
-export function borrow(lender: Decoded, renaming?: Renaming): Borrowed {
-  const slots = renaming ? lender.slots.map((slot) => renamedSlot(renaming, slot)) : lender.slots;
-  return { lender, renaming, slots, events: lender.events };
+export function borrow(lender: Decoded, index: number, renaming?: Renaming): Borrowed {
+  return { lender, index, unit: lender.unit, effects: lender.effects, renaming };
 }
 
 const DUAL_SEPARATOR = ' :: ';

@@ -15,7 +15,7 @@ export interface Site {
   readonly mode: FloatMode;
   readonly address: number;
   /** The encoding, for the bits that the text hides. */
-  readonly words: readonly number[];
+  readonly words: Uint32Array;
   readonly location: SourceLocation;
   readonly sharing: Sharing;
   /** The texts of the instructions just before it in the listing, and just after it. */

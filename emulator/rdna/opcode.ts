@@ -53,7 +53,8 @@ export function derive<From, To>(
   naming: string | ((name: string) => string) = '*',
 ): Record<string, To> {
   const rename = typeof naming === 'string' ? (name: string) => naming.replace('*', name) : naming;
-  return Object.fromEntries(
-    Object.entries(table).map(([name, entry]) => [rename(name), convert(entry, name)]),
-  );
+  // Without a prototype it is a plain dictionary from the start, which is faster to fill.
+  const derived = Object.create(null) as Record<string, To>;
+  for (const name in table) derived[rename(name)] = convert(table[name], name);
+  return derived;
 }

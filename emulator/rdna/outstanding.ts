@@ -61,7 +61,7 @@ export function slotName(slot: number): string {
   return isVectorSlot(slot) ? `v${vectorRegisterOf(slot)}` : sgprName(slot);
 }
 
-export function renamedSlot(renaming: Renaming, slot: number): number {
+function renamedSlot(renaming: Renaming, slot: number): number {
   if (!isVectorSlot(slot)) return slot;
   const register = vectorRegisterOf(slot);
   return slot + SLOTS_PER_VECTOR * (renamed(renaming, register) - register);
@@ -94,6 +94,13 @@ export function counterEvents(
     events.push(new Issue(counter, location, loadedSlots(writes), storesToLds));
   }
   return events;
+}
+
+/** What the checks need to know of an instruction. */
+export interface CounterUse {
+  /** The registers that no load may still be about to write. */
+  readonly slots: readonly number[];
+  readonly events: readonly CounterEvent[];
 }
 
 export interface Missed {
@@ -139,13 +146,14 @@ export class Outstanding {
   }
 
   /**
-   * A load that an instruction with these slots and events should have waited for. Loads on one
+   * A load that the instruction should have waited for. Loads on one
    * counter may overwrite each other, but those on two can arrive in either order.
    */
-  missedBy(slots: readonly number[], events: readonly CounterEvent[]): Missed | undefined {
+  missedBy({ slots, events }: CounterUse, renaming: Renaming | undefined): Missed | undefined {
     const { loads } = this;
     if (loads.size === 0) return undefined;
-    for (const slot of slots) {
+    for (const lent of slots) {
+      const slot = renaming ? renamedSlot(renaming, lent) : lent;
       const load = loads.get(slot);
       if (load) return { slot, load };
     }

@@ -4,7 +4,6 @@ import { CallWriter } from './call-writer.js';
 import type { ModeCode } from './code.js';
 import type { Borrowed, Decoded } from './decode.js';
 import { writesExec } from './effects.js';
-import type { Issued } from './hazards/rule.js';
 import type { HazardOutcome, HazardState } from './hazards/state.js';
 import { isPerLane } from './opcode.js';
 import type { Outstanding } from './outstanding.js';
@@ -140,15 +139,7 @@ export class GfxStretch {
   }
 
   private followHazards(before: HazardState): HazardOutcome {
-    const issued = this.instructions.map(
-      ({ lender: { unit, effects }, renaming }, position): Issued => ({
-        index: this.start + position,
-        unit,
-        effects,
-        renaming,
-      }),
-    );
-    const { state, hazards } = before.after(issued);
+    const { state, hazards } = before.after(this.instructions);
     const outcome = { state: state.shared(), hazards };
     if (this.hazardOutcomes.size < MAX_STATES) this.hazardOutcomes.set(before, outcome);
     return outcome;
@@ -157,9 +148,9 @@ export class GfxStretch {
   /** Null if it uses a register that a load is still to write. */
   private followCounters(before: Outstanding): Outstanding | null {
     let outstanding = before;
-    for (const { slots, events } of this.instructions) {
-      if (outstanding.missedBy(slots, events)) return null;
-      if (events.length > 0) outstanding = outstanding.afterAll(events);
+    for (const { lender, renaming } of this.instructions) {
+      if (outstanding.missedBy(lender, renaming)) return null;
+      if (lender.events.length > 0) outstanding = outstanding.afterAll(lender.events);
     }
     return outstanding;
   }

@@ -5,7 +5,7 @@ import type { WaveContext } from '../machine/wave-context.js';
 import { heapI32 } from '../simd/heap.js';
 import type { Code, ModeCode } from './code.js';
 import { observerFor, type WaveObserver } from './costs/observer.js';
-import type { Borrowed, Decoded } from './decode.js';
+import { borrow, type Borrowed } from './decode.js';
 import type { FloatMode } from './float-mode.js';
 import type { Hazard } from './hazards/rule.js';
 import type { HazardOutcome, HazardState } from './hazards/state.js';
@@ -169,9 +169,9 @@ export class GfxWave implements Runnable {
 
   private runPlainAction(): RunState | undefined {
     const next = this.current.decodedAt(this.pc) ?? this.pastTheEnd();
-    const { unit, effects } = next;
-    this.noteHazards(this.hazards.after([{ index: this.pc, unit, effects, renaming: undefined }]));
-    this.begin(next);
+    const issued = borrow(next, this.pc);
+    this.noteHazards(this.hazards.after([issued]));
+    this.begin(issued);
     return next.action(this);
   }
 
@@ -199,10 +199,10 @@ export class GfxWave implements Runnable {
     return stretch.runOne(this, position);
   }
 
-  private begin({ slots, events }: Decoded | Borrowed): void {
-    const missed = this.outstanding.missedBy(slots, events);
+  private begin({ lender, renaming }: Borrowed): void {
+    const missed = this.outstanding.missedBy(lender, renaming);
     if (missed) this.reportMissedLoad('uses', missed, this.location());
-    this.outstanding = this.outstanding.afterAll(events);
+    this.outstanding = this.outstanding.afterAll(lender.events);
     this.context.fuel--;
     this.pc++;
   }

@@ -35,7 +35,7 @@ export function validateSequence(launches: Launch[], file: string): Launch[] {
 }
 
 function findWrongField(launch: Launch): string | undefined {
-  const issue = launchShape.safeParse(launch).error?.issues[0];
+  const issue = launchShape.safeParse(launch, { jitless: true }).error?.issues[0];
   return issue && `is not valid: ${z.core.toDotPath(issue.path) || 'the result'}: ${issue.message}`;
 }
 

@@ -6,6 +6,7 @@ import { occupancyOf } from '../../emulator/rdna/costs/occupancy.js';
 import { isHandOver } from '../../emulator/rdna/costs/running-sums.js';
 import { opcodeOf } from '../../emulator/rdna/decode.js';
 import { INSTRUCTION_CLASSES } from '../../emulator/rdna/effects.js';
+import { remembered } from '../../support/lazy.js';
 import type { BuiltKernel } from './built-kernels.js';
 import type { ConflictSite, ExecutedCosts, KernelCosts, PhaseCosts } from './cost-report.js';
 
@@ -86,9 +87,11 @@ function spellingOf(text: string): string {
 
 function opcodeCounts({ listing }: Code, { executions }: Execution): Record<string, number> {
   const counts = new Map<string, number>();
+  const opcodesOfForms = new Map<number, string>();
   listing.texts.forEach((text, index) => {
     if (executions[index] === 0 || isHandOver(text)) return;
-    const opcode = text.split(' :: ').map(spellingOf).join(' :: ');
+    const spell = (): string => text.split(' :: ').map(spellingOf).join(' :: ');
+    const opcode = remembered(opcodesOfForms, listing.forms.firsts[index], spell);
     counts.set(opcode, (counts.get(opcode) ?? 0) + executions[index]);
   });
   return Object.fromEntries([...counts].sort(([, first], [, second]) => second - first));

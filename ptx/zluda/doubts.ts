@@ -168,7 +168,7 @@ function negatedApproximations(fn: PtxFunction, { isStrict }: Kernel): Doubt[] {
 export type SplitRule = (chain: readonly Instruction[]) => boolean;
 
 function narrowedProducts(fn: PtxFunction, { isStrict }: Kernel, isSplit: SplitRule): Doubt[] {
-  return [...narrowedProductsOf(fn).values()].flatMap(({ product, conversions, isFused }) => {
+  return narrowedProductsOf(fn).flatMap(({ product, conversions, isFused }) => {
     const chain = [product, ...conversions];
     if ((isFused && !isSplit(chain)) || isStrict()) return [];
     const reason = `is converted to f16 on line ${conversions[0].firstLine}, and LLVM may merge the two`;

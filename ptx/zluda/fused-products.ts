@@ -6,7 +6,7 @@
 import { valueFlowOf, type ValueFlow } from '../analysis/value-flow.js';
 import { accessesOf, isCopy } from '../instruction/accesses.js';
 import type { Instruction, Operand, PtxFunction, PtxModule, Register } from '../syntax/ast.js';
-import { lazy, remembered } from '../../support/lazy.js';
+import { remembered } from '../../support/lazy.js';
 import { isConstant, literalBitsOf } from './constants.js';
 import { isStrictModule } from './strict-mode.js';
 
@@ -18,7 +18,7 @@ export interface NarrowedProduct {
   readonly isFused: boolean;
 }
 
-const found = new WeakMap<PtxFunction, Map<Instruction, NarrowedProduct>>();
+const lanesRegisters = new WeakMap<ValueFlow, Set<Register>>();
 
 const ONE = 0x3f80_0000n;
 /** The magnitudes 0, 1 and 2, with which LLVM makes something other than a product. */
@@ -35,13 +35,13 @@ export function isFusedWithNarrowing(
   instruction: Instruction,
   ignoreDenormal: boolean,
 ): boolean {
-  const isFused = narrowedProductsOf(fn).get(instruction)?.isFused ?? false;
+  const isFused = asNarrowedProduct(fn, instruction)?.isFused ?? false;
   return isFused && !isStrictModule(module, ignoreDenormal);
 }
 
-/** By their product, for a module that is not in strict mode. */
-export function narrowedProductsOf(fn: PtxFunction): ReadonlyMap<Instruction, NarrowedProduct> {
-  return remembered(found, fn, () => findNarrowedProducts(fn));
+/** For a module that is not in strict mode. */
+export function narrowedProductsOf(fn: PtxFunction): NarrowedProduct[] {
+  return valueFlowOf(fn).instructions.flatMap((each) => asNarrowedProduct(fn, each) ?? []);
 }
 
 export function narrows({ opcode, form: { types } }: Instruction): boolean {
@@ -59,29 +59,26 @@ export function changesSign({ form: { name } }: Instruction): boolean {
   return name === 'negateFloat' || name === 'absFloat';
 }
 
-function findNarrowedProducts(fn: PtxFunction): Map<Instruction, NarrowedProduct> {
+function asNarrowedProduct(fn: PtxFunction, product: Instruction): NarrowedProduct | undefined {
+  if (!endsInProduct(product)) return undefined;
   const flow = valueFlowOf(fn);
-  const products = new Map<Instruction, NarrowedProduct>();
-  if (!flow.instructions.some(narrows)) return products;
-  const perLane = lazy(() => registersOfLanes(flow));
-  for (const product of flow.instructions.filter(endsInProduct)) {
-    const { passedOn, readers } = followResult(flow, product);
-    const conversions = readers.filter(narrows);
-    if (conversions.length === 0 || isComputedInF16(fn, product) || invertsSum(fn, product))
-      continue;
-    const isPlain =
-      !product.form.approximation &&
-      conversions.length === readers.length &&
-      conversions.every(({ form }) => form.saturation !== 'satfinite') &&
-      [product, ...passedOn].every((step) => isOnlyWriter(flow, step) && !changesSign(step)) &&
-      !conversions.some((conversion) => takesNegation(fn, product, conversion)) &&
-      conversions.every((conversion) => areInOneBlock(fn, product, conversion)) &&
-      !product.operands.slice(1).some((source) => simplifies(fn, source));
-    // For a value that all lanes share, gfx12 may use scalar instructions instead.
-    const isFused = isPlain && perLane().has(accessesOf(product).writes[0]);
-    products.set(product, { product, conversions, isFused });
-  }
-  return products;
+  const { passedOn, readers } = followResult(flow, product);
+  const conversions = readers.filter(narrows);
+  if (conversions.length === 0 || isComputedInF16(fn, product) || invertsSum(fn, product))
+    return undefined;
+  const isPlain =
+    !product.form.approximation &&
+    conversions.length === readers.length &&
+    conversions.every(({ form }) => form.saturation !== 'satfinite') &&
+    [product, ...passedOn].every((step) => isOnlyWriter(flow, step) && !changesSign(step)) &&
+    !conversions.some((conversion) => takesNegation(fn, product, conversion)) &&
+    conversions.every((conversion) => areInOneBlock(fn, product, conversion)) &&
+    !product.operands.slice(1).some((source) => simplifies(fn, source));
+  const perLane = (): Set<Register> =>
+    remembered(lanesRegisters, flow, () => registersOfLanes(flow));
+  // For a value that all lanes share, gfx12 may use scalar instructions instead.
+  const isFused = isPlain && perLane().has(accessesOf(product).writes[0]);
+  return { product, conversions, isFused };
 }
 
 /** What reads a result, through copies and changes of sign. */

@@ -210,7 +210,9 @@ export function defineRecipe(definition: AnyRecipeDefinition): AnyRecipeDefiniti
 
 export function validateRecipe(definition: unknown, file: string): LoadedRecipe {
   const hasKernels = typeof definition === 'object' && definition && 'kernels' in definition;
-  const parsed = (hasKernels ? overridesRecipeSchema : cutRecipeSchema).safeParse(definition);
+  const schema = hasKernels ? overridesRecipeSchema : cutRecipeSchema;
+  // Generating a parser takes longer than this one use of it.
+  const parsed = schema.safeParse(definition, { jitless: true });
   if (parsed.success) return { ...parsed.data, file };
   const problems = parsed.error.issues.map(
     ({ path, message }) => `${z.core.toDotPath(path) || 'the default export'}: ${message}`,

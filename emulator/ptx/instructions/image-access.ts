@@ -55,8 +55,22 @@ export function decodeImageAccess(
     );
   };
 
+  /** Undefined if the warp is to end for want of texels. */
+  const viewOf = ({ context }: Warp, bound: BoundImage): ImageView | undefined => {
+    if (!bound.image) {
+      if (!onImageWithoutTexels) throw imageWithoutTexels(bound, location);
+      onImageWithoutTexels(location);
+      return undefined;
+    }
+    const image = isRadeonProfile(profile) ? storedImage(bound.kind, bound.image) : bound.image;
+    return new ImageView(context, image, location, unit);
+  };
+
   const forEachLane: ImageAccess['forEachLane'] = (visit, visitNull) => (warp, lanes) => {
     const at = warp.at(handles);
+    // The lanes nearly always name one image, and then share its view.
+    let bound: BoundImage | undefined;
+    let view: ImageView | undefined;
     for (let rest = lanes; rest !== 0; rest &= rest - 1) {
       const lane = lowestLane(rest);
       const address = readAddress(at + lane);
@@ -64,14 +78,12 @@ export function decodeImageAccess(
         visitNull(warp, lane);
         continue;
       }
-      const bound = boundImage(warp, address);
-      if (!bound.image) {
-        if (!onImageWithoutTexels) throw imageWithoutTexels(bound, location);
-        onImageWithoutTexels(location);
-        return warp.abandon();
+      if (!view || bound?.handle.base !== address) {
+        bound = boundImage(warp, address);
+        view = viewOf(warp, bound);
       }
-      const image = isRadeonProfile(profile) ? storedImage(bound.kind, bound.image) : bound.image;
-      visit(warp, lane, new ImageView(warp.context, image, location, unit), bound);
+      if (!view) return warp.abandon();
+      visit(warp, lane, view, bound);
     }
   };
   return { x, y, forEachLane };

@@ -59,11 +59,14 @@ function textureRead(op: Decoder, fetch: Fetch): Operation {
   const toHalves = type.startsWith('f16') ? halfResults(op) : undefined;
 
   const write = (warp: Warp, lane: number, words: readonly number[] = [0, 0, 0, 0]): void => {
-    registers.forEach((register, index) => (heapI32[warp.at(register) + lane] = words[index]));
+    for (let index = 0; index < registers.length; index++) {
+      heapI32[warp.at(registers[index]) + lane] = words[index];
+    }
     if (isResident !== undefined) writePredicate(warp.at(isResident), -1, 1 << lane);
   };
   const read = (warp: Warp, lane: number, view: ImageView, bound: ImageArgument): void => {
-    const [across, down] = [coordinates[warp.at(x) + lane], coordinates[warp.at(y) + lane]];
+    const across = coordinates[warp.at(x) + lane];
+    const down = coordinates[warp.at(y) + lane];
     const texel = fetch(view, bound, across, down, shiftOf(warp, lane));
     write(warp, lane, toHalves ? toHalves(texel, view) : texel);
   };

@@ -23,15 +23,14 @@ export function takeCachePolicy(instruction: Instruction): CachePolicy {
 }
 
 const LOOP_HEAD_INSTRUCTIONS = 48;
+const SWAPS_OR_ENDS = /_cmp(swap|store)_|^s_barrier|^s_endpgm/;
 
 /**
  * An atomic that the hardware lacks becomes a plain load and then a compare-and-swap loop, which
  * checks what that load saw. So a load shortly before a compare-and-swap counts as atomic.
  */
 function startsCompareAndSwap({ site }: Instruction): boolean {
-  const next = site
-    .following(LOOP_HEAD_INSTRUCTIONS)
-    .find((text) => /_cmp(swap|store)_|^s_barrier|^s_endpgm/.test(text));
+  const next = site.following(LOOP_HEAD_INSTRUCTIONS).find((text) => SWAPS_OR_ENDS.test(text));
   return next?.includes('_cmp') ?? false;
 }
 

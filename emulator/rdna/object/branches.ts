@@ -1,5 +1,5 @@
 import { signExtend } from '../../numerics/bits.js';
-import { indexAt, type Listing } from './listing.js';
+import { encodingAt, indexAt, type Listing } from './listing.js';
 
 /** Indexes into a listing. */
 export interface Branch {
@@ -9,11 +9,12 @@ export interface Branch {
 
 /** The branches that name their target, in order. */
 export function findBranches(listing: Listing): Branch[] {
-  const { texts, addresses, encodings } = listing;
+  const { texts, addresses } = listing;
   const branches: Branch[] = [];
   texts.forEach((text, from) => {
     if (!text.startsWith('s_cbranch') && !text.startsWith('s_branch')) return;
-    const to = indexAt(listing, addresses[from] + 4 + 4 * signExtend(encodings[from][0], 16));
+    const distance = signExtend(encodingAt(listing, from)[0], 16);
+    const to = indexAt(listing, addresses[from] + 4 + 4 * distance);
     if (to !== undefined) branches.push({ from, to });
   });
   return branches;

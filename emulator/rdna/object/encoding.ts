@@ -2,7 +2,7 @@
 
 export type Encoding = 'vop3' | 'vop3p' | 'dual' | 'interpolation' | 'short';
 
-export function encodingOf(words: readonly number[]): Encoding {
+export function encodingOf(words: ArrayLike<number>): Encoding {
   const first = words[0];
   if (first >>> 26 === 0x35) return 'vop3';
   if (first >>> 24 === 0xcc) return 'vop3p';

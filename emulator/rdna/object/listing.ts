@@ -2,6 +2,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { cachedDataAsync } from '../../../support/cache.js';
 import { badInput, type SourceLocation } from '../../../support/errors.js';
+import { remembered } from '../../../support/lazy.js';
 import { toolFingerprint } from '../../../support/llvm-cache.js';
 import { tryLlvm } from '../../../support/llvm.js';
 import { withTemporaryFolder } from '../../../support/temporary-folder.js';
@@ -12,11 +13,13 @@ export type WaveSize = 32 | 64;
 
 type SourceLine = Pick<SourceLocation, 'file' | 'line'>;
 
-/** A disassembly. Each list has one entry for each instruction. */
+/** A disassembly. Each list but `words` has one entry for each instruction. */
 export interface Listing {
   /** Ascending. */
-  readonly addresses: readonly number[];
-  readonly encodings: readonly (readonly number[])[];
+  readonly addresses: Float64Array;
+  /** All encodings in a row, and where each one ends. Read them with `encodingAt`. */
+  readonly words: Uint32Array;
+  readonly wordEnds: Uint32Array;
   readonly texts: readonly string[];
   /** Undefined where the object has no line table. */
   readonly sourceLines: readonly (SourceLine | undefined)[];
@@ -56,6 +59,8 @@ function parseListing(output: string): Listing {
   const texts: string[] = [];
   const sourceLines: (SourceLine | undefined)[] = [];
   const marks = new Map<number, AtomicMark>();
+  // An unrolled kernel comes back to the same few lines, which then share one object.
+  const knownLines = new Map<string, SourceLine>();
   let sourceLine: SourceLine | undefined;
   let mark: AtomicMark | undefined;
   for (const line of output.split(/\r?\n/)) {
@@ -69,11 +74,24 @@ function parseListing(output: string): Listing {
       sourceLines.push(sourceLine);
     } else if (source) {
       const marked = readMarkedLine(Number(source.line));
-      sourceLine = { file: source.file, line: marked.line };
+      sourceLine = remembered(knownLines, line, () => ({ file: source.file, line: marked.line }));
       mark = marked.mark;
     } else if (SYMBOL.test(line)) [sourceLine, mark] = [undefined, undefined];
   }
-  return { addresses, encodings, texts, sourceLines, marks, forms: findForms(texts, encodings) };
+  let wordCount = 0;
+  return {
+    addresses: Float64Array.from(addresses),
+    words: Uint32Array.from(encodings.flat()),
+    wordEnds: Uint32Array.from(encodings, ({ length }) => (wordCount += length)),
+    texts,
+    sourceLines,
+    marks,
+    forms: findForms(texts, encodings),
+  };
+}
+
+export function encodingAt({ words, wordEnds }: Listing, index: number): Uint32Array {
+  return words.subarray(index === 0 ? 0 : wordEnds[index - 1], wordEnds[index]);
 }
 
 /** The index of the instruction that starts at `address`. */

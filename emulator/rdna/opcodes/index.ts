@@ -23,35 +23,38 @@ import { VECTOR_FLOAT } from './vector-float.js';
 import { VECTOR_INTEGER } from './vector-integer.js';
 import { WMMA } from './wmma.js';
 
-const VECTOR: CompilerTable = {
-  ...derive(SCALAR_TRANSCENDENTALS, scalarAlu),
-  ...derive({ ...VECTOR_INTEGER, ...VECTOR_FLOAT, ...CONVERSIONS }, (operation) =>
-    vectorAlu(operation),
+const VECTOR: readonly CompilerTable[] = [
+  derive(SCALAR_TRANSCENDENTALS, scalarAlu),
+  ...[VECTOR_INTEGER, VECTOR_FLOAT, CONVERSIONS].map((table) =>
+    derive(table, (operation) => vectorAlu(operation)),
   ),
-  ...derive(VECTOR_COMPARISONS, (operation) => vectorAlu(operation), 'v_cmp_*'),
-  ...derive(VECTOR_COMPARISONS, (operation) => vectorAlu(operation, true), 'v_cmpx_*'),
-  ...BYTE_CONVERSIONS,
-  ...MIXED_PRECISION,
-  ...INTERPOLATIONS,
-  ...DOTS,
-  ...CROSS_LANE,
-  ...VECTOR_MOVES,
-};
+  derive(VECTOR_COMPARISONS, (operation) => vectorAlu(operation), 'v_cmp_*'),
+  derive(VECTOR_COMPARISONS, (operation) => vectorAlu(operation, true), 'v_cmpx_*'),
+  BYTE_CONVERSIONS,
+  MIXED_PRECISION,
+  INTERPOLATIONS,
+  DOTS,
+  CROSS_LANE,
+  VECTOR_MOVES,
+];
 
-const TABLE: OpcodeTable = {
-  ...inClass('scalar', { ...derive(SCALAR, scalarAlu), ...MASKS, ...SCALAR_MOVES, ...CLOCKS }),
-  ...inClass('vector', VECTOR),
-  ...inClass('wmma', WMMA),
-  ...inClass('lds', LDS_PERMUTES),
-  ...inClass('wait', WAITS),
-  ...inClass('barrier', BARRIERS),
-  ...CONTROL,
-  ...SCALAR_LOADS,
-  ...LDS,
-  ...FLAT,
-  ...BUFFER,
-  ...IMAGES,
-};
+/** A list, since spreading hundreds of entries into one object slows every start. */
+const TABLES: readonly OpcodeTable[] = [
+  ...[derive(SCALAR, scalarAlu), MASKS, SCALAR_MOVES, CLOCKS].map((table) =>
+    inClass('scalar', table),
+  ),
+  ...VECTOR.map((table) => inClass('vector', table)),
+  inClass('wmma', WMMA),
+  inClass('lds', LDS_PERMUTES),
+  inClass('wait', WAITS),
+  inClass('barrier', BARRIERS),
+  CONTROL,
+  SCALAR_LOADS,
+  LDS,
+  FLAT,
+  BUFFER,
+  IMAGES,
+];
 
 /** From gfx11's name of an instruction to gfx12's. */
 const RENAMED: readonly (readonly [RegExp, string])[] = [
@@ -62,8 +65,8 @@ const RENAMED: readonly (readonly [RegExp, string])[] = [
   [/^(\w+)_csub_u32$/, '$1_sub_clamp_u32'],
 ];
 
-const OPCODES = new Map<string, Opcode>(Object.entries(TABLE));
-for (const [name, opcode] of Object.entries(TABLE)) {
+const OPCODES = new Map<string, Opcode>(TABLES.flatMap((table) => Object.entries(table)));
+for (const [name, opcode] of [...OPCODES]) {
   const [pattern, replacement] = RENAMED.find(([candidate]) => candidate.test(name)) ?? [];
   if (pattern && replacement) OPCODES.set(name.replace(pattern, replacement), opcode);
 }

@@ -107,7 +107,7 @@ describe.each(PROCESSORS.flatMap((processor) => ['cu', 'wgp'].map((mode) => [pro
 
     it('the marks change no instruction', () => {
       const [plain, marked] = [objects.plain, objects.marked].map(({ listings }) => listings[32]);
-      expect(marked?.encodings).toEqual(plain?.encodings);
+      expect(marked?.words).toEqual(plain?.words);
     });
   },
 );
