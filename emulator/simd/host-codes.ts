@@ -5,6 +5,8 @@ export enum HostWork {
   calls,
   /** Adds a product's tiles to its sums. */
   steps,
+  /** The same for one WMMA's part of a product, and then disturbs the sums. */
+  disturbedSteps,
 }
 
 export enum HostField {
@@ -12,8 +14,11 @@ export enum HostField {
   /** The heap offset of this record, by which the routines find the heap. */
   ownPlace,
   histories,
-  /** 1 while products on WMMAs are disturbed. */
+  /** 1 while products on WMMAs are disturbed, by the `Odds` that follow. */
   disturbs,
+  seed,
+  specialBelow,
+  rescaledBelow,
   /** For `calls`. */
   calls,
   first,
@@ -28,5 +33,8 @@ export enum HostField {
   sums,
   leastAcross,
   leastDown,
+  /** For `disturbedSteps`: C, and where the masks of the outputs that no step changed go. */
+  starts,
+  idle,
   count,
 }

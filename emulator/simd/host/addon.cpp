@@ -2,6 +2,7 @@
 // that does what the record asks for. That has no arguments, since passing them would cost more
 // than a short list of calls.
 #include "routines.h"
+#include "tile-steps.h"
 
 // What this needs of Node-API, whose headers may not be installed.
 using Env = struct OpaqueEnv*;

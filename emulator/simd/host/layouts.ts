@@ -1,5 +1,6 @@
 /** The header that tells the C++ routines what TypeScript and WebAssembly agree on. */
 import * as records from '../../machine/records.js';
+import * as disturbance from '../../numerics/matrix/disturbance-constants.js';
 import * as callCodes from '../call-codes.js';
 import * as hostCodes from '../host-codes.js';
 import * as ptxCodes from '../ptx-codes.js';
@@ -16,7 +17,14 @@ function declaration(name: string, value: number | Enum): string {
 }
 
 export function layoutsHeader(): string {
-  const codes = { ...records, ...callCodes, ...hostCodes, ...ptxCodes, ...tileCodes };
+  const codes = {
+    ...records,
+    ...disturbance,
+    ...callCodes,
+    ...hostCodes,
+    ...ptxCodes,
+    ...tileCodes,
+  };
   const count = Math.max(...Object.values(ROUTINE_INDEXES)) + 1;
   const all = { ...codes, Routine: { ...ROUTINE_INDEXES, count } };
   const lines = Object.entries(all).map(([name, value]) => declaration(name, value));

@@ -173,15 +173,3 @@ inline bool operandHalvesAgree(Ref<LineWords> operand, Number registers, Number 
     differences |= operand.get(at) ^ operand.get(at + sizeof(LineWords));
   return waveSize.value == LANES && !any(differences);
 }
-
-inline void stepsOnTiles(const Context& context) {
-  using enum HostField;
-  const Record<HostField> request = context.request;
-  const Product record = context.record<ProductField>(request[product]);
-  Tiles tiles;
-  for (int k = 0; k < record[ProductField::depth]; k++) {
-    tiles.across[k].set(*context.at<Line>(request[across] + k * SLOT_BYTES), request[leastAcross]);
-    tiles.down[k].set(*context.at<Line>(request[down] + k * SLOT_BYTES), request[leastDown]);
-  }
-  runSteps(context, record, tiles, context.at<Line>(request[sums]), request[lines]);
-}

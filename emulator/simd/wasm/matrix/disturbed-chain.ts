@@ -3,7 +3,7 @@
  * matrix/disturbed-sum.ts does. Where ZLUDA scales a product, the tiles and sums here are unscaled.
  */
 import { WMMA_DEPTH } from '../../../numerics/matrix/disturbance-constants';
-import { HostField } from '../../host-codes';
+import { HostField, HostWork } from '../../host-codes';
 import { ElementCode, LINE_BYTES, ProductField, StepCode } from '../../tile-codes';
 import {
   fillPowers,
@@ -16,7 +16,7 @@ import {
 } from './disturbance-hash';
 import { inPlaceOf, NAN, scrambled } from './disturbed-results';
 import { isNan, magnitude, powerOfTwo } from '../floats';
-import { REQUEST } from './host-steps';
+import { hasHostSteps, hostChain, REQUEST } from './host-steps';
 import { isAnyMarked, mark, markFactors, MARKS, markStarts, STARTS } from './marks';
 import { chainOnHalves, radeonChain } from './radeon-chains';
 import { field, pointerIn, setField } from '../records';
@@ -30,16 +30,14 @@ const IDLE = memory.data(MOST_LINES * LINE_BYTES, 64);
 /** The outputs that any WMMA so far has left to the plain definition. */
 const UNSETTLED = memory.data(MOST_LINES * LINE_BYTES, 64);
 
-let seed = 0;
-let specialBelow = 0;
-let rescaledBelow = 0;
-
-export function startDisturbance(newSeed: i32, newSpecialBelow: i32, newRescaledBelow: i32): void {
+export function startDisturbance(seed: i32, specialBelow: i32, rescaledBelow: i32): void {
   fillPowers();
   setField(REQUEST, HostField.disturbs, 1);
-  seed = newSeed;
-  specialBelow = newSpecialBelow;
-  rescaledBelow = newRescaledBelow;
+  setField(REQUEST, HostField.seed, seed);
+  setField(REQUEST, HostField.specialBelow, specialBelow);
+  setField(REQUEST, HostField.rescaledBelow, rescaledBelow);
+  setField(REQUEST, HostField.starts, i32(STARTS));
+  setField(REQUEST, HostField.idle, i32(IDLE));
 }
 
 export function stopDisturbance(): void {
@@ -83,7 +81,10 @@ function hashStep(step: StepCode, order: usize, lines: i32): void {
 }
 
 function hashAs(step: StepCode, lines: i32, runningWidth: i32): void {
-  const salt = i32x4.add(nextDraw(i32x4.splat(seed)), i32x4.splat(runningWidth));
+  const salt = i32x4.add(
+    nextDraw(i32x4.splat(field(REQUEST, HostField.seed))),
+    i32x4.splat(runningWidth),
+  );
   for (let at = 0; at < lines * LINE_BYTES; at += 16) {
     v128.store(at, mix(i32x4.add(salt, startKeys(step, v128.load(at, STARTS)))), HASHES);
     v128.store(at, i32x4.splat(-1), IDLE);
@@ -105,6 +106,8 @@ function hashAs(step: StepCode, lines: i32, runningWidth: i32): void {
 function ordinaryResults(at: i32): v128 {
   const sums = v128.load(at, SUMS);
   const hashes = v128.load(at, HASHES);
+  const specialBelow = field(REQUEST, HostField.specialBelow);
+  const rescaledBelow = field(REQUEST, HostField.rescaledBelow);
   const results = scrambled(specialBelow, rescaledBelow, hashes, v128.load(at, STARTS), sums);
   return v128.bitselect(sums, results, v128.or(v128.load(at, IDLE), isZero(sums)));
 }
@@ -125,13 +128,22 @@ function settleSpecials(at: i32, factorsInRange: bool): void {
   v128.store(at, v128.andnot(v128.load(at, MARKS), isSpecial(totals)), MARKS);
 }
 
-function disturbPart(lines: i32, factorsInRange: bool, onHalves: bool): void {
-  markStarts(false, lines);
-  if (!factorsInRange) markFactors(pointerIn(PART, ProductField.orders), WMMA_DEPTH, lines);
+function isForHost(onHalves: bool): bool {
+  return hasHostSteps && !onHalves;
+}
+
+function disturbOrdinary(lines: i32, onHalves: bool): void {
+  if (isForHost(onHalves)) return hostChain(HostWork.disturbedSteps, PART, lines);
   if (onHalves) chainOnHalves(PART, lines);
   else radeonChain(PART, lines);
   hashOutputs(lines, onHalves ? 16 : 32);
   for (let at = 0; at < lines * LINE_BYTES; at += 16) v128.store(at, ordinaryResults(at), SUMS);
+}
+
+function disturbPart(lines: i32, factorsInRange: bool, onHalves: bool): void {
+  markStarts(false, lines);
+  if (!factorsInRange) markFactors(pointerIn(PART, ProductField.orders), WMMA_DEPTH, lines);
+  disturbOrdinary(lines, onHalves);
   for (let at = 0; at < lines * LINE_BYTES; at += 16) {
     if (!v128.any_true(v128.load(at, MARKS))) continue;
     settleSpecials(at, factorsInRange);
@@ -149,8 +161,10 @@ function disturbPart(lines: i32, factorsInRange: bool, onHalves: bool): void {
   // An `mma` has A across and 8 lines, and a WMMA has B across and 16.
   const a: ElementCode = field(record, ProductField.aElement);
   const b: ElementCode = field(record, ProductField.bElement);
-  if (lines === MOST_LINES) keyFactors(record, lines, b, a);
-  else keyFactors(record, lines, a, b);
+  // The host makes its own keys, but special factors are settled by the classes beside these.
+  if (!isForHost(onHalves) || !factorsInRange) {
+    keyFactors(record, lines, lines === MOST_LINES ? b : a, lines === MOST_LINES ? a : b);
+  }
 
   memory.fill(UNSETTLED, 0, lines * LINE_BYTES);
   memory.copy(PART, record, 4 * ProductField.count);

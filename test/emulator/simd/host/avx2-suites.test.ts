@@ -3,5 +3,6 @@ import { describeOnHost } from './libraries.js';
 
 describeOnHost(async () => {
   await import('../../numerics/matrix-simd.test.js');
+  await import('../../numerics/disturbance-simd.test.js');
   await import('../../machine/transfer-calls.test.js');
 }, ['haswell']);
