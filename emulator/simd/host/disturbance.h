@@ -19,6 +19,8 @@ inline LineWords biasedExponents(Line values) { return magnitudeOf(values) >> 23
 struct Keys {
   Hashes ofSlots[ZERO_SLOT + 2];
 
+  Keys() { ofSlots[ZERO_SLOT] = ofSlots[ZERO_SLOT + 1] = 0; }
+
   // `least` is the exponent that a subnormal counts as, and `scale` is added to each exponent.
   void set(int k, Line factors, int least, int scale) {
     const LineWords power = larger(bitsOf(factors) & EXPONENT, LineWords(powerOfTwo(least)));
