@@ -76,14 +76,18 @@ function decoded<T>(op: Decoder, decode: () => T): T | undefined {
   }
 }
 
+function slotOf(code: FunctionCode, instruction: Instruction, position: number): Slot | undefined {
+  const op = new Decoder(code, instruction);
+  return decoded(op, () => op.source(position, instruction.form.operands[position].type));
+}
+
 export function valueReader(
   code: FunctionCode,
   instruction: Instruction,
   position: number,
 ): ValueReader | undefined {
-  const op = new Decoder(code, instruction);
   const { type } = instruction.form.operands[position];
-  const slot: Slot | undefined = decoded(op, () => op.source(position, type));
+  const slot = slotOf(code, instruction, position);
   if (slot === undefined) return undefined;
   const read = elementReader(type);
   const isPair = type.endsWith('x2');
@@ -97,6 +101,56 @@ export function valueReader(
     }
     return count;
   };
+}
+
+/** Gives bits for a value. */
+export interface Judge {
+  /** Judges of one name give the same bits. */
+  readonly name: string;
+  readonly judge: (value: number) => number;
+}
+
+const verdictTables = new Map<string, Int32Array>();
+
+/** Gives the judge's bits for all the values of `lanes` together. */
+export function judgingReader(
+  code: FunctionCode,
+  instruction: Instruction,
+  position: number,
+  { name, judge }: Judge,
+): ((warp: Warp, lanes: number) => number) | undefined {
+  const { type } = instruction.form.operands[position];
+  const float = floatTypeOf(type);
+  if (!float || float === 'f32' || float === 'f64') {
+    const read = valueReader(code, instruction, position);
+    return read && ((warp, lanes) => judgeEach(judge, read(warp, lanes, judged)));
+  }
+
+  // A search judges millions of values, and a narrow float has few.
+  const slot = slotOf(code, instruction, position);
+  if (slot === undefined) return undefined;
+  const table = remembered(verdictTables, `${name} ${float}`, () =>
+    Int32Array.from(decodingTable(float), judge),
+  );
+  const mask = table.length - 1;
+  const secondShift = type.endsWith('x2') ? FLOAT_FORMATS[float].width : 0;
+  return (warp, lanes) => {
+    const first = warp.at(slot);
+    let bits = 0;
+    for (let lane = 0; lane < LANES; lane++) {
+      const word = heapI32[first + lane];
+      if ((lanes >>> lane) & 1) bits |= table[word & mask] | table[(word >>> secondShift) & mask];
+    }
+    return bits;
+  };
+}
+
+const judged = new Float64Array(MOST_VALUES);
+
+function judgeEach(judge: Judge['judge'], count: number): number {
+  let bits = 0;
+  for (let index = 0; index < count; index++) bits |= judge(judged[index]);
+  return bits;
 }
 
 /** Gives a bit for each lane in which a predicate holds. */

@@ -7,7 +7,14 @@ import { dependsOnInput, Origin, type OriginAnalysis } from '../../ptx/analysis/
 import type { Instruction } from '../../ptx/syntax/ast.js';
 import { typeBits } from '../../ptx/syntax/types.js';
 import { Obligation, SELECT_WAYS, type Obligations } from './obligations.js';
-import { FLOAT_FORMATS, MOST_VALUES, predicateReader, valueReader } from './operand-values.js';
+import {
+  FLOAT_FORMATS,
+  judgingReader,
+  MOST_VALUES,
+  predicateReader,
+  valueReader,
+  type Judge,
+} from './operand-values.js';
 
 /** Tells which obligations the `active` lanes of a warp are about to meet. */
 export type Inspect = (warp: Warp, active: number) => Obligations;
@@ -75,7 +82,10 @@ function selection(instruction: Instruction): Probe {
         (active & test(warp) ? selectsFirst : 0) | (active & ~test(warp) ? selectsSecond : 0))
     );
   };
-  const bySign = eachValue(instruction, 3, (value) => (value >= 0 ? selectsFirst : selectsSecond));
+  const bySign = eachValue(instruction, 3, {
+    name: 'sign',
+    judge: (value) => (value >= 0 ? selectsFirst : selectsSecond),
+  });
   return { obligations: SELECT_WAYS, attach: instruction.opcode === 'selp' ? byPredicate : bySign };
 }
 
@@ -129,22 +139,8 @@ function comparison(instruction: Instruction, constant: number | undefined): Pro
   return { obligations: less | equal | greater | (isFloat ? 0 : oneLess | oneGreater), attach };
 }
 
-function eachValue(
-  instruction: Instruction,
-  position: number,
-  judge: (value: number) => Obligations,
-): Probe['attach'] {
-  return (code) => {
-    const read = valueReader(code, instruction, position);
-    if (!read) return undefined;
-    return (warp, active) => {
-      let met = 0;
-      for (let index = read(warp, active, firsts) - 1; index >= 0; index--) {
-        met |= judge(firsts[index]);
-      }
-      return met;
-    };
-  };
+function eachValue(instruction: Instruction, position: number, judge: Judge): Probe['attach'] {
+  return (code) => judgingReader(code, instruction, position, judge);
 }
 
 function floatClasses(instruction: Instruction, position: number): Probe[] {
@@ -159,7 +155,9 @@ function floatClasses(instruction: Instruction, position: number): Probe[] {
     return size > 0 ? subnormal : nan;
   };
   const obligations = type === 'e4m3' ? CLASSES & ~(infinity | negativeInfinity) : CLASSES;
-  return [{ obligations, attach: eachValue(instruction, position, classOf) }];
+  return [
+    { obligations, attach: eachValue(instruction, position, { name: 'class', judge: classOf }) },
+  ];
 }
 
 export function largestOf(type: FloatType): number {
@@ -195,7 +193,12 @@ function conversion(instruction: Instruction, position: number): Probe[] {
     const steps = Math.abs(value) * powerOfTwo(-unit);
     return steps - Math.floor(steps) === 0.5 ? tie : 0;
   };
-  return [{ obligations, attach: eachValue(instruction, position, judge) }];
+  return [
+    {
+      obligations,
+      attach: eachValue(instruction, position, { name: instruction.mnemonic, judge }),
+    },
+  ];
 }
 
 /** An epsilon is lost in every sum until the data is small enough. */

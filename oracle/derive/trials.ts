@@ -31,6 +31,8 @@ export interface TrialRequest {
   readonly poison?: number;
   /** Also notes what each load reads. */
   readonly isSurvey?: boolean;
+  /** Asks for `touchedBytes`. */
+  readonly countsBytes?: boolean;
 }
 
 type Flaw = Diagnostic & { readonly location: SourceLocation };
@@ -49,7 +51,7 @@ export interface Trial {
   /** What it wrote without reading. */
   readonly outputs: readonly Span[];
   readonly outputDigest: string;
-  /** For each allocation, how many of its bytes were read or written. */
+  /** For each allocation, how many of its bytes were read or written. Empty unless asked for. */
   readonly touchedBytes: readonly number[];
 }
 
@@ -103,7 +105,7 @@ export class Trials {
       restoreRegions(machine.device, variables);
       const instructions = withDisturbance(disturbance, () => runBlocks(started, request));
       const flaws = this.flawsOf(machine);
-      const effects = effectsOf(machine, flaws);
+      const effects = effectsOf(machine, flaws, request);
       return { ...this.coverage.endRun(), accesses, instructions, flaws, ...effects };
     } catch (error) {
       const { gains } = this.coverage.endRun();
@@ -145,6 +147,7 @@ function neededRoom({ device }: Machine, error: SpliceError): Fault['needed'] {
 function effectsOf(
   machine: Machine,
   flaws: readonly Flaw[],
+  { countsBytes }: TrialRequest,
 ): Pick<Trial, 'hazards' | 'outputs' | 'outputDigest' | 'touchedBytes'> {
   const hazards = new Set(flaws.map(findingKey));
   const outputs: Span[][] = [];
@@ -152,7 +155,7 @@ function effectsOf(
   const touchedBytes: number[] = [];
   for (const [allocation, region] of machine.device.allocations.entries()) {
     const touched = touchedIn(region);
-    touchedBytes.push(countTouched(touched));
+    if (countsBytes) touchedBytes.push(countTouched(touched));
     const spansWith = (mask: number, value: number): Span[] =>
       spansWithFlags(allocation, touched, mask, value);
     const isAny = (flag: number): boolean => spansWith(WRITTEN | flag, WRITTEN | flag).length > 0;

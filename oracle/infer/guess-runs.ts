@@ -72,6 +72,7 @@ export class GuessRuns {
       blocks: sampleBlocks(guess.grid),
       instructionBudget: Math.min(mostWork, MOST_BLOCK_INSTRUCTIONS),
       isSurvey,
+      countsBytes: true,
     });
     const { covered, ways, multiplies } = this.measure(run.gains);
     const score = covered + WORTH.ways * ways;
