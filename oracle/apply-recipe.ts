@@ -9,12 +9,7 @@ import type { Backend } from './backends/backend.js';
 import { checkRadeonRequest, RadeonVenue } from './backends/radeon-venue.js';
 import { checkSequence } from './check/check-sequence.js';
 import { USUAL_DERIVED_BLOCKS } from './check/derived-inputs.js';
-import {
-  guessInstructions,
-  neededKernels,
-  sequencesOf,
-  type InputOptions,
-} from './check/inputs.js';
+import { neededKernels, sequencesOf, type InputOptions } from './check/inputs.js';
 import { KernelCheck, type Observations } from './check/kernel-check.js';
 import type { RunOptions } from './check/kernel-runs.js';
 import { buildSides, profileFor, type SideOptions } from './check/sides.js';
@@ -153,7 +148,9 @@ async function checkAll(
   const builds = startBuilds(planned, options, options.out !== undefined, (port, target) =>
     buildSides(port, target, options),
   );
-  await runner.expect(guessInstructions(sequences, runner.laterBlocks));
+  await runner.expect(
+    sequences.flat().map((input) => ({ ...input, statementCount: input.plan.statementCount })),
+  );
   const outcomes: TargetOutcome[] = [];
   for (const { target, building } of builds) {
     options.onProgress?.(`${target.name}: building`);
@@ -171,7 +168,8 @@ async function checkAll(
 
     // 3. Every side runs the recipe's launches, and is compared with the reference.
     for (const sequence of sequences) {
-      await checkSequence(checks, sequence, { target, runner, options });
+      const derivesNext = derives && sequence === sequences.at(-1);
+      await checkSequence(checks, sequence, { target, runner, options }, derivesNext);
     }
 
     // 4. So do launches that are derived from those, to exercise what they leave out.

@@ -18,7 +18,6 @@ import { LaunchInParts, type Part } from '../launch-folder/launch-in-parts.js';
 import { readLaunchFolder } from '../launch-folder/read.js';
 import type { SequencedLaunch } from '../run/sequence.js';
 import { sampleBlocks } from '../run/sample-blocks.js';
-import { warpsPerBlock } from '../run/with-room.js';
 import { validateSequence } from './validate-launch.js';
 
 export const DEFAULT_SEED = 1;
@@ -66,15 +65,6 @@ export interface InputUse {
 
 /** Launches that run in order. Most sequences hold one. */
 export type Sequence = readonly Input[];
-
-/** What the original executes if it has no loops, with `laterBlocks` more of the first launch. */
-export function guessInstructions(sequences: readonly Sequence[], laterBlocks: number): number {
-  const counts = sequences.flat().map(({ plan, launch, blocks }, index) => {
-    const blockCount = blocks.length + (index === 0 ? laterBlocks : 0);
-    return plan.statementCount * warpsPerBlock(launch) * blockCount;
-  });
-  return counts.reduce((sum, count) => sum + count, 0);
-}
 
 export function describeInput({ data, seed, launchNumber, inferred }: Origin): string {
   if (data === 'captured') {

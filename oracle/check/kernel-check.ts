@@ -1,6 +1,6 @@
 import { withWholeBuffers } from '../../emulator/machine/contents.js';
 import { Findings } from '../../emulator/machine/findings.js';
-import { volume } from '../../emulator/machine/launch.js';
+import { volume, type Launch } from '../../emulator/machine/launch.js';
 import { addExecutions, type Executions } from '../../emulator/rdna/costs/execution.js';
 import type { Baseline } from '../costs/cost-report.js';
 import type { Stage } from '../../splicer/taps/stages.js';
@@ -75,6 +75,8 @@ export class KernelCheck {
   private readonly unreachedStages = new Set<Stage>();
   private readonly informativeStages = new Set<string>();
   private derived: Derived | undefined;
+  /** By the last given launch, which is another one after more parts of a capture have been read. */
+  private readonly searchedEarly = new WeakMap<Launch, Derived | undefined>();
   /** The first launch of which the user chose only some blocks. */
   private sampledLaunch: Input | undefined;
   private wholeSearch: WholeSearch | undefined;
@@ -113,14 +115,21 @@ export class KernelCheck {
     return this.shard && !this.shard.isFirst ? this.shard.narrow(input) : input;
   }
 
-  /** Returns the reference's result, unless it was cut short or is only of a shard's blocks. */
-  async checkLaunch(requested: Input): Promise<SideResult | undefined> {
+  /**
+   * Returns the reference's result, unless it was cut short or is only of a shard's blocks.
+   *
+   * @param derivesNext Whether this is the last given launch, and others will be derived.
+   */
+  async checkLaunch(requested: Input, derivesNext: boolean): Promise<SideResult | undefined> {
     const { kernel, shard } = this;
     const { stages } = kernel;
     const sides = sidesThatCanRun(kernel, requested);
     const { blocks } = this.withBlocksToRun(requested);
     const own = shard?.narrow({ ...requested, blocks }) ?? { ...requested, blocks };
-    const { input, result } = await runOnParts(own, (each) => this.runs.run(each, sides));
+    const { input, result } = await runOnParts(own, (each) => {
+      if (derivesNext) this.venue.meanwhile?.(() => this.searchEarly({ ...each, blocks }));
+      return this.runs.run(each, sides).finally(() => this.venue.meanwhile?.(undefined));
+    });
     const whole = { ...input, blocks };
     if (blocks.length < volume(input.launch.grid)) this.sampledLaunch ??= whole;
     const report = await this.judge({ ...kernel, sides }, input, result, this.runs);
@@ -159,14 +168,31 @@ export class KernelCheck {
   /** Runs the launches that are derived from the given ones, if those have all passed. */
   async checkDerived(): Promise<void> {
     const { kernel, options, given } = this;
-    if (this.hasFailed || given[0].derived || this.shard?.isFirst === false) return;
+    if (!this.derivesFrom(given)) return;
     options.onProgress?.(`${kernel.target.name}: deriving launches`);
     if (kernel.plan.source.builds) return this.checkDerivedWithoutPtx();
-    this.derived = deriveFor(kernel, given, options);
+    const early = this.searchedEarly.get(given[given.length - 1].launch);
+    this.derived = early ?? deriveFor(kernel, given, options);
     this.lacksDerived = !this.derived;
     if (!this.derived) return;
     await this.runAllDerived(kernel, this.derived);
     await this.checkAroundCuts();
+  }
+
+  private derivesFrom([first]: readonly Input[]): boolean {
+    return !this.hasFailed && !first.derived && this.shard?.isFirst !== false;
+  }
+
+  /** The search needs no result of the last given launch, so it can go on while that runs. */
+  private searchEarly(last: Input): void {
+    const { kernel, options } = this;
+    const given = [...this.given, last];
+    if (!this.derivesFrom(given) || kernel.plan.source.builds || given.length > MAX_GIVEN) return;
+    try {
+      this.searchedEarly.set(last.launch, deriveFor(kernel, given, options));
+    } catch {
+      // The launch will show why. If it passes, `checkDerived` searches again.
+    }
   }
 
   /** The launches for the cuts need not reach the translated code around them. */

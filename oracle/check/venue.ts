@@ -9,6 +9,8 @@ export interface Venue {
   run(request: RunRequest, onBlock: BlockProgress): Promise<RunResult>;
   /** Venues that can each run a launch at the same time. See `Runner.forWholeLaunches`. */
   sideBySide?(instructions: number): Promise<Venue[]>;
+  /** Sets or withdraws work to do beside the next launch. See `Runner.meanwhile`. */
+  meanwhile?(work: (() => void) | undefined): void;
   /** The arithmetic that gave the results, once a side has run. */
   numerics(): string;
   /** What a check cannot see here. */
@@ -20,7 +22,10 @@ export interface Venue {
 export function emulators(kernel: KernelSides, runner: Runner): Venue {
   const sideBySide = async (instructions: number): Promise<Venue[]> =>
     (await runner.forWholeLaunches(instructions)).map((each) => emulatorsOn(each, kernel));
-  return { ...emulatorsOn(runner, kernel), sideBySide };
+  const meanwhile = (work: (() => void) | undefined): void => {
+    runner.meanwhile = work;
+  };
+  return { ...emulatorsOn(runner, kernel), sideBySide, meanwhile };
 }
 
 function emulatorsOn(runner: RunsRequests, { plan, target, profile }: KernelSides): Venue {

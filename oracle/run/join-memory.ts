@@ -1,8 +1,25 @@
 /** Joins what two runs did to one region of memory. */
-import { READ, SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
-import { pageOf, pairPages, uniformFlags, type Page, type TouchedMemory } from './touched-pages.js';
+import { FLAGS } from '../../emulator/machine/records.js';
+import { PAGE_BYTES, READ, SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
+import { pageOf, pairPages, type Page, type TouchedMemory } from './touched-pages.js';
 
-type JoinFlags = (earlier: number, later: number) => number;
+/** The flags that a byte has after both runs, at `FLAG_VALUES * earlier + later`. */
+type FlagTable = Uint8Array;
+
+const FLAG_VALUES = FLAGS + 1;
+
+function tabulate(join: (earlier: number, later: number) => number): FlagTable {
+  const table = new Uint8Array(FLAG_VALUES ** 2);
+  return table.map((_, at) => join(Math.floor(at / FLAG_VALUES), at % FLAG_VALUES));
+}
+
+const OF_RANGES = tabulate(
+  (first, second) => first | second | (first && second ? SEVERAL_BLOCKS : 0),
+);
+
+/** Blocks of different kernels do not race, so a byte is contested only if it was within one. */
+const settled = (flag: number): number => (flag & WRITTEN ? flag : flag & ~SEVERAL_BLOCKS);
+const OF_KERNELS = tabulate((first, second) => settled(first) | settled(second));
 
 export function readsEarlierWrites(earlier: TouchedMemory, later: TouchedMemory): boolean {
   return pairPages(earlier.pages, later.pages).some(([first, second]) => {
@@ -13,40 +30,38 @@ export function readsEarlierWrites(earlier: TouchedMemory, later: TouchedMemory)
 
 /** For two ranges of one kernel's blocks, which both started from the same bytes. */
 export function joinRanges(earlier: TouchedMemory, later: TouchedMemory): TouchedMemory {
-  const shared: JoinFlags = (first, second) =>
-    first | second | (first && second ? SEVERAL_BLOCKS : 0);
-  const pages = pairPages(earlier.pages, later.pages).map(([first, second]) => {
-    if (!first) return second;
-    if (!second) return first;
-    return pageOf(first.start, joinFlags(first, second, shared), overwritten(first, second));
-  });
-  return { ...earlier, pages };
+  return { ...earlier, pages: joinPages(earlier, later, OF_RANGES) };
 }
 
-/**
- * For two kernels, of which the later one started from what the earlier one left. Blocks of
- * different kernels do not race, so a byte is contested only if it was within one.
- */
+/** For two kernels, of which the later one started from what the earlier one left. */
 export function joinKernelsInTurn(earlier: TouchedMemory, later: TouchedMemory): TouchedMemory {
-  const settled = (flag: number): number => (flag & WRITTEN ? flag : flag & ~SEVERAL_BLOCKS);
-  const inTurn: JoinFlags = (first, second) => settled(first) | settled(second);
-  const pages = pairPages(earlier.pages, later.pages).map(([first, second]) => {
-    if (!first) return second;
-    if (!second) return first;
-    return pageOf(first.start, joinFlags(first, second, inTurn), second.bytes ?? first.bytes);
-  });
-  return { ...later, pages };
+  return { ...later, pages: joinPages(earlier, later, OF_KERNELS) };
 }
 
-function joinFlags(first: Page, second: Page, join: JoinFlags): Uint8Array {
-  if (first.isUniform && second.isUniform) {
-    return uniformFlags(join(first.anyFlags, second.anyFlags), first.flags.length);
-  }
-  return second.flags.map((flag, at) => join(first.flags[at], flag));
+function joinPages(earlier: TouchedMemory, later: TouchedMemory, table: FlagTable): Page[] {
+  return pairPages(earlier.pages, later.pages).map(([first, second]) => {
+    if (!first) return second;
+    if (!second) return first;
+    const page = pageOf(first.start, joinFlags(first, second, table));
+    return { ...page, bytes: overwritten(first, second) };
+  });
+}
+
+const joinedFlags = new Uint8Array(PAGE_BYTES);
+
+/** The result stays valid until the next. */
+function joinFlags(first: Page, second: Page, table: FlagTable): Uint8Array {
+  const [earlier, later] = [first.flags, second.flags];
+  const flags = joinedFlags.subarray(0, later.length);
+  const count = first.isUniform && second.isUniform ? 1 : flags.length;
+  for (let at = 0; at < count; at++) flags[at] = table[FLAG_VALUES * earlier[at] + later[at]];
+  return flags.fill(flags[0], count);
 }
 
 function overwritten({ bytes: before }: Page, { bytes, flags, anyFlags }: Page): Page['bytes'] {
   if (!before) return bytes;
   if (!bytes || !(anyFlags & WRITTEN)) return before;
-  return bytes.map((byte, at) => (flags[at] & WRITTEN ? byte : before[at]));
+  const after = new Uint8Array(before);
+  for (let at = 0; at < after.length; at++) if (flags[at] & WRITTEN) after[at] = bytes[at];
+  return after;
 }

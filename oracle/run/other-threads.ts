@@ -1,8 +1,8 @@
 import { pathToFileURL } from 'node:url';
 import type { Tinypool } from 'tinypool';
 import { packagePath } from '../../support/package-root.js';
-import type { RunResult } from './request.js';
 import { RequestSender } from './sent-request.js';
+import type { RangeResult } from './shared-ranges.js';
 import type { WorkerTask } from './worker.js';
 
 /** A second task waits at the thread, since the caller may be busy when the first one ends. */
@@ -39,7 +39,7 @@ export class OtherThreads {
   }
 
   /** The thread must have been started. */
-  hand(thread: number, task: WorkerTask): Promise<RunResult> {
+  hand(thread: number, task: WorkerTask): Promise<RangeResult[]> {
     const sender = (this.senders[thread] ??= new RequestSender());
     return this.pools[thread].run({ ...task, request: sender.send(task.request) });
   }

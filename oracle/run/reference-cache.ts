@@ -5,9 +5,11 @@ import { ownCodeFingerprint } from '../../support/own-code.js';
 import { RecordReader, RecordWriter } from '../../support/record-file.js';
 import { haveSameBytes, type Values } from '../compare/tally.js';
 import { withDigestedBuffers } from './buffer-digests.js';
+import type { PageCopies } from './page-copies.js';
 import type { RunRequest, Side, SideResult } from './request.js';
 import type { BlockRunner, SideRunner } from './side-runner.js';
 
+/** Also for all the ranges of one launch together. */
 const MAX_ENTRY_BYTES = 2 ** 28;
 const MAX_FOLDER_BYTES = 2 ** 30;
 
@@ -33,10 +35,10 @@ export function cachedReference(
   start: () => SideRunner,
 ): BlockRunner {
   const toHash = request.launch.allocations.reduce((total, { bytes }) => total + bytes.length, 0);
-  if (toHash > MAX_BYTES_PER_BLOCK * blocks.length) return start();
+  if (toHash > MAX_BYTES_PER_BLOCK * request.blocks.length) return start();
   const file = path.join(cacheFolder(), 'reference', keyOf(side, request, blocks));
   const reader = RecordReader.open(file);
-  return reader ? new CachedRun(reader) : new Recording(start(), file, blocks.length);
+  return reader ? new CachedRun(reader) : new Recording(start(), file, request.blocks.length);
 }
 
 /** Takes all of the request but the other sides, so that no later field can be left out. */
@@ -80,8 +82,8 @@ class Recording implements BlockRunner {
     return this.runner.shortfalls();
   }
 
-  result(isComplete: boolean): SideResult {
-    const result = this.runner.result();
+  result(isComplete: boolean, copies?: PageCopies): SideResult {
+    const result = this.runner.result(isComplete, copies);
     if (isComplete) {
       this.writer?.add(result);
       this.writer?.commit(MAX_FOLDER_BYTES);

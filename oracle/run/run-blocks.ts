@@ -6,6 +6,7 @@ import { DamagedEntry } from '../../support/record-file.js';
 import { compareStage, joinComparisons, NOTHING_COMPARED } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
 import { splitStages } from './grid-taps.js';
+import { PageCopies } from './page-copies.js';
 import { portBudget } from './port-budget.js';
 import { cachedReference, UnfinishedCachedRun } from './reference-cache.js';
 import type { BlockRange, RunRequest, RunResult, Stop } from './request.js';
@@ -46,7 +47,8 @@ class BlockRun {
       const stop = withDisturbance(this.request.disturbance, () => this.runUntilStopped(onBlock));
       const { runners, comparisons } = this;
       const isLoaded = runners.length === this.request.sides.length;
-      const sides = isLoaded ? runners.map((runner) => runner.result(!stop)) : [];
+      const copies = new PageCopies();
+      const sides = isLoaded ? runners.map((runner) => runner.result(!stop, copies)) : [];
       // More room would not help if the first side itself cannot finish.
       const shortfalls = stop?.side === 0 ? new Map<string, number>() : runners[0].shortfalls();
       return { sides, comparisons, shortfalls, stop };

@@ -4,17 +4,22 @@ import { HEAP_BYTES } from '../../emulator/simd/heap.js';
 import { startHostRoutines, type HostRoutines } from '../../emulator/simd/host/load.js';
 import { isWindows } from '../../support/find-programs.js';
 import { inBackground } from '../../support/promises.js';
+import { mismatchesIn } from '../compare/tally.js';
+import { guessInstructions, type ExpectedRun } from './guess-instructions.js';
 import { mergeResults } from './merge.js';
 import { OtherThreads, TASKS_PER_THREAD } from './other-threads.js';
 import type { BlockRange, RunRequest, RunResult } from './request.js';
 import { runBlocks } from './run-blocks.js';
-import { warpsPerBlock } from './with-room.js';
+import { runRanges, shareRanges, splitIntoRanges, type RangeResult } from './shared-ranges.js';
 
 /** Each thread decodes the programs anew, so more than this rarely pays without being asked for. */
 const MAX_DEFAULT_JOBS = 8;
 
 /** Of the first side. On less, a thread would spend more on starting and warming up than it saves. */
 const INSTRUCTIONS_WORTH_THREAD = 1_200_000;
+
+/** The same for a range of blocks, whose sides must be loaded and whose result merged. */
+const INSTRUCTIONS_WORTH_RANGE = 1_200_000;
 
 export type BlockProgress = (done: number, total: number) => void;
 
@@ -26,6 +31,11 @@ export interface RunsRequests {
 export class Runner implements RunsRequests {
   /** About how many more blocks of each kernel will follow. They help to repay a thread's start. */
   laterBlocks = 0;
+  /**
+   * Work of the caller's that need not wait for the running launch. It is called once, while other
+   * threads go on with the blocks, or never.
+   */
+  meanwhile: (() => void) | undefined;
   private readonly others = new OtherThreads();
   /** By program: what the first block of its first launch executed. */
   private readonly blockInstructions = new Map<string, number>();
@@ -42,9 +52,11 @@ export class Runner implements RunsRequests {
   /**
    * Starts what a run of this size will need, for a caller that has something else to wait for.
    *
-   * @param instructions Of the first side, in all its launches.
+   * @param runs All that are known. The `laterBlocks` are taken to be like those of the first.
    */
-  async expect(instructions: number): Promise<void> {
+  async expect(runs: readonly ExpectedRun[]): Promise<void> {
+    const counts = runs.map((run, index) => guessInstructions(run, index ? 0 : this.laterBlocks));
+    const instructions = counts.reduce((sum, count) => sum + count, 0);
     await Promise.all([
       this.jobs === undefined && this.others.startUpTo(threadsFor(instructions) - 1),
       this.startHostRoutines(),
@@ -53,30 +65,14 @@ export class Runner implements RunsRequests {
 
   async run(request: RunRequest, onProgress?: BlockProgress): Promise<RunResult> {
     const total = request.blocks.length;
-    const blocksDone = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-    const runHere = (range: BlockRange): RunResult =>
-      runBlocks(request, range, () => onProgress?.(Atomics.add(blocksDone, 0, 1) + 1, total));
-    const whole = { first: 0, end: total };
-    const parts = total === 1 ? 1 : Math.min(this.jobs ?? this.threadsToRun(request), total);
-    await Promise.all([this.others.startUpTo(parts - 1), this.startHostRoutines()]);
-    if (parts === 1) return runHere(whole);
-
-    const { hostRoutines } = this;
-    const boundary = (part: number): number => Math.ceil((part * total) / parts);
-    const [own, ...rest] = Array.from({ length: parts }, (_, part) => ({
-      first: boundary(part),
-      end: boundary(part + 1),
-    }));
-    const elsewhere = inBackground(
-      rest.map((range, thread) =>
-        this.others.hand(thread, { request, range, blocksDone, hostRoutines }),
-      ),
-    );
-    const merged = mergeResults([runHere(own), ...(await Promise.all(elsewhere))]);
+    const threads = total === 1 ? 1 : Math.min(this.jobs ?? this.threadsToRun(request), total);
+    await Promise.all([this.others.startUpTo(threads - 1), this.startHostRoutines()]);
+    const onBlock = (done: number): void => onProgress?.(done, total);
+    const merged = threads > 1 ? await this.runOnThreads(request, threads, onBlock) : undefined;
     if (merged) return merged;
-    // Some blocks read what others wrote, as with atomics, so their order matters.
-    blocksDone[0] = 0;
-    return runHere(whole);
+    // One thread also takes blocks that read what others wrote, as with atomics: their order matters.
+    let done = 0;
+    return runBlocks(request, allBlocks(request), () => onBlock(++done));
   }
 
   /**
@@ -89,20 +85,19 @@ export class Runner implements RunsRequests {
     // A thread that is running already has nothing left to repay.
     const others = Math.max((this.jobs ?? threadsFor(instructions)) - 1, this.others.count);
     await this.others.startUpTo(others);
-    const all = ({ blocks }: RunRequest): BlockRange => ({ first: 0, end: blocks.length });
     const elsewhere = Array.from({ length: others * TASKS_PER_THREAD }, (_, task) => ({
-      run: (request: RunRequest) =>
-        this.others.hand(task % others, {
-          request,
-          range: all(request),
-          hostRoutines: this.hostRoutines,
-        }),
+      run: async (request: RunRequest) => {
+        const shared = shareRanges([allBlocks(request)], 1);
+        const whole = { request, shared, thread: 0, hostRoutines: this.hostRoutines };
+        const [{ result }] = await this.others.hand(task % others, whole);
+        return result;
+      },
     }));
     const here: RunsRequests = {
       run: async (request) => {
         // Lets the other threads get their work first.
         await setImmediate();
-        return runBlocks(request, all(request), () => undefined);
+        return runBlocks(request, allBlocks(request), () => undefined);
       },
     };
     return [here, ...elsewhere];
@@ -110,6 +105,35 @@ export class Runner implements RunsRequests {
 
   close(): Promise<void> {
     return this.others.close();
+  }
+
+  /** Undefined if the ranges' results cannot be merged. */
+  private async runOnThreads(
+    request: RunRequest,
+    threads: number,
+    onBlock: (done: number) => void,
+  ): Promise<RunResult | undefined> {
+    const ranges = splitIntoRanges(request.blocks.length, threads, fewestBlocksInRange(request));
+    const task = { request, shared: shareRanges(ranges, threads), hostRoutines: this.hostRoutines };
+    const elsewhere = inBackground(
+      Array.from({ length: threads - 1 }, (_, other) =>
+        this.others.hand(other, { ...task, thread: other + 1 }),
+      ),
+    );
+    const results: RangeResult[] = [];
+    for (const own of runRanges(request, task.shared, 0, onBlock)) {
+      results.push(own);
+      if (own.number === 0 && ranges.length > threads && looksSound(own.result)) this.doOtherWork();
+    }
+    results.push(...(await Promise.all(elsewhere)).flat());
+    results.sort((first, second) => first.number - second.number);
+    return mergeResults(results.map(({ result }) => result));
+  }
+
+  private doOtherWork(): void {
+    const work = this.meanwhile;
+    this.meanwhile = undefined;
+    work?.();
   }
 
   private threadsToRun(request: RunRequest): number {
@@ -125,8 +149,8 @@ export class Runner implements RunsRequests {
   private instructionsAhead(request: RunRequest, enough: number): number {
     const { sides, launch, blocks } = request;
     const [side] = sides;
-    const allBlocks = blocks.length + this.laterBlocks;
-    const guess = (side.statementCount ?? 0) * warpsPerBlock(launch) * allBlocks;
+    const blockCount = blocks.length + this.laterBlocks;
+    const guess = guessInstructions({ ...side, launch, blocks }, this.laterBlocks);
     if (guess >= enough || blocks.length === 1) return guess;
 
     // Only a run shows how long the loops are.
@@ -135,8 +159,23 @@ export class Runner implements RunsRequests {
     const { key } = side.program;
     const perBlock = this.blockInstructions.get(key) ?? trial().sides.at(0)?.instructions ?? 0;
     this.blockInstructions.set(key, perBlock);
-    return Math.max(guess, perBlock * allBlocks);
+    return Math.max(guess, perBlock * blockCount);
   }
+}
+
+function allBlocks({ blocks }: RunRequest): BlockRange {
+  return { first: 0, end: blocks.length };
+}
+
+/** With a `tapGrid`, every range's result has room for the stages of all blocks. */
+function fewestBlocksInRange({ sides: [side], launch, tapGrid }: RunRequest): number {
+  const perBlock = guessInstructions({ ...side, launch, blocks: [0] });
+  return tapGrid ? Infinity : Math.ceil(INSTRUCTIONS_WORTH_RANGE / perBlock);
+}
+
+/** If not, the launch fails or runs again, and work for later may be wasted. */
+function looksSound({ stop, shortfalls, comparisons }: RunResult): boolean {
+  return !stop && shortfalls.size === 0 && comparisons.every((each) => mismatchesIn(each) === 0);
 }
 
 function threadsFor(instructions: number): number {

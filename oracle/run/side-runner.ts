@@ -16,6 +16,7 @@ import {
 import type { Values } from '../compare/tally.js';
 import { phaseFinder } from '../costs/phase-finder.js';
 import { splitStages, trimBlocks } from './grid-taps.js';
+import type { PageCopies } from './page-copies.js';
 import { openProgram, type OpenProgram } from './program-spec.js';
 import type { RunRequest, Side, SideResult } from './request.js';
 import { restoreRegions } from './sequence.js';
@@ -44,7 +45,7 @@ export interface BlockRunner {
   blockTaps(): Values | undefined;
   shortfalls(): Map<string, number>;
   /** @param isComplete Whether the run came to its end with no fault on any side. */
-  result(isComplete: boolean): SideResult;
+  result(isComplete: boolean, copies?: PageCopies): SideResult;
   release(): void;
 }
 
@@ -115,11 +116,11 @@ export class SideRunner implements BlockRunner {
     return this.taps ? readShortfalls(this.taps.table.bytes, this.request.taps) : new Map();
   }
 
-  result(): SideResult {
+  result(_isComplete: boolean, copies?: PageCopies): SideResult {
     const { machine, taps } = this;
     return {
       memory: this.writable.map((region, number) =>
-        number < machine.device.allocations.length ? touchedIn(region) : allOf(region),
+        number < machine.device.allocations.length ? touchedIn(region, copies) : allOf(region),
       ),
       variables: machine.device.variables
         .map(({ name, region, offset }) => ({

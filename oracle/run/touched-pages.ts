@@ -3,6 +3,7 @@ import { applyPatches, wholeBytes } from '../../emulator/machine/contents.js';
 import type { Allocation, Patch } from '../../emulator/machine/launch.js';
 import { PAGE_BYTES, WRITTEN, type Region } from '../../emulator/machine/region.js';
 import { haveSameBytes, type Values } from '../compare/tally.js';
+import { PageCopies } from './page-copies.js';
 
 /** Pages share their arrays, so nothing may change one. */
 export interface Page {
@@ -28,19 +29,19 @@ export interface TouchedMemory {
 
 const uniformPages: Uint8Array[] = [];
 
-export function uniformFlags(flag: number, length: number): Uint8Array {
+function uniformFlags(flag: number, length: number): Uint8Array {
   const whole = (uniformPages[flag] ??= new Uint8Array(PAGE_BYTES).fill(flag));
   return length === PAGE_BYTES ? whole : whole.subarray(0, length);
 }
 
 /** It does not keep the array of flags. */
-export function pageOf(start: number, flags: Uint8Array, bytes?: Uint8Array): Page {
+export function pageOf(start: number, flags: Uint8Array, copies = new PageCopies()): Page {
   const uniform = uniformFlags(flags[0], flags.length);
   if (haveSameBytes(flags, uniform)) {
-    return { start, flags: uniform, anyFlags: flags[0], isUniform: true, bytes };
+    return { start, flags: uniform, anyFlags: flags[0], isUniform: true };
   }
-  const copy = new Uint8Array(flags);
-  return { start, flags: copy, anyFlags: unionOf(copy), isUniform: false, bytes };
+  const copy = copies.copyOf(flags);
+  return { start, flags: copy, anyFlags: unionOf(copy), isUniform: false };
 }
 
 /** Takes four at a time, so the array must be aligned. */
@@ -52,21 +53,24 @@ function unionOf(flags: Uint8Array): number {
   return (union | (union >> 8) | (union >> 16) | (union >> 24)) & 0xff;
 }
 
-function withBytesIfWritten(page: Page, whole: Uint8Array): Page {
+function withBytesIfWritten(page: Page, whole: Uint8Array, copies: PageCopies): Page {
   if (!(page.anyFlags & WRITTEN)) return page;
-  return { ...page, bytes: new Uint8Array(whole.subarray(page.start, page.start + PAGE_BYTES)) };
+  return { ...page, bytes: copies.copyOf(whole.subarray(page.start, page.start + PAGE_BYTES)) };
 }
 
 /** Of an allocation, once the run is over. */
-export function touchedIn(region: Region): TouchedMemory {
+export function touchedIn(region: Region, copies = new PageCopies()): TouchedMemory {
   const { label, size, bytes } = region;
-  const pages = region.touchedPages().map((start) => pageOf(start, region.flagsOfPage(start)));
-  return { label, size, pages: pages.map((page) => withBytesIfWritten(page, bytes)) };
+  const pages = region
+    .touchedPages()
+    .map((start) => pageOf(start, region.flagsOfPage(start), copies));
+  return { label, size, pages: pages.map((page) => withBytesIfWritten(page, bytes, copies)) };
 }
 
 /** Of an allocation whose bytes and flags are all known. */
 export function touchedAmong(label: string, { bytes, flags }: Values): TouchedMemory {
-  const pages = pagesWithFlags(flags).map((page) => withBytesIfWritten(page, bytes));
+  const copies = new PageCopies();
+  const pages = pagesWithFlags(flags).map((page) => withBytesIfWritten(page, bytes, copies));
   return { label, size: bytes.length, pages };
 }
 

@@ -1,21 +1,20 @@
 import { useHostRoutines, type HostRoutines } from '../../emulator/simd/host/load.js';
-import type { BlockRange, RunRequest, RunResult } from './request.js';
-import { runBlocks } from './run-blocks.js';
+import type { RunRequest } from './request.js';
 import { RequestReceiver, type SentRequest } from './sent-request.js';
+import { runRanges, type RangeResult, type SharedRanges } from './shared-ranges.js';
 
 export interface WorkerTask<Request = RunRequest> {
   readonly request: Request;
-  readonly range: BlockRange;
-  /** One word that all threads share. */
-  readonly blocksDone?: Int32Array;
+  readonly shared: SharedRanges;
+  /** Among those that share the ranges. */
+  readonly thread: number;
   readonly hostRoutines: HostRoutines | undefined;
 }
 
 const receiver = new RequestReceiver();
 
-export default function work(task: WorkerTask<SentRequest>): RunResult {
-  const { range, blocksDone, hostRoutines } = task;
+export default function work(task: WorkerTask<SentRequest>): RangeResult[] {
   const request = receiver.receive(task.request);
-  useHostRoutines(hostRoutines);
-  return runBlocks(request, range, () => blocksDone && Atomics.add(blocksDone, 0, 1));
+  useHostRoutines(task.hostRoutines);
+  return [...runRanges(request, task.shared, task.thread)];
 }

@@ -76,7 +76,7 @@ it('gives each block its own values and flags, whether or not the flags repeat',
   for (let pass = 0; pass < 2; pass++) {
     const runner = cachedReference(
       { program: { key: 'key' } } as never,
-      { launch: { allocations: [] } } as never,
+      { launch: { allocations: [] }, blocks } as never,
       blocks,
       start,
     );
