@@ -197,7 +197,7 @@ export enum TransferField {
    * If a lane's distance from the origin has one of these bits, it is misaligned or splits a cell.
    */
   strayBits,
-  /** How often the fields above did not apply, so that each lane had to be checked. */
+  /** How often in this launch the fields above did not apply, so that each lane had to be checked. */
   firstRuns,
   /**
    * The instruction last turned `cell` into `nextCell`, at this `turn` (see `HistoriesField`) and

@@ -1,5 +1,5 @@
 import { bf16, e4m3, e5m2, f16, f32, f64, tf32 } from '../../emulator/numerics/formats.js';
-import { bitsAt, type Values } from './tally.js';
+import { bitsAt, haveSameBytes, type Values } from './tally.js';
 
 export interface ElementType {
   /** A PTX type such as `f16`. */
@@ -39,7 +39,7 @@ export function showValue(bits: bigint | undefined, type: ElementType): ShownVal
 
 /** Whether any value is neither zero nor NaN. Those two hide almost every error. */
 export function holdsInformation(values: Values, type: ElementType): boolean {
-  const count = values.bytes.length / type.elementBytes;
+  const count = isAllOneValue(values, type) ? 1 : values.bytes.length / type.elementBytes;
   for (let index = 0; index < count; index++) {
     if (repeatsPrevious(values, index * type.elementBytes, type.elementBytes)) continue;
     const bits = bitsAt(values, index, type.elementBytes);
@@ -50,7 +50,14 @@ export function holdsInformation(values: Values, type: ElementType): boolean {
   return false;
 }
 
-/** A stage full of one NaN is common on derived data, and decoding each copy is slow. */
+/** A stage full of one NaN is common on derived data. */
+function isAllOneValue({ bytes, flags }: Values, { elementBytes }: ElementType): boolean {
+  const repeats = (all: Uint8Array): boolean =>
+    haveSameBytes(all.subarray(elementBytes), all.subarray(0, -elementBytes));
+  return bytes.length > 0 && repeats(bytes) && repeats(flags);
+}
+
+/** Decoding each value of a long run would be slow. */
 function repeatsPrevious({ bytes, flags }: Values, start: number, size: number): boolean {
   if (start === 0 || flags[start] !== flags[start - size]) return false;
   for (let at = start; at < start + size; at++) if (bytes[at] !== bytes[at - size]) return false;

@@ -97,9 +97,10 @@ function randomAccesses(random, instructions) {
   });
 }
 
-/** How often the call could do nothing with what it remembered. */
+/** Changes whenever the call can do nothing with what it remembers. */
 function firstRunsOf({ list }) {
-  return heapI32[list.records[0].at / 4 + TransferField.firstRuns];
+  const record = heapI32.subarray(list.records[0].at / 4);
+  return `${record[TransferField.firstRuns]} in ${record[TransferField.block]}`;
 }
 
 function runPlainly({ memory, block }, registers, { operation, addresses, rows, signed, lanes }) {
@@ -144,7 +145,9 @@ function perform({ contexts, registers }, access, tally) {
   registers.set(access.data, DATA / 4);
   if (access.arrives) passBarrier(contexts, access.wave);
   try {
-    if (tally && runAsCall(contexts[access.wave], registers, access)) tally.taken++;
+    const before = firstRunsOf(access);
+    const isTaken = tally && runAsCall(contexts[access.wave], registers, access);
+    if (isTaken) tally[firstRunsOf(access) === before ? 'others' : 'firstRuns']++;
     else runPlainly(contexts[access.wave], registers, access);
   } catch (error) {
     if (!error.diagnostic) throw error;
@@ -160,7 +163,7 @@ function stateOf({ device, block }) {
 
 it('does what resolving, recording cell by cell and moving lane by lane does', () => {
   const random = new Random(1);
-  const tally = { taken: 0 };
+  const tally = { firstRuns: 0, others: 0 };
   const seen = new Set();
   const instructions = [];
   for (let round = 0; round < 150; round++) {
@@ -183,9 +186,8 @@ it('does what resolving, recording cell by cell and moving lane by lane does', (
     }
     for (const { device } of [fast, plain]) device.arena.release();
   }
-  const firstRuns = instructions.reduce((sum, each) => sum + firstRunsOf(each), 0);
-  expect(firstRuns).toBeGreaterThan(1000);
-  expect(tally.taken - firstRuns).toBeGreaterThan(2500);
+  expect(tally.firstRuns).toBeGreaterThan(1000);
+  expect(tally.others).toBeGreaterThan(2500);
   expect(seen.size).toBe(3);
 });
 
@@ -201,7 +203,11 @@ function storesOf(space) {
     return (wave, addressOf) => {
       const data = LANES.map(() => wave);
       const access = { operation, list, offset: 0, rows: bytes, lanes: -1, wave, data };
-      return perform(side, { ...access, addresses: LANES.map(addressOf) }, { taken: 0 });
+      return perform(
+        side,
+        { ...access, addresses: LANES.map(addressOf) },
+        { firstRuns: 0, others: 0 },
+      );
     };
   };
   onTestFinished(() => side.device.arena.release());

@@ -28,7 +28,7 @@ const LAST_WORD: i64 = 0xffffffff;
 const DECLINED = -1;
 /**
  * Finding a shape costs as much as several accesses. An instruction whose shape keeps changing
- * therefore looks for it on its first few runs, and after that only now and then.
+ * therefore looks for it on its first few runs of a launch, and after that only now and then.
  */
 const EAGER_TRIES = 8;
 const RUNS_PER_LATER_TRY = 32;
@@ -117,12 +117,14 @@ export function addressOf(record: usize, base: usize, low: u32, high: i32): i64 
 
 /** Notes what transfer.ts needs of an access that has passed every check. */
 function remember(record: usize, lanes: i32, region: usize, origin: i64): void {
-  const runs = field(record, TransferField.firstRuns) + 1;
+  const isNewLaunch = field(record, TransferField.block) !== blockNumber;
+  const runs = isNewLaunch ? 1 : field(record, TransferField.firstRuns) + 1;
   setField(record, TransferField.firstRuns, runs);
   if (runs > EAGER_TRIES && runs % RUNS_PER_LATER_TRY !== 0) return;
   const cellBits = field(region, RegionField.cellBits);
   const alignment = max(field(record, TransferField.alignment), 1 << cellBits);
-  const shape = shapeOf(OFFSETS, lanes, field(record, TransferField.bytes), cellBits);
+  const likely = pointerIn(record, TransferField.shape);
+  const shape = shapeOf(OFFSETS, lanes, field(record, TransferField.bytes), cellBits, likely);
   setField(record, TransferField.block, blockNumber);
   setField(record, TransferField.region, i32(region));
   setField(record, TransferField.shape, i32(shape));

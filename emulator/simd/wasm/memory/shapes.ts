@@ -14,6 +14,8 @@ const SHAPES = memory.data(KEPT_SHAPES * SHAPE_BYTES, 64);
 let latest: u32 = 0;
 
 const SORTED = memory.data(REGISTER_BYTES, 64);
+/** Zeros, for the upper words of heap offsets. */
+const SAME_HIGHS = memory.data(REGISTER_BYTES, 64);
 
 /** Whether the four quads from byte `from` of a register on lie as the shape says. */
 function halfHasShape(
@@ -108,17 +110,46 @@ function makeShape(offsets: usize, lowest: i32, lanes: i32, bytes: i32, cellBits
   return shape;
 }
 
-/** The shape of these heap offsets, where idle lanes repeat one that takes part. */
-export function shapeOf(offsets: usize, lanes: i32, bytes: i32, cellBits: i32): usize {
-  let lowest = field(offsets, 0);
-  for (let lane = 1; lane < 32; lane++) lowest = min(lowest, field(offsets, lane));
+function isShapeOf(
+  shape: usize,
+  offsets: usize,
+  lowest: i32,
+  lanes: i32,
+  bytes: i32,
+  cellBits: i32,
+): bool {
+  return (
+    field(shape, ShapeField.lanes) === lanes &&
+    field(shape, ShapeField.bytes) === bytes &&
+    field(shape, ShapeField.cellBits) === cellBits &&
+    hasShape(shape, -1, offsets, lowest, SAME_HIGHS)
+  );
+}
+
+function lowestOf(offsets: usize): i32 {
+  let lowest = v128.load(offsets);
+  /* unroll 7 */ for (let at = 16; at < REGISTER_BYTES; at += 16) {
+    lowest = i32x4.min_s(lowest, v128.load(offsets + at));
+  }
+  lowest = i32x4.min_s(lowest, i32x4.shuffle(lowest, lowest, 2, 3, 2, 3));
+  return min(i32x4.extract_lane(lowest, 0), i32x4.extract_lane(lowest, 1));
+}
+
+/**
+ * The shape of these heap offsets, where idle lanes repeat one that takes part. `likely` is tried
+ * first, unless it is 0.
+ */
+export function shapeOf(
+  offsets: usize,
+  lanes: i32,
+  bytes: i32,
+  cellBits: i32,
+  likely: usize,
+): usize {
+  const lowest = lowestOf(offsets);
+  if (likely !== 0 && isShapeOf(likely, offsets, lowest, lanes, bytes, cellBits)) return likely;
   for (let shape = SHAPES; shape < SHAPES + KEPT_SHAPES * SHAPE_BYTES; shape += SHAPE_BYTES) {
-    if (field(shape, ShapeField.lanes) !== lanes) continue;
-    if (field(shape, ShapeField.bytes) !== bytes) continue;
-    if (field(shape, ShapeField.cellBits) !== cellBits) continue;
-    let lane = 0;
-    while (lane < 32 && field(shape + DISTANCES, lane) === field(offsets, lane) - lowest) lane++;
-    if (lane === 32) return shape;
+    if (isShapeOf(shape, offsets, lowest, lanes, bytes, cellBits)) return shape;
   }
   return makeShape(offsets, lowest, lanes, bytes, cellBits);
 }
