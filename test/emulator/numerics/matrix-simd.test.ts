@@ -78,6 +78,20 @@ describe('WMMA equals its plain definition', () => {
   });
 });
 
+it.each(['gfx11', 'gfx12'] as const)('%s adds ordinary products to one special sum', (family) => {
+  const form = { family, waveSize: 32, k: 16, a: 'f16', b: 'f16', accumulator: 'f32' } as const;
+  const [a, b, c, plain] = [8, 8, 8, 8].map((count) => new Registers(count));
+  const random = new Random(6);
+  for (const special of [0x7f800000, 0xff800000, 0x7f800001, 0x7f7fffff, 1]) {
+    for (const { words } of [a, b]) fillOperand(words, random, 'f16', 'gentle', false);
+    fillOperand(c.words, random, 'f32', 'gentle', true);
+    c.words[random.integer(0, 255)] = special;
+    plainWmma(form)(plain.offset, a.offset, b.offset, c.offset);
+    wmmaFor(form)(c.offset, a.offset, b.offset, c.offset);
+    expect(firstDifference(c.words, plain.words)).toBeUndefined();
+  }
+});
+
 it('floors pairs on gfx12 whose sum lies just beside a whole unit', () => {
   const form = { family: 'gfx12', waveSize: 32, k: 16, a: 'f16', b: 'f16', accumulator: 'f32' };
   const [a, b, c, plain] = [8, 8, 8, 8].map((count) => new Registers(count));

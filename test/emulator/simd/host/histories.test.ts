@@ -1,6 +1,7 @@
 import { expect, it, vi } from 'vitest';
 import { Block } from '../../../../emulator/machine/block.js';
 import { Device } from '../../../../emulator/machine/device.js';
+import { DetectorField } from '../../../../emulator/machine/records.js';
 import { transferCall } from '../../../../emulator/machine/transfer-calls.js';
 import { WaveContext } from '../../../../emulator/machine/wave-context.js';
 import { useHostRoutines } from '../../../../emulator/simd/host/load.js';
@@ -95,5 +96,40 @@ describeOnHost((library) => {
     }
     expect(codes.size).toBe(5);
     expect(inWasm).toBeLessThan(0.6 * accesses);
+  });
+
+  it('keeps histories that outgrow their room and the table of transitions', () => {
+    const words = 10_000;
+    const device = new Device(launchOf({ bytes: 4 * words }), 0);
+    const block = new Block(device, { waveSize: 32, sharedBytes: 0, privateBytes: 0 });
+    const [reader, writer] = [0, 1].map((wave) => new WaveContext(block, wave));
+    const registers = device.arena.words(96);
+    block.start([0, 0, 0]);
+    for (const context of [reader, writer]) context.start();
+    const accessOf = ({ memory }, kind) => {
+      const operation = { space: 'global', kind, bytes: 4, alignment: 4, location: { file: 'k' } };
+      const address = { row: LOW, wide: true, offset: 0 };
+      const list = new CallList([transferCall({ operation, address, rows: [DATA] })]);
+      return (word) => {
+        memory.addresses[0] = device.allocations[0].base + 4 * word;
+        registers[LOW / 4] = memory.addresses[0];
+        registers[HIGH / 4] = memory.addresses[0] / 2 ** 32;
+        memory.enter();
+        if (list.run(registers.byteOffset, 0, 1) === 0) memory.resolve(operation, 1);
+      };
+    };
+    const { record } = block.races;
+    const read = accessOf(reader, 'read');
+    simd.runCalls.mockClear();
+    for (let word = 0; word < words; word++) {
+      reader.endInterval();
+      read(word);
+      expect(record[DetectorField.used]).toBeLessThanOrEqual(record[DetectorField.capacity]);
+    }
+    expect(simd.runCalls.mock.calls.length).toBeLessThan(words / 100);
+    expect(record[DetectorField.used]).toBe(words);
+    accessOf(writer, 'write')(words - 1);
+    expect(block.findings.list()).toMatchObject([{ code: 'race-read-write' }]);
+    device.arena.release();
   });
 });

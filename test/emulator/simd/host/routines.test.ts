@@ -9,7 +9,7 @@ import { packagePath } from '../../../../support/package-root.js';
 import { Random } from '../../../../support/random.js';
 import { describeOnHost } from './libraries.js';
 
-const ROUNDS = 400 * Number(process.env.SPLICE_TEST_ROUNDS ?? 1);
+const ROUNDS = 600 * Number(process.env.SPLICE_TEST_ROUNDS ?? 1);
 const WITH_RECORDS = ['transfer', 'loadWord', 'loadTwoWords', 'wmma', 'mma', 'mergeResult'];
 const NAMES = fs
   .readFileSync(packagePath('emulator', 'simd', 'host', 'routines.h'), 'utf8')
@@ -41,12 +41,14 @@ const WORDS = [
   // Products and sums of these are ties between two f16s, or lie just beside one.
   (random) => f32.encode(random.pick([1, 1 + 2 ** -11, 1 + 2 ** -23, 2 ** -25, -3 * 2 ** -25])),
   (random) => f32.encode(random.pick([0, 2 ** -40, -(2 ** -40), 2 ** -70])),
+  (random) => pairOf(() => random.pick([0x3c01, 0x3e00, 0x8001, 1])),
+  // A product of these may be the least normal.
+  (random) => random.pick([0x00800000, 0x3f800000, 0x3f7fffff]),
   (random) => f32.encode(random.pick([464, -464, 448, 2 ** -10, 3 * 2 ** -10])),
 ];
 const UNIFORM = [0, 1, 5, 31, 32, 0x00030003, 0x000f000f, 0x00100010, 0x3f800000, 0x43e88000];
 
-function fillOperand(random, words) {
-  const make = random.pick(WORDS);
+function fillOperand(random, words, make) {
   if (random.chance(0.35)) words.fill(random.chance(0.7) ? random.pick(UNIFORM) : make(random));
   else words.forEach((_, at) => (words[at] = make(random)));
   if (random.chance(0.1)) words[random.integer(0, 31)] = random.pick(SPECIALS);
@@ -80,8 +82,13 @@ function specialOperands(random, name, operands) {
 
 function randomOperands(random, name) {
   const places = [0, 1, 2, 3].map((index) => 4 * OPERAND_WORDS * index);
+  const shared = random.chance(0.4) ? random.pick(WORDS) : undefined;
   for (const place of places) {
-    fillOperand(random, registers.subarray(place / 4, place / 4 + OPERAND_WORDS));
+    fillOperand(
+      random,
+      registers.subarray(place / 4, place / 4 + OPERAND_WORDS),
+      shared ?? random.pick(WORDS),
+    );
   }
   const d = random.chance(0.3) ? random.pick(places) : places[0];
   // A source may be a heap offset, or start at a register's high halves.
