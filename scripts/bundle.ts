@@ -32,7 +32,7 @@ const EXTERNAL = [
  */
 const LAYERS = {
   guard: ['cli/guard-process'],
-  blocks: ['oracle/run/run-blocks', 'oracle/run/packed-result'],
+  blocks: ['oracle/run/run-blocks', 'oracle/run/sent-request'],
   check: ['oracle/apply-recipe', 'oracle/write-outputs', 'recipes/bundled'],
   command: ['cli/commands/recipe-steps'],
 };
