@@ -97,6 +97,10 @@ SPLICE_INLINE void reject_tap(Stage stage, int instance, int row, int column) {
   __atomic_exchange_n(&table->rejected[1], key, __ATOMIC_RELAXED);
 }
 
+SPLICE_INLINE bool in_any_lane(bool holds) {
+  return __builtin_amdgcn_ballot_w64(holds) != 0;
+}
+
 SPLICE_INLINE uint64_t block_values(ConstantTable table, Stage stage) {
   if (stage.names_block)
     return table->values + table->block_stride[0] * stage.block;
@@ -158,16 +162,18 @@ SPLICE_INLINE void tap_strided(Stage stage, int instance, int row, int column, i
                     uint32_t(row) < rows && last_row < rows && uint32_t(column) < columns &&
                     last_column < columns &&
                     (!stage.names_block || stage.block < table->block_count);
-  if (!fits) {
+  // One branch that the whole wave takes is much faster to emulate than several that lanes take.
+  const bool is_first = row == 0 && column == 0;
+  if (detail::in_any_lane(!fits || is_first)) {
     const bool is_left_out = element_bytes != 0 && instances == 0;
-    if (!is_left_out)
+    auto* slots = detail::writable_table()->slots;
+    if (!fits && !is_left_out)
       detail::reject_tap(stage, instance, row, column);
-    return;
+    if (fits && is_first)
+      __atomic_fetch_max(&slots[stage.slot].line, stage.line, __ATOMIC_RELAXED);
+    if (detail::in_any_lane(!fits))
+      return;
   }
-
-  auto* slots = detail::writable_table()->slots;
-  if (row == 0 && column == 0)
-    __atomic_fetch_max(&slots[stage.slot].line, stage.line, __ATOMIC_RELAXED);
 
   // A block's values take less than 4 GiB, and offsets of 32 bits need far fewer instructions.
   auto* start = reinterpret_cast<SPLICE_GLOBAL char*>(block_values);
