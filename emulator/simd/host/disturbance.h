@@ -38,18 +38,18 @@ struct Keys {
 
 class DisturbedWmma {
 public:
-  DisturbedWmma(const Context& context, Record<ProductField> product, const Tiles& tiles)
-      : request_(context.request), product_(product), tiles_(tiles),
+  DisturbedWmma(const Context& context, Record<ProductField> product)
+      : context_(context), request_(context.request), product_(product),
         order_(context.at<int>(product[ProductField::orders])),
         isGfx11_(StepCode(product[ProductField::step]) == StepCode::gfx11) {
-    const auto setKeys = [&](Keys& keys, const Slot* tile, int k, HostField least, int scale) {
-      const Line factors = isGfx11_ ? flushed(tile[k].values) : tile[k].values;
-      keys.set(k, factors, larger(request_[least], -126), scale);
+    const auto setKeys = [&](Keys& keys, HostField tile, int k, HostField least, int scale) {
+      const Line factors = factorsAt(context, tile, k);
+      keys.set(k, isGfx11_ ? flushed(factors) : factors, larger(request_[least], -126), scale);
     };
     for (int place = 0; place < WMMA_DEPTH; place++) {
       const int k = kAt(place);
-      setKeys(across_, tiles.across, k, HostField::leastAcross, product[ProductField::scale]);
-      setKeys(down_, tiles.down, k, HostField::leastDown, 0);
+      setKeys(across_, HostField::across, k, HostField::leastAcross, product[ProductField::scale]);
+      setKeys(down_, HostField::down, k, HostField::leastDown, 0);
     }
   }
 
@@ -98,8 +98,9 @@ private:
 
   Hashes productSigns(int line, int place) const {
     const int k = kAt(place);
-    const unsigned down = reinterpret_cast<const unsigned*>(&tiles_.down[k].values)[line];
-    return (as<Hashes>(tiles_.across[k].values) ^ down) >> 31;
+    const unsigned down =
+        reinterpret_cast<const unsigned*>(&factorsAt(context_, HostField::down, k))[line];
+    return (as<Hashes>(factorsAt(context_, HostField::across, k)) ^ down) >> 31;
   }
 
   static LineWords baseExponents(Line starts, Line sums) {
@@ -128,9 +129,9 @@ private:
     return fromBits(rolls < request_[HostField::specialBelow] ? specials(noise) : ordinary);
   }
 
+  const Context& context_;
   const Record<HostField> request_;
   const Record<ProductField> product_;
-  const Tiles& tiles_;
   const int* const order_;
   const bool isGfx11_;
   Keys across_, down_;

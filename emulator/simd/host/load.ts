@@ -18,7 +18,14 @@ import { layoutsHeader } from './layouts.js';
 const SOURCES = packagePath('emulator', 'simd', 'host');
 
 const COMPILER_FLAGS = [
-  ...['-O2', '-fno-unroll-loops', '-mprefer-vector-width=512', '-mno-vzeroupper', '-mno-gather'],
+  ...[
+    '-O2',
+    '-mtune=generic',
+    '-fno-unroll-loops',
+    '-mprefer-vector-width=512',
+    '-mno-vzeroupper',
+    '-mno-gather',
+  ],
   // A vector that is passed to a function goes through memory.
   ...['-mllvm', '-inline-threshold=5000'],
   ...['-ffp-contract=off', '-fno-strict-aliasing', '-fwrapv', '-fvisibility=hidden', '-I.'],

@@ -18,8 +18,8 @@ public:
     const int* const rows = heap_.at<int>(product_[ProductField::rows]);
     const char *a = operand(ProductField::a), *b = operand(ProductField::b);
     for (int word = 0; word * PER_WORD < product_[ProductField::depth]; word++) {
-      unpack(tiles_.down, word, load<LineWords>(a + words[word]));
-      unpack(tiles_.across, word, load<LineWords>(b + words[word]));
+      unpack<&Tiles::setDown>(word, load<LineWords>(a + words[word]));
+      unpack<&Tiles::setAcross>(word, load<LineWords>(b + words[word]));
     }
     const char* const c = operand(ProductField::c);
     for (int line = 0; line < 16; line++)
@@ -34,14 +34,19 @@ public:
 
   // Thread t of each group holds word t of a register's k, and columns 2t and 2t + 1 of C.
   bool mma() {
-    for (int block = 0; 4 * block * PER_WORD < product_[ProductField::depth]; block++) {
+    // A register holds a block of k, and there are one or two blocks.
+    const int blockDepth = 4 * PER_WORD, blocks = product_[ProductField::depth] / blockDepth;
+    for (int block = 0; block < blocks; block++) {
       const ByThread ofA = sorted(ProductField::a, 2 * block, 2 * block + 1);
-      const ByThread ofB = sorted(ProductField::b, block, block);
-      for (int thread = 0; thread < 4; thread++) {
-        unpack(tiles_.across, 4 * block + thread, ofA.words[thread]);
-        unpack(tiles_.down, 4 * block + thread, ofB.words[thread]);
-      }
+#pragma unroll
+      for (int thread = 0; thread < 4; thread++)
+        unpack<&Tiles::setAcross>(4 * block + thread, ofA.words[thread]);
     }
+    const ByThread ofB = sorted(ProductField::b, 0, blocks - 1);
+#pragma unroll
+    for (int thread = 0; thread < 4; thread++)
+      unpack<&Tiles::setDown>(thread, ofB.words[thread]);
+    tiles_.shareDownFrom(blockDepth);
     const bool onHalves = ElementCode(product_[ProductField::sumElement]) == ElementCode::f16;
     return onHalves ? mmaOnHalves() : mmaOnSingles();
   }
@@ -77,10 +82,12 @@ private:
 
   bool mmaOnHalves() {
     ByThread pairs = sorted(ProductField::c, 0, 1);
+#pragma unroll
     for (int line = 0; line < 8; line++)
       start(line, widenF16(pairs.words[line / 2] >> 16 * (line % 2)));
     if (!add(8))
       return false;
+#pragma unroll
     for (int thread = 0; thread < 4; thread++) {
       const LineWords high = narrowToF16(sums_[2 * thread + 1]);
       pairs.words[thread] = narrowToF16(sums_[2 * thread]) | high << 16;
@@ -91,10 +98,12 @@ private:
 
   bool mmaOnSingles() {
     ByThread columns[] = {sorted(ProductField::c, 0, 2), sorted(ProductField::c, 1, 3)};
+#pragma unroll
     for (int line = 0; line < 8; line++)
       start(line, fromBits(columns[line % 2].words[line / 2]));
     if (!add(8))
       return false;
+#pragma unroll
     for (int line = 0; line < 8; line++)
       columns[line % 2].words[line / 2] = bitsOf(sums_[line]);
     storeResult(0, 2, columns[0]);
@@ -103,17 +112,18 @@ private:
   }
 
   // Takes the factors of one word of each row. Only a NaN or an infinity is out of range.
-  void unpack(Slot* tile, int word, LineWords words) {
+  template <auto SET>
+  void unpack(int word, LineWords words) {
     if constexpr (ELEMENT == ElementCode::f16) {
-#pragma unroll
-      for (int part = 0; part < 2; part++)
-        tile[2 * word + part].set(widenF16(words >> 16 * part), -14);
+      (tiles_.*SET)(2 * word, widenF16(words), widenF16(words >> 16), -14);
       // Adding one to an exponent of all ones carries into the sign.
       specialFactors_ |= ((words & 0x7c007c00) + 0x04000400) & 0x80008000;
     } else {
-#pragma unroll
-      for (int part = 0; part < 4; part++)
-        tile[4 * word + part].set(widenE4m3(words >> 8 * part), -6);
+      // As in `widenE4m3`, but for two bytes at once.
+      const LineWords even = (words & 0x00800080) << 8 | (words & 0x007f007f) << 7;
+      const LineWords odd = (words & int(0x80008000)) | (words >> 1 & 0x3f803f80);
+      (tiles_.*SET)(4 * word, widenF16(even) * 256, widenF16(odd) * 256, -6);
+      (tiles_.*SET)(4 * word + 2, widenF16(even >> 16) * 256, widenF16(odd >> 16) * 256, -6);
       specialFactors_ |= ((words & 0x7f7f7f7f) + 0x01010101) & 0x80808080;
     }
   }

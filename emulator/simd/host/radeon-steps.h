@@ -2,11 +2,10 @@
 // trick, but a whole line of sums is one vector. Lanes with values out of range give junk.
 #pragma once
 
-#include "formats.h"
-#include "heap.h"
+#include "tiles.h"
 
-using Line = Vector<float, 16>;
-using LineWords = Vector<int, 16>;
+// The adder's unit lies so many places below the largest of the binades that decide it.
+constexpr int UNIT_PLACES = 26;
 
 inline LineWords truncated(Line values) { return convert<int>(values); }
 inline LineWords floored(Line values) { return truncated(__builtin_elementwise_floor(values)); }
@@ -14,65 +13,58 @@ inline LineWords floored(Line values) { return truncated(__builtin_elementwise_f
 // Of a power of two, given by its bits. Zero gives 2^127.
 inline Line reciprocal(LineWords power) { return fromBits((254 << 23) - power); }
 
-// The factors of one k.
-struct Slot {
-  Line values;
-  // One from each tile add up to the bits of their product's unit, or to at most 0 for a zero.
-  LineWords exponents;
+inline LineParts lessOrZero(LineParts x, LineParts y) {
+  return __builtin_elementwise_sub_sat(x, y);
+}
 
-  // `least` is the exponent that a subnormal counts as.
-  void set(Line factors, int least) {
-    constexpr int EXCESS = (127 + 24) << 22;
-    const LineWords power = bitsOf(factors) & EXPONENT;
-    values = factors;
-    exponents =
-        power == 0 ? LineWords(-128 << 23) : larger(power, LineWords(powerOfTwo(least))) - EXCESS;
-  }
-};
+// The larger of each word's two parts as a float, with junk for a mantissa.
+inline LineWords largerPart(LineParts parts) {
+  return larger(as<LineWords>(parts), as<LineWords>(parts) << 16);
+}
 
-// Line n of the sums gets the `across` vectors times entry n of the `down` ones.
-struct Tiles {
-  Slot across[ZERO_SLOT + 2], down[ZERO_SLOT + 2];
+// Takes positive floats, whose mantissas may be junk. Zero gives 0.
+inline LineWords unitBelow(LineWords sizes) {
+  const LineParts places = as<LineParts>(LineWords(UNIT_PLACES << 23));
+  return as<LineWords>(lessOrZero(as<LineParts>(sizes & EXPONENT), places));
+}
 
-  Tiles() {
-    for (int k = ZERO_SLOT; k < ZERO_SLOT + 2; k++)
-      across[k] = down[k] = {};
-  }
-};
+// The larger of two magnitudes, with the sign of the first.
+inline LineWords largerWithSign(Line values, LineWords sizes) {
+#ifdef __AVX512DQ__
+  constexpr int LARGER_MAGNITUDE = 3, CURRENT_ROUNDING = 4;
+  return bitsOf(Line(__builtin_ia32_rangeps512_mask(values, fromBits(sizes), LARGER_MAGNITUDE,
+                                                    values, 0xffff, CURRENT_ROUNDING)));
+#else
+  return larger(magnitudeOf(values), sizes) | (bitsOf(values) & SIGN);
+#endif
+}
 
-class Factors {
+class TwoProducts {
 public:
-  Factors(const Tiles& tiles, int k) : across_(tiles.across[k]), down_(tiles.down[k]) {}
+  TwoProducts(const Tiles& tiles, int k) : across_(tiles.across(k)), down_(tiles.down(k)) {}
 
-  Line product(int line) const {
-    return across_.values * reinterpret_cast<const float*>(&down_.values)[line];
+  Line product(int index, long line) const {
+    return across_.values[index] * as<float>(down_[16 * index + line]);
   }
 
-  LineWords unit(int line) const {
-    return across_.exponents + reinterpret_cast<const int*>(&down_.exponents)[line];
+  // Four times their binades.
+  LineParts sizes(long line) const {
+    return lessOrZero(across_.exponents, as<LineParts>(LineWords(down_[32 + line])));
   }
 
-private:
-  // A copy, so that it stays in registers.
-  const Slot across_;
-  const Slot& down_;
-};
-
-struct TwoProducts {
-  Factors first, second;
-
-  TwoProducts(const Tiles& tiles, int k) : first(tiles, k), second(tiles, k + 1) {}
-
-  LineWords unit(int line) const { return larger(first.unit(line), second.unit(line)); }
-
-  // The floor of the pair's sum. That may not fit an f32, so whole parts and rests are added apart.
-  LineWords inUnits(int line, Line scale) const {
-    const Line x = first.product(line) * scale;
-    const Line y = second.product(line) * scale;
+  // The floor of their sum. That may not fit an f32, so whole parts and rests are added apart.
+  LineWords inUnits(long line, Line scale) const {
+    const Line x = product(0, line) * scale;
+    const Line y = product(1, line) * scale;
     const Line wholeX = __builtin_elementwise_roundeven(x);
     const Line wholeY = __builtin_elementwise_roundeven(y);
     return truncated(wholeX) + truncated(wholeY) + floored((x - wholeX) + (y - wholeY));
   }
+
+private:
+  // A copy, so that it stays in registers.
+  const PairSlot across_;
+  const int* const down_;
 };
 
 struct FourProducts {
@@ -80,88 +72,111 @@ struct FourProducts {
 
   FourProducts(const Tiles& tiles, int k) : low(tiles, k), high(tiles, k + 2) {}
 
-  LineWords unit(int line) const {
-    return larger(larger(low.unit(line), high.unit(line)), LineWords(0));
+  LineWords unit(long line) const {
+    return unitBelow(largerPart(larger(low.sizes(line), high.sizes(line))));
   }
 
   // Each product is floored to the group's own unit, and their sum to the step's.
-  LineWords inUnits(int line, LineWords stepUnit) const {
+  LineWords inUnits(long line, LineWords stepUnit) const {
     const LineWords ownUnit = unit(line);
-    const auto whole = [&](const Factors& factors) {
-      return floored(factors.product(line) * reciprocal(ownUnit));
+    const auto wholes = [&](const TwoProducts& two) {
+      const Line scale = reciprocal(ownUnit);
+      return floored(two.product(0, line) * scale) + floored(two.product(1, line) * scale);
     };
-    const LineWords units =
-        whole(low.first) + whole(low.second) + whole(high.first) + whole(high.second);
-    return units >> __builtin_elementwise_min((stepUnit - ownUnit) >> 23, LineWords(31));
+    return (wholes(low) + wholes(high)) >> smaller((stepUnit - ownUnit) >> 23, LineWords(31));
   }
 };
 
-// The largest of the products' unit, 2^-26 of the sums' binades, and 0.
-inline LineWords stepUnit(LineWords ofProducts, Line sums) {
-  return larger(larger(ofProducts, LineWords(0)), (bitsOf(sums) & EXPONENT) - (26 << 23));
-}
-
 // Adding +0 turns -0 into +0.
 inline Line total(LineWords units, LineWords unit) {
-  return __builtin_elementwise_fma(convert<float>(units), fromBits(unit), Line(0));
+  return fused(convert<float>(units), fromBits(unit), Line(0));
 }
 
 inline LineWords onesComplement(Line units) { return truncated(units) + (bitsOf(units) >> 31); }
 
-inline Line gfx11Step(const TwoProducts& pair, int line, Line sums) {
-  const LineWords unit = stepUnit(pair.unit(line), sums) | (bitsOf(sums) & SIGN);
-  const Line scale = reciprocal(unit);
-  const LineWords products = onesComplement(pair.first.product(line) * scale) +
-                             onesComplement(pair.second.product(line) * scale);
-  return total(products + truncated(sums * scale), unit);
+// If all terms are zero, `scale` is junk, but `binade` is zero and so is the total.
+inline Line gfx11Step(const TwoProducts& pair, long line, Line sums) {
+  const LineWords binade = largerWithSign(sums, largerPart(pair.sizes(line))) & (SIGN | EXPONENT);
+  const Line scale = reciprocal(binade - (UNIT_PLACES << 23));
+  const LineWords units = onesComplement(pair.product(0, line) * scale) +
+                          onesComplement(pair.product(1, line) * scale) + truncated(sums * scale);
+  return total(units, bitsOf(fromBits(binade) * as<float>(powerOfTwo(-UNIT_PLACES))));
+}
+
+inline LineWords stepUnit(LineParts sizesOfProducts, Line sums) {
+  return unitBelow(larger(largerPart(sizesOfProducts), magnitudeOf(sums)));
 }
 
 // On gfx12 a sum below one unit vanishes.
 inline Line addToSums(LineWords productUnits, LineWords unit, Line sums) {
-  const LineWords vanishes = unit > (bitsOf(sums) & ~SIGN);
-  return total(productUnits + floored(fromBits(bitsOf(sums) & ~vanishes) * reciprocal(unit)), unit);
+  const LineWords kept = unit > magnitudeOf(sums) ? LineWords(0) : bitsOf(sums);
+  return total(productUnits + floored(fromBits(kept) * reciprocal(unit)), unit);
 }
 
-inline Line gfx12PairStep(const TwoProducts& pair, int line, Line sums) {
-  const LineWords unit = stepUnit(pair.unit(line), sums);
+inline Line gfx12PairStep(const TwoProducts& pair, long line, Line sums) {
+  const LineWords unit = stepUnit(pair.sizes(line), sums);
   return addToSums(pair.inUnits(line, reciprocal(unit)), unit, sums);
 }
 
-inline Line gfx12Step(const TwoProducts& first, const TwoProducts& second, int line, Line sums) {
-  const LineWords unit = stepUnit(larger(first.unit(line), second.unit(line)), sums);
+inline Line gfx12Step(const TwoProducts& first, const TwoProducts& second, long line, Line sums) {
+  const LineWords unit = stepUnit(larger(first.sizes(line), second.sizes(line)), sums);
   const Line scale = reciprocal(unit);
   return addToSums(first.inUnits(line, scale) + second.inUnits(line, scale), unit, sums);
 }
 
-inline Line gfx12Fp8Step(const FourProducts& first, const FourProducts& second, int line,
+inline Line gfx12Fp8Step(const FourProducts& first, const FourProducts& second, long line,
                          Line sums) {
-  const LineWords unit = stepUnit(larger(first.unit(line), second.unit(line)), sums);
+  const LineWords ofProducts = larger(first.unit(line), second.unit(line));
+  const LineWords unit = larger(ofProducts, unitBelow(bitsOf(sums)));
   return addToSums(first.inUnits(line, unit) + second.inUnits(line, unit), unit, sums);
 }
 
-[[gnu::noinline]] inline void runSteps(const Heap& heap, Record<ProductField> product,
-                                       const Tiles& tiles, Line* __restrict sums, int lines) {
-  const int* const orders = heap.at<int>(product[ProductField::orders]);
+// Runs all steps on `LINES` lines from `first` on, which take their k in one order. The sums stay
+// in registers, and the CPU overlaps the lines' steps.
+template <int LINES>
+[[gnu::noinline]] void runOnLines(const Heap& heap, Record<ProductField> product,
+                                  const Tiles& tiles, Line* sums, long first) {
   const int length = product[ProductField::length];
-  const int linesPerOrder = product[ProductField::linesPerOrder];
-  const auto code = StepCode(product[ProductField::step]);
-  for (int index = 0; index < length; index += product[ProductField::stepLength]) {
-    for (int first = 0; first < lines; first += linesPerOrder) {
-      const auto kAt = [&](int place) {
-        return orders[first * length + index + place] / SLOT_BYTES;
-      };
-      const auto onEachLine = [&](auto step, const auto&... groups) {
-        for (int line = first; line < first + linesPerOrder; line++)
-          sums[line] = step(groups..., line, sums[line]);
-      };
-      if (code == StepCode::gfx11)
-        onEachLine(gfx11Step, TwoProducts(tiles, kAt(0)));
-      else if (code == StepCode::gfx12Pair)
-        onEachLine(gfx12PairStep, TwoProducts(tiles, kAt(0)));
-      else if (code == StepCode::gfx12TwoPairs)
-        onEachLine(gfx12Step, TwoProducts(tiles, kAt(0)), TwoProducts(tiles, kAt(2)));
-      else
-        onEachLine(gfx12Fp8Step, FourProducts(tiles, kAt(0)), FourProducts(tiles, kAt(4)));
-    }
+  const int* const order = heap.at<int>(product[ProductField::orders]) + first * length;
+  const auto two = [&](int at) { return TwoProducts(tiles, unsigned(order[at]) / SLOT_BYTES); };
+  const auto four = [&](int at) { return FourProducts(tiles, unsigned(order[at]) / SLOT_BYTES); };
+  Line running[LINES];
+  const auto add = [&](auto step, const auto&... groups) {
+#pragma unroll
+    for (int line = 0; line < LINES; line++)
+      running[line] = step(groups..., first + line, running[line]);
+  };
+
+#pragma unroll
+  for (int line = 0; line < LINES; line++)
+    running[line] = sums[first + line];
+  switch (StepCode(product[ProductField::step])) {
+  case StepCode::gfx11:
+    for (int at = 0; at < length; at += 2)
+      add(gfx11Step, two(at));
+    break;
+  case StepCode::gfx12Pair:
+    for (int at = 0; at < length; at += 2)
+      add(gfx12PairStep, two(at));
+    break;
+  case StepCode::gfx12TwoPairs:
+    for (int at = 0; at < length; at += 4)
+      add(gfx12Step, two(at), two(at + 2));
+    break;
+  default:
+    for (int at = 0; at < length; at += 8)
+      add(gfx12Fp8Step, four(at), four(at + 4));
   }
+#pragma unroll
+  for (int line = 0; line < LINES; line++)
+    sums[first + line] = running[line];
+}
+
+inline void runSteps(const Heap& heap, Record<ProductField> product, const Tiles& tiles, Line* sums,
+                     int lines) {
+  const int linesPerOrder = product[ProductField::linesPerOrder];
+  const int atOnce = linesPerOrder >= 8 ? 8 : linesPerOrder;
+  const auto run = atOnce == 8 ? runOnLines<8> : atOnce == 2 ? runOnLines<2> : runOnLines<1>;
+  for (int first = 0; first < lines; first += atOnce)
+    run(heap, product, tiles, sums, first);
 }
