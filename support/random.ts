@@ -1,3 +1,11 @@
+const STEP = 0x9e3779b9 | 0;
+
+function mixed(state: number): number {
+  let bits = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
+  bits = Math.imul(bits ^ (bits >>> 15), 0x735a2d97);
+  return bits ^ (bits >>> 15);
+}
+
 /** A seeded generator (SplitMix32) whose sequence is the same on every machine and release. */
 export class Random {
   private state: number;
@@ -12,10 +20,33 @@ export class Random {
 
   /** The same bits as `uint32`. The engine need not allocate a signed number, so hot loops gain. */
   int32(): number {
-    this.state = (this.state + 0x9e3779b9) | 0;
-    let mixed = Math.imul(this.state ^ (this.state >>> 16), 0x21f0aaad);
-    mixed = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
-    return mixed ^ (mixed >>> 15);
+    this.state = (this.state + STEP) | 0;
+    return mixed(this.state);
+  }
+
+  /** Draws `chance` until it holds, at most `most` times. Returns how often it did not. */
+  missesBefore(probability: number, most: number): number {
+    const limit = probability * 2 ** 32;
+    let { state } = this;
+    let misses = 0;
+    for (; misses < most; misses++) {
+      state = (state + STEP) | 0;
+      if (mixed(state) >>> 0 < limit) break;
+    }
+    this.state = state;
+    return misses;
+  }
+
+  /** The low bytes of the next `int32`s. */
+  bytes(count: number): Uint8Array {
+    const bytes = new Uint8Array(count);
+    let { state } = this;
+    for (let at = 0; at < count; at++) {
+      state = (state + STEP) | 0;
+      bytes[at] = mixed(state);
+    }
+    this.state = state;
+    return bytes;
   }
 
   /** At least `low` and below `high`. */

@@ -1,6 +1,6 @@
 import type { SourceLocation } from '../../support/errors.js';
 import { lazy } from '../../support/lazy.js';
-import { Arena, heapMemory, heapU8 } from '../simd/heap.js';
+import { heapMemory, heapU8, type Arena } from '../simd/heap.js';
 import { simd } from '../simd/routines.js';
 import { FLAGS, RegionField, WRITTEN } from './records.js';
 
@@ -9,9 +9,8 @@ export { READ, SEVERAL_BLOCKS, UPDATED, WRITTEN } from './records.js';
 const WIDEST_CELL_BITS = 4;
 const NO_CELLS = new Int32Array(0);
 
-/** Flags are worked out this many at a time, in the heap. */
-const PIECE_BYTES = 2 ** 14;
-const PIECE = new Arena().allocate(PIECE_BYTES);
+/** `spreadFlags` writes those of up to 15 cells more than it is asked for. */
+const SPREAD_SLACK = 16 << WIDEST_CELL_BITS;
 
 /** A few blocks touch little of a large region, so what they did is told by pages. */
 export const PAGE_BYTES = 4096;
@@ -55,8 +54,12 @@ export class Region {
   /** Where the pages with any flag start. Ask only once the run is over. */
   readonly touchedPages = lazy(() => this.findTouchedPages());
   private readonly cellStore: CellStore;
+  private flagRoom: Uint8Array | undefined;
 
-  constructor(arena: Arena, { label, base, size, writable, lent }: RegionOptions) {
+  constructor(
+    private readonly arena: Arena,
+    { label, base, size, writable, lent }: RegionOptions,
+  ) {
     this.label = label;
     this.base = base;
     this.size = size;
@@ -110,34 +113,27 @@ export class Region {
     this.shadow.fill(WRITTEN, start >> this.cellBits, end >> this.cellBits);
   }
 
-  /**
-   * For each byte, whether the kernel has `WRITTEN`, `READ` or `UPDATED` it, and from `SEVERAL_BLOCKS`.
-   *
-   * @param reused An earlier result, to be overwritten: fresh pages cost more than filling them.
-   */
-  accessFlags(reused?: Uint8Array): Uint8Array {
-    const { size, shadow, cellBits } = this;
-    const flags = reused ?? new Uint8Array(size);
-    if (!this.hasCellsInHeap) {
-      spreadCells(shadow, reused?.fill(0) ?? flags, cellBits, FLAGS);
-      return flags;
-    }
-    for (let start = 0; start < size; start += PIECE_BYTES) {
-      const length = Math.min(PIECE_BYTES, size - start);
-      const cells = shadow.byteOffset + 4 * (start >> cellBits);
-      const any = simd.spreadFlags(PIECE, cells, Math.ceil(length / 2 ** cellBits), cellBits);
-      if (any || reused) flags.set(heapU8.subarray(PIECE, PIECE + length), start);
-    }
+  /** For each byte, whether the kernel has `WRITTEN`, `READ` or `UPDATED` it, and from `SEVERAL_BLOCKS`. */
+  accessFlags(): Uint8Array {
+    const flags = new Uint8Array(this.size);
+    for (const start of this.findTouchedPages()) flags.set(this.flagsOfPage(start), start);
     return flags;
   }
 
-  /** The `accessFlags` of one of the `touchedPages`. They stay valid until the next are asked for. */
+  /** Some of the `accessFlags`. They stay valid until the next of this region are asked for. */
+  flagsIn(start: number, end: number): Uint8Array {
+    const { cellBits } = this;
+    const cells = this.shadow.subarray(start >> cellBits, Math.ceil(end / 2 ** cellBits));
+    const skipped = start % 2 ** cellBits;
+    const room = this.roomForFlags(skipped + end - start + SPREAD_SLACK);
+    if (this.hasCellsInHeap)
+      simd.spreadFlags(room.byteOffset, cells.byteOffset, cells.length, cellBits);
+    else spreadCells(cells, room.fill(0, 0, skipped + end - start), cellBits, FLAGS);
+    return room.subarray(skipped, skipped + end - start);
+  }
+
   flagsOfPage(start: number): Uint8Array {
-    const cells = this.cellsOfPage(start);
-    const flags = heapU8.subarray(PIECE, PIECE + Math.min(PAGE_BYTES, this.size - start));
-    if (this.hasCellsInHeap) simd.spreadFlags(PIECE, cells.byteOffset, cells.length, this.cellBits);
-    else spreadCells(cells, flags.fill(0), this.cellBits, FLAGS);
-    return flags;
+    return this.flagsIn(start, Math.min(start + PAGE_BYTES, this.size));
   }
 
   forgetAccesses(): void {
@@ -149,6 +145,14 @@ export class Region {
     if (!this.hasCellsInHeap) return;
     for (const start of touchedPages) this.cellsOfPage(start).fill(0);
     this.cellStore.free(this.shadow.byteOffset);
+  }
+
+  /** It is used again and again, and so stays in the CPU's cache. */
+  private roomForFlags(length: number): Uint8Array {
+    if (this.flagRoom && this.flagRoom.length >= length) return this.flagRoom;
+    if (this.flagRoom) this.arena.free(this.flagRoom.byteOffset);
+    const offset = this.arena.allocate(length);
+    return (this.flagRoom = heapU8.subarray(offset, offset + length));
   }
 
   private cellsOfPage(start: number): Int32Array {

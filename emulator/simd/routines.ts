@@ -201,7 +201,7 @@ interface MachineRoutines {
     bytes: number,
     quads: number,
   ): void;
-  spreadFlags(to: number, cells: number, count: number, cellBits: number): 0 | 1;
+  spreadFlags(to: number, cells: number, count: number, cellBits: number): void;
   readonly transfer: RecordRoutine;
   readonly loadWord: RecordRoutine;
   readonly loadTwoWords: RecordRoutine;

@@ -5,6 +5,15 @@ import type { FloatType } from '../../ptx/analysis/data-flow.js';
 import { Random } from '../../support/random.js';
 import { decodingTable, FLOAT_FORMATS } from '../coverage/operand-values.js';
 import { largestOf } from '../coverage/probes.js';
+import {
+  byLookUp,
+  elementByElement,
+  inRuns,
+  nowAndThen,
+  tabulatedIfLarge,
+  type ElementEdit,
+  type SpanEdit,
+} from './span-edits.js';
 import type { Span } from './spans.js';
 
 /** Data that the original reads as floats of one type, or as integers of some bytes. */
@@ -14,7 +23,8 @@ export interface TypedSpans {
 }
 
 export type ValueStyle =
-  | { readonly kind: 'fresh' | 'all-exponents' | 'coarse' | 'zeros' | 'uneven' | 'larger-indices' }
+  | { readonly kind: 'fresh' | 'all-exponents' | 'coarse' | 'zeros' | 'larger-indices' }
+  | { readonly kind: 'uneven' }
   | { readonly kind: 'scaled' | 'spread'; readonly exponent: number }
   /** Scaled to the bottom or to the top of each type's range. */
   | { readonly kind: 'extreme'; readonly end: 'least' | 'largest' }
@@ -68,11 +78,15 @@ export function describeStyle(style: ValueStyle): string {
 /** With fewer, a small buffer would often get no special value at all. */
 const FEWEST_SPECIALS = 3;
 const UNEVEN_RUN = 64;
+const UNEVEN_EXPONENTS = [-24, -12, -6, 0, 0, 0, 3, 6];
+
+/** `uneven` is made of runs that are `scaled`. */
+type FloatStyle = Exclude<ValueStyle, { kind: 'uneven' }>;
 
 /** Gives the new value of each element in turn. */
 type Rewrite = (value: number) => number;
 
-function floatRewrite(style: ValueStyle, type: FloatType, count: number, random: Random): Rewrite {
+function floatRewrite(style: FloatStyle, type: FloatType, random: Random): Rewrite {
   const { minExponent, maxExponent, mantissaBits } = FLOAT_FORMATS[type];
   const sign = (): number => (random.int32() & 1 ? 1 : -1);
   const tiniest = minExponent - mantissaBits;
@@ -97,13 +111,6 @@ function floatRewrite(style: ValueStyle, type: FloatType, count: number, random:
       };
     case 'zeros':
       return (value) => (random.chance(0.6) ? sign() * 0 : value);
-    case 'uneven': {
-      let [index, scale] = [0, times(0)];
-      return (value) => {
-        if (index++ % UNEVEN_RUN === 0) scale = times(random.pick([-24, -12, -6, 0, 0, 0, 3, 6]));
-        return scale(value);
-      };
-    }
     case 'larger-indices':
       return times(1);
     case 'scaled':
@@ -113,10 +120,9 @@ function floatRewrite(style: ValueStyle, type: FloatType, count: number, random:
     case 'extreme':
       return times(style.end === 'least' ? minExponent : maxExponent);
     case 'special': {
-      const share = Math.max(style.share, Math.min(FEWEST_SPECIALS / count, 0.5));
       const leastNormal = 2 ** minExponent;
       const sizes = [NaN, NaN, Infinity, Infinity, 0, 2 ** tiniest, leastNormal * 0.75, largest];
-      return (value) => (random.chance(share) ? sign() * random.pick(sizes) : value);
+      return () => sign() * random.pick(sizes);
     }
     case 'landmarks':
       return () => random.pick(LANDMARKS);
@@ -170,9 +176,6 @@ export function changesData(style: ValueStyle, type: TypedSpans['type']): boolea
   return style.kind !== 'constants' || style.floats.length > 0;
 }
 
-/** Changes the element that starts at a byte. */
-type ElementEdit = (view: DataView, at: number) => void;
-
 function floatEdit(type: FloatType, rewrite: Rewrite): ElementEdit {
   if (type === 'f64') {
     const { encode } = FLOAT_FORMATS.f64;
@@ -194,32 +197,6 @@ function floatEdit(type: FloatType, rewrite: Rewrite): ElementEdit {
   };
 }
 
-/** Changes the elements that start in `bytes` before `end`. */
-type SpanEdit = (bytes: Uint8Array, start: number, end: number) => void;
-
-function elementByElement(edit: ElementEdit, size: number): SpanEdit {
-  return (bytes, start, end) => {
-    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    for (let at = start - (start % size); at < end && at + size <= bytes.length; at += size) {
-      edit(view, at);
-    }
-  };
-}
-
-const OUTCOMES_PER_BYTE = 64;
-
-/** For many floats of one byte: draws the outcomes of each pattern once, and then picks among them. */
-function tabulated(edit: SpanEdit, random: Random): SpanEdit {
-  const outcomes = new Uint8Array(256 * OUTCOMES_PER_BYTE).map((_, index) => index % 256);
-  edit(outcomes, 0, outcomes.length);
-  return (bytes, start, end) => {
-    for (let at = start; at < end; at++) {
-      const row = random.int32() & (OUTCOMES_PER_BYTE - 1);
-      bytes[at] = outcomes[256 * row + bytes[at]];
-    }
-  };
-}
-
 function integerEdit(size: number, rewrite: IntegerRewrite): ElementEdit {
   const word = new DataView(new ArrayBuffer(8));
   return (view, at) => {
@@ -228,6 +205,33 @@ function integerEdit(size: number, rewrite: IntegerRewrite): ElementEdit {
     word.setBigInt64(0, rewrite(value), true);
     for (let byte = 0; byte < size; byte++) view.setUint8(at + byte, word.getUint8(byte));
   };
+}
+
+/** @param count Of the elements in all spans. */
+function floatSpanEdit(
+  style: ValueStyle,
+  type: FloatType,
+  count: number,
+  random: Random,
+): SpanEdit {
+  const size = FLOAT_FORMATS[type].width / 8;
+  const editOf = (own: FloatStyle): SpanEdit =>
+    elementByElement(floatEdit(type, floatRewrite(own, type, random)), size);
+  if (style.kind === 'uneven') {
+    const scalings = UNEVEN_EXPONENTS.map((exponent) => editOf({ kind: 'scaled', exponent }));
+    const edits = size === 1 ? scalings.map(byLookUp) : scalings;
+    return inRuns(() => random.pick(edits), size, UNEVEN_RUN);
+  }
+  if (style.kind !== 'special') return tabulatedIfLarge(editOf(style), size, count, random);
+  const share = Math.max(style.share, Math.min(FEWEST_SPECIALS / count, 0.5));
+  return nowAndThen(editOf(style), size, share, random);
+}
+
+function integerSpanEdit(style: ValueStyle, size: number, count: number, random: Random): SpanEdit {
+  const rewrite = integerRewrite(style, 8 * size, random) ?? BigInt;
+  const exact = elementByElement(integerEdit(size, rewrite), size);
+  // A table would tie rare values to a few patterns.
+  return style.kind === 'special' ? exact : tabulatedIfLarge(exact, size, count, random);
 }
 
 export function spansEditedBy({ style, data }: ValueEdit): Span[] {
@@ -243,15 +247,10 @@ export function applyValueEdit(
   for (const { type, spans } of data.filter((each) => changesData(style, each.type))) {
     const size = typeof type === 'number' ? type : FLOAT_FORMATS[type].width / 8;
     const count = spans.reduce((sum, { start, end }) => sum + (end - start) / size, 0);
-    const exact = elementByElement(
+    const edit =
       typeof type === 'number'
-        ? integerEdit(size, integerRewrite(style, 8 * size, random) ?? BigInt)
-        : floatEdit(type, floatRewrite(style, type, count, random)),
-      size,
-    );
-    // A table would lose runs, and tie rare values to a few patterns.
-    const suitsTable = size === 1 && style.kind !== 'uneven' && style.kind !== 'special';
-    const edit = suitsTable && count > 1024 * OUTCOMES_PER_BYTE ? tabulated(exact, random) : exact;
+        ? integerSpanEdit(style, type, count, random)
+        : floatSpanEdit(style, type, count, random);
     for (const span of spans) {
       const { start, bytes } = patchAround(span);
       edit(bytes, span.start - start, span.end - start);

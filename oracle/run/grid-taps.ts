@@ -13,6 +13,9 @@ import type { RunRequest } from './request.js';
 /** By block, then by stage. */
 export type GridStages = readonly (readonly Values[])[];
 
+/** Some bytes of one block's taps. */
+export type TapPart = readonly [start: number, end: number];
+
 export function splitBlocks(values: Values, layout: TapLayout): Values[][] {
   const { blockBytes } = layout;
   return Array.from({ length: values.bytes.length / blockBytes }, (_, block) =>
@@ -20,10 +23,12 @@ export function splitBlocks(values: Values, layout: TapLayout): Values[][] {
   );
 }
 
+export function partOf({ stage, offset, instances }: TapLayout['places'][number]): TapPart {
+  return [offset, offset + instances * instanceBytes(stage)];
+}
+
 export function splitStages(block: Values, { places }: TapLayout): Values[] {
-  return places.map(({ stage, offset, instances }) =>
-    sliceValues(block, offset, offset + instances * instanceBytes(stage)),
-  );
+  return places.map((place) => sliceValues(block, ...partOf(place)));
 }
 
 export function trimBlocks(blocks: GridStages, { places }: TapLayout): Values[][] {

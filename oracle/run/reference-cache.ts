@@ -3,8 +3,9 @@ import path from 'node:path';
 import { cacheFolder, digestOf } from '../../support/cache.js';
 import { ownCodeFingerprint } from '../../support/own-code.js';
 import { RecordReader, RecordWriter } from '../../support/record-file.js';
-import { haveSameBytes, type Values } from '../compare/tally.js';
+import { haveSameBytes, sliceValues, type Values } from '../compare/tally.js';
 import { withDigestedBuffers } from './buffer-digests.js';
+import type { TapPart } from './grid-taps.js';
 import type { PageCopies } from './page-copies.js';
 import type { RunRequest, Side, SideResult } from './request.js';
 import type { BlockRunner, SideRunner } from './side-runner.js';
@@ -50,7 +51,6 @@ function keyOf(side: Side, request: RunRequest, blocks: readonly number[]): stri
 
 class Recording implements BlockRunner {
   private writer: RecordWriter | undefined;
-  private latest: Values | undefined;
   private writtenFlags: Uint8Array | undefined;
   private blocksRun = 0;
 
@@ -67,15 +67,14 @@ class Recording implements BlockRunner {
   runBlock(index: number): void {
     const { runner } = this;
     runner.runBlock(index);
-    this.latest = runner.blockTaps();
     if (this.blocksRun++ === 0 && this.isWorthKeeping()) {
       this.writer = new RecordWriter(this.file, MAX_ENTRY_BYTES);
     }
-    if (this.writer) this.write(this.writer, this.latest);
+    if (this.writer) this.write(this.writer, runner.blockTaps());
   }
 
-  blockTaps(): Values | undefined {
-    return this.latest;
+  blockTaps(part?: TapPart): Values | undefined {
+    return this.runner.blockTaps(part);
   }
 
   shortfalls(): Map<string, number> {
@@ -98,7 +97,7 @@ class Recording implements BlockRunner {
 
   /** Judged by the first block. */
   private isWorthKeeping(): boolean {
-    const fits = (this.latest?.bytes.length ?? 0) * this.blockCount <= MAX_ENTRY_BYTES;
+    const fits = (this.runner.blockTaps()?.bytes.length ?? 0) * this.blockCount <= MAX_ENTRY_BYTES;
     return fits && this.runner.instructions >= MIN_INSTRUCTIONS_PER_BLOCK;
   }
 
@@ -135,8 +134,8 @@ class CachedRun implements BlockRunner {
     this.taps = { bytes, flags };
   }
 
-  blockTaps(): Values | undefined {
-    return this.taps;
+  blockTaps(part?: TapPart): Values | undefined {
+    return this.taps && part ? sliceValues(this.taps, ...part) : this.taps;
   }
 
   shortfalls(): Map<string, number> {

@@ -4,8 +4,7 @@ import { SpliceError } from '../../support/errors.js';
 import { removeEntry } from '../../support/cache-folder.js';
 import { DamagedEntry } from '../../support/record-file.js';
 import { compareStage, joinComparisons, NOTHING_COMPARED } from '../compare/stage-comparison.js';
-import type { Values } from '../compare/tally.js';
-import { splitStages } from './grid-taps.js';
+import { partOf } from './grid-taps.js';
 import { PageCopies } from './page-copies.js';
 import { portBudget } from './port-budget.js';
 import { cachedReference, UnfinishedCachedRun } from './reference-cache.js';
@@ -95,8 +94,7 @@ class BlockRun {
     reference.runBlock(block);
     // Once it lacks room, the first side runs on alone to learn how much it needs.
     if (natives.length === 0 || this.lacksRoom()) return;
-    const expected = reference.blockTaps();
-    const until = this.request.sides[0].linesPastStages && expected;
+    const until = this.request.sides[0].linesPastStages && reference.blockTaps();
     const budget = portBudget(this.request, reference.instructions - before);
     try {
       for (const native of natives) {
@@ -105,8 +103,7 @@ class BlockRun {
       }
     } finally {
       // Also after a fault in native code, which is often a wrong value's doing.
-      const actual = natives[0].blockTaps();
-      if (expected && actual) this.compare(block, expected, actual);
+      this.compare(block, reference, natives[0]);
     }
   }
 
@@ -114,12 +111,16 @@ class BlockRun {
     return this.runners[0].shortfalls().size > 0;
   }
 
-  private compare(block: number, reference: Values, native: Values): void {
-    const { taps } = this.request;
-    const [expected, actual] = [splitStages(reference, taps), splitStages(native, taps)];
-    this.comparisons = taps.places.map(({ stage }, place) => {
-      const latest = compareStage(stage, block, expected[place], actual[place], this.request);
-      return joinComparisons(this.comparisons[place], latest);
+  private compare(block: number, reference: BlockRunner, native: BlockRunner): void {
+    this.comparisons = this.request.taps.places.map((place, number) => {
+      const earlier = this.comparisons[number];
+      const expected = reference.blockTaps(partOf(place));
+      const actual = native.blockTaps(partOf(place));
+      if (!expected || !actual) return earlier;
+      return joinComparisons(
+        earlier,
+        compareStage(place.stage, block, expected, actual, this.request),
+      );
     });
   }
 }

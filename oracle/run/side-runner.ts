@@ -15,7 +15,7 @@ import {
 } from '../../splicer/taps/tap-table.js';
 import type { Values } from '../compare/tally.js';
 import { phaseFinder } from '../costs/phase-finder.js';
-import { splitStages, trimBlocks } from './grid-taps.js';
+import { splitStages, trimBlocks, type TapPart } from './grid-taps.js';
 import type { PageCopies } from './page-copies.js';
 import { openProgram, type OpenProgram } from './program-spec.js';
 import type { RunRequest, Side, SideResult } from './request.js';
@@ -41,8 +41,11 @@ export interface BlockRunner {
    * @param budget In place of the request's `instructionBudget`.
    */
   runBlock(index: number, until?: Values, budget?: number): void;
-  /** The tap buffer, if it holds just the block that ran last. It stays valid until the next. */
-  blockTaps(): Values | undefined;
+  /**
+   * The tap buffer, if it holds just the block that ran last. The result stays valid until more is
+   * asked for, or another block runs.
+   */
+  blockTaps(part?: TapPart): Values | undefined;
   shortfalls(): Map<string, number>;
   /** @param isComplete Whether the run came to its end with no fault on any side. */
   result(isComplete: boolean, copies?: PageCopies): SideResult;
@@ -61,7 +64,6 @@ export class SideRunner implements BlockRunner {
   private readonly taps: TapRegions | undefined;
   private readonly meter: Meter | undefined;
   private readonly kept: Values[][] = [];
-  private tapFlags: Uint8Array | undefined;
 
   constructor(
     private readonly side: Side,
@@ -105,11 +107,11 @@ export class SideRunner implements BlockRunner {
     if (taps) this.kept.push(...trimBlocks([splitStages(taps, layout)], layout));
   }
 
-  blockTaps(): Values | undefined {
+  blockTaps(part?: TapPart): Values | undefined {
     if (!this.taps || this.request.tapGrid) return undefined;
     const { values } = this.taps;
-    this.tapFlags = values.accessFlags(this.tapFlags);
-    return { bytes: values.bytes, flags: this.tapFlags };
+    const [start, end] = part ?? [0, values.size];
+    return { bytes: values.bytes.subarray(start, end), flags: values.flagsIn(start, end) };
   }
 
   shortfalls(): Map<string, number> {

@@ -2,8 +2,11 @@ import { cannotRun, type SourceLocation, type SpliceError } from '../../../suppo
 import type { Image, ImageArgument } from '../launch.js';
 import type { Region } from '../region.js';
 import type { WaveContext } from '../wave-context.js';
+import type { MemoryOperation } from '../wave-memory.js';
 import type { ChannelFormat, Texel } from './texels.js';
 import { PLAIN_UNIT, type TextureUnit } from './texture-unit.js';
+
+const TEXELS_AT_ONCE = 32;
 
 export function imageWithoutTexels(argument: ImageArgument, location: SourceLocation): SpliceError {
   const { kind, argumentOffset } = argument;
@@ -14,12 +17,17 @@ export function imageWithoutTexels(argument: ImageArgument, location: SourceLoca
   });
 }
 
-/** One instruction's way to an image. Its accesses are checked and recorded like any other. */
+/**
+ * One instruction's way to an image. Its accesses are checked and recorded like any other.
+ * Call `recordReads` after the last, and before the wave accesses anything else.
+ */
 export class ImageView {
   readonly format: ChannelFormat;
   readonly texelBytes: number;
   private readonly rowBytes: number;
   private readonly allocation: Region;
+  /** How many of the wave's addresses hold texels that were read but not yet recorded. */
+  private unrecorded = 0;
 
   constructor(
     readonly context: WaveContext,
@@ -40,8 +48,7 @@ export class ImageView {
   /** All zero outside the image. A channel that the image lacks is 0, unless it is alpha. */
   load(x: number, y: number, format = this.format): Texel {
     if (!this.contains(x, y)) return [0, 0, 0, 0];
-    const { texelBytes } = this;
-    const offset = this.resolve('read', x * texelBytes, y, texelBytes);
+    const offset = this.readTexelAt(y * this.rowBytes + x * this.texelBytes);
     const { channels } = this.image;
     const texel: Texel = [0, 0, 0, channels < 4 ? this.unit.absentAlpha(format) : 0];
     for (let channel = 0; channel < channels; channel++) {
@@ -60,11 +67,32 @@ export class ImageView {
     }
   }
 
-  /** The heap offset of raw bytes in row `y`. It overwrites lane 0 of the wave's addresses. */
+  /** The heap offset of raw bytes in row `y`. */
   resolve(kind: 'read' | 'write', byteInRow: number, y: number, bytes: number): number {
-    const { location } = this;
+    this.recordReads();
     const { memory } = this.context;
     memory.addresses[0] = this.allocation.base + y * this.rowBytes + byteInRow;
-    return memory.resolve({ space: 'global', kind, bytes, alignment: 1, location }, 1)[0];
+    return memory.resolve(this.operation(kind, bytes), 1)[0];
+  }
+
+  /** A warp's worth of texels costs about as much to record as one. */
+  recordReads(): void {
+    if (this.unrecorded === 0) return;
+    const lanes = -1 >>> (TEXELS_AT_ONCE - this.unrecorded);
+    this.unrecorded = 0;
+    this.context.memory.resolve(this.operation('read', this.texelBytes), lanes);
+  }
+
+  /** From an offset into the image to one into the heap. */
+  private readTexelAt(offset: number): number {
+    const { allocation, texelBytes } = this;
+    if (offset + texelBytes > allocation.size) return this.resolve('read', offset, 0, texelBytes);
+    if (this.unrecorded === TEXELS_AT_ONCE) this.recordReads();
+    this.context.memory.addresses[this.unrecorded++] = allocation.base + offset;
+    return allocation.heapOffset + offset;
+  }
+
+  private operation(kind: 'read' | 'write', bytes: number): MemoryOperation {
+    return { space: 'global', kind, bytes, alignment: 1, location: this.location };
   }
 }

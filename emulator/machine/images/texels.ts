@@ -43,10 +43,17 @@ function normalized(signed: boolean): ChannelFormat {
   };
 }
 
+function halfToWord(bits: number): number {
+  const exponent = bits & 0x7c00;
+  const isNormal = exponent !== 0 && exponent !== 0x7c00;
+  if (!isNormal) return convert(f16, f32, bits, 'nearest-even', 'amd') | 0;
+  return ((bits & 0x8000) << 16) | (((bits & 0x7fff) << 13) + ((127 - 15) << 23));
+}
+
 const half: ChannelFormat = {
   bytes: 2,
   isInteger: false,
-  read: (offset) => convert(f16, f32, readBits(offset, 2), 'nearest-even', 'amd') | 0,
+  read: (offset) => halfToWord(readBits(offset, 2)),
   write: (offset, word) => writeBits(offset, 2, wordToHalf(word)),
 };
 

@@ -79,12 +79,14 @@ export function decodeImageAccess(
         continue;
       }
       if (!view || bound?.handle.base !== address) {
+        view?.recordReads();
         bound = boundImage(warp, address);
         view = viewOf(warp, bound);
       }
       if (!view) return warp.abandon();
       visit(warp, lane, view, bound);
     }
+    view?.recordReads();
   };
   return { x, y, forEachLane };
 }

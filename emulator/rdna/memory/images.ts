@@ -72,6 +72,7 @@ function forEachLane(instruction: Instruction, visit: LaneVisit): Action {
         addressRegisters.map((register) => heapI32[wave.wordOf(register) + lane]),
       );
     }
+    view.recordReads();
   };
 }
 

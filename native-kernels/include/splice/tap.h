@@ -162,19 +162,6 @@ SPLICE_INLINE void tap_strided(Stage stage, int instance, int row, int column, i
                     uint32_t(row) < rows && last_row < rows && uint32_t(column) < columns &&
                     last_column < columns &&
                     (!stage.names_block || stage.block < table->block_count);
-  // One branch that the whole wave takes is much faster to emulate than several that lanes take.
-  const bool is_first = row == 0 && column == 0;
-  if (detail::in_any_lane(!fits || is_first)) {
-    const bool is_left_out = element_bytes != 0 && instances == 0;
-    auto* slots = detail::writable_table()->slots;
-    if (!fits && !is_left_out)
-      detail::reject_tap(stage, instance, row, column);
-    if (fits && is_first)
-      __atomic_fetch_max(&slots[stage.slot].line, stage.line, __ATOMIC_RELAXED);
-    if (detail::in_any_lane(!fits))
-      return;
-  }
-
   // A block's values take less than 4 GiB, and offsets of 32 bits need far fewer instructions.
   auto* start = reinterpret_cast<SPLICE_GLOBAL char*>(block_values);
   const uint32_t element = (instance * rows + row) * columns + column;
@@ -182,14 +169,31 @@ SPLICE_INLINE void tap_strided(Stage stage, int instance, int row, int column, i
   const auto store = [&](uint32_t offset, int index, T value) {
     reinterpret_cast<SPLICE_GLOBAL T*>(start + offset)[index] = value;
   };
+  const auto store_all = [&] {
 #pragma unroll
-  for (int i = 0; i < N; ++i) {
-    // Only as an index do neighbours in a row become one wide store.
-    if (row_step == 0)
-      store(first, i * column_step, values[i]);
-    else
-      store(first + i * (row_step * columns + column_step) * uint32_t(sizeof(T)), 0, values[i]);
+    for (int i = 0; i < N; ++i) {
+      // Only as an index do neighbours in a row become one wide store.
+      if (row_step == 0)
+        store(first, i * column_step, values[i]);
+      else
+        store(first + i * (row_step * columns + column_step) * uint32_t(sizeof(T)), 0, values[i]);
+    }
+  };
+
+  // One branch that the whole wave takes is much faster to emulate than several that lanes take.
+  const bool is_first = row == 0 && column == 0;
+  if (!detail::in_any_lane(!fits || is_first))
+    return store_all();
+  if (!fits) {
+    const bool is_left_out = element_bytes != 0 && instances == 0;
+    if (!is_left_out)
+      detail::reject_tap(stage, instance, row, column);
+    return;
   }
+  auto* slots = detail::writable_table()->slots;
+  if (is_first)
+    __atomic_fetch_max(&slots[stage.slot].line, stage.line, __ATOMIC_RELAXED);
+  store_all();
 }
 
 #else

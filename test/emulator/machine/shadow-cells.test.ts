@@ -48,6 +48,8 @@ it('gives the flags and races of a shadow that is kept byte by byte', () => {
     contexts.forEach((context) => context.start());
 
     const [region] = device.allocations;
+    // This keeps its cells out of the heap.
+    if (round % 5 === 0) region.watch = { byte: 0 };
     const byWave = [new Uint8Array(SIZE), new Uint8Array(SIZE)];
     for (const { wave, offsets, lanes, ...operation } of randomAccesses(random)) {
       const { memory } = contexts[wave];
@@ -65,8 +67,9 @@ it('gives the flags and races of a shadow that is kept byte by byte', () => {
     const flags = first.map((own, byte) => own | second[byte]);
     const races = flags.some((both, byte) => first[byte] && second[byte] && both & WRITTEN);
     expect(Buffer.from(region.accessFlags()).equals(flags)).toBe(true);
-    const reused = new Uint8Array(flags.length).fill(0xff);
-    expect(Buffer.from(region.accessFlags(reused)).equals(flags)).toBe(true);
+    const start = random.integer(0, SIZE);
+    const end = random.integer(start, SIZE);
+    expect(Buffer.from(region.flagsIn(start, end)).equals(flags.subarray(start, end))).toBe(true);
     expect(block.findings.list().length > 0).toBe(races);
     outcomes.add(races);
     device.arena.release();

@@ -158,28 +158,22 @@ function listPieces(offsets: usize, starts: i32, spanBytes: i32, pieceBytes: i32
   if (list !== end) changePieces(inFours, list, end, stride);
 }
 
-/**
- * Writes the flags of `count` cells, and of up to 15 more, once for each of their bytes. Returns
- * whether any is set.
- */
-export function spreadFlags(to: usize, cells: usize, count: i32, cellBits: i32): bool {
+/** Writes the flags of `count` cells, and of up to 15 more, once for each of their bytes. */
+export function spreadFlags(to: usize, cells: usize, count: i32, cellBits: i32): void {
   const positions = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   const firstPicks = i8x16.shr_u(positions, cellBits);
   const picksPerPart = 16 >> cellBits;
   const pickStep = i8x16.splat(i8(picksPerPart));
   const mask = i32x4.splat(FLAGS);
-  let any = i32x4.splat(0);
   for (let at = cells; at < cells + 4 * count; at += 64) {
     const flags = i8x16.narrow_i16x8_s(
       i16x8.narrow_i32x4_s(v128.and(v128.load(at), mask), v128.and(v128.load(at, 16), mask)),
       i16x8.narrow_i32x4_s(v128.and(v128.load(at, 32), mask), v128.and(v128.load(at, 48), mask)),
     );
-    any = v128.or(any, flags);
     let picks = firstPicks;
     for (let part = 0; part < 1 << cellBits; part++, to += 16) {
       v128.store(to, i8x16.swizzle(flags, picks));
       picks = i8x16.add(picks, pickStep);
     }
   }
-  return v128.any_true(any);
 }
