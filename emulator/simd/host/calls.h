@@ -10,8 +10,12 @@ struct Call {
   int operands[CALL_WORDS - 1];
 };
 
-// Returns false to decline, with nothing changed.
-using Runner = bool (*)(const Context&, const Call&);
+// Runs the calls from `call` on. Returns the first that declines, with nothing changed, or `end`.
+// The context comes in parts, which stay in registers.
+using Runner = const Call*(Heap heap, Record<HostField> request, const Call* call, const Call* end);
+
+// Hands on to the runner of `call`.
+inline Runner dispatch;
 
 template <typename T>
 struct Operand {
@@ -58,15 +62,27 @@ bool run(bool routine(Operands...), const Context& context, const Call& call) {
   return apply(routine, context, call.operands);
 }
 
+// Gets the call itself.
+inline bool run(bool routine(const Heap&, const Call&), const Context& context, const Call& call) {
+  return routine(context, call);
+}
+
 // Gets a record.
 template <typename Field>
 bool run(bool routine(const Context&, Record<Field>), const Context& context, const Call& call) {
   return routine(context, context.record<Field>(call.operands[0]));
 }
 
+// The CPU guesses the next routine far better from a jump at the end of each than from one loop,
+// and best where it stays the same.
 template <auto ROUTINE>
-bool runner(const Context& context, const Call& call) {
-  return run(ROUTINE, context, call);
+const Call* runner(Heap heap, Record<HostField> request, const Call* call, const Call* end) {
+  const int head = call->head;
+  do {
+    if (!run(ROUTINE, {heap, request}, *call))
+      return call;
+  } while (++call < end && call->head == head);
+  [[clang::musttail]] return dispatch(heap, request, call, end);
 }
 
-inline bool decline(const Context&, const Call&) { return false; }
+inline const Call* decline(Heap, Record<HostField>, const Call* call, const Call*) { return call; }

@@ -1,7 +1,7 @@
 // Routines that read or write a mask of lanes, or move values between lanes.
 #pragma once
 
-#include "heap.h"
+#include "calls.h"
 
 constexpr Words LANE_NUMBERS = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                                 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
@@ -60,9 +60,14 @@ inline Shorts transposeHalves(Shorts a) {
   return shuffle<2 * LANES, [](int n) { return n % 8 * 8 + n / 8; }>(a, a);
 }
 
-inline Unsigneds arrangeHalves(Unsigneds a, int lowShift, int highShift, unsigned kept,
-                               unsigned flipped) {
-  return (((a >> lowShift & 0xffff) | a >> highShift << 16) & kept) ^ flipped;
+// The call's head has the two shifts.
+inline bool arrangeHalves(const Heap& heap, const Call& call) {
+  const int shifts = call.head >> FORM_BITS;
+  const auto [d, a, kept, flipped] = call.operands;
+  const Unsigneds words = load<Unsigneds>(heap.operand(a));
+  const Unsigneds halves = (words >> shifts % 32 & 0xffff) | words >> shifts / 32 << 16;
+  store(heap.operand(d), (halves & kept) ^ flipped);
+  return true;
 }
 
 inline bool mergeResult(const Context& context, Record<MergeField> merge) {

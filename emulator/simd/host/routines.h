@@ -11,7 +11,7 @@
 
 struct Version {
   Routine of;
-  Runner runner;
+  Runner* runner;
 };
 
 #define AS(name, routine) Version(Routine::name, runner<routine>)
@@ -58,10 +58,10 @@ constexpr Version VERSIONS[] = {
     OWN(mma), OWN(operandHalvesAgree)};
 
 struct Runners {
-  Runner byIndex[int(Routine::count)];
+  Runner* byIndex[int(Routine::count)];
 
   constexpr Runners() {
-    for (Runner& each : byIndex)
+    for (Runner*& each : byIndex)
       each = decline;
     for (const Version version : VERSIONS)
       byIndex[int(version.of)] = version.runner;
@@ -70,22 +70,20 @@ struct Runners {
 
 constexpr Runners RUNNERS;
 
-inline bool runCall(const Context& context, const Call& call) {
-  const int detail = call.head >> FORM_BITS;
-  if (CallForm(call.head & ((1 << FORM_BITS) - 1)) != CallForm::arrangeHalves) [[likely]]
-    return RUNNERS.byIndex[detail](context, call);
-  const auto [d, a, kept, flipped] = call.operands;
-  const Unsigneds words = load<Unsigneds>(context.operand(a));
-  store(context.operand(d), arrangeHalves(words, detail & 31, detail >> 5, kept, flipped));
-  return true;
+inline const Call* dispatch(Heap heap, Record<HostField> request, const Call* call,
+                            const Call* end) {
+  if (call == end)
+    return end;
+  const bool arranges = CallForm(call->head & ((1 << FORM_BITS) - 1)) == CallForm::arrangeHalves;
+  Runner* const next = arranges ? runner<arrangeHalves> : RUNNERS.byIndex[call->head >> FORM_BITS];
+  [[clang::musttail]] return next(heap, request, call, end);
 }
 
 // Returns the index of the first call that declines, or the end.
 inline int runCalls(const Context& context) {
-  const Call* const calls = context.at<Call>(context.request[HostField::calls]);
-  const Call* const end = calls + context.request[HostField::end];
-  const Call* call = calls + context.request[HostField::first];
-  while (call < end && runCall(context, *call))
-    call++;
-  return call - calls;
+  const Record<HostField> request = context.request;
+  const Call* const calls = context.at<Call>(request[HostField::calls]);
+  return dispatch(context, request, calls + request[HostField::first],
+                  calls + request[HostField::end]) -
+         calls;
 }
