@@ -155,6 +155,9 @@ export enum ShapeField {
   cellsPerPiece,
   /** 0 if the shape needs too many. */
   pieceCount,
+  /** A bit for each of its cells, from the lowest on. 0 if they span more than 64. */
+  cellMask,
+  cellMaskHigh,
 }
 
 /** After the fields, each lane's distance from the lowest byte. */

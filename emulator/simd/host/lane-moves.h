@@ -29,6 +29,14 @@ public:
       storePieces<ROWS, 1>(byLane, 0);
   }
 
+  // For all lanes, with two bytes in one register.
+  void storeHalves() const {
+    const char* const halves = row(0) + transfer_[TransferField::shift] / 8;
+#pragma unroll
+    for (int lane = 0; lane < LANES; lane++)
+      store(bytesOf(lane), load<short>(halves + 4 * lane));
+  }
+
   // For any lanes and sizes.
   void moveLaneByLane(bool isStore) const {
     const int rows = transfer_[TransferField::rowCount];

@@ -23,7 +23,11 @@ public:
     if (!isRemembered(lanes))
       return false;
     const auto [distance, isElsewhere] = locate(lanes);
-    if (isElsewhere || (region_[RegionField::writable] && !record(distance)))
+    if (isElsewhere)
+      return false;
+    if (!histories_.isShared(transfer_[TransferField::region]))
+      prefetchAfter(distance);
+    if (region_[RegionField::writable] && !record(distance))
       return false;
     move<ROWS>(lanes, region_[RegionField::heapOffset] + distance);
     return true;
@@ -61,13 +65,40 @@ private:
             (maskOf(strays) & lanes) || carriesIntoHigh || isOutside || isMisaligned};
   }
 
+  char* cellsAt(unsigned distance) const {
+    return context_.at(region_[RegionField::cells] +
+                       4 * (distance >> region_[RegionField::cellBits]));
+  }
+
+  // Kernels mostly go forward through their buffers, but in steps that the CPU does not foresee.
+  void prefetchAfter(unsigned distance) const {
+    constexpr int AHEAD = 1024, BYTES = 512, CACHE_LINE = 64;
+#pragma unroll
+    for (int at = 0; at < BYTES; at += CACHE_LINE)
+      __builtin_prefetch(context_.at(region_[RegionField::heapOffset] + distance + AHEAD) + at);
+#pragma unroll
+    for (int at = 0; at < BYTES / 2; at += CACHE_LINE)
+      __builtin_prefetch(cellsAt(distance + AHEAD) + at);
+  }
+
   bool record(int distance) const {
-    char* const cells =
-        context_.at(region_[RegionField::cells] + 4 * (distance >> region_[RegionField::cellBits]));
+    char* const cells = cellsAt(distance);
+    if (const long mask = shape_.wide(ShapeField::cellMask))
+      return recordByMask(reinterpret_cast<int*>(cells), as<Vector<bool, 64>>(mask));
     const int cellsPerPiece = shape_[ShapeField::cellsPerPiece];
     if (cellsPerPiece == 16)
       return recordIn<Vector<int, 16>>(cells);
     return cellsPerPiece == 4 ? recordIn<Vector<int, 4>>(cells) : recordIn<Vector<int, 1>>(cells);
+  }
+
+  bool recordByMask(int* cells, Vector<bool, 64> mask) const {
+    using Cells = Vector<int, 64>;
+    const int cell = *cells;
+    const int next =
+        any(__builtin_masked_load(mask, cells, Cells(cell)) ^ cell) ? NO_CELL : nextCell(cell);
+    if (next != NO_CELL && next != cell)
+      __builtin_masked_store(mask, Cells(next), cells);
+    return next != NO_CELL;
   }
 
   template <typename Piece>
@@ -123,6 +154,8 @@ private:
       moves.storeWords<2>();
     else if (isWhole && isStore && rows == 1)
       moves.storeWords<1>();
+    else if (lanes == ALL_LANES && isStore && bytes == 2 && rows == 1)
+      moves.storeHalves();
     else
       moves.moveLaneByLane(isStore);
   }

@@ -4,7 +4,7 @@
  */
 import { DISTANCES, PIECES, ShapeField } from '../../../machine/records';
 import { laneMasks, REGISTER_BYTES } from '../lanes';
-import { field, setField } from '../records';
+import { field, setField, setWideField } from '../records';
 import { halvesRepeat, quadsOf } from './shadow';
 
 const MOST_PIECES = 128;
@@ -85,6 +85,18 @@ function listPieces(shape: usize, cellsPerPiece: i32): i32 {
   return count;
 }
 
+function cellMaskOf(shape: usize): i64 {
+  const cellBits = field(shape, ShapeField.cellBits);
+  if (field(shape, ShapeField.span) >> cellBits > 64) return 0;
+  let mask: i64 = 0;
+  for (let lane = 0; lane < 32; lane++) {
+    const start = field(shape + DISTANCES, lane);
+    const last = (start + field(shape, ShapeField.bytes) - 1) >> cellBits;
+    for (let cell = start >> cellBits; cell <= last; cell++) mask |= i64(1) << cell;
+  }
+  return mask;
+}
+
 function makeShape(offsets: usize, lowest: i32, lanes: i32, bytes: i32, cellBits: i32): usize {
   const shape = SHAPES + (++latest % KEPT_SHAPES) * SHAPE_BYTES;
   let bits = 0;
@@ -107,6 +119,7 @@ function makeShape(offsets: usize, lowest: i32, lanes: i32, bytes: i32, cellBits
     pieceCount = listPieces(shape, (cellsPerPiece >>= 2));
   setField(shape, ShapeField.cellsPerPiece, cellsPerPiece);
   setField(shape, ShapeField.pieceCount, pieceCount);
+  setWideField(shape, ShapeField.cellMask, cellMaskOf(shape));
   return shape;
 }
 
