@@ -13,11 +13,11 @@ export const Sgpr = {
   staging: 134,
   /** EXEC, while DPP narrows it. */
   savedExec: 136,
-  /** Counts the WMMAs that no phase has been found for yet. */
-  unplacedWmmas: 138,
+  /** The words of `PlacingField`, by which each WMMA is given its phase. */
+  placing: 138,
   /** Takes what is written to `null`. It is last, since a load may give it many words. */
-  sink: 140,
-  count: 142,
+  sink: 144,
+  count: 146,
 } as const;
 
 /** The vector registers past the hardware's 256 hold operands and results on their way. */

@@ -16,3 +16,16 @@ export enum CallForm {
   threeSources,
   arrangeHalves,
 }
+
+/** What `placeWmmas` works on. rdna/costs/phase-marks.ts explains its use. */
+export enum PlacingField {
+  /** The WMMAs that no tap has followed yet. */
+  unplaced,
+  /** Those that a tap of the latest stage has followed, and that no mark counts yet. */
+  placed,
+  /** The addresses of that stage. */
+  stageStart,
+  stageStartHigh,
+  stageBytes,
+  count,
+}

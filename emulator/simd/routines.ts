@@ -124,6 +124,7 @@ type GfxRoutine =
   | 'maskScalesQuotient'
   | 'isZeroWord'
   | 'incrementWord'
+  | 'placeWmmas'
   | 'countBelowLanes'
   | 'isMovedByWords'
   | `fmaTo${'Low' | 'High'}Halves`

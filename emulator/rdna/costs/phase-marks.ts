@@ -5,8 +5,9 @@
 import { remembered } from '../../../support/lazy.js';
 import type { Device } from '../../machine/device.js';
 import type { WaveContext } from '../../machine/wave-context.js';
+import { PlacingField } from '../../simd/call-codes.js';
 import { heapU32 } from '../../simd/heap.js';
-import { routineCall } from '../../simd/routine-calls.js';
+import { constantRow, routineCall } from '../../simd/routine-calls.js';
 import { simd } from '../../simd/routines.js';
 import type { Address } from '../effects.js';
 import { Sgpr } from '../registers.js';
@@ -25,8 +26,15 @@ export interface WaveMarks {
   wmmas: number;
 }
 
-/** The phase whose accumulators are tapped to an address, if any. */
-export type PhaseAt = (address: number) => number | undefined;
+/** Where a phase's accumulators are tapped to. */
+export interface PhasePlace {
+  readonly phase: number;
+  readonly start: number;
+  readonly bytes: number;
+}
+
+/** The one that holds an address, if any. */
+export type PhaseAt = (address: number) => PhasePlace | undefined;
 
 /** Carries each wave's marks from the tapped build to the release build, which runs it later. */
 export type PhaseMarks = Map<string, WaveMarks>;
@@ -50,8 +58,10 @@ function keyOf({ device, blockPosition, index }: WaveContext): string {
   return `${device.launch.kernel} ${blockPosition.join()} ${index}`;
 }
 
+/** A routine takes care of the taps that stay within a stage, which most do. */
 class TapFollower implements WaveObserver {
   private own: WaveMarks = { marks: [], wmmas: 0 };
+  private readonly placing: Int32Array;
 
   constructor(
     private readonly wave: GfxWave,
@@ -59,43 +69,49 @@ class TapFollower implements WaveObserver {
     private readonly phaseAt: PhaseAt,
   ) {
     wave.code.setHook(followTaps);
+    this.placing = wave.sgprs.subarray(Sgpr.placing, Sgpr.placing + PlacingField.count);
   }
 
   started(): void {
     this.own = marksOf(this.all, this.wave.context);
+    this.placing.fill(0);
     // An earlier call by this warp may have run WMMAs that no tap has followed yet.
-    this.wave.sgprs[Sgpr.unplacedWmmas] = this.own.wmmas - this.placedWmmas();
+    this.placing[PlacingField.unplaced] = this.own.wmmas - (this.own.marks.at(-1)?.untilWmma ?? 0);
   }
 
   finished(): void {
-    this.own.wmmas = this.wmmasSoFar();
+    this.own.wmmas = this.countWmmas();
   }
 
   stores(address: number): void {
-    const phase = this.phaseAt(address);
-    if (phase === undefined) return;
+    const place = this.phaseAt(address);
+    if (!place) return;
     const { marks } = this.own;
+    const untilWmma = this.countWmmas();
     const last = marks.at(-1);
-    const untilWmma = this.wmmasSoFar();
-    if (last?.phase === phase) last.untilWmma = untilWmma;
-    else marks.push({ phase, untilWmma });
-    this.wave.sgprs[Sgpr.unplacedWmmas] = 0;
+    if (last?.phase === place.phase) last.untilWmma = untilWmma;
+    else marks.push({ phase: place.phase, untilWmma });
+    this.placing[PlacingField.unplaced] = 0;
+    this.placing[PlacingField.stageBytes] = place.bytes;
+    this.wave.setAddress(Sgpr.placing + PlacingField.stageStart, place.start);
   }
 
-  private placedWmmas(): number {
-    return this.own.marks.at(-1)?.untilWmma ?? 0;
-  }
-
-  private wmmasSoFar(): number {
-    return this.placedWmmas() + this.wave.sgprs[Sgpr.unplacedWmmas];
+  /** All so far. Those that the routine has placed join the last mark. */
+  private countWmmas(): number {
+    const { placing } = this;
+    const last = this.own.marks.at(-1);
+    if (last) last.untilWmma += placing[PlacingField.placed];
+    placing[PlacingField.placed] = 0;
+    return (last?.untilWmma ?? 0) + placing[PlacingField.unplaced];
   }
 }
 
 const WORD = 2 ** 32;
+const UNPLACED = Sgpr.placing + PlacingField.unplaced;
 
 const COUNT_WMMA = withCalls(
-  ({ sgprs }) => void sgprs[Sgpr.unplacedWmmas]++,
-  (calls) => calls.routine(simd.incrementWord, calls.scalar(Sgpr.unplacedWmmas), 0),
+  ({ sgprs }) => void sgprs[UNPLACED]++,
+  (calls) => calls.routine(simd.incrementWord, calls.scalar(UNPLACED), 0),
 );
 
 const followTaps: InstructionHook = ({ class: name, access, address }) => {
@@ -116,10 +132,20 @@ function followStore({ vector: register, scalar: base, offset }: Address): Actio
   };
   const action: Action = (wave) => {
     const { observer, sgprs } = wave;
-    if (sgprs[Sgpr.unplacedWmmas] === 0 || !(observer instanceof TapFollower)) return;
+    if (sgprs[UNPLACED] === 0 || !(observer instanceof TapFollower)) return;
     observer.stores(addressOf(wave));
   };
   return withCalls(action, (calls) => {
-    calls.call(routineCall(simd.isZeroWord, 0, calls.scalar(Sgpr.unplacedWmmas)), action);
+    const call =
+      calls.allActive && base !== undefined
+        ? routineCall(
+            simd.placeWmmas,
+            calls.scalar(Sgpr.placing),
+            calls.vector(register, 0),
+            calls.scalar(base),
+            constantRow(offset),
+          )
+        : routineCall(simd.isZeroWord, 0, calls.scalar(UNPLACED));
+    calls.call(call, action);
   });
 }

@@ -47,6 +47,17 @@ inline bool incrementWord(Ref<Word> d) {
   return true;
 }
 
+inline bool placeWmmas(Ref<Word> words, Word offset, Pair base, int immediate) {
+  using enum PlacingField;
+  const Record<PlacingField> placing = {reinterpret_cast<int*>(words.address)};
+  const Pair distance = base + offset + immediate - placing.wide(stageStart);
+  if (placing[unplaced] != 0 && distance >= Word(placing[stageBytes]))
+    return false;
+  placing[placed] += placing[unplaced];
+  placing[unplaced] = 0;
+  return true;
+}
+
 inline Pair s_mov_b64(Pair a) { return a; }
 inline Word s_brev_b32(Word a) { return __builtin_bitreverse32(a); }
 inline Word s_mul_i32(Word a, Word b) { return a * b; }

@@ -1,5 +1,7 @@
 /** Moves of words, halves and lanes. */
+import { PlacingField } from '../../call-codes';
 import { REGISTER_BYTES } from '../lanes';
+import { field, setField, wideField } from '../records';
 
 /** Always declines, so that the call's fallback runs in TypeScript. */
 export function decline(_d: usize, _a: usize): bool {
@@ -28,6 +30,21 @@ export function andWords(d: usize, a: usize, b: usize): bool {
 
 export function incrementWord(d: usize, _a: usize): bool {
   store<i32>(d, load<i32>(d) + 1);
+  return true;
+}
+
+/**
+ * Before a store to `base` + `offsets` + `immediate`. Declines if there are WMMAs to place, and its
+ * first lane is not in the latest stage.
+ */
+export function placeWmmas(placing: usize, offsets: usize, base: usize, immediate: usize): bool {
+  const unplaced = field(placing, PlacingField.unplaced);
+  if (unplaced === 0) return true;
+  const address = load<i64>(base) + i64(load<u32>(offsets)) + i64(load<i32>(immediate));
+  const distance = u64(address - wideField(placing, PlacingField.stageStart));
+  if (distance >= u64(u32(field(placing, PlacingField.stageBytes)))) return false;
+  setField(placing, PlacingField.placed, field(placing, PlacingField.placed) + unplaced);
+  setField(placing, PlacingField.unplaced, 0);
   return true;
 }
 
