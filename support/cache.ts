@@ -33,6 +33,9 @@ export function digestOf(data: unknown): string {
 
 function withDigests(value: unknown): unknown {
   if (value instanceof Uint8Array) return sha256(value);
+  // JSON would write NaN and both infinities as null, and -0 as 0.
+  if (typeof value === 'number' && !Number.isFinite(value)) return { number: String(value) };
+  if (Object.is(value, -0)) return { number: '-0' };
   if (value instanceof Map || Array.isArray(value)) return [...value].map(withDigests);
   return typeof value === 'object' && value ? withDigests(Object.entries(value)) : value;
 }

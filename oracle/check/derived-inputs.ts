@@ -1,6 +1,6 @@
 /** The derived launches of one kernel, as inputs of its check. */
 import { bytesOf } from '../../emulator/machine/launch.js';
-import { launchOf } from '../derive/derivation.js';
+import { cachedLaunchOf } from '../derive/cached-launch.js';
 import { deriveLaunches, type Derived } from '../derive/derive.js';
 import type { DerivedRun } from '../launch-folder/derived-launch.js';
 import { runsBlockByBlock } from '../run/launch-sides.js';
@@ -62,7 +62,7 @@ export function* inputsOf(
     const title = `${describeInput(given[from])}, with ${changes.join(', ')}`;
     yield {
       ...given[from],
-      launch: launchOf(given[from].launch, derivation),
+      launch: cachedLaunchOf(given[from].launch, derivation),
       blocks,
       variables: undefined,
       inParts: undefined,

@@ -4,6 +4,7 @@ import {
   sizeOf,
   type Allocation,
   type Launch,
+  type Patch,
 } from '../../emulator/machine/launch.js';
 import type { Disturbance } from '../../emulator/numerics/matrix/disturbance.js';
 import { Random } from '../../support/random.js';
@@ -35,23 +36,36 @@ export function unchanged(from: number, launch: Launch, blocks: readonly number[
   return { from, changes: [], shape, sizes, blocks, junk: [] };
 }
 
-/** It shares the given launch's arrays, and has `changes` where it differs from them. */
-export function launchOf(given: Launch, { shape, sizes, values, junk }: Derivation): Launch {
-  const sources = sizes.map((size, number) => sourceOf(given.allocations.at(number)?.bytes, size));
+function sourcesOf(given: Launch, { sizes }: Derivation): Uint8Array[] {
+  return sizes.map((size, number) => sourceOf(given.allocations.at(number)?.bytes, size));
+}
+
+/** By allocation. */
+export function patchesFor(given: Launch, derivation: Derivation): readonly Patch[][] {
+  const { sizes, values, junk } = derivation;
   const edited = values ? spansEditedBy(values) : [];
-  const patches = new Patches(sources, sizes, [...edited, ...junk]);
+  const patches = new Patches(sourcesOf(given, derivation), sizes, [...edited, ...junk]);
   if (values) applyValueEdit(values, (span) => patches.around(span));
   const random = new Random(1);
   for (const span of junk) {
     const { start, bytes } = patches.around(span);
     fillWithOrdinaryBits(bytes.subarray(span.start - start, span.end - start), random);
   }
+  return patches.byAllocation;
+}
 
+/** It shares the given launch's arrays, and has `changes` where it differs from them. */
+export function launchOf(
+  given: Launch,
+  derivation: Derivation,
+  patches = patchesFor(given, derivation),
+): Launch {
+  const { shape, sizes } = derivation;
   const allocations: Allocation[] = [];
-  for (const [number, bytes] of sources.entries()) {
+  for (const [number, bytes] of sourcesOf(given, derivation).entries()) {
     const others = [...allocations, ...given.allocations.slice(number + 1)];
     const own = given.allocations.at(number);
-    const changes = { size: sizes[number], patches: patches.byAllocation[number] };
+    const changes = { size: sizes[number], patches: patches[number] };
     const isChanged = changes.size !== bytes.length || changes.patches.length > 0;
     const base = freeBase(own?.base, changes.size, others);
     allocations.push({ ...own, bytes, base, ...(isChanged && { changes }) });
