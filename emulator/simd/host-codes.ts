@@ -5,8 +5,6 @@ export enum HostWork {
   calls,
   /** Adds a product's tiles to its sums. */
   steps,
-  /** The same for one WMMA's part of a product, and then disturbs the sums. */
-  disturbedSteps,
 }
 
 export enum HostField {
@@ -33,8 +31,5 @@ export enum HostField {
   sums,
   leastAcross,
   leastDown,
-  /** For `disturbedSteps`: C, and where the masks of the outputs that no step changed go. */
-  starts,
-  idle,
   count,
 }

@@ -1,8 +1,9 @@
-// One disturbed WMMA on unpacked tiles, for finite terms in range. ../wasm/matrix/ has the same in
-// disturbance-hash.ts and disturbed-results.ts, and settles the other outputs afterwards.
+// One disturbed WMMA of f16 or e4m3 factors. ../wasm/matrix/ has the same for all types, in
+// disturbance-hash.ts, disturbed-results.ts and disturbed-chain.ts.
 #pragma once
 
 #include "radeon-steps.h"
+#include "specials.h"
 
 using Hashes = Like<unsigned, Line>;
 
@@ -24,9 +25,7 @@ struct Keys {
   // `least` is the exponent that a subnormal counts as, and `scale` is added to each exponent.
   void set(int k, Line factors, int least, int scale) {
     const LineWords power = larger(bitsOf(factors) & EXPONENT, LineWords(powerOfTwo(least)));
-    // By way of half the power, since the reciprocal of 2^127 is no normal f32.
-    const Line doubled = factors * reciprocal(power - (1 << 23));
-    Hashes keys = as<Hashes>(truncated(doubled * float(1 << (SIGNIFICAND_BITS - 1))));
+    Hashes keys = as<Hashes>(truncated(factors * reciprocal(power - (SIGNIFICAND_BITS << 23))));
     const LineWords exponents = (power >> 23) + scale;
     unsigned square = EXPONENT_BASE;
 #pragma unroll
@@ -38,37 +37,51 @@ struct Keys {
 
 class DisturbedWmma {
 public:
-  DisturbedWmma(const Context& context, Record<ProductField> product)
-      : context_(context), request_(context.request), product_(product),
+  DisturbedWmma(const Context& context, Record<ProductField> product, const Tiles& tiles)
+      : request_(context.request), product_(product), tiles_(tiles),
         order_(context.at<int>(product[ProductField::orders])),
         isGfx11_(StepCode(product[ProductField::step]) == StepCode::gfx11) {
-    const auto setKeys = [&](Keys& keys, HostField tile, int k, HostField least, int scale) {
-      const Line factors = factorsAt(context, tile, k);
-      keys.set(k, isGfx11_ ? flushed(factors) : factors, larger(request_[least], -126), scale);
-    };
+    const int least = leastExponentOf(ElementCode(product[ProductField::aElement]));
     for (int place = 0; place < WMMA_DEPTH; place++) {
       const int k = kAt(place);
-      setKeys(across_, HostField::across, k, HostField::leastAcross, product[ProductField::scale]);
-      setKeys(down_, HostField::down, k, HostField::leastDown, 0);
+      across_.set(k, tiles.acrossValues(k), least, product[ProductField::scale]);
+      down_.set(k, load<Line>(tiles.downValues(k)), least, 0);
     }
   }
 
-  // Turns a line's true sums into disturbed ones. `idle` gets the outputs for which no step
-  // counted.
-  void disturb(int line, Line starts, Line& sums, LineWords& idle) const {
+  // Turns a line's true sums into disturbed ones.
+  Line disturb(int line, Line starts, Line sums) const {
     Hashes hashes = firstHashes(starts);
-    idle = -1;
+    // The outputs for which no step counted.
+    LineWords idle = -1;
     for (int place = 0; place < WMMA_DEPTH; place += product_[ProductField::stepLength]) {
       const Hashes keys = stepKeys(line, place);
       const Hashes signs = isGfx11_ ? productSigns(line, place) + productSigns(line, place + 1) : 0;
       hashes = keys == 0 ? hashes : mix(hashes + keys + signs);
       idle &= keys == 0;
     }
-    sums = idle | (bitsOf(sums) == 0) ? sums : scrambled(hashes, starts, sums);
+    const Line ordinary = idle | (bitsOf(sums) == 0) ? sums : scrambled(hashes, starts, sums);
+    const Line products = roughSum(line), totals = products + starts;
+    const Line kept = starts != starts ? Line(as<float>(INVALID_NAN)) : starts;
+    const Line special = idle & ~isSpecial(products) ? kept : inPlaceOf(totals);
+    return isSpecial(totals) ? special : ordinary;
   }
 
 private:
   int kAt(int place) const { return unsigned(order_[place]) / SLOT_BYTES; }
+
+  Line roughSum(int line) const {
+    Line sum = 0;
+    for (int place = 0; place < WMMA_DEPTH; place++)
+      sum = fused(tiles_.acrossValues(kAt(place)), Line(tiles_.downValues(kAt(place))[line]), sum);
+    return sum;
+  }
+
+  Line inPlaceOf(Line specials) const {
+    const LineWords ofInfinities = (bitsOf(specials) & SIGN) | IN_PLACE_OF_INFINITY;
+    const LineWords scaled = specials != specials ? LineWords(IN_PLACE_OF_NAN) : ofInfinities;
+    return fromBits(scaled - (product_[ProductField::scale] << 23));
+  }
 
   Hashes firstHashes(Line starts) const {
     constexpr int SUM_BITS = 32;
@@ -98,9 +111,7 @@ private:
 
   Hashes productSigns(int line, int place) const {
     const int k = kAt(place);
-    const unsigned down =
-        reinterpret_cast<const unsigned*>(&factorsAt(context_, HostField::down, k))[line];
-    return (as<Hashes>(factorsAt(context_, HostField::across, k)) ^ down) >> 31;
+    return (as<Hashes>(tiles_.acrossValues(k)) ^ as<unsigned>(tiles_.downValues(k)[line])) >> 31;
   }
 
   static LineWords baseExponents(Line starts, Line sums) {
@@ -129,9 +140,9 @@ private:
     return fromBits(rolls < request_[HostField::specialBelow] ? specials(noise) : ordinary);
   }
 
-  const Context& context_;
   const Record<HostField> request_;
   const Record<ProductField> product_;
+  const Tiles& tiles_;
   const int* const order_;
   const bool isGfx11_;
   Keys across_, down_;

@@ -1,8 +1,8 @@
-// The common matrix products, from registers to registers. They decline if a value is out of range.
-// ../wasm/matrix/ then unpacks and marks them, and asks only for the steps.
+// The common matrix products, from registers to registers. ../wasm/matrix/ unpacks and marks the
+// others, and asks only for the steps.
 #pragma once
 
-#include "radeon-steps.h"
+#include "sums.h"
 
 using Product = Record<ProductField>;
 
@@ -10,12 +10,12 @@ using Product = Record<ProductField>;
 template <ElementCode ELEMENT>
 class WholeProduct {
 public:
-  WholeProduct(const Heap& heap, Product product, Tiles& tiles, Line* sums)
-      : heap_(heap), product_(product), tiles_(tiles), sums_(sums) {}
+  WholeProduct(const Context& context, Product product, Tiles& tiles, Line* sums)
+      : context_(context), product_(product), tiles_(tiles), sums_(sums) {}
 
   bool wmma() {
-    const int* const words = heap_.at<int>(product_[ProductField::words]);
-    const int* const rows = heap_.at<int>(product_[ProductField::rows]);
+    const int* const words = context_.at<int>(product_[ProductField::words]);
+    const int* const rows = context_.at<int>(product_[ProductField::rows]);
     const char *a = operand(ProductField::a), *b = operand(ProductField::b);
     for (int word = 0; word * PER_WORD < product_[ProductField::depth]; word++) {
       unpack<&Tiles::setDown>(word, load<LineWords>(a + words[word]));
@@ -23,7 +23,7 @@ public:
     }
     const char* const c = operand(ProductField::c);
     for (int line = 0; line < 16; line++)
-      start(line, load<Line>(c + rows[line]));
+      sums_[line] = load<Line>(c + rows[line]);
     if (!add(16))
       return false;
     char* const d = operand(ProductField::d);
@@ -52,10 +52,8 @@ public:
   }
 
 private:
-  using Sizes = Like<unsigned, Line>;
-
   static constexpr int PER_WORD = ELEMENT == ElementCode::f16 ? 2 : 4;
-  static constexpr int SUM_RANGE = 64;
+  static constexpr int LEAST = leastExponentOf(ELEMENT);
 
   // Two registers, with rows 0-7 and 8-15, as one vector for each thread of a group.
   struct ByThread {
@@ -63,7 +61,7 @@ private:
   };
 
   char* operand(ProductField field, int index = 0) const {
-    return heap_.operand(product_(field, index));
+    return context_.operand(product_(field, index));
   }
 
   ByThread sorted(ProductField field, int upperRows, int lowerRows) const {
@@ -84,7 +82,7 @@ private:
     ByThread pairs = sorted(ProductField::c, 0, 1);
 #pragma unroll
     for (int line = 0; line < 8; line++)
-      start(line, widenF16(pairs.words[line / 2] >> 16 * (line % 2)));
+      sums_[line] = widenF16(pairs.words[line / 2] >> 16 * (line % 2));
     if (!add(8))
       return false;
 #pragma unroll
@@ -100,7 +98,7 @@ private:
     ByThread columns[] = {sorted(ProductField::c, 0, 2), sorted(ProductField::c, 1, 3)};
 #pragma unroll
     for (int line = 0; line < 8; line++)
-      start(line, fromBits(columns[line % 2].words[line / 2]));
+      sums_[line] = fromBits(columns[line % 2].words[line / 2]);
     if (!add(8))
       return false;
 #pragma unroll
@@ -111,51 +109,41 @@ private:
     return true;
   }
 
-  // Takes the factors of one word of each row. Only a NaN or an infinity is out of range.
+  // The upper byte of each half, times 2^-8. A NaN carries into the exponent's top bit.
+  static LineWords e4m3AsF16(LineWords words) {
+    const LineWords fields = words >> 1 & 0x3f803f80;
+    return (words & int(0x80008000)) | fields | ((fields + 0x00800080) & 0x40004000);
+  }
+
+  // Takes the factors of one word of each row.
   template <auto SET>
   void unpack(int word, LineWords words) {
     if constexpr (ELEMENT == ElementCode::f16) {
-      (tiles_.*SET)(2 * word, widenF16(words), widenF16(words >> 16), -14);
+      (tiles_.*SET)(2 * word, widenF16(words), widenF16(words >> 16), LEAST);
       // Adding one to an exponent of all ones carries into the sign.
       specialFactors_ |= ((words & 0x7c007c00) + 0x04000400) & 0x80008000;
     } else {
-      // As in `widenE4m3`, but for two bytes at once.
-      const LineWords even = (words & 0x00800080) << 8 | (words & 0x007f007f) << 7;
-      const LineWords odd = (words & int(0x80008000)) | (words >> 1 & 0x3f803f80);
-      (tiles_.*SET)(4 * word, widenF16(even) * 256, widenF16(odd) * 256, -6);
-      (tiles_.*SET)(4 * word + 2, widenF16(even >> 16) * 256, widenF16(odd >> 16) * 256, -6);
+      const LineWords even = e4m3AsF16(words << 8), odd = e4m3AsF16(words);
+      (tiles_.*SET)(4 * word, widenF16(even) * 256, widenF16(odd) * 256, LEAST);
+      (tiles_.*SET)(4 * word + 2, widenF16(even >> 16) * 256, widenF16(odd >> 16) * 256, LEAST);
       specialFactors_ |= ((words & 0x7f7f7f7f) + 0x01010101) & 0x80808080;
     }
   }
 
-  void start(int line, Line sums) {
-    largestSum_ = larger(largestSum_, magnitudeOf(sums));
-    leastSumLessOne_ = smaller(leastSumLessOne_, as<Sizes>(magnitudeOf(sums) - 1));
-    sums_[line] = sums;
-  }
-
   bool add(int lines) {
-    const LineWords isTooSmall = leastSumLessOne_ < powerOfTwo(-SUM_RANGE) - 1;
-    if (any(specialFactors_ | isTooSmall | (largestSum_ > powerOfTwo(SUM_RANGE))))
-      return false;
-    runSteps(Heap(heap_), product_, tiles_, sums_, lines);
-    return true;
+    return Sums(context_, product_, tiles_, sums_, lines).add(any(specialFactors_));
   }
 
-  const Heap heap_;
+  const Context context_;
   const Product product_;
   Tiles& tiles_;
   Line* const sums_;
   LineWords specialFactors_ = 0;
-  LineWords largestSum_ = 0;
-  // Taking one off turns zero into the largest value, which the minimum passes over.
-  Sizes leastSumLessOne_ = ~0u;
 };
 
 // Calls `multiply` with a `WholeProduct`, if there is one for this form.
 bool onWholeProduct(const Context& context, Product product, auto multiply) {
-  const bool isDisturbed = context.request[HostField::disturbs] && product[ProductField::onWmma];
-  if (isDisturbed || StepCode(product[ProductField::step]) > StepCode::gfx12Fp8 ||
+  if (StepCode(product[ProductField::step]) > StepCode::gfx12Fp8 ||
       product[ProductField::aElement] != product[ProductField::bElement] ||
       product[ProductField::flushesResult])
     return false;

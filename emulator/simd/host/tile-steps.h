@@ -1,7 +1,12 @@
 // The steps of a product whose operands WebAssembly has unpacked.
 #pragma once
 
-#include "disturbance.h"
+#include "radeon-steps.h"
+
+// The factors of one k in the tile that a field of the request names.
+inline const Line& factorsAt(const Context& context, HostField tile, int k) {
+  return *context.at<Line>(context.request[tile] + k * SLOT_BYTES);
+}
 
 inline void stepsOnTiles(const Context& context) {
   using enum HostField;
@@ -15,12 +20,4 @@ inline void stepsOnTiles(const Context& context) {
                   request[leastDown]);
   }
   runSteps(context, record, tiles, context.at<Line>(request[sums]), request[lines]);
-  if (HostWork(request[work]) != HostWork::disturbedSteps)
-    return;
-
-  const DisturbedWmma wmma(context, record);
-  for (int line = 0; line < request[lines]; line++) {
-    wmma.disturb(line, context.at<Line>(request[starts])[line],
-                 context.at<Line>(request[sums])[line], context.at<LineWords>(request[idle])[line]);
-  }
 }

@@ -13,6 +13,11 @@ using LineParts = Vector<unsigned short, 32>;
 // Where a part has its exponent.
 constexpr int PART_SHIFT = 7;
 
+// What the exponent of a subnormal f16 or e4m3 counts as.
+constexpr int leastExponentOf(ElementCode element) {
+  return element == ElementCode::f16 ? -14 : -6;
+}
+
 // The factors of k and k + 1, for an even k.
 struct PairSlot {
   Line values[2];
@@ -50,6 +55,11 @@ public:
     return reinterpret_cast<const int*>(&slot) + (isShared ? 8 : 0);
   }
 
+  const Line& acrossValues(int k) const { return across(k).values[k & 1]; }
+  const float* downValues(int k) const {
+    return reinterpret_cast<const float*>(down(k)) + 16 * (k & 1);
+  }
+
 private:
   // More than the exponent of any factor in range, so that no part is negative.
   static constexpr int HEADROOM = 40;
@@ -65,8 +75,3 @@ private:
   PairSlot across_[ZERO_SLOT / 2 + 1], down_[ZERO_SLOT / 2 + 1];
   int sharedFrom_ = ZERO_SLOT;
 };
-
-// The factors of one k in a tile that WebAssembly has unpacked.
-inline const Line& factorsAt(const Context& context, HostField tile, int k) {
-  return *context.at<Line>(context.request[tile] + k * SLOT_BYTES);
-}

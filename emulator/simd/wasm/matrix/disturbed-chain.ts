@@ -3,7 +3,7 @@
  * matrix/disturbed-sum.ts does. Where ZLUDA scales a product, the tiles and sums here are unscaled.
  */
 import { WMMA_DEPTH } from '../../../numerics/matrix/disturbance-constants';
-import { HostField, HostWork } from '../../host-codes';
+import { HostField } from '../../host-codes';
 import { ElementCode, LINE_BYTES, ProductField, StepCode } from '../../tile-codes';
 import {
   fillPowers,
@@ -16,7 +16,7 @@ import {
 } from './disturbance-hash';
 import { inPlaceOf, NAN, scrambled } from './disturbed-results';
 import { isNan, magnitude, powerOfTwo } from '../floats';
-import { hasHostSteps, hostChain, REQUEST } from './host-steps';
+import { REQUEST } from './host-steps';
 import { isAnyMarked, mark, markFactors, MARKS, markStarts, STARTS } from './marks';
 import { chainOnHalves, radeonChain } from './radeon-chains';
 import { field, pointerIn, setField } from '../records';
@@ -36,8 +36,6 @@ export function startDisturbance(seed: i32, specialBelow: i32, rescaledBelow: i3
   setField(REQUEST, HostField.seed, seed);
   setField(REQUEST, HostField.specialBelow, specialBelow);
   setField(REQUEST, HostField.rescaledBelow, rescaledBelow);
-  setField(REQUEST, HostField.starts, i32(STARTS));
-  setField(REQUEST, HostField.idle, i32(IDLE));
 }
 
 export function stopDisturbance(): void {
@@ -128,22 +126,13 @@ function settleSpecials(at: i32, factorsInRange: bool): void {
   v128.store(at, v128.andnot(v128.load(at, MARKS), isSpecial(totals)), MARKS);
 }
 
-function isForHost(onHalves: bool): bool {
-  return hasHostSteps && !onHalves;
-}
-
-function disturbOrdinary(lines: i32, onHalves: bool): void {
-  if (isForHost(onHalves)) return hostChain(HostWork.disturbedSteps, PART, lines);
+function disturbPart(lines: i32, factorsInRange: bool, onHalves: bool): void {
+  markStarts(false, lines);
+  if (!factorsInRange) markFactors(pointerIn(PART, ProductField.orders), WMMA_DEPTH, lines);
   if (onHalves) chainOnHalves(PART, lines);
   else radeonChain(PART, lines);
   hashOutputs(lines, onHalves ? 16 : 32);
   for (let at = 0; at < lines * LINE_BYTES; at += 16) v128.store(at, ordinaryResults(at), SUMS);
-}
-
-function disturbPart(lines: i32, factorsInRange: bool, onHalves: bool): void {
-  markStarts(false, lines);
-  if (!factorsInRange) markFactors(pointerIn(PART, ProductField.orders), WMMA_DEPTH, lines);
-  disturbOrdinary(lines, onHalves);
   for (let at = 0; at < lines * LINE_BYTES; at += 16) {
     if (!v128.any_true(v128.load(at, MARKS))) continue;
     settleSpecials(at, factorsInRange);
@@ -161,10 +150,8 @@ function disturbPart(lines: i32, factorsInRange: bool, onHalves: bool): void {
   // An `mma` has A across and 8 lines, and a WMMA has B across and 16.
   const a: ElementCode = field(record, ProductField.aElement);
   const b: ElementCode = field(record, ProductField.bElement);
-  // The host makes its own keys, but special factors are settled by the classes beside these.
-  if (!isForHost(onHalves) || !factorsInRange) {
-    keyFactors(record, lines, lines === MOST_LINES ? b : a, lines === MOST_LINES ? a : b);
-  }
+  if (lines === MOST_LINES) keyFactors(record, lines, b, a);
+  else keyFactors(record, lines, a, b);
 
   memory.fill(UNSETTLED, 0, lines * LINE_BYTES);
   memory.copy(PART, record, 4 * ProductField.count);

@@ -27,7 +27,7 @@ export function useHostSteps(wanted: bool): void {
   hasHostSteps = wanted;
 }
 
-export function hostChain(work: HostWork, record: usize, lines: i32): void {
+export function hostChain(record: usize, lines: i32): void {
   // An `mma` has A across, and a WMMA has B.
   const ofA = leastExponent(field(record, ProductField.aElement));
   const ofB = leastExponent(field(record, ProductField.bElement));
@@ -35,6 +35,6 @@ export function hostChain(work: HostWork, record: usize, lines: i32): void {
   setField(REQUEST, HostField.leastDown, lines === MOST_LINES ? ofA : ofB);
   setField(REQUEST, HostField.lines, lines);
   setField(REQUEST, HostField.product, i32(record));
-  setField(REQUEST, HostField.work, work);
+  setField(REQUEST, HostField.work, HostWork.steps);
   workOnHost();
 }

@@ -1,5 +1,4 @@
 /** Runs the Radeon steps of a product's record, on its first `lines` lines of sums. */
-import { HostWork } from '../../host-codes';
 import { ElementCode, LINE_BYTES, ProductField, StepCode } from '../../tile-codes';
 import { gfx11Step } from './gfx11-step';
 import { gfx12Fp8Step, gfx12Step } from './gfx12-steps';
@@ -46,7 +45,7 @@ function chain(step: StepCode, running: ElementCode, record: usize, lines: i32):
 /** For sums in f32. */
 export function radeonChain(record: usize, lines: i32): void {
   const step = field(record, ProductField.step);
-  if (hasHostSteps) hostChain(HostWork.steps, record, lines);
+  if (hasHostSteps) hostChain(record, lines);
   else if (step === StepCode.gfx11) gfx11Chain(record, lines);
   else if (step === StepCode.gfx12Pair) gfx12PairChain(record, lines);
   else if (step === StepCode.gfx12TwoPairs) gfx12TwoPairChain(record, lines);
