@@ -13,8 +13,8 @@ inline LineWords isSpecial(Line values) { return magnitudeOf(values) >= EXPONENT
 // Replaces those of a line's `sums` that a special value reaches. `order` lists the line's slots.
 inline Line withSpecials(Record<ProductField> product, const int* order, const Tiles& tiles,
                          int line, Line starts, Line sums) {
-  const bool isFp8 = StepCode(product[ProductField::step]) == StepCode::gfx12Fp8;
-  const LineWords invalid = isFp8 ? FACTOR_NAN : INVALID_NAN;
+  // The step for FP8 has another, but e4m3 has no infinities to make one.
+  const LineWords invalid = INVALID_NAN;
   const int stepLength = product[ProductField::stepLength];
   // It is only roughly right while it is finite.
   Line running = starts;

@@ -62,9 +62,10 @@ function randomInstruction(random, line) {
   const address = { row: LOW, wide: windows[0] !== 0, offset: random.pick([0, 0, 48, -48]) };
   const dataRows = Array.from({ length: rows }, (_, row) => DATA + 128 * row);
   const signed = random.chance(0.5);
-  const list = new CallList([transferCall({ operation, address, rows: dataRows, signed })]);
+  const half = bytes <= 2 && rows === 1 ? random.pick([undefined, 'low', 'high']) : undefined;
+  const list = new CallList([transferCall({ operation, address, rows: dataRows, signed, half })]);
   const usual = { pattern: randomPattern(random, bytes, unit), lanes: randomLanes(random) };
-  return { operation, offset: address.offset, rows, signed, list, unit, windows, usual };
+  return { operation, offset: address.offset, rows, signed, half, list, unit, windows, usual };
 }
 
 function randomAccess(random, instruction, wave) {
@@ -103,19 +104,22 @@ function firstRunsOf({ list }) {
   return `${record[TransferField.firstRuns]} in ${record[TransferField.block]}`;
 }
 
-function runPlainly({ memory, block }, registers, { operation, addresses, rows, signed, lanes }) {
+function runPlainly({ memory, block }, registers, access) {
+  const { operation, addresses, rows, signed, half, lanes } = access;
   memory.addresses.set(addresses);
   const offsets = memory.resolve(operation, lanes);
   const rowBytes = operation.bytes / rows;
   for (let row = 0; row < rows; row++) {
     for (const lane of LANES.filter((each) => (lanes >> each) & 1)) {
-      const register = registers.byteOffset + DATA + 128 * row + 4 * lane;
+      const register =
+        registers.byteOffset + DATA + 128 * row + 4 * lane + (half === 'high' ? 2 : 0);
       const place = offsets[lane] + row * rowBytes;
       if (operation.kind !== 'read') {
         heapU8.copyWithin(place, register, register + rowBytes);
         continue;
       }
-      heapI32[register / 4] = signed && heapU8[place + rowBytes - 1] >= 128 ? -1 : 0;
+      const extension = signed && heapU8[place + rowBytes - 1] >= 128 ? 0xff : 0;
+      heapU8.fill(extension, register, register + (half ? 2 : 4));
       heapU8.copyWithin(register, place, place + rowBytes);
     }
   }

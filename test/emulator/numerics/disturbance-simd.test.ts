@@ -108,3 +108,20 @@ describe('a list of calls that was made earlier', () => {
     result(OFTEN);
   });
 });
+
+it.each(['gfx11', 'gfx12'] as const)(
+  'disturbs special sums on %s where no step counts',
+  (family) => {
+    const form = { family, waveSize: 32, k: 16, a: 'f16', b: 'f16', accumulator: 'f32' } as const;
+    const [a, b, c, plain] = [8, 8, 8, 8].map((count) => new Registers(count));
+    const random = new Random(3);
+    // B is all zeros, and some rows of A have an infinity.
+    for (const lane of [1, 2, 3]) a.words[lane] = a.words[lane + 16] = 0x7c00;
+    c.words.forEach((_, at) => (c.words[at] = random.pick([0x3f800000, 0x7f800000, 0x7fc12345])));
+    withDisturbance(OFTEN, () => {
+      plainWmma(form)(plain.offset, a.offset, b.offset, c.offset);
+      wmmaFor(form)(c.offset, a.offset, b.offset, c.offset);
+    });
+    expect(firstDifference(c.words, plain.words)).toBeUndefined();
+  },
+);
