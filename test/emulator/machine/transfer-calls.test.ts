@@ -246,3 +246,20 @@ it('tells the accesses of a loop that come after a barrier from those before it'
   second(1, () => 12);
   expect(block.findings.list()).toMatchObject([{ code: 'race-write-write' }]);
 });
+
+it('stores the high halves of a register, also once it remembers its shape', () => {
+  const side = openBlock(true);
+  onTestFinished(() => side.device.arena.release());
+  side.block.start([0, 0, 0]);
+  side.contexts[0].start();
+  const operation = { space: 'shared', kind: 'write', bytes: 2, alignment: 2, location: {} };
+  const address = { row: LOW, offset: 0 };
+  const list = new CallList([transferCall({ operation, address, rows: [DATA], half: 'high' })]);
+  const data = LANES.map((lane) => (lane << 16) | 0xffff);
+  const access = { operation, list, offset: 0, rows: 1, half: 'high', lanes: -1, wave: 0, data };
+  for (const start of [0, 64, 128]) {
+    perform(side, { ...access, addresses: LANES.map((lane) => start + 2 * lane) }, {});
+  }
+  const { buffer, byteOffset } = side.block.shared.bytes;
+  expect([...new Uint16Array(buffer, byteOffset, 96)]).toEqual([...LANES, ...LANES, ...LANES]);
+});
