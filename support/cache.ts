@@ -26,18 +26,20 @@ export function sha256(content: Content): string {
   return createHash('sha256').update(content).digest('hex');
 }
 
-/** Of plain data, which may hold maps and large arrays of bytes. */
+/** Of plain data, which may hold maps, sets and large arrays of bytes. */
 export function digestOf(data: unknown): string {
   return sha256(JSON.stringify(withDigests(data)));
 }
 
 function withDigests(value: unknown): unknown {
-  if (value instanceof Uint8Array) return sha256(value);
   // JSON would write NaN and both infinities as null, and -0 as 0.
   if (typeof value === 'number' && !Number.isFinite(value)) return { number: String(value) };
   if (Object.is(value, -0)) return { number: '-0' };
-  if (value instanceof Map || Array.isArray(value)) return [...value].map(withDigests);
-  return typeof value === 'object' && value ? withDigests(Object.entries(value)) : value;
+  if (typeof value !== 'object' || !value) return value;
+  if (value instanceof Uint8Array) return sha256(value);
+  if (Array.isArray(value)) return value.map(withDigests);
+  if (value instanceof Map || value instanceof Set) return [...value].map(withDigests);
+  return [Object.keys(value), Object.values(value).map(withDigests)];
 }
 
 /**

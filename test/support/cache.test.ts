@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it, vi } from 'vitest';
-import { cached, MAX_KIND_BYTES, sha256 } from '../../support/cache.js';
+import { cached, digestOf, MAX_KIND_BYTES, sha256 } from '../../support/cache.js';
 import { ownCache } from './own-cache.js';
 
 it('removes its own entries that were used longest ago, once a folder is over the limit', async () => {
@@ -37,4 +37,17 @@ it('makes an entry once for requests at the same time, and again after a failure
   await expect(twice()).rejects.toThrow('failed');
   expect((await twice()).map(([byte]) => byte)).toEqual([7, 7]);
   expect(produce).toHaveBeenCalledTimes(2);
+});
+
+it('gives data that differs another digest, also where JSON would write the same', () => {
+  const values = [0, -0, NaN, Infinity, -Infinity, null, '0', Uint8Array.of(0), Uint8Array.of(1)];
+  const holders = [
+    (value) => ({ first: value }),
+    (value) => ({ second: value }),
+    (value) => new Set([[value]]),
+    (value) => new Map([['key', value]]),
+  ];
+  const data = holders.flatMap((holding) => values.map(holding));
+  expect(new Set(data.map(digestOf)).size).toBe(data.length);
+  expect(structuredClone(data).map(digestOf)).toEqual(data.map(digestOf));
 });
