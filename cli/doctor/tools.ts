@@ -1,5 +1,6 @@
 /** Looks for every tool that splice can use. Nothing here starts a card. */
 import { execa } from 'execa';
+import { buildHostRoutines, hasWideVectors } from '../../emulator/simd/host/load.js';
 import { DriverLibrary, NVIDIA_DRIVER_LIBRARY } from '../../oracle/backends/cuda-driver-library.js';
 import { LIBRARY_VARIABLE } from '../../oracle/backends/zluda-library.js';
 import { findZludaCompiler, HOW_TO_GET_ZLUDA } from '../../splicer/zluda/find-compiler.js';
@@ -68,6 +69,12 @@ export function surveyTools(zluda: string | undefined): Promise<ToolReport[]> {
       enables: 'making PTX from CUDA source; no command of splice needs it',
       howToGet: "install the CUDA toolkit, or conda-forge's cuda-nvcc-impl, and put it on PATH",
     }),
+    survey(hostRoutines, {
+      name: 'Host routines',
+      required: false,
+      enables: 'quicker checks with the same results; splice compiles them for this CPU',
+      howToGet: 'use x86-64 Linux on a CPU with AVX2, with LLVM and a writable home folder',
+    }),
   ]);
 }
 
@@ -111,6 +118,10 @@ async function nvcc(): Promise<Installation | undefined> {
   if (folder === undefined) return undefined;
   const program = executable(folder, 'nvcc');
   return { path: program, version: /\bV(\d\S*)/.exec(await versionText(program))?.[1] };
+}
+
+async function hostRoutines(): Promise<Installation | undefined> {
+  return hasWideVectors() ? { path: await buildHostRoutines(), version: undefined } : undefined;
 }
 
 async function versionText(program: string): Promise<string> {

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
+import { hasWideVectors } from '../../emulator/simd/host/load.js';
 import { splice, temporaryProject } from '../support/cli.js';
 
 it('gives the version of each tool that it finds, and the way to each other', async () => {
@@ -23,4 +24,17 @@ it('exits with 3 without LLVM, and reports a setting that leads nowhere', async 
     { name: 'LLVM 22', found: false, howToGet: expect.stringContaining('splice setup') },
     { found: false, problem: expect.stringContaining('SPLICE_ZLUDA leads to no program') },
   ]);
+});
+
+it.runIf(hasWideVectors())("says why the host's routines are not in use", async () => {
+  const notAFolder = path.join(temporaryProject(), 'data');
+  fs.writeFileSync(notAFolder, '');
+  const routinesWith = async (env) =>
+    JSON.parse((await splice(['doctor', '--json'], { env })).stdout).tools.at(-1);
+
+  expect(await routinesWith({})).toMatchObject({ name: 'Host routines', found: true });
+  expect(await routinesWith({ XDG_DATA_HOME: notAFolder })).toMatchObject({
+    found: false,
+    problem: expect.stringContaining(notAFolder),
+  });
 });
