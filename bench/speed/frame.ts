@@ -10,6 +10,22 @@ function describe({ seconds, peakMegabytes }: FinishedCommand): string {
   return `${duration(seconds)}, ${figure(peakMegabytes)} MB`;
 }
 
+/** The frame's own, and those of derived launches, which the baseline may not know. */
+function blocksRun({ stdout }: FinishedCommand): number {
+  type Runs = readonly { blocksRun: number }[];
+  const { reports } = JSON.parse(stdout) as {
+    reports: { check: { runs: Runs; derived?: Runs } }[];
+  };
+  const runs = reports.flatMap(({ check }) => [...check.runs, ...(check.derived ?? [])]);
+  return runs.reduce((sum, run) => sum + run.blocksRun, 0);
+}
+
+function compareTimes(ours: FinishedCommand, theirs: FinishedCommand): string {
+  const inAll = ours.seconds / theirs.seconds;
+  const perBlock = (inAll * blocksRun(theirs)) / blocksRun(ours);
+  return `${figure(inAll)}x the time, ${figure(perBlock)}x for each of its ${blocksRun(ours)} blocks`;
+}
+
 /** With its builds in the cache, and nothing else that a check of the frame could use. */
 async function builtCheckout(original: string, scratch: string): Promise<Checkout> {
   const checkout = await copyCheckout(original, scratch);
@@ -20,7 +36,7 @@ async function builtCheckout(original: string, scratch: string): Promise<Checkou
 export const frameRows: Benchmark = async ({ folder, baseline }) => {
   const launch = launchArguments(folder, ACROSS, DOWN);
   const checkOn = (checkout: Checkout, cores: number, firstCore = 0): Promise<FinishedCommand> =>
-    checkout.check([...launch, '--jobs', `${cores}`], { cores, firstCore });
+    checkout.check([...launch, '--json', '--jobs', `${cores}`], { cores, firstCore });
   const fresh = (): Promise<Checkout> => builtCheckout(packagePath(), folder);
 
   const alone = await checkOn(await fresh(), 1);
@@ -34,7 +50,7 @@ export const frameRows: Benchmark = async ({ folder, baseline }) => {
   const againstBaseline: Partial<Row> = before
     ? {
         against: `the baseline, ${describe(before)}`,
-        ratio: `${figure(alone.seconds / before.seconds)}x the time`,
+        ratio: compareTimes(alone, before),
       }
     : {};
   return [
