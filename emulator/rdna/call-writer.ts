@@ -49,7 +49,8 @@ export class CallWriter {
   spread(sgpr: number): void {
     if (this.spreadScalars.has(sgpr)) return;
     this.routine(simd.broadcastWord, spreadPlace(this.waveSize, sgpr), this.scalar(sgpr));
-    this.spreadScalars.add(sgpr);
+    // From VCC on, a register may change without being among an instruction's writes: DPP narrows EXEC.
+    if (sgpr < Sgpr.vcc) this.spreadScalars.add(sgpr);
   }
 
   /** Leaves WebAssembly for an action. */

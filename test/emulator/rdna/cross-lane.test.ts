@@ -12,6 +12,13 @@ function dpp(control: string, v2: (lane: number) => number, before = ''): Case {
   return { code: `${before}; v_mov_b32_dpp v2, v1 ${control}`, given, then: { v2 } };
 }
 
+const DPP_OF_EXEC = 'v_add_nc_u32_e64_dpp v2, v1, exec_lo row_shr:1';
+const ADD_OF_EXEC = 'v_add_nc_u32 v3, exec_lo, v1';
+
+function execAsOperand(code: string): Case {
+  return { code, given: { v1: 0 }, then: { v3: -1 }, only: 'gfx1201' };
+}
+
 function swizzle(pattern: string, source: (lane: number) => number): Case {
   return { code: `ds_swizzle_b32 v2, v1 offset:${pattern}`, given, then: { v2: from(source) } };
 }
@@ -27,6 +34,8 @@ describeCases({
   row_share: dpp('row_share:9', inRow(() => 9)),
   row_xmask: dpp('row_xmask:6', inRow((i) => i ^ 6)),
   'row_mask and bank_mask': dpp('row_share:0 row_mask:2 bank_mask:4', (lane) => (lane >= 24 && lane < 28 ? 116 : OLD)),
+  'EXEC is whole as an operand after DPP': execAsOperand(`${DPP_OF_EXEC}; ${ADD_OF_EXEC}`),
+  'EXEC as an operand before DPP': execAsOperand(`${ADD_OF_EXEC}; ${DPP_OF_EXEC}`),
   'an inactive source stops the write': dpp('row_xmask:1', () => OLD, EVEN_LANES),
   'an inactive source is 0 with bound_ctrl': dpp('row_xmask:1 bound_ctrl:1', (lane) => (lane & 1 ? OLD : 0), EVEN_LANES),
   'fi reads an inactive source': dpp('row_xmask:1 fi:1', (lane) => (lane & 1 ? OLD : 101 + lane), EVEN_LANES),
