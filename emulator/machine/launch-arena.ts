@@ -23,6 +23,7 @@ interface KeptBuffer {
 
 const keeper = new Arena();
 let idle: KeptBuffer[] = [];
+let lastSizes = '';
 
 function drop(buffers: readonly KeptBuffer[]): void {
   for (const { room } of buffers) keeper.free(room.byteOffset);
@@ -59,16 +60,22 @@ export class LaunchArena extends Arena {
   private readonly loans: Parameters<typeof giveBack>[] = [];
   private readonly growth: number;
 
-  /** What is kept for other launches makes room for this one. */
+  /** Drops the kept buffers that this launch has no use for, or that might be in its way. */
   constructor(launch: Launch) {
     super();
     const { allocations } = launch;
-    this.growth = bytesOf(launch) <= MOST_BYTES_WITH_ROOM ? ROOM_TO_GROW : 1;
+    const isLarge = bytesOf(launch) > MOST_BYTES_WITH_ROOM;
+    this.growth = isLarge ? 1 : ROOM_TO_GROW;
     const unwanted = idle.filter(
       ({ source }) => !allocations.some(({ bytes }) => bytes === source),
     );
-    if (unwanted.length > 0) dropSpareCells();
-    drop(unwanted);
+    const sizes = allocations.map(sizeOf).join();
+    // Large buffers might not fit into the gaps between those that stay.
+    const needsAllRoom = isLarge && (unwanted.length > 0 || sizes !== lastSizes);
+    lastSizes = sizes;
+    const dropped = needsAllRoom ? idle : unwanted;
+    if (dropped.length > 0) dropSpareCells();
+    drop(dropped);
   }
 
   /** Only the kernel may change the region's bytes, since its cells must tell what to put back. */
