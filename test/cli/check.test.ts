@@ -78,6 +78,13 @@ describe('a mismatch', () => {
     expect(compared.stdout).toContain(`1.bin: 3 of 4,608 values differ; ${place}`);
   });
 
+  it("points to a stage's tap that leaves out the first instance", async () => {
+    const tap = 'tap_tile(phase(1),';
+    const project = loopedProject().edit('native.hip', tap, `if (instance != 0) ${tap}`);
+    const { status, stdout } = await project.check();
+    expect([status, stdout]).toEqual([1, expect.stringContaining('see also native.hip:26:')]);
+  });
+
   it('includes a result that goes wrong after its tap', async () => {
     const project = loopedProject().edit('native.hip', 'words[2], words[3]', 'words[3], words[2]');
     const { status, stdout } = await project.check();

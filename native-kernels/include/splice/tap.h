@@ -181,7 +181,7 @@ SPLICE_INLINE void tap_strided(Stage stage, int instance, int row, int column, i
   };
 
   // One branch that the whole wave takes is much faster to emulate than several that lanes take.
-  const bool is_first = instance == 0 && row == 0 && column == 0;
+  const bool is_first = row == 0 && column == 0;
   if (!detail::in_any_lane(!fits || is_first))
     return store_all();
   if (!fits) {
