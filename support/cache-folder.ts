@@ -37,7 +37,7 @@ export function pruneAfterWriting(file: string, size: number, maxFolderBytes: nu
   if (draw < chance) prune(path.dirname(file), maxFolderBytes);
 }
 
-function prune(folder: string, maxBytes: number): void {
+export function prune(folder: string, maxBytes: number): void {
   const names = fs.readdirSync(folder).filter((name) => ENTRY_NAME.test(name));
   const entries = names.flatMap((name) => {
     const file = path.join(folder, name);

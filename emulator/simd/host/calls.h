@@ -73,8 +73,8 @@ bool run(bool routine(const Context&, Record<Field>), const Context& context, co
   return routine(context, context.record<Field>(call.operands[0]));
 }
 
-// The CPU guesses the next routine far better from a jump at the end of each than from one loop,
-// and best where it stays the same.
+// Each routine ends in its own jump to the next, which the CPU predicts far better than one shared
+// jump. Calls of the same routine in a row need no jump at all.
 template <auto ROUTINE>
 const Call* runner(Heap heap, Record<HostField> request, const Call* call, const Call* end) {
   const int head = call->head;

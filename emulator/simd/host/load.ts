@@ -5,6 +5,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import envPaths from 'env-paths';
+import { markUsed, prune } from '../../../support/cache-folder.js';
 import { digestOf } from '../../../support/cache.js';
 import { compileForHost } from '../../../support/compile-for-host.js';
 import { writeOutput } from '../../../support/files.js';
@@ -30,6 +31,9 @@ const COMPILER_FLAGS = [
   ...['-mllvm', '-inline-threshold=5000'],
   ...['-ffp-contract=off', '-fno-strict-aliasing', '-fwrapv', '-fvisibility=hidden', '-I.'],
 ];
+
+/** Each version of splice leaves a library for each CPU. This keeps the last few dozen. */
+const MAX_FOLDER_BYTES = 2 ** 23;
 
 const NEEDED_FEATURES = ['avx2', 'fma', 'f16c'];
 
@@ -78,8 +82,11 @@ export async function buildHostRoutines(cpu = 'native'): Promise<HostRoutines> {
   const header = layoutsHeader();
   const flags = [...COMPILER_FLAGS, `-march=${cpu}`];
   const folder = envPaths('ptx-splice', { suffix: '' }).data;
-  const library = path.join(folder, `${digestOf([header, flags, sources(), cpuFeatures()])}.node`);
-  if (fs.existsSync(library)) return library;
+  const library = path.join(folder, digestOf([header, flags, sources(), cpuFeatures()]));
+  if (fs.existsSync(library)) {
+    markUsed(library);
+    return library;
+  }
 
   // Without a place to keep it, compiling would cost each check more than it saves.
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -90,6 +97,7 @@ export async function buildHostRoutines(cpu = 'native'): Promise<HostRoutines> {
     await runLlvm('ld.lld', ['-shared', object, '-o', 'addon.node'], { cwd });
     writeOutput(library, fs.readFileSync(path.join(cwd, 'addon.node')));
   });
+  prune(folder, MAX_FOLDER_BYTES);
   return library;
 }
 

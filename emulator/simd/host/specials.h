@@ -13,10 +13,10 @@ inline LineWords isSpecial(Line values) { return magnitudeOf(values) >= EXPONENT
 // Replaces those of a line's `sums` that a special value reaches. `order` lists the line's slots.
 inline Line withSpecials(Record<ProductField> product, const int* order, const Tiles& tiles,
                          int line, Line starts, Line sums) {
-  // The step for FP8 has another, but e4m3 has no infinities to make one.
+  // The FP8 step's NaN for an invalid sum differs, but e4m3 has no infinities to cause one.
   const LineWords invalid = INVALID_NAN;
   const int stepLength = product[ProductField::stepLength];
-  // It is only roughly right while it is finite.
+  // While this sum is finite, it is only roughly right.
   Line running = starts;
   for (int first = 0; first < product[ProductField::length]; first += stepLength) {
     Line products = 0;

@@ -1,5 +1,5 @@
-// The unpacked factors of a product. Line n of its sums gets the `across` vectors times entry n of
-// the `down` ones.
+// The unpacked factors of a matrix product. Its sums are computed a line (one vector) at a time:
+// line n is the sum over k of the vector across[k] times the single number down[k][n].
 #pragma once
 
 #include "formats.h"
@@ -21,8 +21,8 @@ constexpr int leastExponentOf(ElementCode element) {
 // The factors of k and k + 1, for an even k.
 struct PairSlot {
   Line values[2];
-  // Those of `down` taken from those of `across`, and not below 0, give four times the binade of a
-  // product. That is 0 if a factor is zero.
+  // Both factors' exponents in 16 bits each, negated in `down`. One saturating subtraction then
+  // gives the exponents of two products, scaled by four, and 0 where a factor is zero.
   LineParts exponents;
 };
 

@@ -27,6 +27,16 @@ describe.runIf(hasWideVectors())("the library of this CPU's routines", () => {
     expect(fs.statSync(library).ino).toBe(ino);
   });
 
+  it('takes the place of old ones, once they fill the folder', async () => {
+    vi.stubEnv('XDG_DATA_HOME', folder);
+    const old = path.join(folder, 'ptx-splice', '0'.repeat(64));
+    fs.mkdirSync(path.dirname(old));
+    fs.writeFileSync(old, new Uint8Array(2 ** 23));
+    fs.utimesSync(old, 1, 1);
+    const library = await buildHostRoutines();
+    expect(fs.readdirSync(path.dirname(old))).toEqual([path.basename(library)]);
+  });
+
   it('is done without if it cannot be kept', async () => {
     fs.writeFileSync(path.join(folder, 'file'), '');
     vi.stubEnv('XDG_DATA_HOME', path.join(folder, 'file'));
