@@ -50,17 +50,26 @@ public:
   }
 
   // Turns a line's true sums into disturbed ones.
-  Line disturb(int line, Line starts, Line sums) const {
+  Line disturb(int line, Line starts, Line sums, bool hasSpecialFactors) const {
     Hashes hashes = firstHashes(starts);
     // The outputs for which no step counted.
     LineWords idle = -1;
-    for (int place = 0; place < WMMA_DEPTH; place += product_[ProductField::stepLength]) {
-      const Hashes keys = stepKeys(line, place);
-      const Hashes signs = isGfx11_ ? productSigns(line, place) + productSigns(line, place + 1) : 0;
+    const auto addStep = [&](Hashes keys, Hashes signs) {
       hashes = keys == 0 ? hashes : mix(hashes + keys + signs);
       idle &= keys == 0;
+    };
+    if (isGfx11_) {
+#pragma unroll
+      for (int place = 0; place < WMMA_DEPTH; place += 2)
+        addStep(groupKeys<2>(line, place),
+                productSigns(line, place) + productSigns(line, place + 1));
+    } else {
+      for (int place = 0; place < WMMA_DEPTH; place += product_[ProductField::stepLength])
+        addStep(gfx12Keys(line, place), 0);
     }
     const Line ordinary = idle | (bitsOf(sums) == 0) ? sums : scrambled(hashes, starts, sums);
+    if (!hasSpecialFactors && !any(isSpecial(starts)))
+      return ordinary;
     const Line products = roughSum(line), totals = products + starts;
     const Line kept = starts != starts ? Line(as<float>(INVALID_NAN)) : starts;
     const Line special = idle & ~isSpecial(products) ? kept : inPlaceOf(totals);
@@ -101,9 +110,7 @@ private:
     return mix(keys);
   }
 
-  Hashes stepKeys(int line, int place) const {
-    if (isGfx11_)
-      return groupKeys<2>(line, place);
+  Hashes gfx12Keys(int line, int place) const {
     if (StepCode(product_[ProductField::step]) == StepCode::gfx12Fp8)
       return groupKeys<4>(line, place) + groupKeys<4>(line, place + 4);
     return groupKeys<2>(line, place) + groupKeys<2>(line, place + 2);

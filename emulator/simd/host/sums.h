@@ -16,7 +16,7 @@ public:
     const bool isDisturbed =
         context_.request[HostField::disturbs] && product_[ProductField::onWmma];
     if (isDisturbed)
-      return addDisturbed();
+      return addDisturbed(hasSpecialFactors);
     if (hasSpecialFactors || !areInRange([](Line sums) { return sums; }))
       return addWithSpecials();
     runSteps(context_, product_, tiles_, sums_, lines_);
@@ -62,7 +62,7 @@ private:
   }
 
   // Each WMMA of the product is disturbed by itself. All its lines take their k in one order.
-  [[gnu::noinline]] bool addDisturbed() const {
+  [[gnu::noinline]] bool addDisturbed(bool hasSpecialFactors) const {
     int words[int(ProductField::count)];
     __builtin_memcpy(words, product_.words, sizeof words);
     const Record<ProductField> part = {words};
@@ -70,8 +70,10 @@ private:
     for (int first = 0; first < product_[ProductField::length]; first += WMMA_DEPTH) {
       part[ProductField::orders] = product_[ProductField::orders] + sizeof(int) * first;
       const DisturbedWmma wmma(context_, part, tiles_);
-      if (!addThen(part,
-                   [&](int line, Line starts) { return wmma.disturb(line, starts, sums_[line]); }))
+      const auto disturb = [&](int line, Line starts) {
+        return wmma.disturb(line, starts, sums_[line], hasSpecialFactors);
+      };
+      if (!addThen(part, disturb))
         return false;
     }
     return true;
