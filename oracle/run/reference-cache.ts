@@ -9,6 +9,7 @@ import type { TapPart } from './grid-taps.js';
 import type { PageCopies } from './page-copies.js';
 import type { RunRequest, Side, SideResult } from './request.js';
 import type { BlockRunner, SideRunner } from './side-runner.js';
+import { pagesWithFlags, type Page } from './touched-pages.js';
 
 /** Also for all the ranges of one launch together. */
 const MAX_ENTRY_BYTES = 2 ** 28;
@@ -20,7 +21,7 @@ const MIN_INSTRUCTIONS_PER_BLOCK = 2000;
 /** Beyond this, hashing the buffers for the key takes longer than running a large block. */
 const MAX_BYTES_PER_BLOCK = 2 ** 23;
 
-/** The tap buffer's bytes follow it, and then its flags unless they are those of the block before. */
+/** The tap buffer's bytes follow it, and then its pages of flags unless they are those of the block before. */
 interface BlockRecord {
   readonly instructions: number;
   readonly shortfalls: Map<string, number>;
@@ -111,10 +112,13 @@ class Recording implements BlockRunner {
     if (!taps) return;
     writer.addBytes(taps.bytes);
     if (!hasNewFlags) return;
-    writer.addBytes(taps.flags);
+    writer.add(pagesWithFlags(taps.flags));
     this.writtenFlags = taps.flags.slice();
   }
 }
+
+/** The arrays of the last run that ended. Filling fresh ones takes far longer. */
+let spareTaps: Values | undefined;
 
 class CachedRun implements BlockRunner {
   instructions = 0;
@@ -124,13 +128,19 @@ class CachedRun implements BlockRunner {
   constructor(private readonly reader: RecordReader) {}
 
   runBlock(): void {
-    const { reader, taps } = this;
+    const { reader } = this;
     const { instructions, shortfalls, hasTaps, hasNewFlags } = reader.next() as BlockRecord;
     this.instructions = instructions;
     this.latestShortfalls = shortfalls;
     if (!hasTaps) return;
-    const bytes = reader.nextBytes(taps?.bytes);
-    const flags = taps && !hasNewFlags ? taps.flags : reader.nextBytes(taps?.flags);
+    const former = this.taps ?? spareTaps;
+    if (former === spareTaps) spareTaps = undefined;
+    const bytes = reader.nextBytes(former?.bytes);
+    const flags = bytes === former?.bytes ? former.flags : new Uint8Array(bytes.length);
+    if (hasNewFlags) {
+      flags.fill(0);
+      for (const page of reader.next() as Page[]) flags.set(page.flags, page.start);
+    }
     this.taps = { bytes, flags };
   }
 
@@ -149,6 +159,7 @@ class CachedRun implements BlockRunner {
 
   release(): void {
     this.reader.close();
+    spareTaps = this.taps ?? spareTaps;
   }
 }
 

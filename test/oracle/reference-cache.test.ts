@@ -56,38 +56,52 @@ it('replays an unchanged reference, against which a wrong port still fails alike
   expect(await checkTwice(project)).toEqual({ ...replayed, referenceRan: true });
 });
 
-it('gives each block its own values and flags, whether or not the flags repeat', () => {
-  const blocks = [0, 1, 2, 3, 4];
-  const tapsOf = (block: number) => ({
-    bytes: Uint8Array.of(block, 7),
-    flags: Uint8Array.of(1, block === 2 || block === 3 ? 0 : 1),
-  });
+/** @param tapsOf What the reference gives for a block, if it has to run. */
+function runOf(key: string, blocks: number[], tapsOf) {
   const taps = tapsOf(0);
   const recorded = {
     instructions: 1e6,
     // As a real one does, it fills the same arrays for every block.
-    runBlock: (block: number) => ['bytes', 'flags'].map((key) => taps[key].set(tapsOf(block)[key])),
+    runBlock: (block) => ['bytes', 'flags'].map((part) => taps[part].set(tapsOf(block)[part])),
     blockTaps: () => taps,
     shortfalls: () => new Map(),
     result: () => ({ memory: [] }),
     release: () => undefined,
   };
   const start = vi.fn(() => recorded as never);
-  for (let pass = 0; pass < 2; pass++) {
-    const runner = cachedReference(
-      { program: { key: 'key' } } as never,
-      { launch: { allocations: [] }, blocks } as never,
-      blocks,
-      start,
-    );
+  const request = { launch: { allocations: [] }, blocks } as never;
+  return { start, runner: cachedReference({ program: { key } } as never, request, blocks, start) };
+}
+
+it('gives each block its own values and flags, whether or not the flags repeat', () => {
+  const blocks = [0, 1, 2, 3, 4];
+  const tapsOf = (block: number) => ({
+    bytes: Uint8Array.of(block, 7),
+    flags: Uint8Array.of(1, block === 2 || block === 3 ? 0 : 1),
+  });
+  for (const starts of [1, 0]) {
+    const { start, runner } = runOf('key', blocks, tapsOf);
     for (const block of blocks) {
       runner.runBlock(block);
       expect(runner.blockTaps()).toEqual(tapsOf(block));
     }
     runner.result(true);
     runner.release();
+    expect(start).toHaveBeenCalledTimes(starts);
   }
-  expect(start).toHaveBeenCalledOnce();
+});
+
+it('gives a run nothing of another, which came before it or runs beside it', () => {
+  const taps = (value) => ({ bytes: Uint8Array.of(value, 7), flags: Uint8Array.of(value, 0) });
+  for (const values of [[1, 0], [1], [0], [0, 1]]) {
+    const runners = values.map((value) => runOf(`${value}`, [0], () => taps(value)).runner);
+    for (const runner of runners) runner.runBlock(0);
+    expect(runners.map((runner) => runner.blockTaps())).toEqual(values.map(taps));
+    for (const runner of runners) {
+      runner.result(true);
+      runner.release();
+    }
+  }
 });
 
 it('runs it again for other PTX, inputs or arithmetic', async () => {
