@@ -32,7 +32,7 @@ const EXTERNAL = [
  */
 const LAYERS = {
   guard: ['cli/guard-process'],
-  blocks: ['oracle/run/run-blocks', 'oracle/run/sent-request'],
+  blocks: ['oracle/run/shared-ranges', 'oracle/run/sent-request', 'emulator/simd/host/load'],
   check: ['oracle/apply-recipe', 'oracle/write-outputs', 'recipes/bundled'],
   command: ['cli/commands/recipe-steps'],
 };
@@ -66,6 +66,8 @@ const { output } = await build({
     codeSplitting: { groups },
     minifyInternalExports: false,
     comments: false,
+    // One character outside ASCII would make Node hold a whole chunk in two bytes for each.
+    charset: 'ascii',
   },
 });
 

@@ -14,19 +14,24 @@ import { ROUTINE_INDEXES, simd, type RecordRoutine, type WarpRoutine } from './r
  * each run gives. A negative one reaches the routine negated, so it can be a heap offset or any
  * other positive number.
  */
-export type RoutineCall = readonly [
-  head: number,
-  d: number,
-  a: number,
-  b: number,
-  c: number,
-  record?: LastingWords,
-];
+export interface RoutineCall {
+  readonly head: number;
+  readonly d: number;
+  readonly a: number;
+  readonly b: number;
+  readonly c: number;
+  readonly record: LastingWords | undefined;
+}
+
+/** A kernel has many thousand calls, and the JIT is quick with them only if all hold integers. */
+function callOf(head: number, d: number, a = 0, b = 0, c = 0, record?: LastingWords): RoutineCall {
+  return { head, d: d | 0, a: a | 0, b: b | 0, c: c | 0, record };
+}
 
 const NAMES = new Map<unknown, string>(Object.entries(simd).map(([name, each]) => [each, name]));
 const tableIndexes = new Map<WarpRoutine | RecordRoutine, number>();
 
-function head(form: CallForm, detail = 0): number {
+function headOf(form: CallForm, detail = 0): number {
   return form | (detail << FORM_BITS);
 }
 
@@ -41,28 +46,28 @@ function tableIndexOf(routine: WarpRoutine | RecordRoutine): number {
 /** `routine` must be one of `simd`'s own. */
 export function routineCall(routine: WarpRoutine, d: number, a: number, b = 0, c = 0): RoutineCall {
   const sources = routine.length - 1;
-  return [head(sources, tableIndexOf(routine)), d, a, b, c];
+  return callOf(headOf(sources, tableIndexOf(routine)), d, a, b, c);
 }
 
 /** For a routine with more operands than a call holds. It gets a copy of `record` in the heap. */
 export function recordCall(routine: RecordRoutine, record: ArrayLike<number>): RoutineCall {
   const words = lastingWords(record.length);
   heapI32.set(record, words.at / 4);
-  return [head(CallForm.record, tableIndexOf(routine)), words.at, 0, 0, 0, words];
+  return callOf(headOf(CallForm.record, tableIndexOf(routine)), words.at, 0, 0, 0, words);
 }
 
 export function arrangeHalvesCall(...args: Parameters<typeof simd.arrangeHalves>): RoutineCall {
   const [d, a, lowShift, highShift, and, xor] = args;
-  return [head(CallForm.arrangeHalves, lowShift | (highShift << 5)), d, a, and, xor];
+  return callOf(headOf(CallForm.arrangeHalves, lowShift | (highShift << 5)), d, a, and, xor);
 }
 
 /** The same call on other registers. It must have no record. */
 export function withRegisters(call: RoutineCall, move: (register: number) => number): RoutineCall {
-  const form: CallForm = call[0] & ((1 << FORM_BITS) - 1);
+  const { head, d, a, b, c } = call;
+  const form: CallForm = head & ((1 << FORM_BITS) - 1);
   if (form === CallForm.record) throw new Error('the registers of a record cannot be moved');
-  if (form === CallForm.arrangeHalves)
-    return [call[0], move(call[1]), move(call[2]), call[3], call[4]];
-  return [call[0], move(call[1]), move(call[2]), move(call[3]), move(call[4])];
+  if (form === CallForm.arrangeHalves) return callOf(head, move(d), move(a), b, c);
+  return callOf(head, move(d), move(a), move(b), move(c));
 }
 
 const ROW_WORDS = 32;
@@ -89,8 +94,8 @@ export function constantRow(word: number): number {
  * The function returns false if the routine declines.
  */
 export function recordRunner(routine: RecordRoutine, record: Int32Array): () => boolean {
-  const callHead = head(CallForm.record, tableIndexOf(routine));
-  const list = new CallList([[callHead, record.byteOffset, 0, 0, 0]]);
+  const head = headOf(CallForm.record, tableIndexOf(routine));
+  const list = new CallList([callOf(head, record.byteOffset)]);
   return () => list.run(0, 0) === list.length;
 }
 
@@ -98,15 +103,19 @@ export class CallList {
   readonly length: number;
   private readonly words: LastingWords;
   /** Only to keep them in the heap. */
-  readonly records: readonly LastingWords[];
+  readonly records: LastingWords[] = [];
 
   constructor(calls: readonly RoutineCall[]) {
-    this.records = calls.map((call) => call[CALL_WORDS]).filter((record) => record !== undefined);
     this.length = calls.length;
     this.words = lastingWords(CALL_WORDS * calls.length);
     let at = this.words.at / 4;
-    for (const call of calls) {
-      for (let word = 0; word < CALL_WORDS; word++) heapI32[at++] = call[word] as number;
+    for (const { head, d, a, b, c, record } of calls) {
+      heapI32[at++] = head;
+      heapI32[at++] = d;
+      heapI32[at++] = a;
+      heapI32[at++] = b;
+      heapI32[at++] = c;
+      if (record) this.records.push(record);
     }
   }
 

@@ -61,7 +61,7 @@ const RENAMED: readonly (readonly [RegExp, string])[] = [
   [/^s_(add|sub|addk)_([iu]32)$/, 's_$1_co_$2'],
   [/^s_(add|sub)[cb]_u32$/, 's_$1_co_ci_u32'],
   [/^v_mad_([iu]64_[iu]32)$/, 'v_mad_co_$1'],
-  [/^(\w+_(?:min|max|min3|max3|med3|minmax|maxmin))((?:_rtn)?_f\d+)$/, '$1_num$2'],
+  [/_(min|max|min3|max3|med3|minmax|maxmin)((?:_rtn)?_f\d+)$/, '_$1_num$2'],
   [/^(\w+)_csub_u32$/, '$1_sub_clamp_u32'],
 ];
 

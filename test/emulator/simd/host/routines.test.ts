@@ -113,8 +113,8 @@ function runOnHost() {
 }
 
 /** Returns whether the host took the call. */
-function expectSameAsWasm(call) {
-  callWords.set(call);
+function expectSameAsWasm({ head, d, a, b, c }) {
+  callWords.set([head, d, a, b, c]);
   const before = registers.slice();
   const isTaken = runOnHost();
   const actual = registers.slice();
