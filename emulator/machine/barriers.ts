@@ -27,13 +27,14 @@ export interface BarrierRound {
 
 /** The barriers of one block. A wave that has exited counts as arrived at all of them. */
 export class Barriers {
-  private readonly pending = new Map<number, BarrierRound>();
+  /** There is rarely more than one. */
+  private pending: BarrierRound[] = [];
   private readonly exitClocks = new Map<number, VectorClock>();
 
   constructor(private readonly waveCount: number) {}
 
   reset(): void {
-    this.pending.clear();
+    this.pending = [];
     this.exitClocks.clear();
   }
 
@@ -43,7 +44,7 @@ export class Barriers {
     clock: VectorClock,
     expectedWaves: number | undefined,
   ): BarrierRound {
-    const round = this.pending.get(id) ?? this.begin(id, expectedWaves);
+    const round = this.pending.find((each) => each.id === id) ?? this.begin(id, expectedWaves);
     round.arrivals.push(wave);
     mergeClock(round.clock, clock);
     this.openIfComplete(round);
@@ -52,13 +53,13 @@ export class Barriers {
 
   exit(wave: number, clock: VectorClock): void {
     this.exitClocks.set(wave, clock);
-    for (const round of this.pending.values()) this.openIfComplete(round);
+    for (const round of this.pending) this.openIfComplete(round);
   }
 
   private begin(id: number, expectedWaves: number | undefined): BarrierRound {
     const clock = new Int32Array(2 * this.waveCount);
     const round = { id, expectedWaves, arrivals: [], open: false, clock, voters: 0, votes: 0 };
-    this.pending.set(id, round);
+    this.pending.push(round);
     return round;
   }
 
@@ -69,7 +70,7 @@ export class Barriers {
     const countsExits = expected === this.waveCount && this.exitClocks.size > 0;
     if (countsExits ? !this.completeByExits(round) : round.arrivals.length < expected) return;
     round.open = true;
-    this.pending.delete(round.id);
+    this.pending = this.pending.filter((each) => each !== round);
   }
 
   /** Returns whether all waves that have not arrived have exited. */

@@ -101,21 +101,22 @@ export function recordRunner(routine: RecordRoutine, record: Int32Array): () => 
 
 export class CallList {
   readonly length: number;
-  private readonly words: LastingWords;
-  /** Only to keep them in the heap. */
-  readonly records: LastingWords[] = [];
+  /** Only to keep them in the heap: the calls' words, and their records. */
+  readonly kept: LastingWords[];
+  private readonly at: number;
 
   constructor(calls: readonly RoutineCall[]) {
     this.length = calls.length;
-    this.words = lastingWords(CALL_WORDS * calls.length);
-    let at = this.words.at / 4;
+    this.kept = [lastingWords(CALL_WORDS * calls.length)];
+    this.at = this.kept[0].at;
+    let at = this.at >> 2;
     for (const { head, d, a, b, c, record } of calls) {
       heapI32[at++] = head;
       heapI32[at++] = d;
       heapI32[at++] = a;
       heapI32[at++] = b;
       heapI32[at++] = c;
-      if (record) this.records.push(record);
+      if (record) this.kept.push(record);
     }
   }
 
@@ -124,7 +125,7 @@ export class CallList {
    * Only loads and stores look at `lanes`.
    */
   run(base: number, first: number, lanes = -1, end = this.length): number {
-    return runCalls(this.words.at, first, end, base, lanes);
+    return runCalls(this.at, first, end, base, lanes);
   }
 
   /** Runs the calls from `first` on as a loop. `repeatCalls` explains the rest. */
@@ -136,7 +137,7 @@ export class CallList {
     guard: number,
     flip: number,
   ): number {
-    const body = this.words.at + 4 * CALL_WORDS * first;
+    const body = this.at + 4 * CALL_WORDS * first;
     return repeatCalls(body, this.length - first, base, lanes, rounds, guard, flip);
   }
 }

@@ -1,5 +1,5 @@
 import { bf16, e4m3, e5m2, f16, f32, f64, tf32 } from '../../emulator/numerics/formats.js';
-import { bitsAt, haveSameBytes, type Values } from './tally.js';
+import { bitsAt, haveSameBytes, sliceValues, type Values } from './tally.js';
 
 export interface ElementType {
   /** A PTX type such as `f16`. */
@@ -37,24 +37,35 @@ export function showValue(bits: bigint | undefined, type: ElementType): ShownVal
   };
 }
 
+/** A multiple of every element's size. */
+const PIECE_BYTES = 1024;
+
 /** Whether any value is neither zero nor NaN. Those two hide almost every error. */
 export function holdsInformation(values: Values, type: ElementType): boolean {
-  const count = isAllOneValue(values, type) ? 1 : values.bytes.length / type.elementBytes;
-  for (let index = 0; index < count; index++) {
-    if (repeatsPrevious(values, index * type.elementBytes, type.elementBytes)) continue;
-    const bits = bitsAt(values, index, type.elementBytes);
-    if (!bits) continue;
-    const value = numberOf(bits, type);
-    if (value !== 0 && !Number.isNaN(value)) return true;
+  if (values.bytes.length === 0) return false;
+  if (isInformative(values, 0, type)) return true;
+  if (isAllOneValue(values, type)) return false;
+  for (let start = 0; start < values.bytes.length; start += PIECE_BYTES) {
+    const piece = sliceValues(values, start, start + PIECE_BYTES);
+    const count = isAllOneValue(piece, type) ? 1 : piece.bytes.length / type.elementBytes;
+    for (let index = 0; index < count; index++) {
+      if (repeatsPrevious(piece, index * type.elementBytes, type.elementBytes)) continue;
+      if (isInformative(piece, index, type)) return true;
+    }
   }
   return false;
 }
 
-/** A stage full of one NaN is common on derived data. */
+function isInformative(values: Values, index: number, type: ElementType): boolean {
+  const value = numberOf(bitsAt(values, index, type.elementBytes) ?? 0n, type);
+  return value !== 0 && !Number.isNaN(value);
+}
+
+/** Long runs of one NaN are common on derived data. */
 function isAllOneValue({ bytes, flags }: Values, { elementBytes }: ElementType): boolean {
   const repeats = (all: Uint8Array): boolean =>
     haveSameBytes(all.subarray(elementBytes), all.subarray(0, -elementBytes));
-  return bytes.length > 0 && repeats(bytes) && repeats(flags);
+  return repeats(bytes) && repeats(flags);
 }
 
 /** Decoding each value of a long run would be slow. */

@@ -19,7 +19,8 @@ export function phaseFinder(layout: TapLayout, values: Region): PhaseAt | undefi
   let place = 0;
   return (address) => {
     if (!values.holds(address, 1)) return undefined;
-    const inBlock = (address - values.base) % blockBytes;
+    // As an integer, since the remainder of a double takes many times as long.
+    const inBlock = ((address - values.base) | 0) % blockBytes;
     while (offsets[place] > inBlock) place--;
     while (place + 1 < offsets.length && offsets[place + 1] <= inBlock) place++;
     const phase = phases[place];

@@ -1,7 +1,7 @@
 /** Rewriting a network's weights takes a good part of the time that a derived launch runs. */
 import type { Launch } from '../../emulator/machine/launch.js';
 import { cachedData, digestOf } from '../../support/cache.js';
-import { withDigestedBuffers } from '../run/buffer-digests.js';
+import { withDigestedBuffers } from '../run/digests.js';
 import { launchOf, patchesFor, type Derivation } from './derivation.js';
 import { spansEditedBy } from './values.js';
 

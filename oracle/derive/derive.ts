@@ -16,7 +16,7 @@ import {
   type VariedInput,
 } from '../coverage/coverage-report.js';
 import { requirementsOf } from '../coverage/required.js';
-import { withDigestedBuffers } from '../run/buffer-digests.js';
+import { withDigestedBuffers } from '../run/digests.js';
 import { storedFloats } from './data-types.js';
 import type { Derivation } from './derivation.js';
 import { measureGiven } from './measure-given.js';

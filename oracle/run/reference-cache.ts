@@ -4,7 +4,7 @@ import { cacheFolder, digestOf } from '../../support/cache.js';
 import { ownCodeFingerprint } from '../../support/own-code.js';
 import { RecordReader, RecordWriter } from '../../support/record-file.js';
 import { haveSameBytes, sliceValues, type Values } from '../compare/tally.js';
-import { withDigestedBuffers } from './buffer-digests.js';
+import { withDigestedBuffers, withDigestedStages } from './digests.js';
 import type { TapPart } from './grid-taps.js';
 import type { PageCopies } from './page-copies.js';
 import type { RunRequest, Side, SideResult } from './request.js';
@@ -46,8 +46,9 @@ export function cachedReference(
 /** Takes all of the request but the other sides, so that no later field can be left out. */
 function keyOf(side: Side, request: RunRequest, blocks: readonly number[]): string {
   const sides = [{ ...side, program: side.program.key }];
-  const inputs = { ...request, launch: withDigestedBuffers(request.launch), sides, blocks };
-  return digestOf([ownCodeFingerprint(), inputs]);
+  const launch = withDigestedBuffers(request.launch);
+  const taps = withDigestedStages(request.taps);
+  return digestOf([ownCodeFingerprint(), { ...request, launch, taps, sides, blocks }]);
 }
 
 class Recording implements BlockRunner {

@@ -69,7 +69,7 @@ function runOf(key: string, blocks: number[], tapsOf) {
     release: () => undefined,
   };
   const start = vi.fn(() => recorded as never);
-  const request = { launch: { allocations: [] }, blocks } as never;
+  const request = { launch: { allocations: [] }, taps: { known: [], places: [] }, blocks } as never;
   return { start, runner: cachedReference({ program: { key } } as never, request, blocks, start) };
 }
 

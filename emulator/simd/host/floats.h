@@ -1,4 +1,4 @@
-// Float arithmetic and conversions on whole registers. Any NaN is left to WebAssembly.
+// Float arithmetic and conversions on whole registers. Most leave any NaN to WebAssembly.
 #pragma once
 
 #include "formats.h"
@@ -115,14 +115,21 @@ inline Checked<Halves> fmaF16x2(Halves a, Halves b, Halves c) {
   return toHalves(sumToOdd(widen(a) * widen(b), widen(c)));
 }
 
+// Whether every NaN among the sums is a quiet one of `a`. The CPU passes that on as a Radeon does,
+// and no other source has a NaN to vie with it.
+inline bool onlyPassesOnNans(Floats sums, Words isQuietInA, Floats b, Floats c) {
+  return !any(((sums != sums) & ~isQuietInA) | (b != b) | (c != c));
+}
+
 inline Checked<Floats> fmaFromHalves(Words a, Floats b, Floats c) {
-  return unlessNan(fused(widenF16(a), b, c));
+  const Floats sums = fused(widenF16(a), b, c);
+  return {sums, hasNan(sums) && !onlyPassesOnNans(sums, (a & 0x7e00) == 0x7e00, b, c)};
 }
 
 template <int SHIFT>
 bool fmaToHalves(Ref<Words> d, Floats a, Floats b, Floats c) {
   const Floats sums = fusedForF16(a, b, c);
-  if (hasNan(sums))
+  if (hasNan(sums) && !onlyPassesOnNans(sums, magnitudeOf(a) >= 0x7fc00000, b, c))
     return false;
   d.set((d.get() & ~(0xffff << SHIFT)) | narrowToF16(sums) << SHIFT);
   return true;

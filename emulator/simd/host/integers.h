@@ -49,6 +49,7 @@ constexpr unsigned NO_BYTES = 0x80808080;
 
 inline Words copy32(Words a) { return a; }
 inline Words not32(Words a) { return ~a; }
+inline Words absoluteS32(Words a) { return __builtin_elementwise_abs(a); }
 inline Words add32(Words a, Words b) { return a + b; }
 inline Words sub32(Words a, Words b) { return a - b; }
 inline Words mul32(Words a, Words b) { return a * b; }

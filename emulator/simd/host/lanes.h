@@ -8,10 +8,12 @@ constexpr Words LANE_NUMBERS = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 
 
 // Each lane reads the word at its own byte offset.
 inline Words gather(const char* start, Words offsets) {
-  Words words;
+  int from[LANES], words[LANES];
+  store(from, offsets);
+#pragma unroll
   for (int lane = 0; lane < LANES; lane++)
-    words[lane] = load<int>(start + offsets[lane]);
-  return words;
+    words[lane] = load<int>(start + unsigned(from[lane]));
+  return load<Words>(words);
 }
 
 // `accepted` has a bit for each relation that counts as true.
@@ -41,6 +43,11 @@ inline Words selectByMask(Words ifClear, Words ifSet, int mask) {
 inline bool isMovedByWords(Ref<Words> earlier, Words addresses) {
   const Words distances = addresses - earlier.get();
   return !any(distances != (distances[0] & ~3));
+}
+
+inline Words countBelowLanes(Words masks, Words addends, Words lanes) {
+  const Words below = lanes < LANES ? (Words(1) << (lanes & 31)) - 1 : Words(-1);
+  return __builtin_elementwise_popcount(masks & below) + addends;
 }
 
 inline Words gatherLanes(Ref<Words> a, Words offsets) { return gather(a.address, offsets); }

@@ -17,16 +17,19 @@ public:
     const int* const words = context_.at<int>(product_[ProductField::words]);
     const int* const rows = context_.at<int>(product_[ProductField::rows]);
     const char *a = operand(ProductField::a), *b = operand(ProductField::b);
+#pragma unroll 4
     for (int word = 0; word * PER_WORD < product_[ProductField::depth]; word++) {
       unpack<&Tiles::setDown>(word, load<LineWords>(a + words[word]));
       unpack<&Tiles::setAcross>(word, load<LineWords>(b + words[word]));
     }
     const char* const c = operand(ProductField::c);
+#pragma unroll
     for (int line = 0; line < 16; line++)
       sums_[line] = load<Line>(c + rows[line]);
     if (!add(16))
       return false;
     char* const d = operand(ProductField::d);
+#pragma unroll
     for (int line = 0; line < 16; line++)
       store(d + rows[line], sums_[line]);
     return true;

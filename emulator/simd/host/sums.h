@@ -32,6 +32,7 @@ private:
     LineWords largest = 0;
     // Taking one off turns zero into the largest value, which the minimum passes over.
     Sizes leastLessOne = ~0u;
+#pragma unroll 8
     for (int line = 0; line < lines_; line++) {
       const LineWords sizes = magnitudeOf(counted(sums_[line]));
       largest = larger(largest, sizes);

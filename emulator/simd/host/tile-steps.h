@@ -11,7 +11,7 @@ inline const Line& factorsAt(const Context& context, HostField tile, int k) {
 inline void stepsOnTiles(const Context& context) {
   using enum HostField;
   const Record<HostField> request = context.request;
-  const Product record = context.record<ProductField>(request[product]);
+  const Record<ProductField> record = context.record<ProductField>(request[product]);
   Tiles tiles;
   for (int k = 0; k < record[ProductField::depth]; k += 2) {
     tiles.setAcross(k, factorsAt(context, across, k), factorsAt(context, across, k + 1),

@@ -48,7 +48,7 @@ SPLICE_INLINE uint32_t tile_row() {
 }
 
 // The first of the two lanes that hold a row: the inverse of `tile_row`.
-SPLICE_INLINE uint32_t lane_of_row(uint32_t row) {
+SPLICE_INLINE constexpr uint32_t lane_of_row(uint32_t row) {
 #ifdef __GFX11__
   return (row & 8) | (row & 3) << 1 | (row & 4) >> 2;
 #else

@@ -100,7 +100,7 @@ function randomAccesses(random, instructions) {
 
 /** Changes whenever the call can do nothing with what it remembers. */
 function firstRunsOf({ list }) {
-  const record = heapI32.subarray(list.records[0].at / 4);
+  const record = heapI32.subarray(list.kept[1].at / 4);
   return `${record[TransferField.firstRuns]} in ${record[TransferField.block]}`;
 }
 

@@ -158,8 +158,18 @@ function listPieces(offsets: usize, starts: i32, spanBytes: i32, pieceBytes: i32
   if (list !== end) changePieces(inFours, list, end, stride);
 }
 
+function spreadOverVectors(to: usize, cells: usize, count: i32): void {
+  const mask = i8x16.splat(i8(FLAGS));
+  for (let first = cells; first < cells + 4 * count; first += 64, to += 256) {
+    /* unroll 16 */ for (let at = 0; at < 64; at += 4) {
+      v128.store(to + 4 * at, v128.and(v128.load8_splat(first + at), mask));
+    }
+  }
+}
+
 /** Writes the flags of `count` cells, and of up to 15 more, once for each of their bytes. */
 export function spreadFlags(to: usize, cells: usize, count: i32, cellBits: i32): void {
+  if (cellBits === 4) return spreadOverVectors(to, cells, count);
   const positions = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   const firstPicks = i8x16.shr_u(positions, cellBits);
   const picksPerPart = 16 >> cellBits;
