@@ -26,6 +26,7 @@ export enum PlacingField {
   /** The addresses of that stage. */
   stageStart,
   stageStartHigh,
+  /** 0 stands for all addresses, in a wave whose taps nobody follows. */
   stageBytes,
   count,
 }

@@ -273,7 +273,8 @@ export class KernelCheck {
     venue: Venue,
   ): Promise<DerivedOutcome> {
     const sides = sidesThatCanRun(kernel, input);
-    const runs = new KernelRuns(kernel, venue, { ...this.options, onProgress: undefined });
+    const options = { ...this.options, onProgress: undefined, skipsCosts: true };
+    const runs = new KernelRuns(kernel, venue, options);
     const result = await runs.run(input, sides);
     const report = await this.judge({ ...kernel, sides }, input, result, runs);
     const { problems, grid, block, blocksRun } = report;

@@ -55,7 +55,7 @@ export class KernelRuns {
   constructor(
     private readonly kernel: KernelSides,
     private readonly venue: Venue,
-    private readonly options: RunOptions,
+    private readonly options: RunOptions & Pick<RunRequest, 'skipsCosts'>,
   ) {
     this.states = kernel.sides.slice(1).map((side) => new NativeState(side));
   }
@@ -64,7 +64,7 @@ export class KernelRuns {
   async run(input: Input, sides = this.kernel.sides): Promise<RunResult> {
     const { plan, target, stages } = this.kernel;
     const { launch, blocks, variables, derived } = input;
-    const { onProgress, maxInstructions, dumps = false } = this.options;
+    const { onProgress, maxInstructions, dumps = false, skipsCosts } = this.options;
     const activity = `${target.name}: running ${derived ? 'derived launches' : describeInput(input)}`;
     const onBlock: BlockProgress = (done, total) =>
       onProgress?.(activity, { done, total, unit: 'blocks' });
@@ -80,6 +80,7 @@ export class KernelRuns {
       blocks,
       disturbance: derived?.disturbance,
       nanTypes: derived?.nanTypes.stages,
+      skipsCosts,
       keepStages: dumps,
       measures: plan.recipe.variant !== undefined,
       instructionBudget: maxInstructions,

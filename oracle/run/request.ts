@@ -61,6 +61,8 @@ export interface RunRequest extends ComparisonRules {
   /** From a tapped side that ran in an earlier request. */
   readonly phaseMarks?: PhaseMarks;
   readonly disturbance?: Disturbance;
+  /** Saves measuring costs, where no report will hold them. */
+  readonly skipsCosts?: boolean;
   /** By allocation, a byte whose last store each side is to name. That buffer is then slow. */
   readonly watchedBytes?: ReadonlyMap<number, number>;
   /** Keeps every stage of every block, instead of only comparing them. */

@@ -85,8 +85,7 @@ export class SideRunner implements BlockRunner {
     for (const [allocation, byte] of request.watchedBytes ?? []) {
       this.machine.device.allocations[allocation].watch = { byte };
     }
-    if (side.name === 'release') this.meter = new Meter(this.machine.device, phaseMarks);
-    else if (side.isCounted) this.meter = new Meter(this.machine.device);
+    if (!request.skipsCosts) this.meter = this.attachMeter();
     try {
       this.taps = side.tapped ? this.attachTaps(layout) : undefined;
     } catch (error) {
@@ -170,6 +169,11 @@ export class SideRunner implements BlockRunner {
     };
   }
 
+  private attachMeter(): Meter | undefined {
+    if (this.side.name === 'release') return new Meter(this.machine.device, this.phaseMarks);
+    return this.side.isCounted ? new Meter(this.machine.device) : undefined;
+  }
+
   private attachTaps(layout: TapLayout): TapRegions {
     const { device } = this.machine;
     const { tapGrid } = this.request;
@@ -180,7 +184,7 @@ export class SideRunner implements BlockRunner {
     table.bytes.set(encoded);
     const address = BigUint64Array.of(BigInt(table.base));
     device.setVariable(TAP_TABLE_VARIABLE, new Uint8Array(address.buffer));
-    const phaseAt = phaseFinder(layout, values);
+    const phaseAt = !this.request.skipsCosts && phaseFinder(layout, values);
     if (phaseAt) markPhases(device, this.phaseMarks, phaseAt);
     return { table, values };
   }

@@ -75,6 +75,8 @@ class TapFollower implements WaveObserver {
   started(): void {
     this.own = marksOf(this.all, this.wave.context);
     this.placing.fill(0);
+    // No address lies in this stage, so the first tap is not passed over.
+    this.placing[PlacingField.stageBytes] = 1;
     // An earlier call by this warp may have run WMMAs that no tap has followed yet.
     this.placing[PlacingField.unplaced] = this.own.wmmas - (this.own.marks.at(-1)?.untilWmma ?? 0);
   }
@@ -132,8 +134,8 @@ function followStore({ vector: register, scalar: base, offset }: Address): Actio
   };
   const action: Action = (wave) => {
     const { observer, sgprs } = wave;
-    if (sgprs[UNPLACED] === 0 || !(observer instanceof TapFollower)) return;
-    observer.stores(addressOf(wave));
+    if (!(observer instanceof TapFollower)) sgprs[UNPLACED] = 0;
+    else if (sgprs[UNPLACED] !== 0) observer.stores(addressOf(wave));
   };
   return withCalls(action, (calls) => {
     const call =

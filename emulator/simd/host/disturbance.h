@@ -16,14 +16,15 @@ inline Hashes nextDraw(Hashes draws) { return mix(draws + DRAW_INCREMENT); }
 
 inline LineWords biasedExponents(Line values) { return magnitudeOf(values) >> 23; }
 
-// The keys of one tile, such that the key of a product is the product of two keys.
+// The keys of a WMMA's factors in one tile, in the order of their places. The key of a product is
+// the product of two keys.
 struct Keys {
-  Hashes ofSlots[ZERO_SLOT + 2];
-
-  Keys() { ofSlots[ZERO_SLOT] = ofSlots[ZERO_SLOT + 1] = 0; }
+  Hashes ofPlaces[WMMA_DEPTH];
+  // 1 for a set sign bit.
+  Hashes signs[WMMA_DEPTH];
 
   // `least` is the exponent that a subnormal counts as, and `scale` is added to each exponent.
-  void set(int k, Line factors, int least, int scale) {
+  void set(int place, Line factors, int least, int scale) {
     const LineWords power = larger(bitsOf(factors) & EXPONENT, LineWords(powerOfTwo(least)));
     Hashes keys = as<Hashes>(truncated(factors * reciprocal(power - (SIGNIFICAND_BITS << 23))));
     const LineWords exponents = (power >> 23) + scale;
@@ -31,9 +32,14 @@ struct Keys {
 #pragma unroll
     for (int bit = 0; bit < 8; bit++, square *= square)
       keys = (exponents & 1 << bit) != 0 ? keys * square : keys;
-    ofSlots[k] = keys;
+    ofPlaces[place] = keys;
+    signs[place] = as<Hashes>(factors) >> 31;
   }
 };
+
+inline unsigned entryOf(const Hashes& words, int line) {
+  return reinterpret_cast<const unsigned*>(&words)[line];
+}
 
 class DisturbedWmma {
 public:
@@ -44,8 +50,8 @@ public:
     const int least = leastExponentOf(ElementCode(product[ProductField::aElement]));
     for (int place = 0; place < WMMA_DEPTH; place++) {
       const int k = kAt(place);
-      across_.set(k, tiles.acrossValues(k), least, product[ProductField::scale]);
-      down_.set(k, load<Line>(tiles.downValues(k)), least, 0);
+      across_.set(place, tiles.acrossValues(k), least, product[ProductField::scale]);
+      down_.set(place, load<Line>(tiles.downValues(k)), least, 0);
     }
   }
 
@@ -103,10 +109,8 @@ private:
   Hashes groupKeys(int line, int place) const {
     Hashes keys = 0;
 #pragma unroll
-    for (int index = 0; index < LENGTH; index++) {
-      const int k = kAt(place) + index;
-      keys += across_.ofSlots[k] * reinterpret_cast<const unsigned*>(&down_.ofSlots[k])[line];
-    }
+    for (int at = place; at < place + LENGTH; at++)
+      keys += across_.ofPlaces[at] * entryOf(down_.ofPlaces[at], line);
     return mix(keys);
   }
 
@@ -117,8 +121,7 @@ private:
   }
 
   Hashes productSigns(int line, int place) const {
-    const int k = kAt(place);
-    return (as<Hashes>(tiles_.acrossValues(k)) ^ as<unsigned>(tiles_.downValues(k)[line])) >> 31;
+    return across_.signs[place] ^ entryOf(down_.signs[place], line);
   }
 
   static LineWords baseExponents(Line starts, Line sums) {

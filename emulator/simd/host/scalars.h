@@ -51,7 +51,7 @@ inline bool placeWmmas(Ref<Word> words, Word offset, Pair base, int immediate) {
   using enum PlacingField;
   const Record<PlacingField> placing = {reinterpret_cast<int*>(words.address)};
   const Pair distance = base + offset + immediate - placing.wide(stageStart);
-  if (placing[unplaced] != 0 && distance >= Word(placing[stageBytes]))
+  if (placing[unplaced] != 0 && distance > Pair(Word(placing[stageBytes])) - 1)
     return false;
   placing[placed] += placing[unplaced];
   placing[unplaced] = 0;

@@ -42,7 +42,7 @@ export function placeWmmas(placing: usize, offsets: usize, base: usize, immediat
   if (unplaced === 0) return true;
   const address = load<i64>(base) + i64(load<u32>(offsets)) + i64(load<i32>(immediate));
   const distance = u64(address - wideField(placing, PlacingField.stageStart));
-  if (distance >= u64(u32(field(placing, PlacingField.stageBytes)))) return false;
+  if (distance > u64(u32(field(placing, PlacingField.stageBytes))) - 1) return false;
   setField(placing, PlacingField.placed, field(placing, PlacingField.placed) + unplaced);
   setField(placing, PlacingField.unplaced, 0);
   return true;
