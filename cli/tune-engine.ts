@@ -10,15 +10,28 @@ const NODE_20_FLAGS = [
   '--no-polymorphic-inlining',
   '--no-turbo-loop-peeling',
   '--semi-space-growth-factor=16',
-  // With less room after a full collection, the next one starts at once, for every launch.
-  '--heap-growing-percent=100',
 ];
 
-/**
- * Holds for the whole process, so only the command does this. Later engines have other flags. Call
- * it after loading: once a flag has changed, Node must compile its own modules afresh.
- */
-export function tuneEngine(): void {
+/** How far the heap may grow after a full collection. With less, one starts for every launch. */
+const GROWTH_PERCENT = 100;
+/** Reserving the emulator's memory sets off a collection, while the heap is still nearly empty. */
+const GROWTH_PERCENT_WHILE_LOADING = 500;
+
+function setFlags(flags: readonly string[], growthPercent: number): void {
+  // Later engines have other flags.
   if (!process.versions.node.startsWith('20.')) return;
-  for (const flag of NODE_20_FLAGS) v8.setFlagsFromString(flag);
+  for (const flag of [...flags, `--heap-growing-percent=${growthPercent}`]) {
+    v8.setFlagsFromString(flag);
+  }
+}
+
+/** Holds for the whole process, so only the command does this, and not the API. */
+export function tuneEngine(): void {
+  setFlags(NODE_20_FLAGS, GROWTH_PERCENT);
+}
+
+/** Tunes the engine around `load`, which imports the emulator. */
+export async function loadTuned<T>(load: () => Promise<T>): Promise<T> {
+  setFlags(NODE_20_FLAGS, GROWTH_PERCENT_WHILE_LOADING);
+  return load().finally(tuneEngine);
 }

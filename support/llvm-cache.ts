@@ -3,11 +3,11 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import v8 from 'node:v8';
-import { cached, cachedDataAsync, type Content } from './cache.js';
+import { cached, type Content } from './cache.js';
 import type { SpliceError } from './errors.js';
 import { isWindows } from './find-programs.js';
 import { irForLlvm } from './llvm-ir.js';
-import { llvmTool, requireLlvm, toolFailed, TOOLS, tryLlvm, type LlvmTool } from './llvm.js';
+import { llvmTool, requireLlvm, toolFailed, tryLlvm, type LlvmTool } from './llvm.js';
 import { fileStamp, isScript } from './programs.js';
 import { withTemporaryFolder } from './temporary-folder.js';
 
@@ -54,18 +54,6 @@ export async function toolFingerprint(tool: LlvmTool): Promise<string> {
     [program, ...libraries.map((name) => path.join(folder, name))].map(fileStamp),
     KEYED_VARIABLES.map((name) => process.env[name]),
   ]);
-}
-
-/**
- * Keeps the end of a chain of cached runs, which spares reading the megabytes between them. `build`
- * may read nothing but `inputs`, and whatever its tools say.
- */
-export async function cachedChain<T>(
-  inputs: readonly Content[],
-  build: () => Promise<T>,
-): Promise<T> {
-  const tools = await Promise.all(TOOLS.map(toolFingerprint));
-  return cachedDataAsync('chain', [...tools, ...inputs], build);
 }
 
 /** The tool must write its result to standard output. IR may be in the text of LLVM 22. */

@@ -1,12 +1,10 @@
 import { sha256 } from '../../support/cache.js';
 import { badInput, type Diagnostic } from '../../support/errors.js';
 import { lazy } from '../../support/lazy.js';
-import { cachedChain } from '../../support/llvm-cache.js';
 import { inOrder } from '../../support/promises.js';
 import type { Target } from '../../support/target.js';
 import type { SplicePlan } from '../plan.js';
 import { isCounted } from '../taps/tap-table.js';
-import type { BuildJob } from './backend.js';
 import { buildCallableObject, type CallableObject } from './callable-object.js';
 import { checkCallee } from './check-callee.js';
 import type { Build } from './compile.js';
@@ -35,8 +33,6 @@ export interface ReleaseFiles {
   readonly warnings: readonly Diagnostic[];
 }
 
-type MakeFromIr<T> = (prepared: string, job: BuildJob) => Promise<T>;
-
 const HASH_DIGITS = 16;
 
 export async function compileNative(
@@ -64,16 +60,12 @@ export async function compileNative(
   const signatures = plan.cuts.map(({ signature }) => signature);
   const job = { signatures, target, host: plan.host, source: plan.recipe.native.source };
   const ir = lazy(() => prepareIr(compiled, callees));
-  // The IR follows from these two, and a build gets nothing else, so the key leaves nothing out.
-  const inputs = [compiled, JSON.stringify(job)];
-  const kept = <T>(name: string, make: MakeFromIr<T>): (() => Promise<T>) =>
-    lazy(() => cachedChain([name, ...inputs], () => make(ir(), job)));
   return {
     target,
     ir,
-    bitcode: kept('bitcode', hookBitcode),
-    inlined: kept('inlined', buildInlinedObject),
-    callable: kept('callable', buildCallableObject),
+    bitcode: lazy(() => hookBitcode(ir())),
+    inlined: lazy(() => buildInlinedObject(ir(), job)),
+    callable: lazy(() => buildCallableObject(ir(), job)),
     outline,
     hasTaps,
     warnings,

@@ -1,5 +1,4 @@
 import type Parser from 'tree-sitter';
-import { cachedDataAsync } from '../../support/cache.js';
 import type { SourceLocation } from '../../support/errors.js';
 import { readInput } from '../../support/files.js';
 import { MAX_SOURCE_BYTES } from './compile.js';
@@ -45,12 +44,18 @@ export function tapOnLine(
 const QUALIFIERS =
   /\b(__(device|host|global|shared|constant|forceinline|noinline|restrict)__|SPLICE_(INLINE|GLOBAL|LDS))\b/g;
 
+/** By file. The builds of a check all read the same text. */
+const latest = new Map<string, { text: string; outline: Promise<NativeOutline> }>();
+
 /** Finds the function definitions and taps of C++ files, without compiling them. */
 export async function outlineSources(files: readonly string[]): Promise<NativeOutline> {
   const outlines: NativeOutline[] = [];
   for (const file of files) {
     const text = readInput(file, MAX_SOURCE_BYTES).toString();
-    outlines.push(await cachedDataAsync('outline', [file, text], () => outlineOf(file, text)));
+    const known = latest.get(file);
+    const outline = known?.text === text ? known.outline : outlineOf(file, text);
+    latest.set(file, { text, outline });
+    outlines.push(await outline);
   }
   return {
     functions: outlines.flatMap(({ functions }) => functions),

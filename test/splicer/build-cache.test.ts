@@ -60,7 +60,6 @@ it('follows the kernel around the callee, a header that shadows another, and dam
 
   const first = await build();
   expect(first.sharedEnds).toEqual([20, 276]);
-  cache.damage('chain');
   cache.damage('llvm');
   expect(await build()).toEqual(first);
 
