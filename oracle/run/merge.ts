@@ -5,30 +5,47 @@ import { joinComparisons } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
 import { joinKernelsInTurn, joinRanges, readsEarlierWrites } from './join-memory.js';
 import type { RunResult, SideResult } from './request.js';
+import type { RangeResult } from './shared-ranges.js';
 import { pagesWithFlags, type TouchedMemory } from './touched-pages.js';
 
-/**
- * Joins the results of consecutive block ranges into what one thread would have got. Returns
- * undefined if that is not possible, because a range read memory that an earlier one wrote.
- */
-export function mergeResults([first, ...rest]: readonly RunResult[]): RunResult | undefined {
-  let merged = first;
-  for (const later of rest) {
-    if (merged.stop) break;
-    if (later.sides.some((side, index) => dependsOn(merged.sides[index], side))) {
-      return undefined;
+/** Joins the results of a launch's block ranges, in any order, into what one thread would have got. */
+export class RangeMerger {
+  /** Whether a range read memory that an earlier one wrote, so that its result is worthless. */
+  isOrderNeeded = false;
+  /** Of the ranges before `next`. */
+  private merged: RunResult | undefined;
+  private next = 0;
+  private readonly early = new Map<number, RunResult>();
+
+  constructor(private readonly rangeCount: number) {}
+
+  add(results: readonly RangeResult[]): void {
+    for (const { number, result } of results) this.early.set(number, result);
+    for (let later; !this.isOrderNeeded && (later = this.early.get(this.next)); this.next++) {
+      this.early.delete(this.next);
+      this.merged = this.merged ? mergeResults(this.merged, later) : later;
+      this.isOrderNeeded = !this.merged;
     }
-    const { sides, comparisons } = merged;
-    merged = {
-      sides: later.sides.map((side, index) => mergeSides(sides[index], side)),
-      comparisons: later.comparisons.map((next, index) =>
-        joinComparisons(comparisons[index], next),
-      ),
-      shortfalls: largestOf(merged.shortfalls, later.shortfalls),
-      stop: later.stop,
-    };
   }
-  return merged;
+
+  /** Undefined if `isOrderNeeded`. */
+  result(): RunResult | undefined {
+    if (this.isOrderNeeded || this.merged?.stop || this.next === this.rangeCount)
+      return this.merged;
+    throw new Error(`the result of range ${this.next} of the blocks is missing`);
+  }
+}
+
+function mergeResults(earlier: RunResult, later: RunResult): RunResult | undefined {
+  if (earlier.stop) return earlier;
+  const { sides, comparisons, shortfalls } = earlier;
+  if (later.sides.some((side, index) => dependsOn(sides[index], side))) return undefined;
+  return {
+    sides: later.sides.map((side, index) => mergeSides(sides[index], side)),
+    comparisons: later.comparisons.map((next, index) => joinComparisons(comparisons[index], next)),
+    shortfalls: largestOf(shortfalls, later.shortfalls),
+    stop: later.stop,
+  };
 }
 
 /** Taps raise these figures with an atomic maximum. */

@@ -6,11 +6,11 @@ import { isWindows } from '../../support/find-programs.js';
 import { inBackground } from '../../support/promises.js';
 import { mismatchesIn } from '../compare/tally.js';
 import { guessInstructions, type ExpectedRun } from './guess-instructions.js';
-import { mergeResults } from './merge.js';
+import { RangeMerger } from './merge.js';
 import { OtherThreads, TASKS_PER_THREAD } from './other-threads.js';
 import type { BlockRange, RunRequest, RunResult } from './request.js';
 import { runBlocks } from './run-blocks.js';
-import { runRanges, shareRanges, splitIntoRanges, type RangeResult } from './shared-ranges.js';
+import { dropLaterRanges, runRanges, shareRanges, splitIntoRanges } from './shared-ranges.js';
 
 /** Each thread decodes the programs anew, so more than this rarely pays without being asked for. */
 const MAX_DEFAULT_JOBS = 8;
@@ -89,7 +89,7 @@ export class Runner implements RunsRequests {
       run: async (request: RunRequest) => {
         const shared = shareRanges([allBlocks(request)], 1);
         const whole = { request, shared, thread: 0, hostRoutines: this.hostRoutines };
-        const [{ result }] = await this.others.hand(task % others, whole);
+        const [{ result }] = await this.others.hand(task % others, whole).lastResults;
         return result;
       },
     }));
@@ -115,19 +115,18 @@ export class Runner implements RunsRequests {
   ): Promise<RunResult | undefined> {
     const ranges = splitIntoRanges(request.blocks.length, threads, fewestBlocksInRange(request));
     const task = { request, shared: shareRanges(ranges, threads), hostRoutines: this.hostRoutines };
-    const elsewhere = inBackground(
-      Array.from({ length: threads - 1 }, (_, other) =>
-        this.others.hand(other, { ...task, thread: other + 1 }),
-      ),
+    const elsewhere = Array.from({ length: threads - 1 }, (_, other) =>
+      this.others.hand(other, { ...task, thread: other + 1 }),
     );
-    const results: RangeResult[] = [];
+    const lastResults = inBackground(elsewhere.map((each) => each.lastResults));
+    const merger = new RangeMerger(ranges.length);
     for (const own of runRanges(request, task.shared, 0, onBlock)) {
-      results.push(own);
+      merger.add([own, ...elsewhere.flatMap((each) => each.takeResults())]);
+      if (merger.isOrderNeeded) dropLaterRanges(task.shared);
       if (own.number === 0 && ranges.length > threads && looksSound(own.result)) this.doOtherWork();
     }
-    results.push(...(await Promise.all(elsewhere)).flat());
-    results.sort((first, second) => first.number - second.number);
-    return mergeResults(results.map(({ result }) => result));
+    merger.add((await Promise.all(lastResults)).flat());
+    return merger.result();
   }
 
   private doOtherWork(): void {

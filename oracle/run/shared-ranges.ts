@@ -45,13 +45,19 @@ export function shareRanges(ranges: readonly BlockRange[], threads: number): Sha
   return { ranges, counters };
 }
 
+/** No thread then starts another range. */
+export function dropLaterRanges({ ranges, counters }: SharedRanges): void {
+  Atomics.store(counters, Counter.nextRange, ranges.length);
+}
+
 /** It takes another range only when asked for its next result. */
 export function* runRanges(
   request: RunRequest,
-  { ranges, counters }: SharedRanges,
+  shared: SharedRanges,
   thread: number,
   onBlock?: (done: number) => void,
 ): Generator<RangeResult> {
+  const { ranges, counters } = shared;
   const countBlock = (): void => {
     const done = Atomics.add(counters, Counter.blocksDone, 1) + 1;
     onBlock?.(done);
@@ -60,7 +66,7 @@ export function* runRanges(
   for (let number = thread; number < ranges.length; number = takeNext()) {
     const result = runBlocks(request, ranges[number], countBlock);
     // All earlier ranges have been taken, and no later one counts.
-    if (result.stop) Atomics.store(counters, Counter.nextRange, ranges.length);
+    if (result.stop) dropLaterRanges(shared);
     yield { number, result: number === 0 ? result : withTouchedPagesOnly(result) };
   }
 }

@@ -1,7 +1,8 @@
+import type { MessagePort } from 'node:worker_threads';
 import { useHostRoutines, type HostRoutines } from '../../emulator/simd/host/load.js';
 import type { RunRequest } from './request.js';
 import { RequestReceiver, type SentRequest } from './sent-request.js';
-import { runRanges, type RangeResult, type SharedRanges } from './shared-ranges.js';
+import { runRanges, type SharedRanges } from './shared-ranges.js';
 
 export interface WorkerTask<Request = RunRequest> {
   readonly request: Request;
@@ -13,8 +14,9 @@ export interface WorkerTask<Request = RunRequest> {
 
 const receiver = new RequestReceiver();
 
-export default function work(task: WorkerTask<SentRequest>): RangeResult[] {
+/** Each range's result goes to `port` at once, so that it is merged while others still run. */
+export default function work(task: WorkerTask<SentRequest> & { port: MessagePort }): void {
   const request = receiver.receive(task.request);
   useHostRoutines(task.hostRoutines);
-  return [...runRanges(request, task.shared, task.thread)];
+  for (const result of runRanges(request, task.shared, task.thread)) task.port.postMessage(result);
 }

@@ -8,7 +8,7 @@ import { withReferenceNans } from '../../oracle/compare/nans.js';
 import { compareValues, haveSameBytes } from '../../oracle/compare/tally.js';
 import { launchOf as derivedLaunchOf, unchanged } from '../../oracle/derive/derivation.js';
 import { applyValueEdit } from '../../oracle/derive/values.js';
-import { mergeResults } from '../../oracle/run/merge.js';
+import { RangeMerger } from '../../oracle/run/merge.js';
 import { openProgram, ptxSpec } from '../../oracle/run/program-spec.js';
 import { runBlocks } from '../../oracle/run/run-blocks.js';
 import { RequestReceiver, RequestSender } from '../../oracle/run/sent-request.js';
@@ -49,6 +49,13 @@ function requestOf(allocation, blocks: number[]) {
   };
 }
 
+/** @param arrivals The numbers of the ranges, in the order in which their results come. */
+function merged(results, arrivals: number[]) {
+  const merger = new RangeMerger(results.length);
+  for (const number of arrivals) merger.add([{ number, result: results[number] }]);
+  return merger;
+}
+
 function onWholeBuffer({ launch, blocks }) {
   const [whole] = withWholeBuffers(launch).allocations;
   const copy = { ...launch, allocations: [{ ...whole, bytes: whole.bytes.slice() }] };
@@ -73,7 +80,7 @@ it('gives launches that share a buffer what each would get from a whole copy of 
     const request = requestOf({ bytes, changes: { size, patches } }, [first, first + 1, first + 8]);
     const ranges = [0, 1, 2].map((at) => ({ first: at, end: at + 1 }));
     const apart = ranges.map((range) => runBlocks(request, range, () => undefined));
-    const [memory] = mergeResults(apart)!.sides[0].memory;
+    const [memory] = merged(apart, [2, 0, 1]).result()!.sides[0].memory;
 
     const machine = new Machine(openProgram(program).program, requestOf({ bytes }, []).launch);
     expect(haveSameBytes(machine.device.allocations[0].bytes, bytes)).toBe(true);
@@ -89,6 +96,26 @@ it('gives launches that share a buffer what each would get from a whole copy of 
     expect(haveSameBytes(actual.flags, expected.flags)).toBe(true);
     expect(memory.pages.length).toBeLessThan(8);
   }
+});
+
+it('merges ranges only once all have come, unless one stops or reads what an earlier one wrote', () => {
+  const apart = (blocks: number[], size = SOURCE_BYTES) => {
+    const request = requestOf({ bytes: new Uint8Array(size) }, blocks);
+    return blocks.map((_, at) => runBlocks(request, { first: at, end: at + 1 }, () => undefined));
+  };
+  expect(() => merged(apart([0, 1, 2]), [2, 0]).result()).toThrow(
+    'range 1 of the blocks is missing',
+  );
+
+  const stopped = merged(apart([0, 9, 1, 2], 3 * BLOCK_STRIDE), [3, 1, 0]).result();
+  expect(stopped?.stop?.strayAccess?.block).toBe(9);
+
+  const [reader] = apart([0]);
+  const written = touchedAmong('', { bytes: new Uint8Array(4), flags: Uint8Array.of(WRITTEN) });
+  const writer = { ...reader, sides: [{ ...reader.sides[0], memory: [written] }] };
+  const dependent = merged([writer, reader, reader], [1, 0]);
+  expect(dependent.isOrderNeeded).toBe(true);
+  expect(dependent.result()).toBeUndefined();
 });
 
 it('grows a buffer by repeating it, but never with a period that is a power of two', () => {

@@ -42,6 +42,9 @@ const WORDS = [
   (random) => f32.encode(random.pick([1, 1 + 2 ** -11, 1 + 2 ** -23, 2 ** -25, -3 * 2 ** -25])),
   (random) => f32.encode(random.pick([0, 2 ** -40, -(2 ** -40), 2 ** -70])),
   (random) => pairOf(() => random.pick([0x3c01, 0x3e00, 0x8001, 1])),
+  // Quiet NaNs with payloads, as f32 and as f16, among values that make new ones.
+  (random) => random.pick([random.uint32() | 0x7fc07e00, 0x3f803c00, 0x3f803c00]),
+  (random) => random.pick([random.uint32() | 0x7fc07e00, 0x7f807c00, 0]),
   // A product of these may be the least normal.
   (random) => random.pick([0x00800000, 0x3f800000, 0x3f7fffff]),
   (random) => f32.encode(random.pick([464, -464, 448, 2 ** -10, 3 * 2 ** -10])),
