@@ -1,10 +1,12 @@
-/** A full check of enc5 on a frame of real size. Each takes long, so it runs only once. */
+/** A full check of enc5 on a frame of real size. Each takes long, so the baseline runs only once. */
 import { packagePath } from '../../support/package-root.js';
 import { copyCheckout, launchArguments, type Checkout } from './checkouts.js';
 import { duration, figure, type Benchmark, type Row } from './figures.js';
 import type { FinishedCommand } from './processes.js';
 
 const [ACROSS, DOWN] = [50, 30];
+/** The machine's speed drifts by more than a second worker loses, so that ratio is a median. */
+const WORKER_ROUNDS = 5;
 
 function describe({ seconds, peakMegabytes }: FinishedCommand): string {
   return `${duration(seconds)}, ${figure(peakMegabytes)} MB`;
@@ -41,11 +43,18 @@ export const frameRows: Benchmark = async ({ folder, baseline }) => {
 
   const alone = await checkOn(await fresh(), 1);
   const before = baseline && (await checkOn(await builtCheckout(baseline, folder), 1));
-  const shared = await checkOn(await fresh(), 2);
-  // Two processes that share nothing show what the machine's second core is worth.
-  const pair = [await fresh(), await fresh()];
-  const both = await Promise.all(pair.map((checkout, core) => checkOn(checkout, 1, core)));
-  const eachOfTwo = Math.max(...both.map(({ seconds }) => seconds)) / 2;
+  const rounds = [];
+  while (rounds.length < WORKER_ROUNDS) {
+    const shared = await checkOn(await fresh(), 2);
+    // Two processes that share nothing show what the machine's second core is worth.
+    const pair = [await fresh(), await fresh()];
+    const both = await Promise.all(pair.map((checkout, core) => checkOn(checkout, 1, core)));
+    const eachOfTwo = Math.max(...both.map(({ seconds }) => seconds)) / 2;
+    rounds.push({ shared, eachOfTwo, ratio: eachOfTwo / shared.seconds });
+  }
+  rounds.sort((first, second) => first.ratio - second.ratio);
+  const { shared, eachOfTwo, ratio } = rounds[Math.floor(WORKER_ROUNDS / 2)];
+  const allRatios = rounds.map((round) => round.ratio.toFixed(3)).join(', ');
 
   const againstBaseline: Partial<Row> = before
     ? {
@@ -59,7 +68,7 @@ export const frameRows: Benchmark = async ({ folder, baseline }) => {
       work: 'That check with two workers',
       ours: describe(shared),
       against: `each of two checks at once, ${duration(eachOfTwo)}`,
-      ratio: `${figure(eachOfTwo / shared.seconds)}x as fast`,
+      ratio: `${figure(ratio)}x as fast, the median of ${allRatios}`,
     },
   ];
 };

@@ -18,8 +18,11 @@ const MAX_DEFAULT_JOBS = 8;
 /** Of the first side. On less, a thread would spend more on starting and warming up than it saves. */
 const INSTRUCTIONS_WORTH_THREAD = 1_200_000;
 
-/** The same for a range of blocks, whose sides must be loaded and whose result merged. */
-const INSTRUCTIONS_WORTH_RANGE = 1_200_000;
+/**
+ * The same for a range of blocks, whose sides must be loaded and whose result merged. With more, the
+ * other threads would wait longer for the last range.
+ */
+const INSTRUCTIONS_WORTH_RANGE = 300_000;
 
 export type BlockProgress = (done: number, total: number) => void;
 
