@@ -221,15 +221,6 @@ export interface MachineHost {
 interface CallRunner {
   readonly table: WebAssembly.Table;
   runCalls(calls: number, first: number, end: number, base: number, lanes: number): number;
-  repeatCalls(
-    calls: number,
-    count: number,
-    base: number,
-    lanes: number,
-    rounds: number,
-    guard: number,
-    flip: number,
-  ): number;
 }
 
 export type SimdRoutines = MatrixRoutines &

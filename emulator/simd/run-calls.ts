@@ -3,8 +3,8 @@ import { HostField, HostWork } from './host-codes.js';
 import { heapI32 } from './heap.js';
 import { hostRequest, hostWorker, simd } from './routines.js';
 
-/** Constants, which the JIT can call directly. */
-const { repeatCalls: repeatInWasm, runCalls: runInWasm } = simd;
+/** A constant, which the JIT can call directly. */
+const runInWasm = simd.runCalls;
 
 /** Changing from WebAssembly to the CPU's routines and back costs what so many calls gain there. */
 const CALLS_WORTH_CHANGING = 8;
@@ -39,7 +39,11 @@ export function runCalls(
   return end;
 }
 
-/** As `repeatCalls` in wasm/routine-calls.ts. */
+/**
+ * Runs `count` calls as a loop, at most `rounds` times. Before each round, the word at `guard` XOR
+ * `flip` must have all `lanes` set. Returns the number of tests passed plus the number of calls
+ * done.
+ */
 export function repeatCalls(
   calls: number,
   count: number,
@@ -49,7 +53,6 @@ export function repeatCalls(
   guard: number,
   flip: number,
 ): number {
-  if (!hostWorker) return repeatInWasm(calls, count, base, lanes, rounds, guard, flip);
   let done = 0;
   for (let round = 0; round < rounds; round++) {
     if (((heapI32[guard >> 2] ^ flip) & lanes) !== lanes) break;

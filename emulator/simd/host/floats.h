@@ -115,8 +115,7 @@ inline Checked<Halves> fmaF16x2(Halves a, Halves b, Halves c) {
   return toHalves(sumToOdd(widen(a) * widen(b), widen(c)));
 }
 
-// Whether every NaN among the sums is a quiet one of `a`. The CPU passes that on as a Radeon does,
-// and no other source has a NaN to vie with it.
+// Whether the only NaNs are quiet ones in `a`. The CPU passes those on as a Radeon does.
 inline bool onlyPassesOnNans(Floats sums, Words isQuietInA, Floats b, Floats c) {
   return !any(((sums != sums) & ~isQuietInA) | (b != b) | (c != c));
 }

@@ -27,7 +27,7 @@ export * from './gfx/integers';
 export * from './gfx/mixed';
 export * from './gfx/moves';
 export * from './gfx/scalar';
-export { repeatCalls, runCalls } from './routine-calls';
+export { runCalls } from './routine-calls';
 export {
   beginAccess,
   enterWave,

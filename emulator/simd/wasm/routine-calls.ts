@@ -29,27 +29,3 @@ export function runCalls(calls: usize, first: i32, end: i32, base: usize, lanes:
   }
   return end;
 }
-
-/**
- * Runs `count` calls as a loop, at most `rounds` times. Before each round, the word at `guard` XOR
- * `flip` must have all `lanes` set. Returns the number of tests passed plus the number of calls
- * done.
- */
-export function repeatCalls(
-  calls: usize,
-  count: i32,
-  base: usize,
-  lanes: i32,
-  rounds: i32,
-  guard: usize,
-  flip: i32,
-): i32 {
-  let done = 0;
-  for (let round = 0; round < rounds; round++) {
-    if (((load<i32>(guard) ^ flip) & lanes) !== lanes) break;
-    const reached = runCalls(calls, 0, count, base, lanes);
-    done += 1 + reached;
-    if (reached < count) break;
-  }
-  return done;
-}
