@@ -43,7 +43,7 @@ export const frameRows: Benchmark = async ({ folder, baseline }) => {
 
   const alone = await checkOn(await fresh(), 1);
   const before = baseline && (await checkOn(await builtCheckout(baseline, folder), 1));
-  const rounds = [];
+  const rounds: { shared: FinishedCommand; eachOfTwo: number; ratio: number }[] = [];
   while (rounds.length < WORKER_ROUNDS) {
     const shared = await checkOn(await fresh(), 2);
     // Two processes that share nothing show what the machine's second core is worth.
