@@ -57,7 +57,7 @@ it('replays an unchanged reference, against which a wrong port still fails alike
 });
 
 /** @param tapsOf What the reference gives for a block, if it has to run. */
-function runOf(key: string, blocks: number[], tapsOf) {
+function runOf(key: string, blocks: number[], tapsOf, layout = { known: [], places: [] }) {
   const taps = tapsOf(0);
   const recorded = {
     instructions: 1e6,
@@ -69,7 +69,7 @@ function runOf(key: string, blocks: number[], tapsOf) {
     release: () => undefined,
   };
   const start = vi.fn(() => recorded as never);
-  const request = { launch: { allocations: [] }, taps: { known: [], places: [] }, blocks } as never;
+  const request = { launch: { allocations: [] }, taps: layout, blocks } as never;
   return { start, runner: cachedReference({ program: { key } } as never, request, blocks, start) };
 }
 
@@ -89,6 +89,19 @@ it('gives each block its own values and flags, whether or not the flags repeat',
     runner.release();
     expect(start).toHaveBeenCalledTimes(starts);
   }
+});
+
+it('runs the reference again for taps of another stage or place', () => {
+  const taps = () => ({ bytes: Uint8Array.of(7), flags: Uint8Array.of(1) });
+  const runs = (rows: number, offset: number) => {
+    const layout = { known: [], places: [{ stage: { rows }, offset }] };
+    const { start, runner } = runOf('layout', [0], taps, layout);
+    runner.runBlock(0);
+    runner.result(true);
+    runner.release();
+    return start.mock.calls.length;
+  };
+  expect([runs(16, 0), runs(16, 0), runs(8, 0), runs(16, 64)]).toEqual([1, 0, 1, 1]);
 });
 
 it('gives a run nothing of another, which came before it or runs beside it', () => {

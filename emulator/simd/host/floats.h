@@ -115,20 +115,23 @@ inline Checked<Halves> fmaF16x2(Halves a, Halves b, Halves c) {
   return toHalves(sumToOdd(widen(a) * widen(b), widen(c)));
 }
 
-// Whether the only NaNs are quiet ones in `a`. The CPU passes those on as a Radeon does.
-inline bool onlyPassesOnNans(Floats sums, Words isQuietInA, Floats b, Floats c) {
-  return !any(((sums != sums) & ~isQuietInA) | (b != b) | (c != c));
+// Whether the only NaNs are those of `a` in the lanes of `passing`. The CPU passes them on as a
+// Radeon does.
+inline bool onlyPassesOnNans(Floats sums, Words passing, Floats b, Floats c) {
+  return !any(((sums != sums) & ~passing) | (b != b) | (c != c));
 }
 
 inline Checked<Floats> fmaFromHalves(Words a, Floats b, Floats c) {
   const Floats sums = fused(widenF16(a), b, c);
-  return {sums, hasNan(sums) && !onlyPassesOnNans(sums, (a & 0x7e00) == 0x7e00, b, c)};
+  // For a signalling NaN, the mode matters.
+  const Words isQuietNan = (a & 0x7e00) == 0x7e00;
+  return {sums, hasNan(sums) && !onlyPassesOnNans(sums, isQuietNan, b, c)};
 }
 
 template <int SHIFT>
 bool fmaToHalves(Ref<Words> d, Floats a, Floats b, Floats c) {
   const Floats sums = fusedForF16(a, b, c);
-  if (hasNan(sums) && !onlyPassesOnNans(sums, magnitudeOf(a) >= 0x7fc00000, b, c))
+  if (hasNan(sums) && !onlyPassesOnNans(sums, a != a, b, c))
     return false;
   d.set((d.get() & ~(0xffff << SHIFT)) | narrowToF16(sums) << SHIFT);
   return true;

@@ -78,7 +78,7 @@ function specialOperands(random, name, operands) {
   }
   if (name === 'placeWmmas') {
     wordsOf(0).set([random.integer(0, 2), 7, -100, 5, random.pick([200, 200, 0])]);
-    [wordsOf(1)[0], wordsOf(3)[0]] = [random.integer(0, 300), random.integer(-60, 60)];
+    [wordsOf(1)[0], wordsOf(3)[0]] = [10 * random.integer(0, 30), random.pick([-60, -1, 0, 60])];
     wordsOf(2).set([-150, random.pick([5, 5, 6])]);
     return [0, 1, 2, 3].map((index) => 4 * OPERAND_WORDS * index);
   }
