@@ -10,7 +10,7 @@ const ROUNDINGS: readonly Rounding[] = ['nearest-even', 'up', 'down', 'zero'];
 /** Where the fields of the MODE register start. Each has two bits for f32, then two for the rest. */
 export const ModeField = { rounding: 0, denormals: 4 } as const;
 export const DX10_CLAMP = 1 << 8;
-const IEEE = 1 << 9;
+export const IEEE = 1 << 9;
 const KEEPS_RESULTS = 0b1010 << ModeField.denormals;
 const F16_OVERFLOW = 1 << 23;
 

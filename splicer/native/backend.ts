@@ -25,12 +25,15 @@ export const DENORMAL_ATTRIBUTES: Readonly<Record<DenormalMode, string>> = {
   preserve: 'ieee,ieee',
 };
 
+/** ZLUDA runs every kernel so. On gfx11, arithmetic then does not quiet a signalling NaN. */
+export const IEEE_MODE_OFF = '"amdgpu-ieee"="false"';
+
 export function hostAttributes({ denormals, maxThreads }: HostKernel): string {
   return [
     `"denormal-fp-math"="${DENORMAL_ATTRIBUTES[denormals.f16AndF64]}"`,
     `"denormal-fp-math-f32"="${DENORMAL_ATTRIBUTES[denormals.f32]}"`,
     `"amdgpu-flat-work-group-size"="1,${maxThreads}"`,
-    '"amdgpu-ieee"="false"',
+    IEEE_MODE_OFF,
   ].join(' ');
 }
 

@@ -16,7 +16,7 @@ import { nativeSchema } from '../recipe/native.js';
 import type { BuiltModule, ModuleReport } from '../zluda/build-module.js';
 import { MODULE_FILE } from '../zluda/job.js';
 import { zludaSettings } from '../zluda/settings.js';
-import { kernelOptions, linkKernel } from './compile-kernel.js';
+import { kernelOptions, linkKernel, withIeeeModeOff } from './compile-kernel.js';
 import { unsharedVariables } from './unshared-variables.js';
 
 /** As in ZLUDA's build, which is what the cuts were written for. */
@@ -52,7 +52,7 @@ async function compileSurroundings(
   const request = { recipe, header: '', translation: () => Promise.resolve(source) };
   const options = kernelOptions(plan.host, SETTINGS);
   const { ir } = await compileToIr(await preprocess(request, target, 'release', options));
-  return ir;
+  return withIeeeModeOff(ir);
 }
 
 async function inlineCuts(

@@ -1,5 +1,6 @@
 /** Builds the code object that takes a whole kernel's place. ZLUDA has no part in that. */
 import { readCodeObject, type CodeObject } from '../../emulator/rdna/code-object.js';
+import { IEEE } from '../../emulator/rdna/float-mode.js';
 import type { GfxKernel } from '../../emulator/rdna/object/kernels.js';
 import { sha256 } from '../../support/cache.js';
 import type { Diagnostic } from '../../support/errors.js';
@@ -12,7 +13,7 @@ import type { SplicePlan } from '../plan.js';
 import type { OverrideSettings } from '../recipe/recipe.js';
 import type { BuiltModule } from '../zluda/build-module.js';
 import { checkKernels, findKernel } from './check-kernels.js';
-import { checkProcessor, kernelOptions, linkKernel } from './compile-kernel.js';
+import { checkProcessor, kernelOptions, linkKernel, withIeeeModeOff } from './compile-kernel.js';
 import { readLaunchWords, type LaunchWords } from './launch-words.js';
 
 interface CompiledObject {
@@ -33,6 +34,14 @@ export interface Override extends CompiledObject {
   readonly words: LaunchWords;
 }
 
+/** A source gets the original's mode. A prebuilt file has its own, and an original source hipcc's. */
+function turnsIeeeModeOff({ recipe, source }: SplicePlan, target: Target): boolean {
+  if (nativeKindOf(recipe) !== 'source') return false;
+  if (!source.builds) return true;
+  const original = source.builds.get(target.name);
+  return original !== undefined && (original.kernel.mode & IEEE) === 0;
+}
+
 /** Kernels with the same settings share one code object. */
 export class OverrideBuilder {
   private readonly objects = new Map<string, Promise<CompiledObject>>();
@@ -45,6 +54,7 @@ export class OverrideBuilder {
       plan.recipe.native,
       plan.translation && plan.source.entryName,
       options,
+      turnsIeeeModeOff(plan, this.target),
       build,
     ]);
     const compiling = this.objects.get(key) ?? this.compile(plan, options, build);
@@ -74,8 +84,9 @@ export class OverrideBuilder {
       nativeKindOf(plan.recipe) === 'code-object'
         ? undefined
         : await nativeIr(plan, target, build, options);
-    const { bytes, withLines = bytes }: Pick<BuiltModule, 'bytes' | 'withLines'> = code
-      ? await linkKernel(code.ir, target, file)
+    const ir = code && turnsIeeeModeOff(plan, target) ? withIeeeModeOff(code.ir) : code?.ir;
+    const { bytes, withLines = bytes }: Pick<BuiltModule, 'bytes' | 'withLines'> = ir
+      ? await linkKernel(ir, target, file)
       : { bytes: await readPrebuilt(file, target) };
     const object = await readCodeObject(withLines, file);
     const isGeneric = object.processor === `${target.family}-generic`;

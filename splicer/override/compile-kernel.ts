@@ -1,7 +1,7 @@
 /** From a kernel's IR to a code object, with the settings of an override. */
 import { badInput } from '../../support/errors.js';
 import type { Target } from '../../support/target.js';
-import { DENORMAL_ATTRIBUTES, type HostKernel } from '../native/backend.js';
+import { DENORMAL_ATTRIBUTES, IEEE_MODE_OFF, type HostKernel } from '../native/backend.js';
 import { generateObject, linkObject } from '../native/generate-object.js';
 import { withoutSourcePath } from '../native/prepare-ir.js';
 import type { OverrideSettings } from '../recipe/recipe.js';
@@ -34,6 +34,12 @@ export function kernelOptions(
     ...['-Xclang', `-fdenormal-fp-math=${DENORMAL_ATTRIBUTES[denormals.f16AndF64]}`],
     ...['-Xclang', `-fdenormal-fp-math-f32=${DENORMAL_ATTRIBUTES[denormals.f32]}`],
   ];
+}
+
+/** clang's own option for this would also let it assume that no value is a NaN. */
+export function withIeeeModeOff(ir: string): string {
+  const functionAttributes = /^(attributes #\d+ = \{.*"target-cpu"=.*) \}$/gm;
+  return ir.replace(functionAttributes, `$1 ${IEEE_MODE_OFF} }`);
 }
 
 export async function linkKernel(
