@@ -1,7 +1,7 @@
 /** The native source of a recipe that asks for a translation. */
 import { reachOf } from '../emulator/ptx/layout/reach.js';
 import { flushRule } from '../ptx/zluda/flushing.js';
-import { isFusedWithNarrowing, narrowedProductsOf } from '../ptx/zluda/fused-products.js';
+import { fusedProductsOf } from '../ptx/zluda/fused-products.js';
 import type { Cut } from './cut/cut.js';
 import type { PtxKernel } from './kernel.js';
 import type { HostKernel } from './native/backend.js';
@@ -21,13 +21,7 @@ export function translationJob(
   const functions = [...reachOf(kernel.entry).functions];
   const flushes = flushRule(functions, zluda.ignoreDenormal);
   const narrowedProducts = new Set(
-    functions.flatMap((fn) =>
-      narrowedProductsOf(fn)
-        .map(({ product }) => product)
-        .filter((product) =>
-          isFusedWithNarrowing(kernel.module, fn, product, zluda.ignoreDenormal),
-        ),
-    ),
+    functions.flatMap((fn) => fusedProductsOf(kernel.module, fn, zluda.ignoreDenormal)),
   );
   const { blockWidth } = native;
   return { kernel, denormals, flushes, narrowedProducts, maxThreads, blockWidth, stages };

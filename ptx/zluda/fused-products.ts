@@ -39,6 +39,17 @@ export function isFusedWithNarrowing(
   return isFused && !isStrictModule(module, ignoreDenormal);
 }
 
+/** All for which `isFusedWithNarrowing` holds. */
+export function fusedProductsOf(
+  module: PtxModule,
+  fn: PtxFunction,
+  ignoreDenormal: boolean,
+): Instruction[] {
+  const fused = narrowedProductsOf(fn).filter(({ isFused }) => isFused);
+  if (fused.length === 0 || isStrictModule(module, ignoreDenormal)) return [];
+  return fused.map(({ product }) => product);
+}
+
 /** For a module that is not in strict mode. */
 export function narrowedProductsOf(fn: PtxFunction): NarrowedProduct[] {
   return valueFlowOf(fn).instructions.flatMap((each) => asNarrowedProduct(fn, each) ?? []);
