@@ -24,9 +24,13 @@ async function packageFolders(sources: string[], options: PackageCommandOptions)
   const { packageBuilds } = await import('../../oracle/package/override-folder.js');
   const kernels = await packageBuilds(sources, options.out, options);
   if (options.json) return printJson({ status: ExitStatus.done, kernels });
-  for (const { file, originals, partial, numerics } of kernels) {
+  for (const { file, originals, partial, numerics, inferredLaunch } of kernels) {
     const caveat = partial.length > 0 ? colors.yellow(`, partial (${partial.join('; ')})`) : '';
-    const note = numerics.some((name) => name.startsWith('wmma')) ? ' (numerics: wmma)' : '';
+    const notes = [
+      ...(numerics.some((name) => name.startsWith('wmma')) ? ['numerics: wmma'] : []),
+      ...(inferredLaunch ? ['launch inferred'] : []),
+    ];
+    const note = notes.length > 0 ? ` (${notes.join('; ')})` : '';
     console.log(`${file}  replaces ${originals.join(', ')}${note}${caveat}`);
   }
   console.log(`wrote   ${options.out}`);

@@ -25,6 +25,8 @@ export interface PackagedKernel {
   readonly partial: string[];
   /** The arithmetic that it was checked under, such as `wmma on gfx1100`. */
   readonly numerics: string[];
+  /** Set if a check ran a launch that was inferred from the PTX, which the program may never make. */
+  readonly inferredLaunch?: true;
 }
 
 export const KERNEL_LIST = 'd4r-kernels.txt';
@@ -78,7 +80,9 @@ function addKernel(byFile: Map<string, PackagedKernel>, build: Build, hash: stri
     ...new Set([...(earlier?.partial ?? []), ...(check?.partial ?? []), ...inexact]),
   ];
   const numerics = [...new Set([...(earlier?.numerics ?? []), check?.numerics ?? []].flat())];
-  byFile.set(file, { target, entry, file, sha256: hash, originals, partial, numerics });
+  const kernel = { target, entry, file, sha256: hash, originals, partial, numerics };
+  const isInferred = earlier?.inferredLaunch ?? check?.runs.some(({ inferred }) => inferred);
+  byFile.set(file, isInferred ? { ...kernel, inferredLaunch: true } : kernel);
   return file;
 }
 

@@ -44,7 +44,7 @@ const reportSchema = z.object({
     .object({
       verdict: z.string(),
       numerics: z.string().optional(),
-      runs: z.array(withProblems).default([]),
+      runs: z.array(withProblems.extend({ inferred: z.boolean().optional() })).default([]),
       gaps: diagnostics.default([]),
       partial: z.array(z.string()),
       moduleChecked: z.boolean().optional(),

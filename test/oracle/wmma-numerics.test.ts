@@ -112,7 +112,7 @@ describe('a verdict under wmma', () => {
     const packaged = await splice('package', 'out', '--out', 'game');
     expect(packaged).toMatchObject({
       status: 0,
-      stdout: expect.stringContaining('(numerics: wmma)'),
+      stdout: expect.stringContaining('(numerics: wmma; launch inferred)'),
     });
   });
 

@@ -73,6 +73,17 @@ it('lists kernels and versions in order, and drops what an earlier package held'
   });
 });
 
+it('says which kernels were checked on an inferred launch, in any version of their module', async () => {
+  const inferred = checked({ check: { ...PASSED, runs: [{ problems: [], inferred: true }] } });
+  const folder = newFolder();
+  const sources = [inferred, checked(), checked({ entry: 'k_2' })];
+  const { stdout } = await splice(['package', ...sources, '--out', folder]);
+  expect(stdout).toContain('k.hsaco  replaces 00000000000000aa (launch inferred)\n');
+  expect(stdout).toContain('k_2.hsaco  replaces 00000000000000aa\n');
+  const { kernels } = JSON.parse(contentsOf(folder)['splice-package.json']);
+  expect(kernels.map(({ inferredLaunch }) => inferredLaunch)).toEqual([true, undefined]);
+});
+
 describe('refuses, and leaves the previous folder whole:', () => {
   const standIn = hashModule(fs.readFileSync(packagePath('corpus', 'modules', 'swin-enc5.ptx')));
   const replaced = () => {
