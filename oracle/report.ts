@@ -90,6 +90,8 @@ export interface RunReport {
   readonly instructions: Readonly<Partial<Record<SideName, number>>>;
   /** False if warps ended at an image whose texels were not captured. */
   readonly tailRun: boolean;
+  /** Memory whose use depends on the order of the blocks, in the original and in the port. */
+  readonly dependsOnOrder?: readonly string[];
 }
 
 export interface DerivedReport extends Pick<RunReport, 'grid' | 'block' | 'blocksRun'> {

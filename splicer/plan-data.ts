@@ -66,6 +66,8 @@ export interface PlanData {
   readonly modeAssumptions: readonly string[];
   /** Whether code that stays PTX has other results in ZLUDA's build than under `wmma`. */
   readonly keepsZludaArithmetic: boolean;
+  /** Whether native code may have a part in what blocks hand to each other. */
+  readonly mayHandOver: boolean;
   /** Where the `zluda` profile may be wrong. */
   readonly doubts: readonly NativeDoubt[];
   /** The original's variables that others fill: an override cannot see them, and no check varies them. */
@@ -178,9 +180,17 @@ export function rangeOf(
 /** The part of a plan in which cuts and overrides differ. */
 interface TakenOver extends Pick<
   PlanData,
-  'nativeRanges' | 'edits' | 'unsharedVariables' | 'keepsZludaArithmetic'
+  'nativeRanges' | 'edits' | 'unsharedVariables' | 'keepsZludaArithmetic' | 'mayHandOver'
 > {
   readonly modeChoice: ModeChoice;
+}
+
+/** Whether it can give another block a value, or decide when one is seen. */
+function mayHandOver({ form: { name, effects, ordering = 'weak' } }: Instruction): boolean {
+  const leavesBlock = effects.writes.some((space) =>
+    ['global', 'generic', 'image'].includes(space),
+  );
+  return leavesBlock || ordering !== 'weak' || name === 'fence' || effects.control === 'call';
 }
 
 function cutsOf(
@@ -197,6 +207,7 @@ function cutsOf(
     edits: cutEdits(module, cuts, choice.pins),
     unsharedVariables: unsharedVariablesReadBy(module, entry, removed),
     keepsZludaArithmetic: remaining.some(whyNoPortMatchesZluda),
+    mayHandOver: [...removed].some(mayHandOver),
     modeChoice: choice,
   };
 }
@@ -215,6 +226,7 @@ function overrideOf(
     edits: [],
     unsharedVariables: unsharedVariables(module, entry),
     keepsZludaArithmetic: false,
+    mayHandOver: true,
     modeChoice: { ...choice, modes, mixed },
   };
 }

@@ -5,29 +5,36 @@ import type { Block } from './block.js';
 import {
   ATOMIC,
   DetectorField,
+  EARLIER_BLOCK,
   EntryField,
   FLAG_BITS,
   FLAGS,
   KIND_BITS,
   POLLING,
   READ,
+  UPDATING,
   WRITTEN,
 } from './records.js';
 import type { Region } from './region.js';
 import { locationOfSite } from './sites.js';
 
-/** Volatile and scoped loads and stores count as atomic; `atomic` itself reads and writes. */
-export type AccessKind =
-  'read' | 'write' | 'atomic-read' | 'polling-read' | 'atomic-write' | 'atomic';
-
-export const KIND_CODES: Readonly<Record<AccessKind, number>> = {
+/** Volatile and scoped loads and stores count as atomic. */
+export const KIND_CODES = {
   read: READ,
   write: WRITTEN,
   'atomic-read': ATOMIC | READ,
   'polling-read': POLLING | ATOMIC | READ,
   'atomic-write': ATOMIC | WRITTEN,
-  atomic: ATOMIC | READ | WRITTEN,
+  exchange: ATOMIC | READ | WRITTEN,
+  atomic: UPDATING | ATOMIC | READ | WRITTEN,
+  'read-for-swap': UPDATING | ATOMIC | READ,
+  'poll-for-swap': UPDATING | POLLING | ATOMIC | READ,
 };
+export type AccessKind = keyof typeof KIND_CODES;
+
+export function reads(kind: AccessKind): boolean {
+  return (KIND_CODES[kind] & READ) !== 0;
+}
 
 export function writes(kind: AccessKind): boolean {
   return (KIND_CODES[kind] & WRITTEN) !== 0;
@@ -140,7 +147,8 @@ export class RaceDetector {
     end: number,
   ): void {
     const before = region.bytes.slice(start, end);
-    this.rivalStores.push({ earlier: readEntry(earlierAt), later, region, start, before });
+    const earlier = earlierAt === EARLIER_BLOCK ? undefined : readEntry(earlierAt);
+    this.rivalStores.push({ earlier, later, region, start, before });
   }
 
   /** Call this once the noted store has happened. Stores of equal bytes are no race. */
@@ -148,7 +156,9 @@ export class RaceDetector {
     if (this.rivalStores.length === 0) return;
     for (const { earlier, later, region, start, before } of this.rivalStores) {
       const changed = before.findIndex((value, index) => value !== region.bytes[start + index]);
-      if (changed >= 0) this.addFinding(earlier, later, region, start + changed);
+      if (changed < 0) continue;
+      if (earlier) this.addFinding(earlier, later, region, start + changed);
+      if (region !== this.block.shared) region.noteOverwritten(start, before);
     }
     this.rivalStores = [];
   }
@@ -191,6 +201,8 @@ export class RaceDetector {
     const { record } = this;
     for (const { shadow } of this.block.regions()) {
       shadow.forEach((cell, index) => {
+        // Pages that nothing touched must stay without memory.
+        if (cell === 0) return;
         const number = cell >> FLAG_BITS < record[DetectorField.firstOfBlock] ? 0 : 1;
         shadow[index] = (number << FLAG_BITS) | (cell & FLAGS);
       });
@@ -207,7 +219,8 @@ interface Entry {
 }
 
 interface RivalStore {
-  readonly earlier: Entry;
+  /** Undefined if it was another block's. */
+  readonly earlier: Entry | undefined;
   readonly later: Entry;
   readonly region: Region;
   readonly start: number;

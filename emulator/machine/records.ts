@@ -4,16 +4,26 @@
 export const WRITTEN = 1;
 export const READ = 2;
 export const SEVERAL_BLOCKS = 4;
-/** By an atomic operation that reads and writes. */
+/** By an access that is `UPDATING`. */
 export const UPDATED = 8;
-export const FLAG_BITS = 4;
-export const FLAGS = WRITTEN | READ | SEVERAL_BLOCKS | UPDATED;
+/**
+ * If several blocks use the byte, their order shows: it is read and written other than by updates
+ * alone, or one block's store changed what another had stored.
+ */
+export const ORDER_MATTERS = 16;
+export const FLAG_BITS = 5;
+export const FLAGS = WRITTEN | READ | SEVERAL_BLOCKS | UPDATED | ORDER_MATTERS;
 
 /** An access's kind is `READ`, `WRITTEN` or both, and for an atomic access this bit too. */
 export const ATOMIC = 4;
 /** An atomic read whose word is set by stores that look plain. It races with nothing. */
 export const POLLING = 8;
-export const KIND_BITS = 4;
+/** An atomic that combines the old value with a new one, or the load ahead of a compare-and-swap. */
+export const UPDATING = 16;
+export const KIND_BITS = 5;
+
+/** In place of a rival store's entry, if that store was an earlier block's. */
+export const EARLIER_BLOCK = 1;
 
 /** A generic (flat) address with one of these as its upper word is in shared or private memory. */
 export const SHARED_APERTURE_HIGH = 0x1_0000;

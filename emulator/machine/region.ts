@@ -2,9 +2,9 @@ import type { SourceLocation } from '../../support/errors.js';
 import { lazy } from '../../support/lazy.js';
 import { heapMemory, heapU8, type Arena } from '../simd/heap.js';
 import { simd } from '../simd/routines.js';
-import { FLAGS, RegionField, WRITTEN } from './records.js';
+import { FLAGS, ORDER_MATTERS, RegionField, SEVERAL_BLOCKS, WRITTEN } from './records.js';
 
-export { READ, SEVERAL_BLOCKS, UPDATED, WRITTEN } from './records.js';
+export { ORDER_MATTERS, READ, SEVERAL_BLOCKS, UPDATED, WRITTEN } from './records.js';
 
 const WIDEST_CELL_BITS = 4;
 const NO_CELLS = new Int32Array(0);
@@ -113,7 +113,16 @@ export class Region {
     this.shadow.fill(WRITTEN, start >> this.cellBits, end >> this.cellBits);
   }
 
-  /** For each byte, whether the kernel has `WRITTEN`, `READ` or `UPDATED` it, and from `SEVERAL_BLOCKS`. */
+  /** Marks those bytes of several blocks that a store has changed from `before`. */
+  noteOverwritten(start: number, before: Uint8Array): void {
+    if (!(this.shadow[start >> this.cellBits] & SEVERAL_BLOCKS)) return;
+    this.splitCellsAt(1);
+    before.forEach((value, index) => {
+      if (value !== this.bytes[start + index]) this.shadow[start + index] |= ORDER_MATTERS;
+    });
+  }
+
+  /** For each byte, the `FLAGS` that tell how the kernel has used it. */
   accessFlags(): Uint8Array {
     const flags = new Uint8Array(this.size);
     for (const start of this.findTouchedPages()) flags.set(this.flagsOfPage(start), start);

@@ -2,14 +2,8 @@ import { kernelFault, SpliceError, type SourceLocation } from '../../support/err
 import { heapMemory } from '../simd/heap.js';
 import { setMachineHost, simd, type MachineHost } from '../simd/routines.js';
 import { alignUp, type Block } from './block.js';
-import { KIND_CODES, writes, type AccessKind, type Knowledge } from './race-detector.js';
-import {
-  PRIVATE_APERTURE_HIGH,
-  READ,
-  SHARED_APERTURE_HIGH,
-  WaveField,
-  WRITTEN,
-} from './records.js';
+import { KIND_CODES, reads, writes, type AccessKind, type Knowledge } from './race-detector.js';
+import { PRIVATE_APERTURE_HIGH, SHARED_APERTURE_HIGH, WaveField, WRITTEN } from './records.js';
 import type { Region } from './region.js';
 import { locationOfSite, siteOf } from './sites.js';
 
@@ -238,7 +232,7 @@ export class WaveMemory implements MachineHost {
     firstLane: number,
   ): void {
     const { shadow, cellBits, heapOffset, record, watch } = region;
-    const mustBeWritten = region === this.block.shared && (KIND_CODES[kind] & READ) !== 0;
+    const mustBeWritten = region === this.block.shared && reads(kind);
     for (let rest = lanes; rest !== 0; rest &= rest - 1) {
       const lane = firstLane + lowestLane(rest);
       const start = this.heapOffsets[lane] - heapOffset;

@@ -1,5 +1,11 @@
 /** Blocks run in order here and side by side on a card, where bytes that two of them use are raced for. */
-import { READ, SEVERAL_BLOCKS, UPDATED, WRITTEN } from '../../emulator/machine/region.js';
+import {
+  ORDER_MATTERS,
+  READ,
+  SEVERAL_BLOCKS,
+  UPDATED,
+  WRITTEN,
+} from '../../emulator/machine/region.js';
 import type { Diagnostic } from '../../support/errors.js';
 import { withCommas } from '../../support/number-text.js';
 import type { SideResult } from '../run/request.js';
@@ -13,18 +19,29 @@ import {
 
 const CONTESTED = SEVERAL_BLOCKS | WRITTEN;
 
-export function racesBetweenBlocks(
+export interface BlockMeetings {
+  readonly races: readonly Diagnostic[];
+  /** The memory in which the port would be racing, were it not that the original does the like. */
+  readonly dependsOnOrder: readonly string[];
+}
+
+export function judgeBlocks(
   reference: SideResult,
   native: SideResult,
   allocationCount: number,
-): Diagnostic[] {
-  return native.memory.flatMap((values, region) => {
+): BlockMeetings {
+  const races: Diagnostic[] = [];
+  const dependsOnOrder: string[] = [];
+  for (const [region, memory] of native.memory.entries()) {
     const original =
       region < allocationCount
         ? reference.memory[region].pages
         : pagesWithFlags(flagsOfVariables(reference, native, region));
-    return raceIn(values, original) ?? [];
-  });
+    const race = raceIn(memory, original);
+    if (race) races.push(race);
+    else if (findContested(memory.pages, original, mayNeedOrder)) dependsOnOrder.push(memory.label);
+  }
+  return { races, dependsOnOrder };
 }
 
 /** The reference's flags for the variables that lie in a region of the native side. */
@@ -41,32 +58,49 @@ function flagsOfVariables(reference: SideResult, native: SideResult, region: num
   return flags;
 }
 
-/** Bytes that the original's blocks contest too are not the port's doing, unless it lost an atomic. */
+/** Where the original's blocks meet too, the port's may, by updates alone or by equal stores. */
 function isNewRace(native: number, original: number): boolean {
-  if ((native & CONTESTED) !== CONTESTED) return false;
+  if ((original & CONTESTED) !== CONTESTED) return true;
   const lostAtomic = (original & UPDATED) !== 0 && (native & (READ | UPDATED)) === READ;
-  return lostAtomic || (original & CONTESTED) !== CONTESTED;
+  return lostAtomic || (native & ~original & ORDER_MATTERS) !== 0;
+}
+
+/** Sums that the original makes in turn round otherwise if a port leaves their order to chance. */
+function mayNeedOrder(native: number, original: number): boolean {
+  const hasNewUpdates = (native & ~original & UPDATED) !== 0;
+  return (original & ORDER_MATTERS) !== 0 && ((native & ORDER_MATTERS) !== 0 || hasNewUpdates);
+}
+
+/** Of the bytes that the port's blocks contest, those whose flags on both sides pass `test`. */
+function findContested(
+  pages: readonly Page[],
+  original: readonly Page[],
+  test: (native: number, original: number) => boolean,
+): { first: number; count: number } | undefined {
+  let first: number | undefined;
+  let count = 0;
+  for (const [own, theirs] of pairPages(pages, original)) {
+    if (!own || (own.anyFlags & CONTESTED) !== CONTESTED) continue;
+    for (let at = 0; at < own.flags.length; at++) {
+      if ((own.flags[at] & CONTESTED) !== CONTESTED) continue;
+      if (!test(own.flags[at], theirs?.flags[at] ?? 0)) continue;
+      first ??= own.start + at;
+      count++;
+    }
+  }
+  return first === undefined ? undefined : { first, count };
 }
 
 export function raceIn(
   { label, pages }: Pick<TouchedMemory, 'label' | 'pages'>,
   original: readonly Page[],
 ): Diagnostic | undefined {
-  let first: number | undefined;
-  let count = 0;
-  for (const [own, theirs] of pairPages(pages, original)) {
-    if (!own || (own.anyFlags & CONTESTED) !== CONTESTED) continue;
-    for (let at = 0; at < own.flags.length; at++) {
-      if (!isNewRace(own.flags[at], theirs?.flags[at] ?? 0)) continue;
-      first ??= own.start + at;
-      count++;
-    }
-  }
-  if (first === undefined) return undefined;
+  const found = findContested(pages, original, isNewRace);
+  if (!found) return undefined;
   const message =
-    `race between blocks: ${withCommas(count)} bytes of ${label} are written by one block ` +
-    `and used by another, unlike in the original\nfirst at byte ${first}`;
+    `race between blocks: ${withCommas(found.count)} bytes of ${label} are written by one block ` +
+    `and used by another, unlike in the original\nfirst at byte ${found.first}`;
   const hint =
-    "Look for an access past the block's own part, shared scratch memory or a lost atomic.";
+    "Look for an access past the block's own part, shared scratch memory, stores of unequal values, or a load or store beside an atomic.";
   return { code: 'race-between-blocks', message, hint };
 }

@@ -7,6 +7,7 @@ import { stageTitle } from '../compare/describe.js';
 import { describeSlot, type RejectedTap } from '../../splicer/taps/tap-table.js';
 import { badInput, type Diagnostic, type SourceLocation } from '../../support/errors.js';
 import type { WaivedFinding } from '../report.js';
+import type { RivalTap } from '../run/grid-taps.js';
 import type { KernelSides } from './sides.js';
 
 /** Points a position in the spliced PTX back at the original's line, if it came from there. */
@@ -68,6 +69,14 @@ function asOriginals(finding: Finding): Finding {
     ...finding,
     message: `in the original: ${message}`,
     hint: `The original does this without the port. Check the launch, or add ${field} to the recipe.`,
+  };
+}
+
+export function rivalTapProblem({ stage, block }: RivalTap): Diagnostic {
+  return {
+    code: 'race-between-blocks',
+    message: `two blocks of the port tap different values at one place of ${stageTitle(stage)}, in the original's block ${block}`,
+    hint: 'Check the block that of_block names.',
   };
 }
 

@@ -80,6 +80,11 @@ export function gapsOfRuns(
     gaps.push(gap('sampler-unknown', message, 'Give the texture its `sampler` in the launch'));
   }
   gaps.push(...unsharedVariableGaps(plan.unsharedVariables, plan.cuts.length > 0));
+  const orderBound = new Set(runs.flatMap(({ dependsOnOrder = [] }) => dependsOnOrder));
+  if (orderBound.size > 0 && plan.mayHandOver) {
+    const message = `blocks meet in ${[...orderBound].join(' and ')}, as in the original, and they ran in only one order: the port's fences and flags between blocks are not checked`;
+    gaps.push(gap('blocks-interact', message));
+  }
   if (missesLaterLaunches(histories)) {
     const message =
       'first launches only: a later one would find other variables, or skip a prep kernel that matters';

@@ -21,9 +21,10 @@ import {
   inOriginalLine,
   inOriginalLines,
   rejectedTapProblem,
+  rivalTapProblem,
   type JudgedFindings,
 } from './findings.js';
-import { racesBetweenBlocks } from './block-races.js';
+import { judgeBlocks } from './block-races.js';
 import type { Input } from './inputs.js';
 import { judgeAgainstZluda } from './model-fault.js';
 import { bufferProblems, stageProblems, toleranceProblems } from './problems.js';
@@ -86,14 +87,17 @@ export function judgeRun(
     ...failing,
     ...rejectedTaps,
     ...(areStagesExcused ? [] : describe(stages.filter(counts))),
+    ...sides.flatMap(({ rivalTap }) => (rivalTap ? rivalTapProblem(rivalTap) : [])),
     ...(againstZluda?.problems ?? bufferProblems(buffers.filter(counts))),
     ...(variant?.tolerance ? toleranceProblems(stages, buffers, variant.tolerance) : []),
   ];
   const tailRun = sides.every(({ tailSkippedAt }) => !tailSkippedAt);
-  if (ranToEnd && problems.length === 0) {
-    const release = sides[sideNames.indexOf(sideNames.includes('release') ? 'release' : 'module')];
-    problems.push(...racesBetweenBlocks(sides[0], release, launch.allocations.length));
-  }
+  const release = sides[sideNames.indexOf(sideNames.includes('release') ? 'release' : 'module')];
+  const ofBlocks =
+    ranToEnd && problems.length === 0
+      ? judgeBlocks(sides[0], release, launch.allocations.length)
+      : undefined;
+  problems.push(...(ofBlocks?.races ?? []));
   // They fail nothing by themselves, but may explain a mismatch.
   if (problems.length > 0) problems.push(...ofOriginal, ...unseenVariables(kernel, input));
   if (problems.length > 0 && !stop && !againstZluda) problems.push(...doubtsBehind(kernel, zluda));
@@ -119,6 +123,7 @@ export function judgeRun(
       sides.map(({ instructions }, index) => [sideNames[index], instructions]),
     ),
     tailRun,
+    dependsOnOrder: ofBlocks?.dependsOnOrder.length ? ofBlocks.dependsOnOrder : undefined,
   };
 }
 

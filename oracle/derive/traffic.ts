@@ -1,5 +1,5 @@
 /** Which instructions of the original read and write which bytes. */
-import { writes } from '../../emulator/machine/race-detector.js';
+import { reads as readsMemory, writes } from '../../emulator/machine/race-detector.js';
 import type { AccessListener, MemoryOperation } from '../../emulator/machine/wave-memory.js';
 import { lowestLane } from '../../emulator/ptx/decode/slots.js';
 import type { FunctionCode } from '../../emulator/ptx/run/function-code.js';
@@ -94,7 +94,7 @@ export class Traffic {
       const byStore = remembered(stores, name, () => new Map<Instruction, Span[]>());
       remembered(byStore, instruction, () => []).push(...spans);
     }
-    if (allocation >= 0 && this.isSurvey && (kind === 'atomic' || !writes(kind))) {
+    if (allocation >= 0 && this.isSurvey && readsMemory(kind)) {
       remembered(reads, instruction, () => []).push(...spans);
     }
   }

@@ -1,4 +1,5 @@
 /** Takes a tap buffer apart, by block and by stage. */
+import { ORDER_MATTERS } from '../../emulator/machine/region.js';
 import { instanceBytes, type TapLayout } from '../../splicer/taps/tap-table.js';
 import {
   compareStage,
@@ -9,6 +10,7 @@ import {
 import { sliceValues, type Values } from '../compare/tally.js';
 import { trimToWritten } from '../dumps/stage-dump.js';
 import type { RunRequest } from './request.js';
+import { pagesWithFlags } from './touched-pages.js';
 
 /** By block, then by stage. */
 export type GridStages = readonly (readonly Values[])[];
@@ -21,6 +23,23 @@ export function splitBlocks(values: Values, layout: TapLayout): Values[][] {
   return Array.from({ length: values.bytes.length / blockBytes }, (_, block) =>
     splitStages(sliceValues(values, block * blockBytes, (block + 1) * blockBytes), layout),
   );
+}
+
+/** A place where one block's tap hid another's. */
+export interface RivalTap {
+  readonly stage: string;
+  readonly block: number;
+}
+
+export function findRivalTap(
+  { flags }: Values,
+  { blockBytes, places }: TapLayout,
+): RivalTap | undefined {
+  const page = pagesWithFlags(flags).find(({ anyFlags }) => anyFlags & ORDER_MATTERS);
+  if (!page) return undefined;
+  const byte = page.start + page.flags.findIndex((flag) => (flag & ORDER_MATTERS) !== 0);
+  const place = places.findLast(({ offset }) => offset <= byte % blockBytes);
+  return place && { stage: place.stage.name, block: Math.floor(byte / blockBytes) };
 }
 
 export function partOf({ stage, offset, instances }: TapLayout['places'][number]): TapPart {

@@ -1,6 +1,13 @@
 /** Joins what two runs did to one region of memory. */
 import { FLAGS } from '../../emulator/machine/records.js';
-import { PAGE_BYTES, READ, SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
+import {
+  ORDER_MATTERS,
+  PAGE_BYTES,
+  READ,
+  SEVERAL_BLOCKS,
+  UPDATED,
+  WRITTEN,
+} from '../../emulator/machine/region.js';
 import { pageOf, pairPages, type Page, type TouchedMemory } from './touched-pages.js';
 
 /** The flags that a byte has after both runs, at `FLAG_VALUES * earlier + later`. */
@@ -13,18 +20,30 @@ function tabulate(join: (earlier: number, later: number) => number): FlagTable {
   return table.map((_, at) => join(Math.floor(at / FLAG_VALUES), at % FLAG_VALUES));
 }
 
-const OF_RANGES = tabulate(
-  (first, second) => first | second | (first && second ? SEVERAL_BLOCKS : 0),
-);
+/** The flags of a byte that two sets of blocks used. They cannot tell whether two stores were equal. */
+export function flagsOfBoth(first: number, second: number): number {
+  const flags = first | second;
+  if (!first || !second) return flags;
+  const dependsOnOrder =
+    flags & UPDATED ? !(first & second & UPDATED) : flags & READ && flags & WRITTEN;
+  return flags | SEVERAL_BLOCKS | (dependsOnOrder ? ORDER_MATTERS : 0);
+}
+
+const OF_RANGES = tabulate(flagsOfBoth);
 
 /** Blocks of different kernels do not race, so a byte is contested only if it was within one. */
-const settled = (flag: number): number => (flag & WRITTEN ? flag : flag & ~SEVERAL_BLOCKS);
+function settled(flag: number): number {
+  const isContested = flag & WRITTEN && flag & SEVERAL_BLOCKS;
+  return isContested ? flag : flag & (READ | WRITTEN);
+}
+
 const OF_KERNELS = tabulate((first, second) => settled(first) | settled(second));
 
-export function readsEarlierWrites(earlier: TouchedMemory, later: TouchedMemory): boolean {
+/** A store counts too: only one that runs after the other can be compared with it. */
+export function usesEarlierWrites(earlier: TouchedMemory, later: TouchedMemory): boolean {
   return pairPages(earlier.pages, later.pages).some(([first, second]) => {
-    if (!first || !second || !(first.anyFlags & WRITTEN && second.anyFlags & READ)) return false;
-    return second.flags.some((flag, at) => flag & READ && first.flags[at] & WRITTEN);
+    if (!first || !second || !(first.anyFlags & WRITTEN)) return false;
+    return second.flags.some((flag, at) => flag && first.flags[at] & WRITTEN);
   });
 }
 

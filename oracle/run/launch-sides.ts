@@ -9,7 +9,7 @@ import {
 import { badInput, cannotRun } from '../../support/errors.js';
 import { sampleBlocks } from './sample-blocks.js';
 import { NOTHING_COMPARED } from '../compare/stage-comparison.js';
-import { compareBlocks, splitBlocks, trimBlocks } from './grid-taps.js';
+import { compareBlocks, findRivalTap, splitBlocks, trimBlocks } from './grid-taps.js';
 import { followedBy, memoryAfter } from './merge.js';
 import { portBudget } from './port-budget.js';
 import type { RunRequest, RunResult, Side, SideResult } from './request.js';
@@ -115,6 +115,7 @@ async function launchOneAfterAnother(
   return {
     sides: sides.map((side, index) => ({
       ...side,
+      rivalTap: side.gridTaps && findRivalTap(side.gridTaps, taps),
       stages: keepStages ? trimBlocks(blocks[index] ?? [], taps) : [],
     })),
     comparisons: compareBlocks(request, reference, native),

@@ -1,16 +1,16 @@
 import { Findings } from '../../emulator/machine/findings.js';
-import { SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
+import { ORDER_MATTERS, WRITTEN } from '../../emulator/machine/region.js';
 import { addExecutions } from '../../emulator/rdna/costs/execution.js';
 import { joinComparisons } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
-import { joinKernelsInTurn, joinRanges, readsEarlierWrites } from './join-memory.js';
+import { flagsOfBoth, joinKernelsInTurn, joinRanges, usesEarlierWrites } from './join-memory.js';
 import type { RunResult, SideResult } from './request.js';
 import type { RangeResult } from './shared-ranges.js';
 import { pagesWithFlags, type TouchedMemory } from './touched-pages.js';
 
 /** Joins the results of a launch's block ranges, in any order, into what one thread would have got. */
 export class RangeMerger {
-  /** Whether a range read memory that an earlier one wrote, so that its result is worthless. */
+  /** Whether a range's result is worthless, as when it used memory that an earlier one wrote. */
   isOrderNeeded = false;
   /** Of the ranges before `next`. */
   private merged: RunResult | undefined;
@@ -39,6 +39,8 @@ export class RangeMerger {
 function mergeResults(earlier: RunResult, later: RunResult): RunResult | undefined {
   if (earlier.stop) return earlier;
   const { sides, comparisons, shortfalls } = earlier;
+  // Once it lacks room, one thread runs only the first side, and so may stop elsewhere.
+  if (later.stop && shortfalls.size > 0) return undefined;
   if (later.sides.some((side, index) => dependsOn(sides[index], side))) return undefined;
   return {
     sides: later.sides.map((side, index) => mergeSides(sides[index], side)),
@@ -58,7 +60,7 @@ function largestOf(...tables: (ReadonlyMap<string, number> | undefined)[]): Map<
 }
 
 function dependsOn(earlier: SideResult, later: SideResult): boolean {
-  return later.memory.some((each, region) => readsEarlierWrites(earlier.memory[region], each));
+  return later.memory.some((each, region) => usesEarlierWrites(earlier.memory[region], each));
 }
 
 function mergeSides(earlier: SideResult, later: SideResult): SideResult {
@@ -108,9 +110,10 @@ function joinRecords(earlier: SideResult, later: SideResult): SideResult {
 function overlay(into: Values, { bytes, flags }: Values): void {
   for (const { start, flags: page } of pagesWithFlags(flags)) {
     for (let index = start; index < start + page.length; index++) {
+      const isOverwritten = flags[index] & into.flags[index] & WRITTEN;
+      if (isOverwritten && into.bytes[index] !== bytes[index]) into.flags[index] |= ORDER_MATTERS;
       if (flags[index] & WRITTEN) into.bytes[index] = bytes[index];
-      if (flags[index] && into.flags[index]) into.flags[index] |= SEVERAL_BLOCKS;
-      into.flags[index] |= flags[index];
+      into.flags[index] = flagsOfBoth(into.flags[index], flags[index]);
     }
   }
 }

@@ -10,6 +10,7 @@ import type { Diagnostic, ExitStatus, SourceLocation } from '../../support/error
 import type { ComparisonRules, StageComparison } from '../compare/stage-comparison.js';
 import type { Values } from '../compare/tally.js';
 import type { SideName } from '../report.js';
+import type { RivalTap } from './grid-taps.js';
 import type { ProgramSpec } from './program-spec.js';
 import type { RegionContents } from './sequence.js';
 import type { TouchedMemory } from './touched-pages.js';
@@ -109,6 +110,7 @@ export interface SideResult {
   readonly stages: readonly (readonly Values[])[];
   /** The tap buffer, if the request has a `tapGrid`. */
   readonly gridTaps?: Values;
+  readonly rivalTap?: RivalTap;
   /** Of a tapped side, if the request has a `tapGrid`. */
   readonly phaseMarks?: PhaseMarks;
   /** Of the release side, and one that `isCounted`. */

@@ -73,7 +73,7 @@ export class Runner implements RunsRequests {
     const onBlock = (done: number): void => onProgress?.(done, total);
     const merged = threads > 1 ? await this.runOnThreads(request, threads, onBlock) : undefined;
     if (merged) return merged;
-    // One thread also takes blocks that read what others wrote, as with atomics: their order matters.
+    // One thread also takes blocks that use what others wrote, as with atomics: their order matters.
     let done = 0;
     return runBlocks(request, allBlocks(request), () => onBlock(++done));
   }

@@ -3,11 +3,12 @@
  * access flags of all shards are laid over each other.
  */
 import zlib from 'node:zlib';
-import { SEVERAL_BLOCKS, WRITTEN } from '../../emulator/machine/region.js';
+import { WRITTEN } from '../../emulator/machine/region.js';
 import type { Diagnostic } from '../../support/errors.js';
 import { withCommas } from '../../support/number-text.js';
 import { raceIn } from '../check/block-races.js';
 import type { Input } from '../check/inputs.js';
+import { flagsOfBoth } from '../run/join-memory.js';
 import type { Side, SideResult } from '../run/request.js';
 import { regionKeys } from '../run/sequence.js';
 import { hasFlag, pagesWithFlags, wholeFlags } from '../run/touched-pages.js';
@@ -84,7 +85,7 @@ function overlay(footprints: readonly Footprint[]): Overlay {
       for (let index = page.start; index < page.start + page.flags.length; index++) {
         const at = start + index;
         const isShared = own[index] !== 0 && flags[at] !== 0;
-        flags[at] |= own[index] | (isShared ? SEVERAL_BLOCKS : 0);
+        flags[at] = flagsOfBoth(flags[at], own[index]);
         if (isShared && flags[at] & WRITTEN) firstShared ??= at;
       }
     }

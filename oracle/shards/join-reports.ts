@@ -117,6 +117,7 @@ function joinRuns(earlier: RunReport, later: RunReport): RunReport {
     buffers: joinBuffers([...earlier.buffers, ...later.buffers]),
     findingsOfOriginal: distinct([earlier, later].flatMap((run) => run.findingsOfOriginal ?? [])),
     waived: distinct([...earlier.waived, ...later.waived]),
+    dependsOnOrder: earlier.dependsOnOrder ?? later.dependsOnOrder,
     modelFault: earlier.modelFault ?? later.modelFault,
     approximations: distinct([...earlier.approximations, ...later.approximations]).sort(),
     instructions: Object.fromEntries(instructions),

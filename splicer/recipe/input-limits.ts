@@ -18,6 +18,7 @@ const GAP_CODES = [
   'sampler-unknown',
   'unshared-variables',
   'first-launch-only',
+  'blocks-interact',
 ] as const;
 export type GapCode = (typeof GAP_CODES)[number];
 

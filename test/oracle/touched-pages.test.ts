@@ -118,6 +118,16 @@ it('merges ranges only once all have come, unless one stops or reads what an ear
   expect(dependent.result()).toBeUndefined();
 });
 
+it('leaves a fault that follows a lack of room for taps to one thread', () => {
+  const request = requestOf({ bytes: new Uint8Array(3 * BLOCK_STRIDE) }, [0, 9]);
+  const [sound, faulty] = [0, 1].map((at) =>
+    runBlocks(request, { first: at, end: at + 1 }, () => undefined),
+  );
+  const cramped = { ...sound, shortfalls: new Map([['sum', 3]]) };
+  expect(merged([sound, faulty], [0, 1]).isOrderNeeded).toBe(false);
+  expect(merged([cramped, faulty], [0, 1]).isOrderNeeded).toBe(true);
+});
+
 it('grows a buffer by repeating it, but never with a period that is a power of two', () => {
   const grown = (length: number) => {
     const bytes = new Uint8Array(length).map((_, index) => index);

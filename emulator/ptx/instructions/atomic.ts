@@ -103,7 +103,8 @@ function atomic(op: Decoder): Operation {
   const results = returns
     ? op.elements(0, vectorSize).map((each) => op.destination(each, type))
     : [];
-  const access = decodeStrongAccess(op, first, 'atomic', vectorSize * cells.bytes);
+  const kind = op.has('exch') ? 'exchange' : 'atomic';
+  const access = decodeStrongAccess(op, first, kind, vectorSize * cells.bytes);
   const values = op.elements(first + 1, vectorSize).map((each) => op.source(each, type));
   const swapped = op.has('cas') ? op.source(first + 2) : SINK;
   skipCachePolicy(op);

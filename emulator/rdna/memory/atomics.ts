@@ -156,7 +156,14 @@ export function atomicAction(
   const bytes = 4 * words;
   const { space } = target;
   const { location } = instruction.site;
-  const checked = { space, kind: 'atomic', bytes, alignment: bytes, location } as const;
+  const isExchange = Object.values(EXCHANGES).includes(operation);
+  const checked = {
+    space,
+    kind: isExchange ? 'exchange' : 'atomic',
+    bytes,
+    alignment: bytes,
+    location,
+  } as const;
   const access = { target, operation: checked, move: laneByLane(update) };
   const action = accessAction(access, [{ offset: 0, register: data }]);
   if (destination === undefined || space === 'shared') return action;

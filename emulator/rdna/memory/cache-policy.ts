@@ -42,7 +42,9 @@ export function takeAccessKind(instruction: Instruction, plain: 'read' | 'write'
   const { coherent, isBareGlc } = takeCachePolicy(instruction);
   const { isAtomic, polls } = instruction.site.sharing;
   if (plain === 'write') return isAtomic || coherent ? 'atomic-write' : 'write';
-  if (isAtomic) return 'atomic-read';
-  if (polls || (isBareGlc && MAY_BE_ATOMIC_LOAD.test(instruction.mnemonic))) return 'polling-read';
-  return coherent || startsCompareAndSwap(instruction) ? 'atomic-read' : 'read';
+  const mayPoll = polls || (isBareGlc && MAY_BE_ATOMIC_LOAD.test(instruction.mnemonic));
+  const isPoll = mayPoll && !isAtomic;
+  if (startsCompareAndSwap(instruction)) return isPoll ? 'poll-for-swap' : 'read-for-swap';
+  if (isPoll) return 'polling-read';
+  return isAtomic || coherent ? 'atomic-read' : 'read';
 }

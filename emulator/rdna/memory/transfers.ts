@@ -1,5 +1,5 @@
 /** Moves between vector registers and memory, whichever instruction family found the addresses. */
-import type { AccessKind } from '../../machine/race-detector.js';
+import { writes, type AccessKind } from '../../machine/race-detector.js';
 import { transferCall, type LaneAddress } from '../../machine/transfer-calls.js';
 import type { AddressSpace, MemoryOperation } from '../../machine/wave-memory.js';
 import { signExtend } from '../../numerics/bits.js';
@@ -222,7 +222,7 @@ export function transferAction(
   parts: readonly Part[],
 ): Action {
   const { space, address, prepare } = target;
-  const move = kind.endsWith('read') ? loadMove(transfer) : storeMove(transfer);
+  const move = writes(kind) ? storeMove(transfer) : loadMove(transfer);
   const operation = { space, kind, bytes: transfer.bytes, alignment: 1, location: site.location };
   const access = { target, operation, move };
   const whole = accessAction(access, parts);

@@ -119,18 +119,31 @@ private:
     return detector[DetectorField::firstNumber] + used;
   }
 
+  static int flagsAfter(int cell, int kind) {
+    const int flags = (cell & FLAGS) | (kind & (READ | WRITTEN));
+    const bool wasUpdated = cell & UPDATED;
+    if (kind & UPDATING) {
+      const bool followsOtherUse = !wasUpdated && cell & (READ | WRITTEN);
+      return flags | UPDATED | (followsOtherUse ? ORDER_MATTERS : 0);
+    }
+    const bool isReadAndWritten = (flags & (READ | WRITTEN)) == (READ | WRITTEN);
+    return flags | (wasUpdated || isReadAndWritten ? ORDER_MATTERS : 0);
+  }
+
   int applyRules(int cell, Entry access, Place region) const {
+    const int kind = access.kind();
+    const bool isFromEarlierBlock =
+        cell != 0 && cell >> FLAG_BITS < detector()[DetectorField::firstOfBlock];
+    const int flags = flagsAfter(cell, kind) | (isFromEarlierBlock ? SEVERAL_BLOCKS : 0);
+    const bool meetsStoreOfEarlierBlock = flags == (WRITTEN | SEVERAL_BLOCKS) && !isShared(region);
+    if (meetsStoreOfEarlierBlock)
+      return NO_CELL;
     const int number = extend(cell >> FLAG_BITS, access, !isShared(region));
     if (number == NO_CELL)
       return NO_CELL;
-    const int kind = access.kind();
     if (kind & WRITTEN && !isShared(region))
       heap_.at<int>(detector()[DetectorField::latestStores])[access.wave()] = access.time;
-    const int updated = kind == (ATOMIC | READ | WRITTEN) ? UPDATED : 0;
-    const bool isFromEarlierBlock =
-        cell != 0 && cell >> FLAG_BITS < detector()[DetectorField::firstOfBlock];
-    return number << FLAG_BITS | (cell & FLAGS) | (kind & (READ | WRITTEN)) | updated |
-           (isFromEarlierBlock ? SEVERAL_BLOCKS : 0);
+    return number << FLAG_BITS | flags;
   }
 
   const Heap heap_;

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { Block } from '../../../emulator/machine/block.js';
 import { Device } from '../../../emulator/machine/device.js';
-import { READ, WRITTEN } from '../../../emulator/machine/region.js';
+import { ORDER_MATTERS, READ, WRITTEN } from '../../../emulator/machine/region.js';
 import { WaveContext } from '../../../emulator/machine/wave-context.js';
 import { Random } from '../../../support/random.js';
 import { launchOf } from './ptx-launch.js';
@@ -64,7 +64,9 @@ it('gives the flags and races of a shadow that is kept byte by byte', () => {
       block.races.compareRivalStores();
     }
     const [first, second] = byWave;
-    const flags = first.map((own, byte) => own | second[byte]);
+    const flags = first
+      .map((own, byte) => own | second[byte])
+      .map((both) => (both === (READ | WRITTEN) ? both | ORDER_MATTERS : both));
     const races = flags.some((both, byte) => first[byte] && second[byte] && both & WRITTEN);
     expect(Buffer.from(region.accessFlags()).equals(flags)).toBe(true);
     const start = random.integer(0, SIZE);

@@ -8,11 +8,13 @@ import {
   ATOMIC,
   CELL_HASH,
   DetectorField,
+  EARLIER_BLOCK,
   EntryField,
   FLAG_BITS,
   FLAGS,
   HistoriesField,
   KIND_BITS,
+  ORDER_MATTERS,
   POLLING,
   READ,
   SEVERAL_BLOCKS,
@@ -20,6 +22,7 @@ import {
   TIME_HASH_SHIFT,
   TransitionField,
   UPDATED,
+  UPDATING,
   WaveField,
   WRITTEN,
 } from '../../../machine/records';
@@ -53,9 +56,11 @@ export const ACCESS = memory.data(ENTRY_BYTES, 16);
 
 /**
  * Two plain stores that nothing orders race only if their bytes differ, which the rules cannot see.
- * They leave the earlier store's entry here, counted from 1, for the machine to compare the bytes.
+ * They leave `EARLIER_BLOCK` here, or the earlier store's entry counted from `FIRST_RIVAL`, for the
+ * machine to compare the bytes. The largest number wins.
  */
 export let rivalStore = 0;
+const FIRST_RIVAL = EARLIER_BLOCK + 1;
 
 export function runningWave(): usize {
   return pointerIn(HISTORIES, HistoriesField.wave);
@@ -136,9 +141,10 @@ function entryAt(index: i32): usize {
   return pointerIn(detector, DetectorField.entries) + ENTRY_BYTES * index;
 }
 
-/** The entry of a store that the access has met since the last call, or 0. */
+/** The entry of a store that the access has met since the last call, `EARLIER_BLOCK` or 0. */
 export function takeRivalStore(): usize {
-  const entry: usize = rivalStore === 0 ? 0 : entryAt(rivalStore - 1);
+  const entry: usize =
+    rivalStore < FIRST_RIVAL ? usize(rivalStore) : entryAt(rivalStore - FIRST_RIVAL);
   rivalStore = 0;
   return entry;
 }
@@ -159,7 +165,7 @@ function extend(number: i32, region: usize, byte: i32): i32 {
     const time = field(earlier, EntryField.time);
     const ordered = time <= field(clock, waveOf(earlier));
     if (!ordered && conflict(kindOf(earlier), kind)) {
-      if (kind === WRITTEN && kindOf(earlier) === WRITTEN) rivalStore = index + 1;
+      if (kind === WRITTEN && kindOf(earlier) === WRITTEN) rivalStore = index + FIRST_RIVAL;
       else reportRace(earlier, ACCESS, region, byte);
     } else if (region !== sharedRegion && conflict(kindOf(earlier), kind)) {
       if (isUnseen(earlier, kind)) reportUnseenStore(earlier, ACCESS, region, byte);
@@ -179,6 +185,17 @@ function extend(number: i32, region: usize, byte: i32): i32 {
   return firstNumber + used;
 }
 
+function flagsAfter(cell: i32, kind: i32): i32 {
+  const flags = (cell & FLAGS) | (kind & (READ | WRITTEN));
+  const wasUpdated = (cell & UPDATED) !== 0;
+  if ((kind & UPDATING) !== 0) {
+    const followsOtherUse = !wasUpdated && (cell & (READ | WRITTEN)) !== 0;
+    return flags | UPDATED | (followsOtherUse ? ORDER_MATTERS : 0);
+  }
+  const isReadAndWritten = (flags & (READ | WRITTEN)) === (READ | WRITTEN);
+  return flags | (wasUpdated || isReadAndWritten ? ORDER_MATTERS : 0);
+}
+
 function applyRules(cell: i32, region: usize, byte: i32): i32 {
   const number = extend(cell >> FLAG_BITS, region, byte);
   const kind = kindOf(ACCESS);
@@ -186,10 +203,12 @@ function applyRules(cell: i32, region: usize, byte: i32): i32 {
     const latestStores = pointerIn(detector, DetectorField.latestStores);
     setField(latestStores, waveOf(ACCESS), field(ACCESS, EntryField.time));
   }
-  const updated = kind === (ATOMIC | READ | WRITTEN) ? UPDATED : 0;
-  const next = (number << FLAG_BITS) | (cell & FLAGS) | (kind & (READ | WRITTEN)) | updated;
   const isFromEarlierBlock = cell >> FLAG_BITS < field(detector, DetectorField.firstOfBlock);
-  return cell !== 0 && isFromEarlierBlock ? next | SEVERAL_BLOCKS : next;
+  const flags = flagsAfter(cell, kind) | (cell !== 0 && isFromEarlierBlock ? SEVERAL_BLOCKS : 0);
+  if (flags === (WRITTEN | SEVERAL_BLOCKS) && region !== sharedRegion) {
+    rivalStore = max(rivalStore, EARLIER_BLOCK);
+  }
+  return (number << FLAG_BITS) | flags;
 }
 
 function hashOf(cell: i32): i32 {

@@ -1,0 +1,158 @@
+// Blocks run in order here, so each wrong port below leaves the original's bytes.
+import { describe, expect, it } from 'vitest';
+import { tripleProject } from '../support/triple-project.js';
+import { wholeProject } from '../support/whole-project.js';
+import { smallPort } from './derive/small-port.js';
+
+const TARGETS = ['gfx1100', 'gfx1201'];
+
+/** All four blocks meet in `word`, of which each thread has one. */
+function meeting(ptx: string, native: string, kernel = {}) {
+  return smallPort({
+    hasExtra: true,
+    ptx: `ld.param.u64 %extra, [extra]; mad.wide.u32 %extra, %thread, 4, %extra;
+          mov.b32 %out, %in; ${ptx}`,
+    native: `int* word = (int*)extra + thread_index().x;
+             const int block = block_index().x;
+             constexpr int relaxed = __ATOMIC_RELAXED;
+             out = in; ${native}`,
+    kernel,
+  });
+}
+
+async function outcomes(port, jobs = 1) {
+  const { reports } = await port.check({ derive: false, targets: TARGETS, jobs });
+  const found = reports.map(({ check }) => [
+    ...check.runs.flatMap(({ problems }) => problems),
+    ...check.gaps,
+  ]);
+  return found.map((diagnostics) => diagnostics.map(({ code }) => code).join());
+}
+
+const PASSES = ['', ''];
+const RACES = ['race-between-blocks', 'race-between-blocks'];
+const UNKNOWN = ['blocks-interact', 'blocks-interact'];
+
+describe('where the original adds atomically', () => {
+  const ADD = 'red.global.add.u32 [%extra], 1;';
+  const ATOMIC_ADD = '__atomic_fetch_add(word, 1, relaxed);';
+
+  it.each([
+    ['an atomic sum', ATOMIC_ADD, PASSES],
+    [
+      'a loop of compare-and-swap',
+      'int old = *word; while (!__atomic_compare_exchange_n(word, &old, old + 1, false, relaxed, relaxed));',
+      PASSES,
+    ],
+    [
+      'that loop after an atomic load',
+      'int old = __atomic_load_n(word, relaxed); while (!__atomic_compare_exchange_n(word, &old, old + 1, false, relaxed, relaxed));',
+      PASSES,
+    ],
+    ['a plain sum in the first block', `if (block == 0) *word += 1; else ${ATOMIC_ADD}`, RACES],
+    ['a plain sum in the last block', `if (block == 3) *word += 1; else ${ATOMIC_ADD}`, RACES],
+    ['a store for the first sum', `if (block == 0) *word = 1; else ${ATOMIC_ADD}`, RACES],
+    ['an atomic, then a store', '*word = __atomic_fetch_or(word, mode, relaxed) + 1;', RACES],
+    [
+      'an atomic, then an exchange',
+      'out += 0 * __atomic_exchange_n(word, __atomic_fetch_or(word, mode, relaxed) + 1, relaxed);',
+      RACES,
+    ],
+    [
+      'a load in place of the old value',
+      `if (__atomic_load_n(word, relaxed) > 9) out = 0; ${ATOMIC_ADD}`,
+      RACES,
+    ],
+  ])('judges %s', async (_, native, expected) => {
+    expect(await outcomes(meeting(ADD, native))).toEqual(expected);
+  });
+
+  it('lets a prep kernel clear the word first', async () => {
+    const port = meeting(ADD, ATOMIC_ADD);
+    port.edit(
+      'SPLICE_KERNEL(256)',
+      `SPLICE_PREP_EVERY_LAUNCH(1);
+       SPLICE_KERNEL(128) map_prep(const float*, float*, int* extra, uint32_t, uint32_t) {
+         if (thread_index().x < 64) extra[thread_index().x] = *(volatile int*)&extra[thread_index().x];
+       }
+       SPLICE_KERNEL(256)`,
+    );
+    expect(await outcomes(port)).toEqual(PASSES);
+  });
+});
+
+describe.each([1, 3])("where the original's blocks store equal values, on %i threads", (jobs) => {
+  it.each([
+    ['equal stores', '*word = 7;', PASSES],
+    ['a store by one block', 'if (block == 1) *word = 7;', PASSES],
+    ['another value in the first block', '*word = block == 0 ? 8 : 7;', RACES],
+    ['another top byte in a middle block', '*word = block == 2 ? 0x01000007 : 7;', RACES],
+    [
+      'a value that two blocks store, and the second then mends',
+      'volatile int* at = word; if (block < 2) *at = 8; if (block > 0) *at = 7;',
+      RACES,
+    ],
+    ['scratch in that word', 'volatile int* at = word; *at = 7; *at = *at + mode;', RACES],
+  ])('judges %s', async (_, native, expected) => {
+    expect(await outcomes(meeting('st.global.u32 [%extra], 7;', native), jobs)).toEqual(expected);
+  });
+});
+
+describe("where the original's result depends on the order of its blocks", () => {
+  const LAST_WINS = 'st.global.u32 [%extra], %block;';
+  const IN_TURN =
+    'ld.global.u32 %other, [%extra]; add.u32 %other, %other, 1; st.global.u32 [%extra], %other;';
+
+  it.each([
+    ['unequal stores', LAST_WINS, '*word = block;', UNKNOWN],
+    ['one of the possible results', LAST_WINS, '*word = 3;', PASSES],
+    ['stores that differ in other bytes', LAST_WINS, '*word = block == 1 ? 256 : block;', RACES],
+    ['sums in turn', IN_TURN, '*word += 1;', UNKNOWN],
+    ['sums in any order', IN_TURN, '__atomic_fetch_add(word, 1, relaxed);', UNKNOWN],
+    [
+      'exchanges',
+      'atom.global.exch.b32 %other, [%extra], %block;',
+      'if (__atomic_exchange_n(word, block, relaxed) > 9) out = 0;',
+      UNKNOWN,
+    ],
+  ])('judges %s', async (_, ptx, native, expected) => {
+    expect(await outcomes(meeting(ptx, native))).toEqual(expected);
+  });
+
+  it('lets the recipe accept that, and says so in the verdict', async () => {
+    const accept = { 'blocks-interact': 'any block will do' };
+    const port = meeting(LAST_WINS, '*word = block;', { accept });
+    const { status, partial } = await port.check({ derive: false });
+    expect(status).toBe(0);
+    expect(partial).toContainEqual(expect.stringMatching(/\(extra\).*any block will do$/));
+  });
+
+  it.each([
+    ['has no part in that', '', []],
+    ['holds a fence', ' membar.gl;', ['blocks-interact']],
+  ])('judges a cut that %s', async (_, inCut, gaps) => {
+    const project = (await tripleProject())
+      .edit('recipe.ts', 'grid: [1, 1, 1]', 'grid: [2, 1, 1]')
+      .edit('kernel.ptx', '0f40400000;', `0f40400000;${inCut}`);
+    const { check } = (await project.apply('check', { zluda: 'none', derive: false })).report;
+    expect(check!.runs[0]).toMatchObject({ problems: [], dependsOnOrder: ['allocation 0'] });
+    expect(check!.gaps.map(({ code }) => code)).toEqual(gaps);
+  });
+});
+
+it.each([1, 3])("does not let one block's tap hide another's, on %i threads", async (jobs) => {
+  const TAP = 'tap(of_block(stage::product(), block), warp, lane, 0, products[index]);';
+  const tappingAhead = (value: string) =>
+    wholeProject()
+      .split()
+      .edit(
+        'native.hip',
+        TAP,
+        `${TAP} if (block_index().x == 0) tap(of_block(stage::product(), 2), 1, lane, 0, ${value});`,
+      )
+      .lastRun({ jobs, derive: false });
+  expect((await tappingAhead('x[160 + lane] * prepared[lane]')).problems).toEqual([]);
+  expect((await tappingAhead('1.f')).problems).toMatchObject([
+    { code: 'race-between-blocks', message: expect.stringMatching(/product.*block 2$/) },
+  ]);
+});
