@@ -81,6 +81,33 @@ describe('where the original adds atomically', () => {
   });
 });
 
+describe('a translation does not race', () => {
+  const translated = (ptx: string) =>
+    smallPort({
+      hasExtra: true,
+      ptx: `ld.param.u64 %extra, [extra]; mad.wide.u32 %extra, %thread, 4, %extra; ${ptx}`,
+      native: '',
+      recipe: { native: { translate: true }, numerics: 'wmma' },
+    });
+
+  it.each([
+    ['add.u32', '0', UNKNOWN],
+    ['and.b32', '0', UNKNOWN],
+    ['or.b32', '-1', UNKNOWN],
+    ['max.s32', '-2147483648', UNKNOWN],
+    ['add.u32', '-1', PASSES],
+  ])('where LLVM may simplify atom.%s of %s', async (operation, operand, expected) => {
+    const ptx = `red.global.add.u32 [%extra], %in; atom.global.${operation} %out, [%extra], ${operand};`;
+    expect(await outcomes(translated(ptx))).toEqual(expected);
+  });
+
+  it('where the load for a compare-and-swap lies far ahead of it', async () => {
+    const ptx = `{ .reg .b16 low, high; mov.b32 {low, high}, %in; mov.b32 %out, %in;
+      red.global.add.noftz.f16 [%extra], low; red.global.add.noftz.f16 [%extra+2], high; }`;
+    expect(await outcomes(translated(ptx))).toEqual(PASSES);
+  });
+});
+
 describe.each([1, 3])("where the original's blocks store equal values, on %i threads", (jobs) => {
   it.each([
     ['equal stores', '*word = 7;', PASSES],

@@ -45,6 +45,22 @@ it.each([
   expect(check).toMatchObject({ verdict: 'bit-exact', moduleChecked: true });
 });
 
+it.each(['noftz.f16x2', 'f32'])(
+  'a translated red.add.%s quiets as the original does',
+  async (type) => {
+    const project = await wholeKernel('translate: true');
+    project
+      .edit('recipe.ts', '0x7f800001', '0x7f807c01')
+      .edit(
+        'kernel.ptx',
+        'st.global.f32 [%at], %y;',
+        `mov.b32 %thread, 0x3c003c00; red.global.add.${type} [%at], %thread;`,
+      );
+    const { check } = (await project.apply('check', OPTIONS)).report;
+    expect(check!.runs).toMatchObject([{ problems: [] }, { problems: [] }]);
+  },
+);
+
 it.each([
   ['a code object that replaced PTX', 'before.hsaco'],
   ['a source', 'before.hip'],

@@ -1,10 +1,11 @@
 // https://docs.nvidia.com/cuda/parallel-thread-execution/#parallel-synchronization-and-communication-instructions-atom
+import { loadsOrExchanges } from '../../../ptx/zluda/plain-atomics.js';
 import { add } from '../../numerics/arithmetic.js';
 import { f64 } from '../../numerics/formats.js';
 import { heapI32, heapView } from '../../simd/heap.js';
 import { max, min } from '../../numerics/min-max.js';
 import type { NanRule } from '../../numerics/nans.js';
-import { isRadeonProfile } from '../../numerics/profile.js';
+import { isRadeonProfile, nanRuleOf } from '../../numerics/profile.js';
 import type { Decoder } from '../decode/decoder.js';
 import { bitsOf, hasLane, isSigned, LANES, SINK } from '../decode/slots.js';
 import { define, type Executions, type Operation } from '../decode/execution.js';
@@ -32,15 +33,20 @@ const INTEGER_UPDATES: Readonly<Record<string, Update>> = {
 /** In shared memory NVIDIA prefers the old value's NaN. In global memory it quiets none. */
 function doubleUpdate(rule: NanRule): Update {
   return (old, b, _, inShared) => {
-    if (rule === 'amd') return add(f64, old, b, 'nearest-even', rule);
+    if (rule !== 'nvidia') return add(f64, old, b, 'nearest-even', rule);
     const nan = inShared ? undefined : [b, old].find(f64.isNan);
     return nan ?? add(f64, b, old, 'nearest-even', rule);
   };
 }
 
+/** The memory system quiets a NaN in every mode, but gfx11 has no atomic for f16 or f64, and loops. */
+function nanRuleOfAtomic({ profile, type }: Decoder): NanRule {
+  const isLoop = type.startsWith('f16') || type === 'f64';
+  return isLoop || !isRadeonProfile(profile) ? nanRuleOf(profile) : 'amd';
+}
+
 function floatUpdate(op: Decoder): Update {
-  // The memory system quiets a NaN in every mode.
-  const rule = isRadeonProfile(op.profile) ? 'amd' : 'nvidia';
+  const rule = nanRuleOfAtomic(op);
   if (op.type === 'f64') return doubleUpdate(rule);
   const format = narrowFormatOf(op.type);
   const one = op.select<(a: number, b: number) => number>({
@@ -103,7 +109,7 @@ function atomic(op: Decoder): Operation {
   const results = returns
     ? op.elements(0, vectorSize).map((each) => op.destination(each, type))
     : [];
-  const kind = op.has('exch') ? 'exchange' : 'atomic';
+  const kind = loadsOrExchanges(op.code.definition, op.instruction) ? 'exchange' : 'atomic';
   const access = decodeStrongAccess(op, first, kind, vectorSize * cells.bytes);
   const values = op.elements(first + 1, vectorSize).map((each) => op.source(each, type));
   const swapped = op.has('cas') ? op.source(first + 2) : SINK;

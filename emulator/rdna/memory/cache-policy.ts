@@ -25,13 +25,17 @@ export function takeCachePolicy(instruction: Instruction): CachePolicy {
 const LOOP_HEAD_INSTRUCTIONS = 48;
 const SWAPS_OR_ENDS = /_cmp(swap|store)_|^s_barrier|^s_endpgm/;
 
+export function isCompareAndSwap(text: string): boolean {
+  return /_cmp(swap|store)_/.test(text);
+}
+
 /**
  * An atomic that the hardware lacks becomes a plain load and then a compare-and-swap loop, which
  * checks what that load saw. So a load shortly before a compare-and-swap counts as atomic.
  */
 function startsCompareAndSwap({ site }: Instruction): boolean {
   const next = site.following(LOOP_HEAD_INSTRUCTIONS).find((text) => SWAPS_OR_ENDS.test(text));
-  return next?.includes('_cmp') ?? false;
+  return next !== undefined && isCompareAndSwap(next);
 }
 
 /** On a buffer, or on a load too wide to be atomic, `glc` is only a hint for the cache. */
@@ -40,11 +44,10 @@ const MAY_BE_ATOMIC_LOAD = /^(global|flat)_load_(?!b96|b128)/;
 /** Takes the cache modifiers of a load or a store. */
 export function takeAccessKind(instruction: Instruction, plain: 'read' | 'write'): AccessKind {
   const { coherent, isBareGlc } = takeCachePolicy(instruction);
-  const { isAtomic, polls } = instruction.site.sharing;
+  const { isAtomic, polls, mayBeSwapped } = instruction.site.sharing;
   if (plain === 'write') return isAtomic || coherent ? 'atomic-write' : 'write';
   const mayPoll = polls || (isBareGlc && MAY_BE_ATOMIC_LOAD.test(instruction.mnemonic));
-  const isPoll = mayPoll && !isAtomic;
-  if (startsCompareAndSwap(instruction)) return isPoll ? 'poll-for-swap' : 'read-for-swap';
-  if (isPoll) return 'polling-read';
-  return isAtomic || coherent ? 'atomic-read' : 'read';
+  if (mayPoll && !isAtomic) return mayBeSwapped ? 'poll-for-swap' : 'polling-read';
+  if (isAtomic || coherent) return mayBeSwapped ? 'read-for-swap' : 'atomic-read';
+  return mayBeSwapped && startsCompareAndSwap(instruction) ? 'read-for-swap' : 'read';
 }

@@ -17,6 +17,8 @@ export interface Sharing {
   readonly polls: boolean;
   /** The code has such a loop somewhere, so any small store may set a flag. */
   readonly mayBePolled: boolean;
+  /** The code has a compare-and-swap somewhere, so any atomic load may fetch its first guess. */
+  readonly mayBeSwapped: boolean;
 }
 
 export const UNSHARED: Sharing = {
@@ -24,6 +26,7 @@ export const UNSHARED: Sharing = {
   orders: false,
   polls: false,
   mayBePolled: false,
+  mayBeSwapped: false,
 };
 
 const WIDEST_FLAG = 8;
