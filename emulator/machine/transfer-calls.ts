@@ -44,7 +44,7 @@ export interface LaneTransfer {
 /**
  * Does all that `WaveMemory.resolve` and a move would, for the wave that is running. It declines,
  * with no data moved, wherever there is more to do: a fault, a second region, a first use, or a
- * store over another wave's.
+ * store over another wave's or block's.
  */
 export function transferCall(transfer: LaneTransfer): RoutineCall {
   const { operation, address, rows, half, mask } = transfer;

@@ -1,6 +1,7 @@
 import { expect, it, vi } from 'vitest';
 import { Block } from '../../../../emulator/machine/block.js';
 import { Device } from '../../../../emulator/machine/device.js';
+import { KIND_CODES } from '../../../../emulator/machine/race-detector.js';
 import { DetectorField } from '../../../../emulator/machine/records.js';
 import { transferCall } from '../../../../emulator/machine/transfer-calls.js';
 import { WaveContext } from '../../../../emulator/machine/wave-context.js';
@@ -14,7 +15,7 @@ import { describeOnHost } from './libraries.js';
 const WAVES = 3;
 const SLOTS = 3;
 const SLOT_BYTES = 512;
-const KINDS = ['read', 'read', 'write', 'atomic-read', 'polling-read', 'atomic-write', 'atomic'];
+const KINDS = ['read', ...Object.keys(KIND_CODES)];
 const [LOW, HIGH, DATA] = [0, 128, 256];
 
 /** Counts the calls that reach WebAssembly. */
