@@ -90,7 +90,7 @@ export interface RunReport {
   readonly instructions: Readonly<Partial<Record<SideName, number>>>;
   /** False if warps ended at an image whose texels were not captured. */
   readonly tailRun: boolean;
-  /** Memory whose use depends on the order of the blocks, in the original and in the port. */
+  /** Memory for which one order of the blocks does not show whether the port is right. */
   readonly dependsOnOrder?: readonly string[];
 }
 

@@ -190,7 +190,8 @@ function mayHandOver({ form: { name, effects, ordering = 'weak' } }: Instruction
   const leavesBlock = effects.writes.some((space) =>
     ['global', 'generic', 'image'].includes(space),
   );
-  return leavesBlock || ordering !== 'weak' || name === 'fence' || effects.control === 'call';
+  const orders = ordering !== 'weak' || name === 'fence' || effects.barrier;
+  return leavesBlock || orders || effects.control === 'call';
 }
 
 function cutsOf(

@@ -7,7 +7,7 @@ import type { GfxEffects } from './effects.js';
 import { FloatMode } from './float-mode.js';
 import { HazardState } from './hazards/state.js';
 import type { Site } from './instruction.js';
-import { isCompareAndSwap } from './memory/cache-policy.js';
+import { hasCompareAndSwap } from './memory/compare-and-swap.js';
 import { UNSHARED, type Sharing } from './memory/hand-offs.js';
 import { findPolls } from './memory/polling-loops.js';
 import { findBranches } from './object/branches.js';
@@ -76,7 +76,6 @@ export class Code {
   private readonly entryStates = new Map<boolean, HazardState>();
   private readonly branchTargets: ReadonlySet<number>;
   private readonly polls: ReadonlySet<number>;
-  private readonly hasSwap: boolean;
   private hook: InstructionHook | undefined;
 
   private constructor(
@@ -87,7 +86,6 @@ export class Code {
     const branches = findBranches(listing);
     this.branchTargets = new Set(branches.map(({ to }) => to));
     this.polls = findPolls(listing.texts, branches, (index) => this.effectsAt(index));
-    this.hasSwap = listing.texts.some(isCompareAndSwap);
   }
 
   static of(object: CodeObject, waveSize: WaveSize): Code {
@@ -169,7 +167,7 @@ export class Code {
       orders: mark === 'ordering',
       polls: this.polls.has(index),
       mayBePolled: this.polls.size > 0,
-      mayBeSwapped: this.hasSwap,
+      mayBeSwapped: hasCompareAndSwap(this.listing),
     };
   }
 

@@ -19,17 +19,34 @@ import {
 
 const CONTESTED = SEVERAL_BLOCKS | WRITTEN;
 
+/** Takes the flags of one byte on both sides. */
+type FlagTest = (native: number, original: number) => boolean;
+
 export interface BlockMeetings {
   readonly races: readonly Diagnostic[];
-  /** The memory in which the port would be racing, were it not that the original does the like. */
+  /** The memory for which one order of the blocks does not show whether the port is right. */
   readonly dependsOnOrder: readonly string[];
+}
+
+/** Whose machine code has a compare-and-swap. It never fails here, so no retry is ever seen. */
+export interface Swaps {
+  readonly inOriginal: boolean;
+  readonly inPort: boolean;
 }
 
 export function judgeBlocks(
   reference: SideResult,
   native: SideResult,
   allocationCount: number,
+  swaps: Swaps,
 ): BlockMeetings {
+  // Beside a compare-and-swap, an atomic load counts as an update, and so may hide a hand-over.
+  const withHidden = (original: number): number =>
+    swaps.inOriginal && original & UPDATED ? original | ORDER_MATTERS : original;
+  const isRace: FlagTest = (own, original) => isNewRace(own, withHidden(original));
+  const isUnknown: FlagTest = (own, original) =>
+    mayNeedOrder(own, withHidden(original)) || (swaps.inPort && (own & UPDATED) !== 0);
+
   const races: Diagnostic[] = [];
   const dependsOnOrder: string[] = [];
   for (const [region, memory] of native.memory.entries()) {
@@ -37,9 +54,9 @@ export function judgeBlocks(
       region < allocationCount
         ? reference.memory[region].pages
         : pagesWithFlags(flagsOfVariables(reference, native, region));
-    const race = raceIn(memory, original);
+    const race = raceIn(memory, original, isRace);
     if (race) races.push(race);
-    else if (findContested(memory.pages, original, mayNeedOrder)) dependsOnOrder.push(memory.label);
+    else if (findContested(memory.pages, original, isUnknown)) dependsOnOrder.push(memory.label);
   }
   return { races, dependsOnOrder };
 }
@@ -65,17 +82,16 @@ function isNewRace(native: number, original: number): boolean {
   return lostAtomic || (native & ~original & ORDER_MATTERS) !== 0;
 }
 
-/** Sums that the original makes in turn round otherwise if a port leaves their order to chance. */
+/** Where the original depends on order, only equal stores are sure to give one of its results. */
 function mayNeedOrder(native: number, original: number): boolean {
-  const hasNewUpdates = (native & ~original & UPDATED) !== 0;
-  return (original & ORDER_MATTERS) !== 0 && ((native & ORDER_MATTERS) !== 0 || hasNewUpdates);
+  return (original & ORDER_MATTERS) !== 0 && (native & (ORDER_MATTERS | UPDATED)) !== 0;
 }
 
 /** Of the bytes that the port's blocks contest, those whose flags on both sides pass `test`. */
 function findContested(
   pages: readonly Page[],
   original: readonly Page[],
-  test: (native: number, original: number) => boolean,
+  test: FlagTest,
 ): { first: number; count: number } | undefined {
   let first: number | undefined;
   let count = 0;
@@ -94,8 +110,9 @@ function findContested(
 export function raceIn(
   { label, pages }: Pick<TouchedMemory, 'label' | 'pages'>,
   original: readonly Page[],
+  isRace: FlagTest = isNewRace,
 ): Diagnostic | undefined {
-  const found = findContested(pages, original, isNewRace);
+  const found = findContested(pages, original, isRace);
   if (!found) return undefined;
   const message =
     `race between blocks: ${withCommas(found.count)} bytes of ${label} are written by one block ` +

@@ -80,17 +80,21 @@ export function gapsOfRuns(
     gaps.push(gap('sampler-unknown', message, 'Give the texture its `sampler` in the launch'));
   }
   gaps.push(...unsharedVariableGaps(plan.unsharedVariables, plan.cuts.length > 0));
-  const orderBound = new Set(runs.flatMap(({ dependsOnOrder = [] }) => dependsOnOrder));
-  if (orderBound.size > 0 && plan.mayHandOver) {
-    const message = `blocks meet in ${[...orderBound].join(' and ')}, as in the original, and they ran in only one order: the port's fences and flags between blocks are not checked`;
-    gaps.push(gap('blocks-interact', message));
-  }
   if (missesLaterLaunches(histories)) {
     const message =
       'first launches only: a later one would find other variables, or skip a prep kernel that matters';
     gaps.push(gap('first-launch-only', message, 'Launch the kernel twice in a sequence'));
   }
   return gaps;
+}
+
+/** @param memory Where any launch, given or derived, depended on the order of its blocks. */
+export function gapsOfBlockOrder({ plan }: KernelSides, memory: readonly string[]): Gap[] {
+  if (memory.length === 0 || !plan.mayHandOver) return [];
+  const message =
+    `blocks meet in ${memory.join(' and ')}, and ran only one after another: ` +
+    "the port's fences, flags and compare-and-swap loops between blocks are not checked";
+  return [gap('blocks-interact', message)];
 }
 
 /** These hold only as long as the reference is splice's model of ZLUDA. */

@@ -18,7 +18,14 @@ import { BlockShard } from '../shards/block-shard.js';
 import type { IfUnreached } from '../shards/shard-report.js';
 import { deriveFor, inputsOf, mostAtOnce } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
-import { applyAcceptances, gapsOfCoverage, gapsOfModel, gapsOfRuns, gapsOfStages } from './gaps.js';
+import {
+  applyAcceptances,
+  gapsOfBlockOrder,
+  gapsOfCoverage,
+  gapsOfModel,
+  gapsOfRuns,
+  gapsOfStages,
+} from './gaps.js';
 import { HarshData } from './harsh-data.js';
 import type { Input, Sequence } from './inputs.js';
 import { inputsWithoutPtx } from './inputs-without-ptx.js';
@@ -74,6 +81,7 @@ export class KernelCheck {
   private readonly shard: BlockShard | undefined;
   private readonly unreachedStages = new Set<Stage>();
   private readonly informativeStages = new Set<string>();
+  private readonly dependsOnOrder = new Set<string>();
   private derived: Derived | undefined;
   /** By the last given launch, which is another one after more parts of a capture have been read. */
   private readonly searchedEarly = new WeakMap<Launch, Derived | undefined>();
@@ -295,6 +303,7 @@ export class KernelCheck {
     this.zludaSide.note(report);
     for (const { name, informative } of report.stages)
       if (informative) this.informativeStages.add(name);
+    for (const memory of report.dependsOnOrder ?? []) this.dependsOnOrder.add(memory);
     for (const finding of report.findingsOfOriginal ?? []) this.findingsOfOriginal.add(finding);
     return report;
   }
@@ -320,6 +329,7 @@ export class KernelCheck {
     const { partial, gaps } = applyAcceptances(kernel.plan, [
       ...gapsOfRuns(kernel, given, this.histories),
       ...(this.zludaSide.replacesModel ? [] : gapsOfModel(kernel, given)),
+      ...gapsOfBlockOrder(kernel, [...this.dependsOnOrder].sort()),
       ...this.harshData.gaps(),
       ...(ofCoverage?.gaps ?? []),
       ...gapsOfStages(kernel, idle, derived),

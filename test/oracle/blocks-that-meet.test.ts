@@ -1,4 +1,5 @@
 // Blocks run in order here, so each wrong port below leaves the original's bytes.
+import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { tripleProject } from '../support/triple-project.js';
 import { wholeProject } from '../support/whole-project.js';
@@ -17,6 +18,15 @@ function meeting(ptx: string, native: string, kernel = {}) {
              constexpr int relaxed = __ATOMIC_RELAXED;
              out = in; ${native}`,
     kernel,
+  });
+}
+
+function translated(ptx: string) {
+  return smallPort({
+    hasExtra: true,
+    ptx: `ld.param.u64 %extra, [extra]; mad.wide.u32 %extra, %thread, 4, %extra; ${ptx}`,
+    native: '',
+    recipe: { native: { translate: true }, numerics: 'wmma' },
   });
 }
 
@@ -42,12 +52,17 @@ describe('where the original adds atomically', () => {
     [
       'a loop of compare-and-swap',
       'int old = *word; while (!__atomic_compare_exchange_n(word, &old, old + 1, false, relaxed, relaxed));',
-      PASSES,
+      UNKNOWN,
     ],
     [
       'that loop after an atomic load',
       'int old = __atomic_load_n(word, relaxed); while (!__atomic_compare_exchange_n(word, &old, old + 1, false, relaxed, relaxed));',
-      PASSES,
+      UNKNOWN,
+    ],
+    [
+      'a compare-and-swap that is not tried again',
+      'int old = *word; __atomic_compare_exchange_n(word, &old, old + 1, false, relaxed, relaxed);',
+      UNKNOWN,
     ],
     ['a plain sum in the first block', `if (block == 0) *word += 1; else ${ATOMIC_ADD}`, RACES],
     ['a plain sum in the last block', `if (block == 3) *word += 1; else ${ATOMIC_ADD}`, RACES],
@@ -82,14 +97,6 @@ describe('where the original adds atomically', () => {
 });
 
 describe('a translation does not race', () => {
-  const translated = (ptx: string) =>
-    smallPort({
-      hasExtra: true,
-      ptx: `ld.param.u64 %extra, [extra]; mad.wide.u32 %extra, %thread, 4, %extra; ${ptx}`,
-      native: '',
-      recipe: { native: { translate: true }, numerics: 'wmma' },
-    });
-
   it.each([
     ['add.u32', '0', UNKNOWN],
     ['and.b32', '0', UNKNOWN],
@@ -99,6 +106,18 @@ describe('a translation does not race', () => {
   ])('where LLVM may simplify atom.%s of %s', async (operation, operand, expected) => {
     const ptx = `red.global.add.u32 [%extra], %in; atom.global.${operation} %out, [%extra], ${operand};`;
     expect(await outcomes(translated(ptx))).toEqual(expected);
+  });
+
+  // Small whole numbers sum exactly, so the order of the retries does not show.
+  it.each([
+    ['noftz.f16', 'b16', '0x3c00'],
+    ['noftz.f16x2', 'b32', '0x3c004000'],
+    ['f64', 'b64', '0x3ff0000000000000'],
+  ])('where all lanes contend for one sum in %s, and so try again', async (type, bits, term) => {
+    const beside = type === 'noftz.f16' ? `red.global.add.${type} [%extra+2], term;` : '';
+    const ptx = `{ .reg .${bits} term; mov.${bits} term, ${term}; mov.b32 %out, %in;
+      ld.param.u64 %extra, [extra]; red.global.add.${type} [%extra], term; ${beside} }`;
+    expect(await outcomes(translated(ptx))).toEqual(PASSES);
   });
 
   it('where the load for a compare-and-swap lies far ahead of it', async () => {
@@ -156,6 +175,7 @@ describe("where the original's result depends on the order of its blocks", () =>
 
   it.each([
     ['has no part in that', '', []],
+    ['holds a barrier', ' bar.sync 0;', ['blocks-interact']],
     ['holds a fence', ' membar.gl;', ['blocks-interact']],
   ])('judges a cut that %s', async (_, inCut, gaps) => {
     const project = (await tripleProject())
@@ -164,6 +184,37 @@ describe("where the original's result depends on the order of its blocks", () =>
     const { check } = (await project.apply('check', { zluda: 'none', derive: false })).report;
     expect(check!.runs[0]).toMatchObject({ problems: [], dependsOnOrder: ['allocation 0'] });
     expect(check!.gaps.map(({ code }) => code)).toEqual(gaps);
+  });
+});
+
+describe('a sum that one block reads in the end', () => {
+  const LAST_READS = `red.global.add.u32 [%extra], 1;
+    setp.eq.u32 %test, %block, 3; @%test ld.volatile.global.u32 %out, [%extra];`;
+  const READ = 'if (block == 3) out = bit_cast<float>(__atomic_load_n(word, relaxed));';
+  const ADD = '__atomic_fetch_add(word, 1, relaxed);';
+  const LOOP =
+    'int old = *word; while (!__atomic_compare_exchange_n(word, &old, old + 1, false, relaxed, relaxed));';
+
+  it('is a gap even if only a derived launch reads it', async () => {
+    const ptx = `ld.param.u32 %mode, [mode]; red.global.add.u32 [%extra], 1;
+      setp.eq.u32 %test, %mode, 1; @%test ld.volatile.global.u32 %out, [%extra];`;
+    const port = meeting(ptx, ADD + READ.replace('block == 3', 'mode == 1'));
+    expect(await outcomes(port)).toEqual(PASSES);
+    expect((await port.check()).gaps).toMatchObject([{ code: 'blocks-interact' }]);
+  });
+
+  it('is a gap in a translation whose compare-and-swap makes that read look like an update', async () => {
+    const swap = 'atom.global.cas.b32 %other, [%to], 1, 2;';
+    const port = translated(`mov.b32 %out, %in; ${swap} ${LAST_READS}`);
+    expect(await outcomes(port)).toEqual(UNKNOWN);
+  });
+
+  it('is a gap, and no race, against an earlier build that summed in a loop', async () => {
+    const port = meeting('', LOOP + READ);
+    fs.copyFileSync(port.at('map.hip'), port.at('before.hip'));
+    port.edit(LOOP, ADD);
+    const { gaps, status } = await port.check({ derive: false, corpus: port.at('before.hip') });
+    expect({ status, gaps }).toMatchObject({ status: 4, gaps: [{ code: 'blocks-interact' }] });
   });
 });
 

@@ -1,5 +1,6 @@
 import type { AccessKind } from '../../machine/race-detector.js';
 import type { Instruction } from '../instruction.js';
+import { startsCompareAndSwap } from './compare-and-swap.js';
 
 export interface CachePolicy {
   /** The access goes past the nearest cache, as a volatile or atomic load or store does. */
@@ -20,22 +21,6 @@ export function takeCachePolicy(instruction: Instruction): CachePolicy {
     isBareGlc: glc && !slc && !dlc,
     returns: glc || hint.endsWith('RETURN'),
   };
-}
-
-const LOOP_HEAD_INSTRUCTIONS = 48;
-const SWAPS_OR_ENDS = /_cmp(swap|store)_|^s_barrier|^s_endpgm/;
-
-export function isCompareAndSwap(text: string): boolean {
-  return /_cmp(swap|store)_/.test(text);
-}
-
-/**
- * An atomic that the hardware lacks becomes a plain load and then a compare-and-swap loop, which
- * checks what that load saw. So a load shortly before a compare-and-swap counts as atomic.
- */
-function startsCompareAndSwap({ site }: Instruction): boolean {
-  const next = site.following(LOOP_HEAD_INSTRUCTIONS).find((text) => SWAPS_OR_ENDS.test(text));
-  return next !== undefined && isCompareAndSwap(next);
 }
 
 /** On a buffer, or on a load too wide to be atomic, `glc` is only a hint for the cache. */
