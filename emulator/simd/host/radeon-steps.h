@@ -94,89 +94,75 @@ inline Line total(LineWords units, LineWords unit) {
 
 inline LineWords onesComplement(Line units) { return truncated(units) + (bitsOf(units) >> 31); }
 
-// If all terms are zero, `scale` is junk, but `binade` is zero and so is the total.
-inline Line gfx11Step(const TwoProducts& pair, long line, Line sums) {
-  const LineWords binade = largerWithSign(sums, largerPart(pair.sizes(line))) & (SIGN | EXPONENT);
-  const Line scale = reciprocal(binade - (UNIT_PLACES << 23));
-  const LineWords units = onesComplement(pair.product(0, line) * scale) +
-                          onesComplement(pair.product(1, line) * scale) + truncated(sums * scale);
-  return total(units, bitsOf(fromBits(binade) * as<float>(powerOfTwo(-UNIT_PLACES))));
-}
+// Each step has three parts: `measure` finds its unit, `count` adds its terms in units, and `round`
+// gives the new sums. For its unit, gfx11's passes on the deciding binade, with the sum's sign.
+struct Gfx11Step {
+  TwoProducts pair;
+
+  LineWords measure(long line, Line sums) const {
+    return largerWithSign(sums, largerPart(pair.sizes(line))) & (SIGN | EXPONENT);
+  }
+
+  // If all terms are zero, `scale` is junk, but `binade` is zero and so is the total.
+  LineWords count(long line, Line sums, LineWords binade) const {
+    const Line scale = reciprocal(binade - (UNIT_PLACES << 23));
+    return onesComplement(pair.product(0, line) * scale) +
+           onesComplement(pair.product(1, line) * scale) + truncated(sums * scale);
+  }
+
+  static Line round(LineWords units, LineWords binade) {
+    return total(units, bitsOf(fromBits(binade) * as<float>(powerOfTwo(-UNIT_PLACES))));
+  }
+};
 
 inline LineWords stepUnit(LineParts sizesOfProducts, Line sums) {
   return unitBelow(larger(largerPart(sizesOfProducts), magnitudeOf(sums)));
 }
 
 // On gfx12 a sum below one unit vanishes.
-inline Line addToSums(LineWords productUnits, LineWords unit, Line sums) {
+inline LineWords sumsInUnits(Line sums, LineWords unit) {
   const LineWords kept = unit > magnitudeOf(sums) ? LineWords(0) : bitsOf(sums);
-  return total(productUnits + floored(fromBits(kept) * reciprocal(unit)), unit);
+  return floored(fromBits(kept) * reciprocal(unit));
 }
 
-inline Line gfx12PairStep(const TwoProducts& pair, long line, Line sums) {
-  const LineWords unit = stepUnit(pair.sizes(line), sums);
-  return addToSums(pair.inUnits(line, reciprocal(unit)), unit, sums);
-}
+struct Gfx12PairStep {
+  TwoProducts pair;
 
-inline Line gfx12Step(const TwoProducts& first, const TwoProducts& second, long line, Line sums) {
-  const LineWords unit = stepUnit(larger(first.sizes(line), second.sizes(line)), sums);
-  const Line scale = reciprocal(unit);
-  return addToSums(first.inUnits(line, scale) + second.inUnits(line, scale), unit, sums);
-}
+  LineWords measure(long line, Line sums) const { return stepUnit(pair.sizes(line), sums); }
 
-inline Line gfx12Fp8Step(const FourProducts& first, const FourProducts& second, long line,
-                         Line sums) {
-  const LineWords ofProducts = larger(first.unit(line), second.unit(line));
-  const LineWords unit = larger(ofProducts, unitBelow(bitsOf(sums)));
-  return addToSums(first.inUnits(line, unit) + second.inUnits(line, unit), unit, sums);
-}
-
-// Runs all steps on `LINES` lines from `first` on, which take their k in one order. The sums stay
-// in registers, and the CPU overlaps the lines' steps.
-template <int LINES>
-[[gnu::noinline]] void runOnLines(const Heap& heap, Record<ProductField> product,
-                                  const Tiles& tiles, Line* sums, long first) {
-  const int length = product[ProductField::length];
-  const int* const order = heap.at<int>(product[ProductField::orders]) + first * length;
-  const auto two = [&](int at) { return TwoProducts(tiles, unsigned(order[at]) / SLOT_BYTES); };
-  const auto four = [&](int at) { return FourProducts(tiles, unsigned(order[at]) / SLOT_BYTES); };
-  Line running[LINES];
-  const auto add = [&](auto step, const auto&... groups) {
-#pragma unroll
-    for (int line = 0; line < LINES; line++)
-      running[line] = step(groups..., first + line, running[line]);
-  };
-
-#pragma unroll
-  for (int line = 0; line < LINES; line++)
-    running[line] = sums[first + line];
-  switch (StepCode(product[ProductField::step])) {
-  case StepCode::gfx11:
-    for (int at = 0; at < length; at += 2)
-      add(gfx11Step, two(at));
-    break;
-  case StepCode::gfx12Pair:
-    for (int at = 0; at < length; at += 2)
-      add(gfx12PairStep, two(at));
-    break;
-  case StepCode::gfx12TwoPairs:
-    for (int at = 0; at < length; at += 4)
-      add(gfx12Step, two(at), two(at + 2));
-    break;
-  default:
-    for (int at = 0; at < length; at += 8)
-      add(gfx12Fp8Step, four(at), four(at + 4));
+  LineWords count(long line, Line sums, LineWords unit) const {
+    return pair.inUnits(line, reciprocal(unit)) + sumsInUnits(sums, unit);
   }
-#pragma unroll
-  for (int line = 0; line < LINES; line++)
-    sums[first + line] = running[line];
-}
 
-inline void runSteps(const Heap& heap, Record<ProductField> product, const Tiles& tiles, Line* sums,
-                     int lines) {
-  const int linesPerOrder = product[ProductField::linesPerOrder];
-  const int atOnce = linesPerOrder >= 8 ? 8 : linesPerOrder;
-  const auto run = atOnce == 8 ? runOnLines<8> : atOnce == 2 ? runOnLines<2> : runOnLines<1>;
-  for (int first = 0; first < lines; first += atOnce)
-    run(heap, product, tiles, sums, first);
-}
+  static constexpr auto round = total;
+};
+
+struct Gfx12Step {
+  TwoProducts first, second;
+
+  LineWords measure(long line, Line sums) const {
+    return stepUnit(larger(first.sizes(line), second.sizes(line)), sums);
+  }
+
+  LineWords count(long line, Line sums, LineWords unit) const {
+    const Line scale = reciprocal(unit);
+    return first.inUnits(line, scale) + second.inUnits(line, scale) + sumsInUnits(sums, unit);
+  }
+
+  static constexpr auto round = total;
+};
+
+struct Gfx12Fp8Step {
+  FourProducts first, second;
+
+  LineWords measure(long line, Line sums) const {
+    const LineWords ofProducts = larger(first.unit(line), second.unit(line));
+    return larger(ofProducts, unitBelow(bitsOf(sums)));
+  }
+
+  LineWords count(long line, Line sums, LineWords unit) const {
+    return first.inUnits(line, unit) + second.inUnits(line, unit) + sumsInUnits(sums, unit);
+  }
+
+  static constexpr auto round = total;
+};

@@ -1,8 +1,8 @@
 // Adds the products of unpacked tiles of f16 or e4m3 to their sums.
 #pragma once
 
+#include "chains.h"
 #include "disturbance.h"
-#include "radeon-steps.h"
 #include "specials.h"
 
 class Sums {

@@ -1,7 +1,7 @@
 // The steps of a product whose operands WebAssembly has unpacked.
 #pragma once
 
-#include "radeon-steps.h"
+#include "chains.h"
 
 // The factors of one k in the tile that a field of the request names.
 inline const Line& factorsAt(const Context& context, HostField tile, int k) {

@@ -83,7 +83,8 @@ private:
 
   bool record(int distance) const {
     char* const cells = cellsAt(distance);
-    if (const long mask = shape_.wide(ShapeField::cellMask))
+    // In AVX2, spreading a mask over the lanes costs more than going through the pieces.
+    if (const long mask = shape_.wide(ShapeField::cellMask); HAS_AVX512 && mask)
       return recordByMask(reinterpret_cast<int*>(cells), as<Vector<bool, 64>>(mask));
     const int cellsPerPiece = shape_[ShapeField::cellsPerPiece];
     if (cellsPerPiece == 16)

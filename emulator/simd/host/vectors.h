@@ -11,6 +11,13 @@ constexpr int lengthOf = __builtin_vectorelements(V);
 template <typename T, typename V>
 using Like = Vector<T, lengthOf<V>>;
 
+// Without it the CPU has AVX2, with registers half as wide and none for masks.
+#ifdef __AVX512BW__
+constexpr bool HAS_AVX512 = true;
+#else
+constexpr bool HAS_AVX512 = false;
+#endif
+
 constexpr int LANES = 32;
 constexpr int ALL_LANES = -1;
 
@@ -45,12 +52,6 @@ V smaller(V x, V y) {
   return __builtin_elementwise_min(x, y);
 }
 
-// Whether any element is not zero.
-template <typename V>
-bool any(V elements) {
-  return __builtin_reduce_or(convert<bool>(elements));
-}
-
 // A bit for each lane that is not zero, and the reverse.
 inline int maskOf(Words lanes) { return as<int>(convert<bool>(lanes)); }
 
@@ -76,6 +77,19 @@ auto joined(V first, V second) {
 template <int LENGTH, int FIRST, int STEP = 1, typename V>
 auto slice(V elements) {
   return shuffle<LENGTH, [](int n) { return FIRST + STEP * n; }>(elements, elements);
+}
+
+// Whether any integer is not zero. Left to itself, clang would pack AVX2's registers into a mask.
+template <typename V>
+bool any(V elements) {
+  constexpr int HALF = lengthOf<V> / 2;
+  using Register = long long __attribute__((vector_size(32)));
+  if constexpr (HAS_AVX512 || sizeof(V) < sizeof(Register))
+    return __builtin_reduce_or(convert<bool>(elements));
+  else if constexpr (sizeof(V) == sizeof(Register))
+    return !__builtin_ia32_ptestz256(as<Register>(elements), as<Register>(elements));
+  else
+    return any(slice<HALF, 0>(elements) | slice<HALF, HALF>(elements));
 }
 
 // The elements of both in turn.
