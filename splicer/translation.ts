@@ -8,9 +8,9 @@ import type { HostKernel } from './native/backend.js';
 import type { Recipe } from './recipe/recipe.js';
 import type { StageSource } from './taps/stages.js';
 import type { TranslationJob } from './translate/frame.js';
-import { translateCuts, translateKernel } from './translate/translate.js';
+import { refuseVariableWrites, translateCuts, translateKernel } from './translate/translate.js';
 
-export { translateKernel };
+export { refuseVariableWrites, translateKernel };
 
 export function translationJob(
   kernel: PtxKernel,

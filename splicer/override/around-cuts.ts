@@ -29,9 +29,18 @@ interface Surroundings extends Pick<ModuleReport, 'unsharedVariables'> {
 function translateSurroundings(plan: SplicePlan): Promise<Surroundings> {
   const { splicedPtx, source, recipe, host, cuts } = plan;
   const { translate, blockWidth = translate ? undefined : 'any' } = recipe.native;
-  const settings = JSON.stringify([source.entryName, host, recipe.zluda, blockWidth]);
+  const settings = JSON.stringify([
+    source.hashes,
+    source.entryName,
+    host,
+    recipe.zluda,
+    blockWidth,
+  ]);
   return cachedDataAsync('plan', ['surroundings', settings, splicedPtx], async () => {
-    const { translateKernel, translationJob } = await import('../translation.js');
+    const { refuseVariableWrites, translateKernel, translationJob } =
+      await import('../translation.js');
+    // The spliced PTX does not show what a cut writes.
+    refuseVariableWrites(plan.kernel());
     const module = parsePtx(splicedPtx, SPLICED_FILE);
     const entry = findEntry(module, source.entryName);
     const job = { ...translationJob(analyseKernel(module, entry), recipe, host, []), blockWidth };

@@ -4,6 +4,7 @@
  */
 import type { Cut } from '../cut/cut.js';
 import { contains } from '../cut/region.js';
+import type { PtxKernel } from '../kernel.js';
 import { findVariableWrite } from '../override/unshared-variables.js';
 import type { Frame, TranslationJob } from './frame.js';
 import { CutFrame } from './frames/cut.js';
@@ -56,13 +57,16 @@ function sourceFile(definitions: readonly string[][]): string {
   return `${[head, ...definitions].map((lines) => lines.join('\n')).join('\n\n')}\n`;
 }
 
+export function refuseVariableWrites({ module, entry }: PtxKernel): void {
+  const write = findVariableWrite(entry);
+  if (!write) return;
+  const cause = `it writes ${write.variable.name}, and an override shares no variable with its module`;
+  throw refusal(module, write.instruction, cause);
+}
+
 /** @param callees The functions of cuts, if the PTX is spliced already. */
 export function translateKernel(job: TranslationJob, callees?: readonly string[]): string {
-  const write = findVariableWrite(job.kernel.entry);
-  if (write) {
-    const cause = `it writes ${write.variable.name}, and an override shares no variable with its module`;
-    throw refusal(job.kernel.module, write.instruction, cause);
-  }
+  refuseVariableWrites(job.kernel);
   return sourceFile([translateFunction(job, new KernelFrame(job, callees))]);
 }
 

@@ -97,3 +97,25 @@ it('does not pass a cut that ignores a variable which is zero only in the check'
   const { check } = (await project.apply('check', { zluda: 'none', derive: false })).report;
   expect(check).toMatchObject({ verdict: 'inconclusive', gaps: [{ code: 'unshared-variables' }] });
 });
+
+it('builds none either if the cut itself writes the variable', async () => {
+  const project = (await tripleProject())
+    .edit('kernel.ptx', '64\n\n', '64\n.global .u32 done;\n')
+    .edit('kernel.ptx', '0f40400000;', '0f40400000; red.global.add.u32 [done], 1;')
+    .edit('recipe.ts', 'registers }', 'registers, variableAddress }')
+    .edit(
+      'recipe.ts',
+      'results:',
+      "arguments: { x: registers('%x'), done: variableAddress('done') }, results:",
+    )
+    .editNative('const times_three_in& in,', 'const float (&x)[1], void* done,')
+    .edit('native.hip', 'in.x', 'x[0]')
+    .edit('native.hip', '  tap(', '  __atomic_fetch_add((int*)done, 1, __ATOMIC_RELAXED);\n  tap(');
+  const { build, check } = (await project.apply('check', { zluda: undefined, out: 'unwritten' }))
+    .report;
+  expect(build!.moduleRefusal).toMatchObject({
+    message: expect.stringContaining('it writes done'),
+    location: { line: 16 },
+  });
+  expect(check!.verdict).toBe('bit-exact');
+});
