@@ -66,8 +66,6 @@ export interface PlanData {
   readonly modeAssumptions: readonly string[];
   /** Whether code that stays PTX has other results in ZLUDA's build than under `wmma`. */
   readonly keepsZludaArithmetic: boolean;
-  /** Whether native code may have a part in what blocks hand to each other. */
-  readonly mayHandOver: boolean;
   /** Where the `zluda` profile may be wrong. */
   readonly doubts: readonly NativeDoubt[];
   /** The original's variables that others fill: an override cannot see them, and no check varies them. */
@@ -180,18 +178,9 @@ export function rangeOf(
 /** The part of a plan in which cuts and overrides differ. */
 interface TakenOver extends Pick<
   PlanData,
-  'nativeRanges' | 'edits' | 'unsharedVariables' | 'keepsZludaArithmetic' | 'mayHandOver'
+  'nativeRanges' | 'edits' | 'unsharedVariables' | 'keepsZludaArithmetic'
 > {
   readonly modeChoice: ModeChoice;
-}
-
-/** Whether it can give another block a value, or decide when one is seen. */
-function mayHandOver({ form: { name, effects, ordering = 'weak' } }: Instruction): boolean {
-  const leavesBlock = effects.writes.some((space) =>
-    ['global', 'generic', 'image'].includes(space),
-  );
-  const orders = ordering !== 'weak' || name === 'fence' || effects.barrier;
-  return leavesBlock || orders || effects.control === 'call';
 }
 
 function cutsOf(
@@ -208,7 +197,6 @@ function cutsOf(
     edits: cutEdits(module, cuts, choice.pins),
     unsharedVariables: unsharedVariablesReadBy(module, entry, removed),
     keepsZludaArithmetic: remaining.some(whyNoPortMatchesZluda),
-    mayHandOver: [...removed].some(mayHandOver),
     modeChoice: choice,
   };
 }
@@ -227,7 +215,6 @@ function overrideOf(
     edits: [],
     unsharedVariables: unsharedVariables(module, entry),
     keepsZludaArithmetic: false,
-    mayHandOver: true,
     modeChoice: { ...choice, modes, mixed },
   };
 }

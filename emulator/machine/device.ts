@@ -28,7 +28,7 @@ export class Device {
   readonly images: readonly BoundImage[];
   /** In the order of their creation, which is the same wherever the launch is loaded. */
   readonly regions: Region[] = [];
-  readonly variables: { name: string; region: Region; offset: number }[] = [];
+  readonly variables: { name: string; region: Region; offset: number; size: number }[] = [];
   /**
    * One word, the head of a linked list of the regions that have been accessed. SIMD routines
    * search only this list, and decline an address that is in none of them.
@@ -76,8 +76,8 @@ export class Device {
   }
 
   /** Makes a module's variable known to the host, as `cuModuleGetGlobal` would. */
-  exportVariable(name: string, region: Region, offset: number): void {
-    this.variables.push({ name, region, offset });
+  exportVariable(name: string, region: Region, offset: number, size: number): void {
+    this.variables.push({ name, region, offset, size });
   }
 
   /** Sets every variable of that name: a PTX module and its callee may each have one. */

@@ -16,6 +16,7 @@ import {
   type Page,
   type TouchedMemory,
 } from '../run/touched-pages.js';
+import type { AtomicUses } from './atomic-uses.js';
 
 const CONTESTED = SEVERAL_BLOCKS | WRITTEN;
 
@@ -28,24 +29,18 @@ export interface BlockMeetings {
   readonly dependsOnOrder: readonly string[];
 }
 
-/** Whose machine code has a compare-and-swap. It never fails here, so no retry is ever seen. */
-export interface Swaps {
-  readonly inOriginal: boolean;
-  readonly inPort: boolean;
-}
-
 export function judgeBlocks(
   reference: SideResult,
   native: SideResult,
   allocationCount: number,
-  swaps: Swaps,
+  { originalSwaps, portSeesOrder }: AtomicUses,
 ): BlockMeetings {
   // Beside a compare-and-swap, an atomic load counts as an update, and so may hide a hand-over.
   const withHidden = (original: number): number =>
-    swaps.inOriginal && original & UPDATED ? original | ORDER_MATTERS : original;
+    originalSwaps && original & UPDATED ? original | ORDER_MATTERS : original;
   const isRace: FlagTest = (own, original) => isNewRace(own, withHidden(original));
   const isUnknown: FlagTest = (own, original) =>
-    mayNeedOrder(own, withHidden(original)) || (swaps.inPort && (own & UPDATED) !== 0);
+    mayNeedOrder(own, withHidden(original)) || (portSeesOrder && (own & UPDATED) !== 0);
 
   const races: Diagnostic[] = [];
   const dependsOnOrder: string[] = [];
@@ -64,13 +59,12 @@ export function judgeBlocks(
 /** The reference's flags for the variables that lie in a region of the native side. */
 function flagsOfVariables(reference: SideResult, native: SideResult, region: number): Uint8Array {
   const flags = new Uint8Array(native.memory[region].size);
-  for (const { name, offset } of native.variables.filter((each) => each.region === region)) {
-    const original = reference.variables.find((each) => each.name === name);
+  const [originals, own] = [reference, native].map((side) => side.ownVariables ?? side.variables);
+  for (const { name, offset, size } of own.filter((each) => each.region === region)) {
+    const original = originals.find((each) => each.name === name);
     if (!original) continue;
-    flags.set(
-      wholeFlags(reference.memory[original.region]).subarray(0, flags.length - offset),
-      offset,
-    );
+    const end = original.offset + Math.min(size, original.size);
+    flags.set(wholeFlags(reference.memory[original.region]).subarray(original.offset, end), offset);
   }
   return flags;
 }

@@ -89,11 +89,11 @@ export function gapsOfRuns(
 }
 
 /** @param memory Where any launch, given or derived, depended on the order of its blocks. */
-export function gapsOfBlockOrder({ plan }: KernelSides, memory: readonly string[]): Gap[] {
-  if (memory.length === 0 || !plan.mayHandOver) return [];
+export function gapsOfBlockOrder(memory: readonly string[]): Gap[] {
+  if (memory.length === 0) return [];
   const message =
     `blocks meet in ${memory.join(' and ')}, and ran only one after another: ` +
-    "the port's fences, flags and compare-and-swap loops between blocks are not checked";
+    'how the port copes with another order, by fences, flags and atomics, is not checked';
   return [gap('blocks-interact', message)];
 }
 

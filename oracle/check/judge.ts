@@ -1,5 +1,4 @@
 import type { Finding } from '../../emulator/machine/findings.js';
-import { hasCompareAndSwap } from '../../emulator/rdna/memory/compare-and-swap.js';
 import { holdsOn } from '../../ptx/zluda/doubts.js';
 import { tapOnLine } from '../../splicer/native/read-source.js';
 import type { SplicePlan } from '../../splicer/plan.js';
@@ -14,7 +13,6 @@ import { memoryName, withReferenceNans } from '../compare/nans.js';
 import { mismatchesIn, type Tally, type Values } from '../compare/tally.js';
 import { partHolding } from '../launch-folder/launch-in-parts.js';
 import type { BufferReport, RunReport, SideName, StageReport } from '../report.js';
-import { machineCodeOf } from '../run/program-spec.js';
 import type { RunResult, SideResult, Stop } from '../run/request.js';
 import { wholeValues } from '../run/touched-pages.js';
 import { warpsPerBlock } from '../run/with-room.js';
@@ -26,7 +24,8 @@ import {
   rivalTapProblem,
   type JudgedFindings,
 } from './findings.js';
-import { judgeBlocks, type Swaps } from './block-races.js';
+import { atomicUsesOf } from './atomic-uses.js';
+import { judgeBlocks } from './block-races.js';
 import type { Input } from './inputs.js';
 import { judgeAgainstZluda } from './model-fault.js';
 import { bufferProblems, stageProblems, toleranceProblems } from './problems.js';
@@ -97,7 +96,12 @@ export function judgeRun(
   const release = sideNames.indexOf(sideNames.includes('release') ? 'release' : 'module');
   const ofBlocks =
     ranToEnd && problems.length === 0
-      ? judgeBlocks(sides[0], sides[release], launch.allocations.length, swapsOf(kernel, release))
+      ? judgeBlocks(
+          sides[0],
+          sides[release],
+          launch.allocations.length,
+          atomicUsesOf(kernel, release),
+        )
       : undefined;
   problems.push(...(ofBlocks?.races ?? []));
   // They fail nothing by themselves, but may explain a mismatch.
@@ -127,13 +131,6 @@ export function judgeRun(
     tailRun,
     dependsOnOrder: ofBlocks?.dependsOnOrder.length ? ofBlocks.dependsOnOrder : undefined,
   };
-}
-
-function swapsOf({ plan, sides }: KernelSides, release: number): Swaps {
-  const swaps = (side: number): boolean =>
-    Object.values(machineCodeOf(sides[side].program)?.listings ?? {}).some(hasCompareAndSwap);
-  // A translation adds only the loops of its header, which lanes contend for in splice's tests.
-  return { inOriginal: swaps(0), inPort: !plan.recipe.native.translate && swaps(release) };
 }
 
 /** By allocation, the first byte that differs. Empty unless a buffer's mismatch is the first problem. */

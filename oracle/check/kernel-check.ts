@@ -329,7 +329,7 @@ export class KernelCheck {
     const { partial, gaps } = applyAcceptances(kernel.plan, [
       ...gapsOfRuns(kernel, given, this.histories),
       ...(this.zludaSide.replacesModel ? [] : gapsOfModel(kernel, given)),
-      ...gapsOfBlockOrder(kernel, [...this.dependsOnOrder].sort()),
+      ...gapsOfBlockOrder([...this.dependsOnOrder].sort()),
       ...this.harshData.gaps(),
       ...(ofCoverage?.gaps ?? []),
       ...gapsOfStages(kernel, idle, derived),

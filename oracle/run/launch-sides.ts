@@ -149,8 +149,8 @@ async function runKernels(
 function joinKernels(side: Side, launch: Launch, results: readonly SideResult[]): SideResult {
   const history = historyOf(side, launch, results);
   const joined = results.reduce(followedBy);
-  // An override shares no variable with the module, whatever it calls its own.
-  return side.launching ? { ...joined, history, variables: [] } : joined;
+  if (!side.launching) return joined;
+  return { ...joined, history, variables: [], ownVariables: joined.variables };
 }
 
 function after(earlier: readonly SideResult[], side: Side, { allocations }: Launch): Side {

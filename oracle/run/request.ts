@@ -81,6 +81,7 @@ export interface VariablePlace {
   readonly name: string;
   readonly region: number;
   readonly offset: number;
+  readonly size: number;
 }
 
 /** How one launch of an override stands to those before it. */
@@ -96,6 +97,8 @@ export interface SideResult {
   readonly memory: readonly TouchedMemory[];
   /** Where in `memory` the module's writable variables start. */
   readonly variables: readonly VariablePlace[];
+  /** Those of an override, which shares none with the module, whatever it calls them. */
+  readonly ownVariables?: readonly VariablePlace[];
   readonly findings: readonly Finding[];
   readonly approximations: readonly string[];
   readonly calledFunctions: readonly string[];

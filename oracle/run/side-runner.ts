@@ -124,11 +124,7 @@ export class SideRunner implements BlockRunner {
         number < machine.device.allocations.length ? touchedIn(region, copies) : allOf(region),
       ),
       variables: machine.device.variables
-        .map(({ name, region, offset }) => ({
-          name,
-          region: this.writable.indexOf(region),
-          offset,
-        }))
+        .map((variable) => ({ ...variable, region: this.writable.indexOf(variable.region) }))
         .filter(({ name, region }) => region >= 0 && name !== TAP_TABLE_VARIABLE),
       findings: machine.findings(),
       approximations: machine.approximations(),

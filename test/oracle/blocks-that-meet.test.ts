@@ -30,8 +30,8 @@ function translated(ptx: string) {
   });
 }
 
-async function outcomes(port, jobs = 1) {
-  const { reports } = await port.check({ derive: false, targets: TARGETS, jobs });
+async function outcomes(port, options = {}) {
+  const { reports } = await port.check({ derive: false, targets: TARGETS, ...options });
   const found = reports.map(({ check }) => [
     ...check.runs.flatMap(({ problems }) => problems),
     ...check.gaps,
@@ -140,7 +140,9 @@ describe.each([1, 3])("where the original's blocks store equal values, on %i thr
     ],
     ['scratch in that word', 'volatile int* at = word; *at = 7; *at = *at + mode;', RACES],
   ])('judges %s', async (_, native, expected) => {
-    expect(await outcomes(meeting('st.global.u32 [%extra], 7;', native), jobs)).toEqual(expected);
+    expect(await outcomes(meeting('st.global.u32 [%extra], 7;', native), { jobs })).toEqual(
+      expected,
+    );
   });
 });
 
@@ -173,18 +175,38 @@ describe("where the original's result depends on the order of its blocks", () =>
     expect(partial).toContainEqual(expect.stringMatching(/\(extra\).*any block will do$/));
   });
 
-  it.each([
-    ['has no part in that', '', []],
-    ['holds a barrier', ' bar.sync 0;', ['blocks-interact']],
-    ['holds a fence', ' membar.gl;', ['blocks-interact']],
-  ])('judges a cut that %s', async (_, inCut, gaps) => {
-    const project = (await tripleProject())
-      .edit('recipe.ts', 'grid: [1, 1, 1]', 'grid: [2, 1, 1]')
-      .edit('kernel.ptx', '0f40400000;', `0f40400000;${inCut}`);
+  // Its callee may touch the bytes that blocks hand over, even if its range does not.
+  it('is a gap for a cut of plain arithmetic too', async () => {
+    const project = (await tripleProject()).edit('recipe.ts', 'grid: [1, 1, 1]', 'grid: [2, 1, 1]');
     const { check } = (await project.apply('check', { zluda: 'none', derive: false })).report;
     expect(check!.runs[0]).toMatchObject({ problems: [], dependsOnOrder: ['allocation 0'] });
-    expect(check!.gaps.map(({ code }) => code)).toEqual(gaps);
+    expect(check!.gaps).toMatchObject([{ code: 'blocks-interact' }]);
   });
+});
+
+describe('against an earlier build, with a variable that all blocks write', () => {
+  const ADD = '__atomic_fetch_add(&sums[thread_index().x], 1, relaxed);';
+  const RAISE = 'if (thread_index().x == 0) *(volatile int*)&flag = 1;';
+
+  it.each([
+    ['the same atomics, which last', ADD, ADD, ['first-launch-only', 'first-launch-only']],
+    ['the same equal stores', RAISE, RAISE, PASSES],
+    ['a lost atomic', ADD, '*(volatile int*)&sums[thread_index().x] += 1;', RACES],
+    ['stores to the variable beside it', ADD, ADD + RAISE, RACES],
+    ['atomics on the variable beside it', RAISE, ADD + RAISE, RACES],
+  ])('judges %s', async (_, before, after, expected) => {
+    const port = meeting('', before);
+    port.edit('SPLICE_KERNEL', '__device__ int flag, sums[64];\nSPLICE_KERNEL');
+    fs.copyFileSync(port.at('map.hip'), port.at('before.hip'));
+    port.edit(before, after);
+    expect(await outcomes(port, { corpus: port.at('before.hip') })).toEqual(expected);
+  });
+});
+
+it("does not take an atomic's old value for the number of the block", async () => {
+  const ptx = 'red.global.add.u32 [%extra], 1; mov.b32 %out, %block;';
+  const port = meeting(ptx, 'out = bit_cast<float>(__atomic_fetch_add(word, 1, relaxed));');
+  expect(await outcomes(port)).toEqual(UNKNOWN);
 });
 
 describe('a sum that one block reads in the end', () => {

@@ -112,7 +112,7 @@ export class LoadedEntry implements Kernel {
       const { name, size, space } = variable;
       const region = this.device.addRegion(`the variable ${name}`, size, space === 'global');
       this.addresses.set(variable, region.base);
-      this.device.exportVariable(name, region, 0);
+      this.device.exportVariable(name, region, 0, size);
       return { variable, region };
     });
     for (const { variable, region } of placed) {

@@ -34,7 +34,7 @@ export function loadObject(object: CodeObject, device: Device): number {
   }
   for (const { name, kind, address, size } of object.symbols) {
     const region = kind === 'variable' ? device.find(base + address, size) : undefined;
-    if (region) device.exportVariable(name, region, base + address - region.base);
+    if (region) device.exportVariable(name, region, base + address - region.base, size);
   }
   writeImageDescriptors(device);
   return base;
