@@ -29,53 +29,36 @@ void forEachStep(const Heap& heap, Record<ProductField> product, const Tiles& ti
   }
 }
 
-// On `LINES` lines from `first` on, which take their k in one order. The sums stay in registers,
-// and the CPU overlaps the lines' steps.
+// AVX-512 has the registers to hold the sums of eight lines.
+constexpr int UNROLLED_LINES = HAS_AVX512 ? 8 : 2;
+
+// On `LINES` lines from `first` on, which take their k in one order. Each part of a step is a pass
+// over the lines: across a whole step, the CPU cannot look ahead far enough to overlap them.
 template <int LINES>
 [[gnu::noinline]] void runOnLines(const Heap& heap, Record<ProductField> product,
                                   const Tiles& tiles, Line* sums, long first) {
   Line running[LINES];
-#pragma unroll
-  for (int line = 0; line < LINES; line++)
-    running[line] = sums[first + line];
+  __builtin_memcpy(running, sums + first, sizeof running);
   forEachStep(heap, product, tiles, first, [&](const auto& step) {
-#pragma unroll
-    for (int line = 0; line < LINES; line++) {
-      const LineWords unit = step.measure(first + line, running[line]);
-      running[line] = step.round(step.count(first + line, running[line], unit), unit);
-    }
-  });
-#pragma unroll
-  for (int line = 0; line < LINES; line++)
-    sums[first + line] = running[line];
-}
-
-// The same, with a pass over the lines for each part of a step. In AVX2 a whole step has so many
-// instructions that the CPU cannot look ahead to the next line's, and waits for results.
-template <int LINES>
-[[gnu::noinline]] void runInPasses(const Heap& heap, Record<ProductField> product,
-                                   const Tiles& tiles, Line* sums, long first) {
-  Line* const running = sums + first;
-  LineWords units[LINES], counts[LINES];
-  forEachStep(heap, product, tiles, first, [&](const auto& step) {
-#pragma unroll 2
+    LineWords units[LINES], counts[LINES];
+#pragma unroll UNROLLED_LINES
     for (long line = 0; line < LINES; line++)
       units[line] = step.measure(first + line, running[line]);
-#pragma unroll 2
+#pragma unroll UNROLLED_LINES
     for (long line = 0; line < LINES; line++)
       counts[line] = step.count(first + line, running[line], units[line]);
-#pragma unroll 2
+#pragma unroll UNROLLED_LINES
     for (long line = 0; line < LINES; line++)
       running[line] = step.round(counts[line], units[line]);
   });
+  __builtin_memcpy(sums + first, running, sizeof running);
 }
 
 inline void runSteps(const Heap& heap, Record<ProductField> product, const Tiles& tiles, Line* sums,
                      int lines) {
-  const auto runOnEight = HAS_AVX512 ? runOnLines<8> : runInPasses<8>;
   const int linesPerOrder = product[ProductField::linesPerOrder];
   const int atOnce = linesPerOrder >= 8 ? 8 : linesPerOrder;
-  const auto run = atOnce == 8 ? runOnEight : atOnce == 2 ? runOnLines<2> : runOnLines<1>;
+  const auto run = atOnce == 8 ? runOnLines<8> : atOnce == 2 ? runOnLines<2> : runOnLines<1>;
   for (int first = 0; first < lines; first += atOnce)
     run(heap, product, tiles, sums, first);
 }
