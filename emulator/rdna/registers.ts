@@ -13,11 +13,9 @@ export const Sgpr = {
   staging: 134,
   /** EXEC, while DPP narrows it. */
   savedExec: 136,
-  /** The words of `PlacingField`, by which each WMMA is given its phase. */
-  placing: 138,
   /** Takes what is written to `null`. It is last, since a load may give it many words. */
-  sink: 144,
-  count: 146,
+  sink: 138,
+  count: 140,
 } as const;
 
 /** The vector registers past the hardware's 256 hold operands and results on their way. */
@@ -34,7 +32,9 @@ export const Vgpr = {
   moved: 267,
   /** Eight each for a WMMA's A, B and C. */
   matrices: 268,
-  count: 292,
+  /** Four, with the words of `StoreLogField`, by which each WMMA is given its phase. */
+  storeLog: 292,
+  count: 296,
 } as const;
 
 /** In the heap, a wave's scalar registers follow its vector ones. This counts bytes from v0. */

@@ -58,6 +58,8 @@ export class GfxWave implements Runnable {
       this.vgprs + sgprOffset(this.size, 0),
       Sgpr.count,
     ).fill(0);
+    // A log's length must be valid also in a wave whose stores nobody follows.
+    heapI32.fill(0, this.wordOf(Vgpr.storeLog), this.wordOf(Vgpr.storeLog + 1));
     const laneIds = this.wordOf(Vgpr.laneIds);
     for (let lane = 0; lane < this.size; lane++) heapI32[laneIds + lane] = lane;
   }

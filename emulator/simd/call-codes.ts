@@ -17,16 +17,21 @@ export enum CallForm {
   arrangeHalves,
 }
 
-/** What `placeWmmas` works on. rdna/costs/phase-marks.ts explains its use. */
-export enum PlacingField {
-  /** The WMMAs that no tap has followed yet. */
+/** What `logStore` works on. rdna/costs/phase-marks.ts explains its use. */
+export enum StoreLogField {
+  /** The WMMAs since the wave's last mark. */
   unplaced,
-  /** Those that a tap of the latest stage has followed, and that no mark counts yet. */
-  placed,
-  /** The addresses of that stage. */
-  stageStart,
-  stageStartHigh,
-  /** 0 stands for all addresses, in a wave whose taps nobody follows. */
-  stageBytes,
+  length,
+  firstEntry,
+}
+
+export enum StoreEntryField {
+  address,
+  addressHigh,
+  /** As it was at the time. */
+  unplaced,
   count,
 }
+
+/** So many fit into four registers. */
+export const STORE_LOG_ENTRIES = 42;

@@ -124,7 +124,7 @@ type GfxRoutine =
   | 'maskScalesQuotient'
   | 'isZeroWord'
   | 'incrementWord'
-  | 'placeWmmas'
+  | 'logStore'
   | 'countBelowLanes'
   | 'isMovedByWords'
   | `fmaTo${'Low' | 'High'}Halves`

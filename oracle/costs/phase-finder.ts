@@ -23,10 +23,6 @@ export function phaseFinder(layout: TapLayout, values: Region): PhaseAt | undefi
     const inBlock = ((address - values.base) | 0) % blockBytes;
     while (offsets[place] > inBlock) place--;
     while (place + 1 < offsets.length && offsets[place + 1] <= inBlock) place++;
-    const phase = phases[place];
-    const bytes = (offsets.at(place + 1) ?? blockBytes) - offsets[place];
-    return phase === undefined
-      ? undefined
-      : { phase, start: address - inBlock + offsets[place], bytes };
+    return phases[place];
   };
 }

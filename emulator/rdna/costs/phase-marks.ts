@@ -5,12 +5,14 @@
 import { remembered } from '../../../support/lazy.js';
 import type { Device } from '../../machine/device.js';
 import type { WaveContext } from '../../machine/wave-context.js';
-import { PlacingField } from '../../simd/call-codes.js';
-import { heapU32 } from '../../simd/heap.js';
+import { StoreEntryField, StoreLogField } from '../../simd/call-codes.js';
+import { heapI32, heapU32 } from '../../simd/heap.js';
 import { constantRow, routineCall } from '../../simd/routine-calls.js';
 import { simd } from '../../simd/routines.js';
+import type { CallWriter } from '../call-writer.js';
+import type { Place } from '../places.js';
 import type { Address } from '../effects.js';
-import { Sgpr } from '../registers.js';
+import { Vgpr } from '../registers.js';
 import { withCalls, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 import { observeWaves, type InstructionHook, type WaveObserver } from './observer.js';
@@ -26,15 +28,8 @@ export interface WaveMarks {
   wmmas: number;
 }
 
-/** Where a phase's accumulators are tapped to. */
-export interface PhasePlace {
-  readonly phase: number;
-  readonly start: number;
-  readonly bytes: number;
-}
-
-/** The one that holds an address, if any. */
-export type PhaseAt = (address: number) => PhasePlace | undefined;
+/** The phase whose accumulators are tapped to an address, if any. */
+export type PhaseAt = (address: number) => number | undefined;
 
 /** Carries each wave's marks from the tapped build to the release build, which runs it later. */
 export type PhaseMarks = Map<string, WaveMarks>;
@@ -58,10 +53,23 @@ function keyOf({ device, blockPosition, index }: WaveContext): string {
   return `${device.launch.kernel} ${blockPosition.join()} ${index}`;
 }
 
-/** A routine takes care of the taps that stay within a stage, which most do. */
+const WORD = 2 ** 32;
+
+/** The index into `heapI32` of a wave's log. */
+function logOf(wave: GfxWave): number {
+  return wave.wordOf(Vgpr.storeLog);
+}
+
+function clearLog(wave: GfxWave): void {
+  heapI32.fill(0, logOf(wave), logOf(wave) + StoreLogField.firstEntry);
+}
+
+/** A routine logs most stores, which this then reads many at a time. */
 class TapFollower implements WaveObserver {
   private own: WaveMarks = { marks: [], wmmas: 0 };
-  private readonly placing: Int32Array;
+  /** The WMMAs up to the last mark. */
+  private placed = 0;
+  private readonly log: number;
 
   constructor(
     private readonly wave: GfxWave,
@@ -69,51 +77,59 @@ class TapFollower implements WaveObserver {
     private readonly phaseAt: PhaseAt,
   ) {
     wave.code.setHook(followTaps);
-    this.placing = wave.sgprs.subarray(Sgpr.placing, Sgpr.placing + PlacingField.count);
+    this.log = logOf(wave);
   }
 
   started(): void {
     this.own = marksOf(this.all, this.wave.context);
-    this.placing.fill(0);
-    // No address lies in this stage, so the first tap is not passed over.
-    this.placing[PlacingField.stageBytes] = 1;
+    this.placed = this.own.marks.at(-1)?.untilWmma ?? 0;
     // An earlier call by this warp may have run WMMAs that no tap has followed yet.
-    this.placing[PlacingField.unplaced] = this.own.wmmas - (this.own.marks.at(-1)?.untilWmma ?? 0);
+    heapI32[this.log + StoreLogField.unplaced] = this.own.wmmas - this.placed;
+    heapI32[this.log + StoreLogField.length] = 0;
   }
 
   finished(): void {
-    this.own.wmmas = this.countWmmas();
+    this.own.wmmas = this.readLog();
   }
 
+  /** For a store that the routine has not logged. */
   stores(address: number): void {
-    const place = this.phaseAt(address);
-    if (!place) return;
-    const { marks } = this.own;
-    const untilWmma = this.countWmmas();
-    const last = marks.at(-1);
-    if (last?.phase === place.phase) last.untilWmma = untilWmma;
-    else marks.push({ phase: place.phase, untilWmma });
-    this.placing[PlacingField.unplaced] = 0;
-    this.placing[PlacingField.stageBytes] = place.bytes;
-    this.wave.setAddress(Sgpr.placing + PlacingField.stageStart, place.start);
+    const wmmas = this.readLog();
+    this.mark(address, wmmas);
+    heapI32[this.log + StoreLogField.unplaced] = wmmas - this.placed;
   }
 
-  /** All so far. Those that the routine has placed join the last mark. */
-  private countWmmas(): number {
-    const { placing } = this;
-    const last = this.own.marks.at(-1);
-    if (last) last.untilWmma += placing[PlacingField.placed];
-    placing[PlacingField.placed] = 0;
-    return (last?.untilWmma ?? 0) + placing[PlacingField.unplaced];
+  /** Empties the log, and returns the number of WMMAs so far. */
+  private readLog(): number {
+    const { log, placed } = this;
+    for (let index = 0; index < heapI32[log + StoreLogField.length]; index++) {
+      const entry = log + StoreLogField.firstEntry + StoreEntryField.count * index;
+      const high = heapU32[entry + StoreEntryField.addressHigh];
+      const address = high * WORD + heapU32[entry + StoreEntryField.address];
+      this.mark(address, placed + heapI32[entry + StoreEntryField.unplaced]);
+    }
+    heapI32[log + StoreLogField.length] = 0;
+    return placed + heapI32[log + StoreLogField.unplaced];
+  }
+
+  private mark(address: number, untilWmma: number): void {
+    const phase = untilWmma > this.placed ? this.phaseAt(address) : undefined;
+    if (phase === undefined) return;
+    const { marks } = this.own;
+    const last = marks.at(-1);
+    if (last?.phase === phase) last.untilWmma = untilWmma;
+    else marks.push({ phase, untilWmma });
+    this.placed = untilWmma;
   }
 }
 
-const WORD = 2 ** 32;
-const UNPLACED = Sgpr.placing + PlacingField.unplaced;
+function unplacedIn(calls: CallWriter): Place {
+  return calls.vector(Vgpr.storeLog, 0) + 4 * StoreLogField.unplaced;
+}
 
 const COUNT_WMMA = withCalls(
-  ({ sgprs }) => void sgprs[UNPLACED]++,
-  (calls) => calls.routine(simd.incrementWord, calls.scalar(UNPLACED), 0),
+  (wave) => void heapI32[logOf(wave) + StoreLogField.unplaced]++,
+  (calls) => calls.routine(simd.incrementWord, unplacedIn(calls), 0),
 );
 
 const followTaps: InstructionHook = ({ class: name, access, address }) => {
@@ -133,21 +149,20 @@ function followStore({ vector: register, scalar: base, offset }: Address): Actio
     return start + heapU32[wave.wordOf(register) + lane] + offset;
   };
   const action: Action = (wave) => {
-    const { observer, sgprs } = wave;
-    if (!(observer instanceof TapFollower)) sgprs[UNPLACED] = 0;
-    else if (sgprs[UNPLACED] !== 0) observer.stores(addressOf(wave));
+    if (wave.observer instanceof TapFollower) wave.observer.stores(addressOf(wave));
+    else clearLog(wave);
   };
   return withCalls(action, (calls) => {
     const call =
       calls.allActive && base !== undefined
         ? routineCall(
-            simd.placeWmmas,
-            calls.scalar(Sgpr.placing),
+            simd.logStore,
+            calls.vector(Vgpr.storeLog, 0),
             calls.vector(register, 0),
             calls.scalar(base),
             constantRow(offset),
           )
-        : routineCall(simd.isZeroWord, 0, calls.scalar(UNPLACED));
+        : routineCall(simd.isZeroWord, 0, unplacedIn(calls));
     calls.call(call, action);
   });
 }

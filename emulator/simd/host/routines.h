@@ -48,7 +48,7 @@ constexpr Version VERSIONS[] = {
     // scalars.h
     AS(compareScalarsS32, compareScalars<int>), AS(compareScalarsU32, compareScalars<Word>),
     OWN(isZeroWord), OWN(copyWord), OWN(widenWord), OWN(andWords), OWN(incrementWord),
-    OWN(placeWmmas), AS(s_mov_b32, copyWord), OWN(s_mov_b64), OWN(s_brev_b32), OWN(s_mul_i32),
+    OWN(logStore), AS(s_mov_b32, copyWord), OWN(s_mov_b64), OWN(s_brev_b32), OWN(s_mul_i32),
     OWN(s_mul_hi_u32), OWN(s_mul_u64), OWN(s_add_nc_u64), OWN(s_cselect_b32), OWN(s_and_b32),
     OWN(s_or_b32), OWN(s_xor_b32), OWN(s_and_not1_b32), OWN(s_lshl_b32), OWN(s_lshr_b32),
     OWN(s_ashr_i32), OWN(s_add_u32), OWN(s_addc_u32), OWN(s_add_i32), OWN(s_sub_i32),

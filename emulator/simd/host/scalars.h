@@ -47,14 +47,17 @@ inline bool incrementWord(Ref<Word> d) {
   return true;
 }
 
-inline bool placeWmmas(Ref<Word> words, Word offset, Pair base, int immediate) {
-  using enum PlacingField;
-  const Record<PlacingField> placing = {reinterpret_cast<int*>(words.address)};
-  const Pair distance = base + offset + immediate - placing.wide(stageStart);
-  if (placing[unplaced] != 0 && distance > Pair(Word(placing[stageBytes])) - 1)
+inline bool logStore(Ref<Word> words, Word offset, Pair base, int immediate) {
+  using enum StoreLogField;
+  const Record<StoreLogField> log = {reinterpret_cast<int*>(words.address)};
+  if (log[unplaced] == 0)
+    return true;
+  if (log[length] == STORE_LOG_ENTRIES)
     return false;
-  placing[placed] += placing[unplaced];
-  placing[unplaced] = 0;
+  const Record<StoreEntryField> entry = {
+      &log(firstEntry, int(StoreEntryField::count) * log[length]++)};
+  entry.setWide(StoreEntryField::address, base + offset + immediate);
+  entry[StoreEntryField::unplaced] = log[unplaced];
   return true;
 }
 

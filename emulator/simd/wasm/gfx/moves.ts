@@ -1,7 +1,7 @@
 /** Moves of words, halves and lanes. */
-import { PlacingField } from '../../call-codes';
+import { STORE_LOG_ENTRIES, StoreEntryField, StoreLogField } from '../../call-codes';
 import { REGISTER_BYTES } from '../lanes';
-import { field, setField, wideField } from '../records';
+import { field, setField, setWideField } from '../records';
 
 /** Always declines, so that the call's fallback runs in TypeScript. */
 export function decline(_d: usize, _a: usize): bool {
@@ -34,17 +34,19 @@ export function incrementWord(d: usize, _a: usize): bool {
 }
 
 /**
- * Before a store to `base` + `offsets` + `immediate`. Declines if there are WMMAs to place, and its
- * first lane is not in the latest stage.
+ * Notes the first lane of a store to `base` + `offsets` + `immediate`, if there are WMMAs to place.
+ * Declines if the log is full.
  */
-export function placeWmmas(placing: usize, offsets: usize, base: usize, immediate: usize): bool {
-  const unplaced = field(placing, PlacingField.unplaced);
+export function logStore(log: usize, offsets: usize, base: usize, immediate: usize): bool {
+  const unplaced = field(log, StoreLogField.unplaced);
+  const length = field(log, StoreLogField.length);
   if (unplaced === 0) return true;
+  if (length === STORE_LOG_ENTRIES) return false;
   const address = load<i64>(base) + i64(load<u32>(offsets)) + i64(load<i32>(immediate));
-  const distance = u64(address - wideField(placing, PlacingField.stageStart));
-  if (distance > u64(u32(field(placing, PlacingField.stageBytes))) - 1) return false;
-  setField(placing, PlacingField.placed, field(placing, PlacingField.placed) + unplaced);
-  setField(placing, PlacingField.unplaced, 0);
+  const entry = log + 4 * (StoreLogField.firstEntry + StoreEntryField.count * length);
+  setWideField(entry, StoreEntryField.address, address);
+  setField(entry, StoreEntryField.unplaced, unplaced);
+  setField(log, StoreLogField.length, length + 1);
   return true;
 }
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, it } from 'vitest';
 import { f16, f32 } from '../../../../emulator/numerics/formats.js';
+import { STORE_LOG_ENTRIES } from '../../../../emulator/simd/call-codes.js';
 import { Arena } from '../../../../emulator/simd/heap.js';
 import { HostField, HostWork } from '../../../../emulator/simd/host-codes.js';
 import { arrangeHalvesCall, routineCall } from '../../../../emulator/simd/routine-calls.js';
@@ -76,8 +77,8 @@ function specialOperands(random, name, operands) {
   if (/^permute\w+Rows$/.test(name) && random.chance(0.5)) {
     [wordsOf(2)[0], wordsOf(3)[0]] = [0x76543210, random.pick([0xfedcba98, 0xfedcba89])];
   }
-  if (name === 'placeWmmas') {
-    wordsOf(0).set([random.integer(0, 2), 7, -100, 5, random.pick([200, 200, 0])]);
+  if (name === 'logStore') {
+    wordsOf(0).set([random.integer(0, 2), random.pick([0, 1, 7, STORE_LOG_ENTRIES])]);
     [wordsOf(1)[0], wordsOf(3)[0]] = [10 * random.integer(0, 30), random.pick([-60, -1, 0, 60])];
     wordsOf(2).set([-150, random.pick([5, 5, 6])]);
     return [0, 1, 2, 3].map((index) => 4 * OPERAND_WORDS * index);
