@@ -6,7 +6,7 @@ import { volume, type Launch } from '../../emulator/machine/launch.js';
 import { Machine } from '../../emulator/machine/machine.js';
 import { parseProfile } from '../../emulator/numerics/profile.js';
 import { ptxProgram } from '../../emulator/ptx/program.js';
-import type { Watch } from '../../emulator/ptx/run/watch.js';
+import type { Watch, Watcher } from '../../emulator/ptx/run/watch.js';
 import type { PtxModule } from '../../ptx/syntax/ast.js';
 import { SpliceError, type Diagnostic } from '../../support/errors.js';
 import { remembered } from '../../support/lazy.js';
@@ -79,11 +79,12 @@ export async function measureCapture(
 function multiplyAddsOf(module: PtxModule, launch: Launch): number {
   let total = 0;
   const watch: Watch = (_, { form: { mma } }) => {
-    if (!mma) return undefined;
-    return (_warp, _lanes, active) => {
+    if (!mma) return [];
+    const see: Watcher['see'] = (_warp, _lanes, active) => {
       if (active !== 0) total += mma.m * mma.n * mma.k;
       return false;
     };
+    return [{ see }];
   };
   const profile = parseProfile('sm_90', {});
   const machine = new Machine(ptxProgram(module, launch.kernel, { profile, watch }), launch);

@@ -63,8 +63,7 @@ export class Coverage {
       obligations,
       inspect: attach(code, this.clues),
     }));
-    return (warp, lanes, active) => {
-      if (site.met === site.obligations) return false;
+    const see: Watcher['see'] = (warp, lanes, active) => {
       const gained = this.gains.get(site) ?? 0;
       const open = site.obligations & ~site.met & ~gained;
       let seen = Obligation.ran;
@@ -76,6 +75,7 @@ export class Coverage {
       if (seen & open) this.gains.set(site, gained | (seen & open));
       return false;
     };
+    return { see, isIdle: () => site.met === site.obligations };
   }
 
   /** Ends a run. Its gains count only once they are passed to `keep`. */

@@ -110,7 +110,22 @@ export interface Judge {
   readonly judge: (value: number) => number;
 }
 
-const verdictTables = new Map<string, Int32Array>();
+/** A judge's bits for each pattern of a narrow float. As bytes, they stay in the CPU's cache. */
+interface VerdictTable {
+  readonly verdicts: Uint8Array;
+  /** How far they were moved down. */
+  readonly shift: number;
+}
+
+const verdictTables = new Map<string, VerdictTable>();
+
+function tabulate(type: NarrowType, judge: Judge['judge']): VerdictTable {
+  const whole = Int32Array.from(decodingTable(type), judge);
+  const used = whole.reduce((all, bits) => all | bits);
+  const shift = Math.max(0, 24 - Math.clz32(used));
+  if ((used >>> shift) << shift !== used) throw new Error("a judge's bits lie too far apart");
+  return { verdicts: Uint8Array.from(whole, (bits) => bits >>> shift), shift };
+}
 
 /** Gives the judge's bits for all the values of `lanes` together. */
 export function judgingReader(
@@ -129,19 +144,19 @@ export function judgingReader(
   // A search judges millions of values, and a narrow float has few.
   const slot = slotOf(code, instruction, position);
   if (slot === undefined) return undefined;
-  const table = remembered(verdictTables, `${name} ${float}`, () =>
-    Int32Array.from(decodingTable(float), judge),
-  );
-  const mask = table.length - 1;
+  const key = `${name} ${float}`;
+  const { verdicts, shift } = remembered(verdictTables, key, () => tabulate(float, judge));
+  const mask = verdicts.length - 1;
   const secondShift = type.endsWith('x2') ? FLOAT_FORMATS[float].width : 0;
   return (warp, lanes) => {
     const first = warp.at(slot);
     let bits = 0;
     for (let lane = 0; lane < LANES; lane++) {
       const word = heapI32[first + lane];
-      if ((lanes >>> lane) & 1) bits |= table[word & mask] | table[(word >>> secondShift) & mask];
+      const ofLane = verdicts[word & mask] | verdicts[(word >>> secondShift) & mask];
+      if ((lanes >>> lane) & 1) bits |= ofLane;
     }
-    return bits;
+    return bits << shift;
   };
 }
 

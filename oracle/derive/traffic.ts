@@ -46,8 +46,9 @@ export class Traffic {
     this.functionOf.set(instruction, code.definition);
     const pc = code.pcOf(instruction.index);
     const storesGlobally = written.some((space) => space !== 'shared' && space !== 'local');
-    return (warp, _, active) => {
-      if (active === 0 || !(this.isSurvey || storesGlobally)) return false;
+    const isIdle = (): boolean => !this.isSurvey && !storesGlobally;
+    const see: Watcher['see'] = (warp, _, active) => {
+      if (active === 0 || isIdle()) return false;
       warp.context.memory.listener = (...access) => {
         if (warp.pc === pc) this.record(instruction, warp, access);
       };
@@ -56,6 +57,7 @@ export class Traffic {
       };
       return true;
     };
+    return { see, isIdle };
   }
 
   flowOf(fn: PtxFunction): DataFlow {

@@ -87,8 +87,7 @@ export class Trials {
       const covers = this.coverage.watcherFor(code, instruction);
       const listens = this.traffic.watcherFor(code, instruction);
       const divides = divisionWatcher(code, instruction, this.zeroDivisions);
-      const all = [divides, covers, listens].filter((watcher) => watcher !== undefined);
-      return all.length < 2 ? all.at(0) : (...state) => all.some((watcher) => watcher(...state));
+      return [divides, covers, listens].filter((watcher) => watcher !== undefined);
     };
     // As in a check, a warp ends at an image whose texels were not captured.
     const onImageWithoutTexels = (): void => undefined;

@@ -16,9 +16,10 @@ export function divisionWatcher(
   const read = divides ? valueReader(code, instruction, 2) : undefined;
   if (!read) return undefined;
   const divisors = new Float64Array(MOST_VALUES);
-  return (warp, _, active) => {
+  const see: Watcher['see'] = (warp, _, active) => {
     const count = read(warp, active, divisors);
     if (divisors.subarray(0, count).includes(0)) seen.add(firstLine);
     return false;
   };
+  return { see };
 }

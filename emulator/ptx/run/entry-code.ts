@@ -51,6 +51,10 @@ export class EntryCode {
       : undefined;
   }
 
+  startLaunch(): void {
+    for (const { watchList } of this.codes.values()) watchList?.startLaunch();
+  }
+
   codeOf(definition: PtxFunction): FunctionCode {
     const code = this.codes.get(definition) ?? new FunctionCode(this, definition);
     this.codes.set(definition, code);

@@ -42,6 +42,7 @@ export class LoadedEntry implements Kernel {
     private readonly device: Device,
   ) {
     checkLaunch(entry, device.launch);
+    entry.startLaunch();
     this.functions = [...entry.reach.functions];
     this.addresses = new Map(entry.shared.offsets);
     this.functions.forEach((definition, index) =>

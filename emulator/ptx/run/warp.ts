@@ -237,10 +237,9 @@ export class Warp implements Wave {
   }
 
   private tellWatcher({ pc, lanes, frame: { base, code } }: Path): boolean {
-    const watcher = code.watchList?.watchers.at(pc);
-    if (!watcher) return false;
+    if (code.watchList?.nextWatched[pc] !== pc) return false;
     const { guard, guardFlip } = code.steps[pc];
-    return watcher(this, lanes, lanes & (heapI32[locate(base, guard)] ^ guardFlip));
+    return code.watchList.tell(pc, this, lanes, lanes & (heapI32[locate(base, guard)] ^ guardFlip));
   }
 
   /** False if the instruction that the path is now at has to run by its definition. */
@@ -255,7 +254,7 @@ export class Warp implements Wave {
     if (!stretch) return false;
 
     const end = code.watchList
-      ? Math.min(stretch.end, code.watchList.nextWatched[pc])
+      ? Math.min(stretch.end, code.watchList.nextWatched[pc + 1])
       : stretch.end;
     const stop = Math.min(end, this.limit, pc + this.context.fuel);
     const reached = stretch.run(base, pc, stop, lanes);
