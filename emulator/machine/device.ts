@@ -1,9 +1,9 @@
 import { badInput } from '../../support/errors.js';
-import { heapI32 } from '../simd/heap.js';
+import { heapBuffer } from '../simd/heap.js';
 import { LaunchArena } from './launch-arena.js';
 import type { ImageArgument, Launch } from './launch.js';
 import { RegionField } from './records.js';
-import { Region } from './region.js';
+import { PAGE_BYTES, Region } from './region.js';
 
 export { PRIVATE_APERTURE_HIGH, SHARED_APERTURE_HIGH } from './records.js';
 
@@ -35,6 +35,8 @@ export class Device {
    */
   readonly firstInUse: Int32Array;
   private readonly inUse = new Set<Region>();
+  /** Copying this is several times as fast as filling an array word by word. */
+  private readonly poisonPage: Uint8Array;
   private lastFound: Region;
 
   /** @param poison The word that fills registers, shared and private memory before a block runs. */
@@ -42,6 +44,7 @@ export class Device {
     readonly launch: Launch,
     readonly poison: number,
   ) {
+    this.poisonPage = new Uint8Array(new Int32Array(PAGE_BYTES / 4).fill(poison).buffer);
     this.arena = new LaunchArena(launch);
     this.firstInUse = this.arena.words(1);
     this.allocations = launch.allocations.map((allocation, index) => {
@@ -107,7 +110,7 @@ export class Device {
 
   /** `heapOffset` and `bytes` are multiples of 4. */
   fillWithPoison(heapOffset: number, bytes: number): void {
-    heapI32.fill(this.poison, heapOffset / 4, (heapOffset + bytes) / 4);
+    heapBuffer.fill(this.poisonPage, heapOffset, heapOffset + bytes);
   }
 
   private fillParameters(): void {

@@ -21,6 +21,7 @@ const ALIGNMENT = 128;
 export const heapMemory = new WebAssembly.Memory({ initial: PAGES, maximum: PAGES });
 
 export const heapU8 = new Uint8Array(heapMemory.buffer, 0, MAIN_BYTES);
+export const heapBuffer = Buffer.from(heapMemory.buffer, 0, MAIN_BYTES);
 export const heapU16 = new Uint16Array(heapMemory.buffer, 0, MAIN_BYTES / 2);
 export const heapI32 = new Int32Array(heapMemory.buffer, 0, MAIN_BYTES / 4);
 export const heapU32 = new Uint32Array(heapMemory.buffer, 0, MAIN_BYTES / 4);

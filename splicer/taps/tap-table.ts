@@ -134,10 +134,10 @@ function nonzeroFields(
   { places }: TapLayout,
   field: number,
 ): Map<string, number> {
-  const view = Buffer.from(table);
+  const view = new DataView(table.buffer, table.byteOffset, table.length);
   const values = new Map<string, number>();
   for (const { stage } of places) {
-    const value = view.readUInt32LE(slotOffset(stage.slot) + field);
+    const value = view.getUint32(slotOffset(stage.slot) + field, true);
     if (value > 0) values.set(stage.name, value);
   }
   return values;

@@ -1,7 +1,7 @@
 /** The arguments and results of a call. Each is in registers or in a `.param` on a frame's stack. */
 import type { Operand, Variable } from '../../../ptx/syntax/ast.js';
 import type { SourceLocation } from '../../../support/errors.js';
-import { heapI32, heapU8 } from '../../simd/heap.js';
+import { heapI32, heapU8, heapView } from '../../simd/heap.js';
 import type { Decoder } from '../decode/decoder.js';
 import {
   hasLane,
@@ -61,6 +61,7 @@ function onStack(offset: number, bytes: number, location: SourceLocation): CallV
     return memory.resolve({ space: 'private', kind, bytes, alignment: 1, location }, lanes);
   };
   const words = Math.ceil(bytes / 4);
+  const wholeWords = Math.floor(bytes / 4);
   return {
     words,
     read(warp, frame, lanes, into) {
@@ -68,7 +69,10 @@ function onStack(offset: number, bytes: number, location: SourceLocation): CallV
       into.fill(0, 0, words * LANES);
       for (let rest = lanes; rest !== 0; rest &= rest - 1) {
         const lane = lowestLane(rest);
-        for (let byte = 0; byte < bytes; byte++) {
+        for (let word = 0; word < wholeWords; word++) {
+          into[word * LANES + lane] = heapView.getInt32(offsets[lane] + 4 * word, true);
+        }
+        for (let byte = 4 * wholeWords; byte < bytes; byte++) {
           into[(byte >> 2) * LANES + lane] |= heapU8[offsets[lane] + byte] << (8 * (byte & 3));
         }
       }
@@ -77,7 +81,10 @@ function onStack(offset: number, bytes: number, location: SourceLocation): CallV
       const offsets = resolve(warp, frame, lanes, 'write');
       for (let rest = lanes; rest !== 0; rest &= rest - 1) {
         const lane = lowestLane(rest);
-        for (let byte = 0; byte < bytes; byte++) {
+        for (let word = 0; word < wholeWords; word++) {
+          heapView.setInt32(offsets[lane] + 4 * word, from[word * LANES + lane], true);
+        }
+        for (let byte = 4 * wholeWords; byte < bytes; byte++) {
           heapU8[offsets[lane] + byte] = from[(byte >> 2) * LANES + lane] >>> (8 * (byte & 3));
         }
       }

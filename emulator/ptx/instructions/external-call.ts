@@ -1,10 +1,12 @@
 import type { PtxFunction } from '../../../ptx/syntax/ast.js';
 import { badInput } from '../../../support/errors.js';
+import { remembered } from '../../../support/lazy.js';
 import { alignUp } from '../../machine/block.js';
 import type { ExternalFunction } from '../../machine/kernel.js';
 import type { Decoder } from '../decode/decoder.js';
 import { LANES } from '../decode/slots.js';
 import type { Operation } from '../decode/execution.js';
+import type { Warp } from '../run/warp.js';
 import type { CallValue } from './call-values.js';
 import { NOTHING } from './memory.js';
 
@@ -52,12 +54,18 @@ export function externalCall(
   }
   checkSignature(op, name, external, args, results);
 
+  const newWords = (): [ofArguments: Int32Array, ofResults: Int32Array] => [
+    new Int32Array(external.argumentWords * LANES),
+    new Int32Array(external.resultWords * LANES),
+  ];
+  // A warp makes one call at a time, and large arrays are slow to allocate.
+  const wordsByWarp = new WeakMap<Warp, ReturnType<typeof newWords>>();
+
   return (warp, lanes) => {
     const { frame } = warp;
     const callee = warp.calleeFor(name);
     warp.context.block.calledFunctions.add(name);
-    const argumentWords = new Int32Array(external.argumentWords * LANES);
-    const resultWords = new Int32Array(external.resultWords * LANES);
+    const [argumentWords, resultWords] = remembered(wordsByWarp, warp, newWords);
     resultWords.fill(warp.context.device.poison);
     args.at(0)?.read(warp, frame, lanes, argumentWords);
     callee.start({ lanes, argumentWords, resultWords, stackOffset: alignUp(frame.stackEnd, 16) });

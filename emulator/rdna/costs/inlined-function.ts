@@ -76,6 +76,7 @@ function createCallee(wave: GfxWave, kernel: GfxKernel, options: InlinedFunction
   const initialise = registerInitialiser(kernel, device, region.base, kernel.privateBytes);
 
   const { uniformWords, resultWords } = options;
+  const constantWords = [...uniformWords.keys()].filter((word) => uniformWords[word]);
   const returned = returnedWord(uniformWords.length, resultWords);
   /** Visits each lane of a call, with the index into `heapI32` of its area. */
   const forEachArea = (
@@ -92,10 +93,11 @@ function createCallee(wave: GfxWave, kernel: GfxKernel, options: InlinedFunction
       initialise(wave);
 
       const firstLane = 31 - Math.clz32(call.lanes & -call.lanes);
-      const constants = uniformWords.flatMap((isUniform, word) =>
-        isUniform ? call.argumentWords[ROW_LANES * word + firstLane] : [],
-      );
-      heapI32.set([call.stackOffset, ...constants], region.heapOffset / 4);
+      let argument = region.heapOffset / 4;
+      heapI32[argument++] = call.stackOffset;
+      for (const word of constantWords) {
+        heapI32[argument++] = call.argumentWords[ROW_LANES * word + firstLane];
+      }
       forEachArea(call, (lane, area) => {
         for (let word = 0; word < uniformWords.length; word++) {
           heapI32[area + step * word] = call.argumentWords[ROW_LANES * word + lane];

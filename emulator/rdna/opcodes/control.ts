@@ -33,21 +33,21 @@ function indexAt(wave: GfxWave, { site }: Instruction, address: number): number 
   throw wave.fault('bad-jump', what, site.location);
 }
 
-function jumpByOffset(instruction: Instruction): Action {
-  const address = instruction.nextAddress + 4 * signExtend(immediateOf(instruction), 16);
-  let target: number | undefined;
-  return (wave) => wave.jumpTo((target ??= indexAt(wave, instruction, address)));
+function targetOf(instruction: Instruction): number {
+  return instruction.nextAddress + 4 * signExtend(immediateOf(instruction), 16);
 }
 
 function branchOn(register: number, bits: 'any' | 'none'): Compiler {
   const jumpsIfAny = bits === 'any';
   return (instruction) => {
     instruction.alsoReads(register === Sgpr.scc ? SCC : instruction.laneMask(register));
-    const jump = jumpByOffset(instruction);
+    let target: number | undefined;
     return (wave: GfxWave) => {
       const { sgprs, size } = wave;
       const hasAny = sgprs[register] !== 0 || (size === 64 && sgprs[register + 1] !== 0);
-      if (hasAny === jumpsIfAny) jump(wave);
+      if (hasAny !== jumpsIfAny) return;
+      target ??= indexAt(wave, instruction, targetOf(instruction));
+      wave.jumpTo(target);
     };
   };
 }
@@ -76,10 +76,9 @@ function jump(instruction: Instruction, position: number, save?: Action): Contro
 
 function call(instruction: Instruction): Action {
   const save = saveNextAddress(instruction);
-  const branch = jumpByOffset(instruction);
   return (wave) => {
     save(wave);
-    branch(wave);
+    wave.jumpTo(indexAt(wave, instruction, targetOf(instruction)));
   };
 }
 
