@@ -11,11 +11,12 @@ import type { DerivedRun } from '../launch-folder/derived-launch.js';
 import type { CheckReport, DerivedReport, RunReport } from '../report.js';
 import { runsBlockByBlock } from '../run/launch-sides.js';
 import { machineCodeOf } from '../run/program-spec.js';
-import type { LaunchHistory, RunResult, Side, SideResult } from '../run/request.js';
+import type { LaunchHistory, RunResult, SideResult } from '../run/request.js';
 import { sampleBlocks } from '../run/sample-blocks.js';
 import { runSideBySide } from '../run/side-by-side.js';
 import { BlockShard } from '../shards/block-shard.js';
 import type { IfUnreached } from '../shards/shard-report.js';
+import { deriveAhead, runDerived, type DerivedAhead, type UnjudgedRun } from './derived-ahead.js';
 import { deriveFor, inputsOf, mostAtOnce } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
 import {
@@ -34,11 +35,11 @@ import { KernelRuns, type RunOptions } from './kernel-runs.js';
 import { gapsOfModule, translatedWhole, type WholeSearch } from './module-check.js';
 import { omissionsOf } from './omissions.js';
 import { samplesOf, type StageSample } from './samples.js';
-import type { KernelSides } from './sides.js';
+import { sidesThatCanRun, type KernelSides } from './sides.js';
 import type { StageChoice } from './stage-choice.js';
 import { runOnParts } from './touched-parts.js';
 import { Exercise } from './vacuous.js';
-import type { Venue } from './venue.js';
+import type { SpareVenue, Venue } from './venue.js';
 import { WholeKernelCounts } from './whole-kernel-counts.js';
 import { ZludaDistance } from './zluda-distance.js';
 import { ZludaSide, type ZludaSideOptions } from './zluda-side.js';
@@ -84,7 +85,7 @@ export class KernelCheck {
   private readonly dependsOnOrder = new Set<string>();
   private derived: Derived | undefined;
   /** By the last given launch, which is another one after more parts of a capture have been read. */
-  private readonly searchedEarly = new WeakMap<Launch, Derived | undefined>();
+  private readonly derivedAhead = new WeakMap<Launch, DerivedAhead>();
   /** The first launch of which the user chose only some blocks. */
   private sampledLaunch: Input | undefined;
   private wholeSearch: WholeSearch | undefined;
@@ -135,7 +136,8 @@ export class KernelCheck {
     const { blocks } = this.withBlocksToRun(requested);
     const own = shard?.narrow({ ...requested, blocks }) ?? { ...requested, blocks };
     const { input, result } = await runOnParts(own, (each) => {
-      if (derivesNext) this.venue.meanwhile?.(() => this.searchEarly({ ...each, blocks }));
+      if (derivesNext)
+        this.venue.meanwhile?.((spare) => this.workAhead({ ...each, blocks }, spare));
       return this.runs.run(each, sides).finally(() => this.venue.meanwhile?.(undefined));
     });
     const whole = { ...input, blocks };
@@ -179,11 +181,16 @@ export class KernelCheck {
     if (!this.derivesFrom(given)) return;
     options.onProgress?.(`${kernel.target.name}: deriving launches`);
     if (kernel.plan.source.builds) return this.checkDerivedWithoutPtx();
-    const early = this.searchedEarly.get(given[given.length - 1].launch);
-    this.derived = early ?? deriveFor(kernel, given, options);
+    const ahead = this.derivedAhead.get(given[given.length - 1].launch);
+    this.derived = ahead?.derived ?? deriveFor(kernel, given, options);
     this.lacksDerived = !this.derived;
     if (!this.derived) return;
-    await this.runAllDerived(kernel, this.derived);
+    const ranAhead = ahead?.runs.splice(0) ?? [];
+    for (const run of ranAhead) {
+      this.noteDerived(kernel, await this.judgeDerived(kernel, run));
+      if (this.hasFailed) return;
+    }
+    await this.runAllDerived(kernel, this.derived, ranAhead.length);
     await this.checkAroundCuts();
   }
 
@@ -191,16 +198,11 @@ export class KernelCheck {
     return !this.hasFailed && !first.derived && this.shard?.isFirst !== false;
   }
 
-  /** The search needs no result of the last given launch, so it can go on while that runs. */
-  private searchEarly(last: Input): void {
+  private async workAhead(last: Input, spare: SpareVenue): Promise<void> {
     const { kernel, options } = this;
     const given = [...this.given, last];
     if (!this.derivesFrom(given) || kernel.plan.source.builds || given.length > MAX_GIVEN) return;
-    try {
-      this.searchedEarly.set(last.launch, deriveFor(kernel, given, options));
-    } catch {
-      // The launch will show why. If it passes, `checkDerived` searches again.
-    }
+    this.derivedAhead.set(last.launch, await deriveAhead(kernel, given, spare, options));
   }
 
   /** The launches for the cuts need not reach the translated code around them. */
@@ -214,18 +216,19 @@ export class KernelCheck {
     await this.runAllDerived(kernel, derived);
   }
 
-  private async runAllDerived(kernel: KernelSides, derived: Derived): Promise<void> {
+  /** @param first The launches before this one have been judged. */
+  private async runAllDerived(kernel: KernelSides, derived: Derived, first = 0): Promise<void> {
     const { venue, options, given } = this;
     const allVenues = (await venue.sideBySide?.(derived.instructions)) ?? [venue];
     const venues = allVenues.slice(0, mostAtOnce(given));
     const total = derived.launches.length;
-    let started = 0;
+    let started = first;
     const outcomes = await runSideBySide(
-      inputsOf(derived, given),
-      venues.map((each) => (input) => {
+      inputsOf({ launches: derived.launches.slice(first) }, given),
+      venues.map((each) => async (input) => {
         const steps = { done: started++, total, unit: 'launches' };
         options.onProgress?.(`${kernel.target.name}: running derived launches`, steps);
-        return this.runDerived(kernel, input, each);
+        return this.judgeDerived(kernel, await runDerived(kernel, input, each, options));
       }),
       (outcome) => 'result' in outcome,
     );
@@ -268,22 +271,19 @@ export class KernelCheck {
   private async checkDerivedWithoutPtx(): Promise<void> {
     const { kernel, venue, options, given } = this;
     for await (const input of inputsWithoutPtx(kernel, venue, given[0], options)) {
-      this.noteDerived(kernel, await this.runDerived(kernel, input, venue));
+      const run = await runDerived(kernel, input, venue, options);
+      this.noteDerived(kernel, await this.judgeDerived(kernel, run));
       if (this.hasFailed) return;
     }
     this.lacksDerived = this.derivedReports.length === 0;
   }
 
   /** Of a launch that passes, only a few words are kept. */
-  private async runDerived(
+  private async judgeDerived(
     kernel: KernelSides,
-    input: Input & DerivedRun,
-    venue: Venue,
+    { input, runs, result }: UnjudgedRun,
   ): Promise<DerivedOutcome> {
     const sides = sidesThatCanRun(kernel, input);
-    const options = { ...this.options, onProgress: undefined, skipsCosts: true };
-    const runs = new KernelRuns(kernel, venue, options);
-    const result = await runs.run(input, sides);
     const report = await this.judge({ ...kernel, sides }, input, result, runs);
     const { problems, grid, block, blocksRun } = report;
     if (problems.length > 0) return { input, result, report };
@@ -392,12 +392,4 @@ export class KernelCheck {
       native: dumpOf(stages, input, { side: 'native', numerics }, sides[1].stages),
     };
   }
-}
-
-function sidesThatCanRun({ sides, stages }: KernelSides, { launch }: Input): readonly Side[] {
-  // Builds without taps have only their buffers to show.
-  if (stages.stopsEarly) return sides.filter(({ tapped }) => tapped);
-  // Machine code cannot end a warp at an image without texels, as the PTX sides do.
-  const lacksTexels = launch.images.some(({ image }) => !image);
-  return lacksTexels ? sides.filter(({ name }) => name !== 'module') : sides;
 }

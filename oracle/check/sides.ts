@@ -1,4 +1,5 @@
 /** The programs that a check runs on the same inputs. */
+import type { Launch } from '../../emulator/machine/launch.js';
 import { parseEntry } from '../../corpus/lookup.js';
 import { parseProfile, type Profile } from '../../emulator/numerics/profile.js';
 import { applyEdits } from '../../splicer/edits.js';
@@ -96,4 +97,15 @@ export async function buildSides(
     port.shippedSides(profile),
   ]);
   return { ...kernel, sides: [...kernel.sides, ...shipped], module: shipment.module?.report };
+}
+
+export function sidesThatCanRun(
+  { sides, stages }: KernelSides,
+  { launch }: { readonly launch: Launch },
+): readonly Side[] {
+  // Builds without taps have only their buffers to show.
+  if (stages.stopsEarly) return sides.filter(({ tapped }) => tapped);
+  // Machine code cannot end a warp at an image without texels, as the PTX sides do.
+  const lacksTexels = launch.images.some(({ image }) => !image);
+  return lacksTexels ? sides.filter(({ name }) => name !== 'module') : sides;
 }

@@ -10,7 +10,14 @@ import { RangeMerger } from './merge.js';
 import { OtherThreads, TASKS_PER_THREAD } from './other-threads.js';
 import type { BlockRange, RunRequest, RunResult } from './request.js';
 import { runBlocks } from './run-blocks.js';
-import { dropLaterRanges, runRanges, shareRanges, splitIntoRanges } from './shared-ranges.js';
+import {
+  dropLaterRanges,
+  hasRangesLeft,
+  runRanges,
+  shareRanges,
+  splitIntoRanges,
+  type SharedRanges,
+} from './shared-ranges.js';
 
 /** Each thread decodes the programs anew, so more than this rarely pays without being asked for. */
 const MAX_DEFAULT_JOBS = 8;
@@ -30,6 +37,12 @@ export interface RunsRequests {
   run(request: RunRequest, onProgress?: BlockProgress): Promise<RunResult>;
 }
 
+/** The caller's thread, while others go on with a launch's blocks. */
+export interface SpareThread extends RunsRequests {
+  /** Whether the others still have ranges to take. */
+  readonly hasTime: () => boolean;
+}
+
 /** Spreads a launch's blocks over threads. The result is that of running them in order. */
 export class Runner implements RunsRequests {
   /** About how many more blocks of each kernel will follow. They help to repay a thread's start. */
@@ -38,7 +51,7 @@ export class Runner implements RunsRequests {
    * Work of the caller's that need not wait for the running launch. It is called once, while other
    * threads go on with the blocks, or never.
    */
-  meanwhile: (() => void) | undefined;
+  meanwhile: ((spare: SpareThread) => Promise<void>) | undefined;
   private readonly others = new OtherThreads();
   /** By program: what the first block of its first launch executed. */
   private readonly blockInstructions = new Map<string, number>();
@@ -100,7 +113,7 @@ export class Runner implements RunsRequests {
       run: async (request) => {
         // Lets the other threads get their work first.
         await setImmediate();
-        return runBlocks(request, allBlocks(request), () => undefined);
+        return runHere(request);
       },
     };
     return [here, ...elsewhere];
@@ -126,16 +139,17 @@ export class Runner implements RunsRequests {
     for (const own of runRanges(request, task.shared, 0, onBlock)) {
       merger.add([own, ...elsewhere.flatMap((each) => each.takeResults())]);
       if (merger.isOrderNeeded) dropLaterRanges(task.shared);
-      if (own.number === 0 && ranges.length > threads && looksSound(own.result)) this.doOtherWork();
+      const isSpare = own.number === 0 && ranges.length > threads && looksSound(own.result);
+      if (isSpare) await this.doOtherWork(task.shared);
     }
     merger.add((await Promise.all(lastResults)).flat());
     return merger.result();
   }
 
-  private doOtherWork(): void {
+  private async doOtherWork(shared: SharedRanges): Promise<void> {
     const work = this.meanwhile;
     this.meanwhile = undefined;
-    work?.();
+    await work?.({ run: runHere, hasTime: () => hasRangesLeft(shared) });
   }
 
   private threadsToRun(request: RunRequest): number {
@@ -163,6 +177,10 @@ export class Runner implements RunsRequests {
     this.blockInstructions.set(key, perBlock);
     return Math.max(guess, perBlock * blockCount);
   }
+}
+
+async function runHere(request: RunRequest): Promise<RunResult> {
+  return runBlocks(request, allBlocks(request), () => undefined);
 }
 
 function allBlocks({ blocks }: RunRequest): BlockRange {

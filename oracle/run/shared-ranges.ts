@@ -45,6 +45,10 @@ export function shareRanges(ranges: readonly BlockRange[], threads: number): Sha
   return { ranges, counters };
 }
 
+export function hasRangesLeft({ ranges, counters }: SharedRanges): boolean {
+  return Atomics.load(counters, Counter.nextRange) < ranges.length;
+}
+
 /** No thread then starts another range. */
 export function dropLaterRanges({ ranges, counters }: SharedRanges): void {
   Atomics.store(counters, Counter.nextRange, ranges.length);

@@ -15,7 +15,7 @@ const STORES = `
 mad.wide.u32 %address, %block, 1000, %memory; st.global.u32 [%address+4], %block;
 st.global.u32 [%memory], %block; st.global.u32 [table], %block;`;
 
-async function run(jobs: number, bytes: number, meanwhile?: () => void) {
+async function run(jobs: number, bytes: number, meanwhile?: () => Promise<void>) {
   const text = kernelText(STORES).replace('.visible', '.global .u32 table[3000] = {5}; .visible');
   const program = ptxSpec({ file: 'k.ptx', entry: 'k', profile: { name: 'exact' }, text });
   const launch = launchOf({ blocks: BLOCKS, bytes });
