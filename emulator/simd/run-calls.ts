@@ -6,9 +6,6 @@ import { hostRequest, hostWorker, simd } from './routines.js';
 /** A constant, which the JIT can call directly. */
 const runInWasm = simd.runCalls;
 
-/** Entering WebAssembly is quicker, and a list this short mostly only decides a branch. */
-const FEWEST_CALLS_FOR_HOST = 3;
-
 /** Changing from WebAssembly to the CPU's routines and back costs what so many calls gain there. */
 const CALLS_WORTH_CHANGING = 8;
 
@@ -20,8 +17,7 @@ export function runCalls(
   base: number,
   lanes: number,
 ): number {
-  if (!hostWorker || end - first < FEWEST_CALLS_FOR_HOST)
-    return runInWasm(calls, first, end, base, lanes);
+  if (!hostWorker) return runInWasm(calls, first, end, base, lanes);
   hostRequest[HostField.calls] = calls;
   hostRequest[HostField.end] = end;
   hostRequest[HostField.base] = base;
