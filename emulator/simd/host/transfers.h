@@ -5,6 +5,7 @@
 #include "histories.h"
 #include "lane-moves.h"
 
+// Its large methods are inlined, so that its members can stay in registers.
 class Transfer {
 public:
   Transfer(const Context& context, Record<TransferField> transfer)
@@ -14,7 +15,7 @@ public:
 
   // @param ROWS If not 0, this is known to load a word into so many registers.
   template <int ROWS>
-  bool run() const {
+  [[gnu::always_inline]] bool run() const {
     const int mask = load<int>(operand(TransferField::mask));
     const int lanes =
         context_.request[HostField::lanes] & (mask ^ transfer_[TransferField::maskFlip]);
@@ -25,8 +26,7 @@ public:
     const auto [distance, isElsewhere] = locate(lanes);
     if (isElsewhere)
       return false;
-    if (!histories_.isShared(transfer_[TransferField::region]))
-      prefetchAfter(distance);
+    prefetchAfter(distance);
     if (region_[RegionField::writable] && !record(distance))
       return false;
     move<ROWS>(lanes, region_[RegionField::heapOffset] + distance);
@@ -70,18 +70,24 @@ private:
                        4 * (distance >> region_[RegionField::cellBits]));
   }
 
-  // Kernels mostly go forward through their buffers, but in steps that the CPU does not foresee.
-  void prefetchAfter(unsigned distance) const {
-    constexpr int AHEAD = 1024, BYTES = 512, CACHE_LINE = 64;
+  template <int BYTES>
+  static void prefetch(const char* start) {
+    constexpr int CACHE_LINE = 64;
 #pragma unroll
     for (int at = 0; at < BYTES; at += CACHE_LINE)
-      __builtin_prefetch(context_.at(region_[RegionField::heapOffset] + distance + AHEAD) + at);
-#pragma unroll
-    for (int at = 0; at < BYTES / 2; at += CACHE_LINE)
-      __builtin_prefetch(cellsAt(distance + AHEAD) + at);
+      __builtin_prefetch(start + at);
   }
 
-  bool record(int distance) const {
+  // Kernels mostly go forward through their memory, but in steps that the CPU does not foresee.
+  void prefetchAfter(unsigned distance) const {
+    constexpr int AHEAD = 1024;
+    if (histories_.isShared(transfer_[TransferField::region]))
+      return prefetch<256>(cellsAt(distance) + AHEAD / 2);
+    prefetch<512>(context_.at(region_[RegionField::heapOffset] + distance + AHEAD));
+    prefetch<256>(cellsAt(distance + AHEAD));
+  }
+
+  [[gnu::always_inline]] bool record(int distance) const {
     char* const cells = cellsAt(distance);
     // In AVX2, spreading a mask over the lanes costs more than going through the pieces.
     if (const long mask = shape_.wide(ShapeField::cellMask); HAS_AVX512 && mask)
@@ -92,7 +98,7 @@ private:
     return cellsPerPiece == 4 ? recordIn<Vector<int, 4>>(cells) : recordIn<Vector<int, 1>>(cells);
   }
 
-  bool recordByMask(int* cells, Vector<bool, 64> mask) const {
+  [[gnu::always_inline]] bool recordByMask(int* cells, Vector<bool, 64> mask) const {
     using Cells = Vector<int, 64>;
     const int cell = *cells;
     const int next =
@@ -103,7 +109,7 @@ private:
   }
 
   template <typename Piece>
-  bool recordIn(char* cells) const {
+  [[gnu::always_inline]] bool recordIn(char* cells) const {
     const unsigned* const pieces = reinterpret_cast<unsigned*>(shape_.words) + PIECES / 4;
     const int count = shape_[ShapeField::pieceCount];
     const int cell = load<int>(cells);
@@ -120,7 +126,7 @@ private:
     return true;
   }
 
-  int nextCell(int cell) const {
+  [[gnu::always_inline]] int nextCell(int cell) const {
     const int time = histories_.ownTime();
     if (transfer_.wide(TransferField::turn) == histories_.turn() &&
         transfer_[TransferField::time] == time && transfer_[TransferField::cell] == cell)
@@ -140,7 +146,7 @@ private:
   }
 
   template <int ROWS>
-  void move(int lanes, Place start) const {
+  [[gnu::always_inline]] void move(int lanes, Place start) const {
     const LaneMoves moves(context_, transfer_, shape_, context_.at(start));
     if constexpr (ROWS != 0)
       return lanes == ALL_LANES ? moves.loadWords<ROWS>() : moves.moveLaneByLane(false);
@@ -161,7 +167,7 @@ private:
       moves.moveLaneByLane(isStore);
   }
 
-  const Context& context_;
+  const Context context_;
   const Histories histories_;
   const Record<TransferField> transfer_;
   const Record<RegionField> region_;
