@@ -1,4 +1,4 @@
-/** A full check of enc5 on a frame of real size. Each takes long, so the baseline runs only once. */
+/** A full check of enc5 on a frame of real size. Each takes long, so few are repeated. */
 import { packagePath } from '../../support/package-root.js';
 import { copyCheckout, launchArguments, type Checkout } from './checkouts.js';
 import { duration, figure, type Benchmark, type Row } from './figures.js';
@@ -22,10 +22,10 @@ function blocksRun({ stdout }: FinishedCommand): number {
   return runs.reduce((sum, run) => sum + run.blocksRun, 0);
 }
 
-function compareTimes(ours: FinishedCommand, theirs: FinishedCommand): string {
-  const inAll = ours.seconds / theirs.seconds;
+function compareTimes(inAll: number, ours: FinishedCommand, theirs: FinishedCommand): string {
   const perBlock = (inAll * blocksRun(theirs)) / blocksRun(ours);
-  return `${figure(inAll)}x the time, ${figure(perBlock)}x for each of its ${blocksRun(ours)} blocks`;
+  const blocks = blocksRun(ours);
+  return `${figure(inAll)}x the time, ${perBlock.toFixed(3)}x for each of its ${blocks} blocks`;
 }
 
 /** With its builds in the cache, and nothing else that a check of the frame could use. */
@@ -35,40 +35,70 @@ async function builtCheckout(original: string, scratch: string): Promise<Checkou
   return checkout;
 }
 
-export const frameRows: Benchmark = async ({ folder, baseline }) => {
-  const launch = launchArguments(folder, ACROSS, DOWN);
-  const checkOn = (checkout: Checkout, cores: number, firstCore = 0): Promise<FinishedCommand> =>
-    checkout.check([...launch, '--json', '--jobs', `${cores}`], { cores, firstCore });
-  const fresh = (): Promise<Checkout> => builtCheckout(packagePath(), folder);
+interface Frame {
+  /** A check that is ready to start, on so many cores with as many workers. */
+  prepare(original: string, cores?: number, firstCore?: number): Promise<Check>;
+  readonly baseline: string | undefined;
+}
 
-  const alone = await checkOn(await fresh(), 1);
-  const before = baseline && (await checkOn(await builtCheckout(baseline, folder), 1));
+type Check = () => Promise<FinishedCommand>;
+
+async function aloneRow({ prepare, baseline }: Frame): Promise<Row> {
+  const ours = await (await prepare(packagePath()))();
+  const row = { work: `enc5 on ${ACROSS * DOWN} blocks`, ours: describe(ours) };
+  if (!baseline) return row;
+  const theirs = await (await prepare(baseline))();
+  const ratio = compareTimes(ours.seconds / theirs.seconds, ours, theirs);
+  return { ...row, against: `the baseline, ${describe(theirs)}`, ratio };
+}
+
+/**
+ * Each core of a virtual machine changes its speed by itself. Programs that take turns on one meet
+ * the same changes. Two checks in a row last about as long as the baseline's one.
+ */
+async function inTurnsRow({ prepare }: Frame, baseline: string): Promise<Row> {
+  const [first, second] = [await prepare(packagePath()), await prepare(packagePath())];
+  const ofBaseline = await prepare(baseline);
+  const both = async (): Promise<FinishedCommand[]> => [await first(), await second()];
+  const [ours, theirs] = await Promise.all([both(), ofBaseline()]);
+  const cpuSeconds = (ours[0].cpuSeconds + ours[1].cpuSeconds) / 2;
+  return {
+    work: 'The same, taking turns with the baseline on one core',
+    ours: `CPU ${duration(cpuSeconds)}`,
+    against: `the baseline, CPU ${duration(theirs.cpuSeconds)}`,
+    ratio: compareTimes(cpuSeconds / theirs.cpuSeconds, ours[0], theirs),
+  };
+}
+
+async function twoWorkersRow({ prepare }: Frame): Promise<Row> {
   const rounds: { shared: FinishedCommand; eachOfTwo: number; ratio: number }[] = [];
   while (rounds.length < WORKER_ROUNDS) {
-    const shared = await checkOn(await fresh(), 2);
+    const shared = await (await prepare(packagePath(), 2))();
     // Two processes that share nothing show what the machine's second core is worth.
-    const pair = [await fresh(), await fresh()];
-    const both = await Promise.all(pair.map((checkout, core) => checkOn(checkout, 1, core)));
+    const pair = [await prepare(packagePath(), 1, 0), await prepare(packagePath(), 1, 1)];
+    const both = await Promise.all(pair.map((check) => check()));
     const eachOfTwo = Math.max(...both.map(({ seconds }) => seconds)) / 2;
     rounds.push({ shared, eachOfTwo, ratio: eachOfTwo / shared.seconds });
   }
   rounds.sort((first, second) => first.ratio - second.ratio);
   const { shared, eachOfTwo, ratio } = rounds[Math.floor(WORKER_ROUNDS / 2)];
   const allRatios = rounds.map((round) => round.ratio.toFixed(3)).join(', ');
+  return {
+    work: 'That check with two workers',
+    ours: describe(shared),
+    against: `each of two checks at once, ${duration(eachOfTwo)}`,
+    ratio: `${figure(ratio)}x as fast, the median of ${allRatios}`,
+  };
+}
 
-  const againstBaseline: Partial<Row> = before
-    ? {
-        against: `the baseline, ${describe(before)}`,
-        ratio: compareTimes(alone, before),
-      }
-    : {};
-  return [
-    { work: `enc5 on ${ACROSS * DOWN} blocks`, ours: describe(alone), ...againstBaseline },
-    {
-      work: 'That check with two workers',
-      ours: describe(shared),
-      against: `each of two checks at once, ${duration(eachOfTwo)}`,
-      ratio: `${figure(ratio)}x as fast, the median of ${allRatios}`,
-    },
-  ];
+export const frameRows: Benchmark = async ({ folder, baseline }) => {
+  const launch = launchArguments(folder, ACROSS, DOWN);
+  const prepare: Frame['prepare'] = async (original, cores = 1, firstCore = 0) => {
+    const checkout = await builtCheckout(original, folder);
+    return () => checkout.check([...launch, '--json', '--jobs', `${cores}`], { cores, firstCore });
+  };
+  const frame = { prepare, baseline };
+  const rows = [await aloneRow(frame)];
+  if (baseline) rows.push(await inTurnsRow(frame, baseline));
+  return [...rows, await twoWorkersRow(frame)];
 };

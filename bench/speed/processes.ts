@@ -50,21 +50,30 @@ export async function quickestOfEach<const Results extends readonly Finished[]>(
   return quickest as readonly Finished[] as Results;
 }
 
-/** Makes a Node process end by printing its peak resident size, in KiB. */
-const PRINT_PEAK = `data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
+/** Makes a Node process end by printing its peak resident size in KiB, and its proc_pid_stat(5). */
+const PRINT_USAGE = `data:text/javascript,${[
+  "import fs from 'node:fs';",
+  "const stat = () => fs.readFileSync('/proc/self/stat', 'utf8').trim();",
+  "process.on('exit', () => console.error(`${process.resourceUsage().maxRSS}\\n${stat()}`));",
+].join('')}`;
 
 export interface FinishedCommand extends Finished {
-  /** With that of the tools that it ran. It includes any process that ended beside it. */
+  /** With that of the tools that it ran. */
   readonly cpuSeconds: number;
   readonly peakMegabytes: number;
 }
 
 const CLOCK_TICKS_PER_SECOND = 100;
+/** In a line of proc_pid_stat(5): utime and stime, then the same for children that have ended. */
+const [OWN_TIMES, CHILDREN_TIMES] = [13, 15];
 
-/** Of all child processes that have ended: the fields cutime and cstime of proc_pid_stat(5). */
-export function childrenCpuSeconds(): number {
-  const [user, system] = fs.readFileSync('/proc/self/stat', 'utf8').split(' ').slice(15, 17);
+function secondsAt(stat: string, field: number): number {
+  const [user, system] = stat.split(' ').slice(field);
   return (Number(user) + Number(system)) / CLOCK_TICKS_PER_SECOND;
+}
+
+export function childrenCpuSeconds(): number {
+  return secondsAt(fs.readFileSync('/proc/self/stat', 'utf8'), CHILDREN_TIMES);
 }
 
 /** Runs the built command. */
@@ -75,12 +84,11 @@ export async function timeSplice(
   const command = [
     process.execPath,
     '--import',
-    PRINT_PEAK,
+    PRINT_USAGE,
     path.join(checkout, 'dist/cli/main.js'),
   ];
-  const cpuBefore = childrenCpuSeconds();
   const finished = await timeProcess([...command, ...args], options);
-  const kibibytes = Number(finished.stderr.split('\n').at(-1));
-  const cpuSeconds = childrenCpuSeconds() - cpuBefore;
-  return { ...finished, cpuSeconds, peakMegabytes: (1024 * kibibytes) / 1e6 };
+  const [kibibytes, stat] = finished.stderr.split('\n').slice(-2);
+  const cpuSeconds = secondsAt(stat, OWN_TIMES) + secondsAt(stat, CHILDREN_TIMES);
+  return { ...finished, cpuSeconds, peakMegabytes: (1024 * Number(kibibytes)) / 1e6 };
 }
