@@ -63,7 +63,7 @@ export async function deriveAhead(
   return { derived, runs };
 }
 
-/** At most, since pages share their arrays. */
+/** Roughly: pages may share their arrays, and variables are held twice. */
 function bytesHeldBy({ input, result: { sides } }: UnjudgedRun): number {
   const pages = sides.flatMap(({ memory }) => memory).flatMap((each) => each.pages);
   const patches = input.launch.allocations.flatMap(({ changes }) => changes?.patches ?? []);
