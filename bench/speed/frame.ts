@@ -52,25 +52,52 @@ async function aloneRow({ prepare, baseline }: Frame): Promise<Row> {
   return { ...row, against: `the baseline, ${describe(theirs)}`, ratio };
 }
 
+async function twoInARow(prepare: () => Promise<Check>): Promise<() => Promise<FinishedCommand[]>> {
+  const [first, second] = [await prepare(), await prepare()];
+  return async () => [await first(), await second()];
+}
+
+function meanCpuSeconds(checks: readonly FinishedCommand[]): number {
+  return checks.reduce((sum, { cpuSeconds }) => sum + cpuSeconds, 0) / checks.length;
+}
+
 /**
  * Each core of a virtual machine changes its speed by itself. Programs that take turns on one meet
  * the same changes. Two checks in a row last about as long as the baseline's one.
  */
 async function inTurnsRow({ prepare }: Frame, baseline: string): Promise<Row> {
-  const [first, second] = [await prepare(packagePath()), await prepare(packagePath())];
+  const twice = await twoInARow(() => prepare(packagePath()));
   const ofBaseline = await prepare(baseline);
-  const both = async (): Promise<FinishedCommand[]> => [await first(), await second()];
-  const [ours, theirs] = await Promise.all([both(), ofBaseline()]);
-  const cpuSeconds = (ours[0].cpuSeconds + ours[1].cpuSeconds) / 2;
+  const [ours, theirs] = await Promise.all([twice(), ofBaseline()]);
   return {
     work: 'The same, taking turns with the baseline on one core',
-    ours: `CPU ${duration(cpuSeconds)}`,
+    ours: `CPU ${duration(meanCpuSeconds(ours))}`,
     against: `the baseline, CPU ${duration(theirs.cpuSeconds)}`,
-    ratio: compareTimes(cpuSeconds / theirs.cpuSeconds, ours[0], theirs),
+    ratio: compareTimes(meanCpuSeconds(ours) / theirs.cpuSeconds, ours[0], theirs),
   };
 }
 
-async function twoWorkersRow({ prepare }: Frame): Promise<Row> {
+/**
+ * A second worker loses time in two ways: it repeats work, and a core stands idle. The first is
+ * measured in turns with a check on each core, and the second on runs that had both to themselves.
+ */
+async function workersInTurnsRow({ prepare }: Frame, alone: FinishedCommand[]): Promise<Row> {
+  const twice = await twoInARow(() => prepare(packagePath(), 2));
+  const pair = [await prepare(packagePath(), 1, 0), await prepare(packagePath(), 1, 1)];
+  const [shared, ...single] = await Promise.all([twice(), ...pair.map((check) => check())]);
+  const wallSeconds = alone.reduce((sum, { seconds }) => sum + seconds, 0) / alone.length;
+  const busyShare = meanCpuSeconds(alone) / (2 * wallSeconds);
+  const ratio = (busyShare * meanCpuSeconds(single)) / meanCpuSeconds(shared);
+  return {
+    work: 'The same, taking turns with those two checks',
+    ours: `CPU ${duration(meanCpuSeconds(shared))}; by itself the cores are ${figure(100 * busyShare)}% busy`,
+    against: `each of them, CPU ${duration(meanCpuSeconds(single))}`,
+    ratio: `${ratio.toFixed(3)}x as fast`,
+  };
+}
+
+async function twoWorkersRows(frame: Frame): Promise<Row[]> {
+  const { prepare } = frame;
   const rounds: { shared: FinishedCommand; eachOfTwo: number; ratio: number }[] = [];
   while (rounds.length < WORKER_ROUNDS) {
     const shared = await (await prepare(packagePath(), 2))();
@@ -83,12 +110,14 @@ async function twoWorkersRow({ prepare }: Frame): Promise<Row> {
   rounds.sort((first, second) => first.ratio - second.ratio);
   const { shared, eachOfTwo, ratio } = rounds[Math.floor(WORKER_ROUNDS / 2)];
   const allRatios = rounds.map((round) => round.ratio.toFixed(3)).join(', ');
-  return {
+  const byWallTime = {
     work: 'That check with two workers',
     ours: describe(shared),
     against: `each of two checks at once, ${duration(eachOfTwo)}`,
     ratio: `${figure(ratio)}x as fast, the median of ${allRatios}`,
   };
+  const alone = rounds.map((round) => round.shared);
+  return [byWallTime, await workersInTurnsRow(frame, alone)];
 }
 
 export const frameRows: Benchmark = async ({ folder, baseline }) => {
@@ -100,5 +129,5 @@ export const frameRows: Benchmark = async ({ folder, baseline }) => {
   const frame = { prepare, baseline };
   const rows = [await aloneRow(frame)];
   if (baseline) rows.push(await inTurnsRow(frame, baseline));
-  return [...rows, await twoWorkersRow(frame)];
+  return [...rows, ...(await twoWorkersRows(frame))];
 };
