@@ -22,6 +22,31 @@ export async function build(...args: Parameters<typeof link>): Promise<CodeObjec
   return readCodeObject(await link(...args), 'test.hsaco');
 }
 
+/**
+ * A gfx1100 kernel named `test`. Its code finds the thread in v0, the block in s2, and its arguments'
+ * address in s[0:1]. `;` separates instructions.
+ */
+export function assembleKernel(code: string, waveSize = 32): Promise<CodeObject> {
+  const source = `.text
+    .p2align 8
+    .type test,@function
+    test:
+    ${code.replaceAll(';', '\n')}
+    s_endpgm
+    .rodata
+    .p2align 6
+    .amdhsa_kernel test
+      .amdhsa_next_free_vgpr 32
+      .amdhsa_next_free_sgpr 32
+      .amdhsa_user_sgpr_kernarg_segment_ptr 1
+      .amdhsa_kernarg_size 8
+      .amdhsa_group_segment_fixed_size 16384
+      .amdhsa_wavefront_size32 ${Number(waveSize === 32)}
+    .end_amdhsa_kernel`;
+  const flags = waveSize === 64 ? ['-mwavefrontsize64'] : [];
+  return build('test.s', source, 'gfx1100', flags);
+}
+
 export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
   return new Uint8Array(buffer, byteOffset, byteLength);
 }

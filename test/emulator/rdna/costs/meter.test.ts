@@ -6,28 +6,10 @@ import { issueCyclesOf } from '../../../../emulator/rdna/costs/issue-cycles.js';
 import { Meter } from '../../../../emulator/rdna/costs/meter.js';
 import { isHandOver } from '../../../../emulator/rdna/costs/running-sums.js';
 import { gfxProgram } from '../../../../emulator/rdna/program.js';
-import { build, launchOf } from '../toolchain.js';
+import { assembleKernel, launchOf } from '../toolchain.js';
 
-/** The code finds the thread in v0, the block in s2, and its arguments' address in s[0:1]. */
 async function count(code: string, { blocks = 1, threads = 32, waveSize = 32 } = {}) {
-  const source = `.text
-    .p2align 8
-    .type test,@function
-    test:
-    ${code.replaceAll(';', '\n')}
-    s_endpgm
-    .rodata
-    .p2align 6
-    .amdhsa_kernel test
-      .amdhsa_next_free_vgpr 32
-      .amdhsa_next_free_sgpr 32
-      .amdhsa_user_sgpr_kernarg_segment_ptr 1
-      .amdhsa_kernarg_size 8
-      .amdhsa_group_segment_fixed_size 16384
-      .amdhsa_wavefront_size32 ${Number(waveSize === 32)}
-    .end_amdhsa_kernel`;
-  const flags = waveSize === 64 ? ['-mwavefrontsize64'] : [];
-  const object = await build('test.s', source, 'gfx1100', flags);
+  const object = await assembleKernel(code, waveSize);
   const launch = launchOf([new Uint32Array(1024)], [threads, 1, 1], { grid: [blocks, 1, 1] });
   const machine = new Machine(gfxProgram(object, 'test'), launch);
   const meter = new Meter(machine.device);

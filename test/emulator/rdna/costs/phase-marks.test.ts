@@ -4,7 +4,7 @@ import { markPhases } from '../../../../emulator/rdna/costs/phase-marks.js';
 import { gfxProgram } from '../../../../emulator/rdna/program.js';
 import { STORE_LOG_ENTRIES } from '../../../../emulator/simd/call-codes.js';
 import { Random } from '../../../../support/random.js';
-import { build, launchOf } from '../toolchain.js';
+import { assembleKernel, launchOf } from '../toolchain.js';
 
 /** Phase n is tapped to the nth piece of the buffer. Piece 0 belongs to none. */
 const PIECE_BYTES = 128;
@@ -36,27 +36,12 @@ it.each([0, 0.2])(
   'gives each WMMA to the phase that is tapped next, with a share of %d of the stores not logged',
   async (unloggedShare) => {
     const { lines, expected } = randomTaps(new Random(1), unloggedShare);
-    const source = `.text
-      .p2align 8
-      .type test,@function
-      test:
-      s_load_b64 s[4:5], s[0:1], 0
+    const object = await assembleKernel(`s_load_b64 s[4:5], s[0:1], 0
       v_lshlrev_b32 v1, 2, v0
       s_waitcnt 0
       v_add_nc_u32 v2, s4, v1
       v_mov_b32 v3, s5
-      ${lines.join('\n')}
-      s_endpgm
-      .rodata
-      .p2align 6
-      .amdhsa_kernel test
-        .amdhsa_next_free_vgpr 32
-        .amdhsa_next_free_sgpr 32
-        .amdhsa_user_sgpr_kernarg_segment_ptr 1
-        .amdhsa_kernarg_size 8
-        .amdhsa_wavefront_size32 1
-      .end_amdhsa_kernel`;
-    const object = await build('test.s', source, 'gfx1100', []);
+      ${lines.join('\n')}`);
     const launch = launchOf([new Uint8Array(4 * PIECE_BYTES)], [32, 1, 1], { grid: [2, 1, 1] });
     for (const plainly of [false, true]) {
       const machine = new Machine(gfxProgram(object, 'test', plainly), launch);
