@@ -35,7 +35,7 @@ export class Device {
    */
   readonly firstInUse: Int32Array;
   private readonly inUse = new Set<Region>();
-  /** Copying this is several times as fast as filling an array word by word. */
+  /** Filling from this copies whole blocks of memory, where a typed array goes word by word. */
   private readonly poisonPage: Uint8Array;
   private lastFound: Region;
 
