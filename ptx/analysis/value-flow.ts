@@ -15,25 +15,28 @@ export function valueFlowOf(fn: PtxFunction): ValueFlow {
 
 export class ValueFlow {
   readonly instructions: readonly Instruction[];
-  private readonly writers: Instruction[][];
-  private readonly readers: Instruction[][];
+  private writers: Instruction[][] | undefined;
+  private readers: Instruction[][] | undefined;
 
-  constructor({ statements, registers }: PtxFunction) {
-    this.instructions = statements.filter((statement) => statement.kind === 'instruction');
-    this.writers = registers.map(() => []);
-    this.readers = registers.map(() => []);
-    for (const instruction of this.instructions) {
-      const { reads, writes } = accessesOf(instruction);
-      for (const { id } of new Set(reads)) this.readers[id].push(instruction);
-      for (const { id } of new Set(writes)) this.writers[id].push(instruction);
-    }
+  constructor(private readonly fn: PtxFunction) {
+    this.instructions = fn.statements.filter((statement) => statement.kind === 'instruction');
   }
 
   writersOf({ id }: Register): readonly Instruction[] {
-    return this.writers[id];
+    return (this.writers ??= this.byRegister('writes'))[id];
   }
 
   readersOf({ id }: Register): readonly Instruction[] {
-    return this.readers[id];
+    return (this.readers ??= this.byRegister('reads'))[id];
+  }
+
+  private byRegister(access: 'reads' | 'writes'): Instruction[][] {
+    const lists = this.fn.registers.map((): Instruction[] => []);
+    this.instructions.forEach((instruction) => {
+      for (const { id } of accessesOf(instruction)[access]) {
+        if (lists[id].at(-1) !== instruction) lists[id].push(instruction);
+      }
+    });
+    return lists;
   }
 }

@@ -11,11 +11,15 @@ import { remembered } from '../../support/lazy.js';
  */
 type Constancy = 'constant' | 'possible' | 'varying';
 
+/** How many registers `hasVaryingSourceNearby` looks at. */
+const NEARBY_REGISTERS = 64;
+
 const found = new WeakMap<PtxFunction, Map<Register, Constancy>>();
 
 export function constancyOf(fn: PtxFunction, operand: Operand): Constancy {
   if (operand.kind === 'float' || operand.kind === 'integer') return 'constant';
   if (operand.kind !== 'register') return 'varying';
+  if (!found.has(fn) && hasVaryingSourceNearby(fn, operand.register)) return 'varying';
   return remembered(found, fn, () => findConstancies(fn)).get(operand.register) ?? 'varying';
 }
 
@@ -102,10 +106,26 @@ function namesRunTimeValue({ operands }: Instruction): boolean {
   return names;
 }
 
+function alwaysVaries(instruction: Instruction): boolean {
+  return !isFoldable(instruction) || namesRunTimeValue(instruction);
+}
+
+/** This settles most operands, and so saves going through the whole function. */
+function hasVaryingSourceNearby(fn: PtxFunction, start: Register): boolean {
+  const sources = new Set([start]);
+  for (const register of sources) {
+    const writers = valueFlowOf(fn).writersOf(register);
+    if (sources.size + writers.length > NEARBY_REGISTERS) break;
+    if (writers.some(alwaysVaries)) return true;
+    for (const source of writers.flatMap((each) => dataSourcesOf(each, false))) sources.add(source);
+  }
+  return false;
+}
+
 /** Those into which memory, a parameter or a thread's position flows as data. */
 function varyingRegisters(fn: PtxFunction): Set<Register> {
   const flow = valueFlowOf(fn);
-  const roots = flow.instructions.filter((each) => !isFoldable(each) || namesRunTimeValue(each));
+  const roots = flow.instructions.filter(alwaysVaries);
   const varying = new Set([
     ...fn.parameters.flatMap(({ register }) => register ?? []),
     ...roots.flatMap((root) => accessesOf(root).writes),
