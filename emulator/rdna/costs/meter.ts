@@ -95,19 +95,19 @@ class LaunchCosts {
 
   private addToPhases(progress: Progress, first: number, end: number): void {
     const { sums } = this;
-    const { marks } = progress.expected;
+    const { phases, untilWmmas } = progress.expected;
     // Within this run, the wave's nth WMMA is number n + shift of the listing.
     const shift = sums.wmmasBefore(first) - progress.wmmas;
     progress.wmmas = sums.wmmasBefore(end) - shift;
     let from = first;
-    let mark = marks.at(progress.nextMark);
-    while (mark && mark.untilWmma <= progress.wmmas) {
-      const afterLastWmma = sums.wmmaIndexes[mark.untilWmma + shift - 1] + 1;
-      sums.addRun(this.countsOf(mark.phase), from, afterLastWmma);
+    let mark = progress.nextMark;
+    for (; mark < phases.length && untilWmmas[mark] <= progress.wmmas; mark++) {
+      const afterLastWmma = sums.wmmaIndexes[untilWmmas[mark] + shift - 1] + 1;
+      sums.addRun(this.countsOf(phases[mark]), from, afterLastWmma);
       from = afterLastWmma;
-      mark = marks.at(++progress.nextMark);
     }
-    sums.addRun(this.countsOf(mark?.phase ?? NO_PHASE), from, end);
+    progress.nextMark = mark;
+    sums.addRun(this.countsOf(phases.at(mark) ?? NO_PHASE), from, end);
   }
 
   private countsOf(phase: number): Counts {

@@ -17,14 +17,11 @@ import { withCalls, type Action } from '../action.js';
 import type { GfxWave } from '../wave.js';
 import { observeWaves, type InstructionHook, type WaveObserver } from './observer.js';
 
-/** A phase runs until the wave has executed so many WMMAs. */
-export interface Mark {
-  readonly phase: number;
-  untilWmma: number;
-}
-
+/** Two lists of numbers, since an object for each mark fills V8's old space with garbage. */
 export interface WaveMarks {
-  readonly marks: Mark[];
+  readonly phases: number[];
+  /** Each of those runs until the wave has executed so many WMMAs. */
+  readonly untilWmmas: number[];
   wmmas: number;
 }
 
@@ -45,8 +42,12 @@ export function takeMarks(all: PhaseMarks, context: WaveContext): WaveMarks {
   return marks;
 }
 
+function noMarks(): WaveMarks {
+  return { phases: [], untilWmmas: [], wmmas: 0 };
+}
+
 function marksOf(all: PhaseMarks, context: WaveContext): WaveMarks {
-  return remembered(all, keyOf(context), () => ({ marks: [], wmmas: 0 }));
+  return remembered(all, keyOf(context), noMarks);
 }
 
 function keyOf({ device, blockPosition, index }: WaveContext): string {
@@ -66,7 +67,7 @@ function clearLog(wave: GfxWave): void {
 
 /** A routine logs most stores, which this then reads many at a time. */
 class TapFollower implements WaveObserver {
-  private own: WaveMarks = { marks: [], wmmas: 0 };
+  private own = noMarks();
   /** The WMMAs up to the last mark. */
   private placed = 0;
   private readonly log: number;
@@ -82,7 +83,7 @@ class TapFollower implements WaveObserver {
 
   started(): void {
     this.own = marksOf(this.all, this.wave.context);
-    this.placed = this.own.marks.at(-1)?.untilWmma ?? 0;
+    this.placed = this.own.untilWmmas.at(-1) ?? 0;
     // An earlier call by this warp may have run WMMAs that no tap has followed yet.
     heapI32[this.log + StoreLogField.unplaced] = this.own.wmmas - this.placed;
     heapI32[this.log + StoreLogField.length] = 0;
@@ -115,10 +116,9 @@ class TapFollower implements WaveObserver {
   private mark(address: number, untilWmma: number): void {
     const phase = untilWmma > this.placed ? this.phaseAt(address) : undefined;
     if (phase === undefined) return;
-    const { marks } = this.own;
-    const last = marks.at(-1);
-    if (last?.phase === phase) last.untilWmma = untilWmma;
-    else marks.push({ phase, untilWmma });
+    const { phases, untilWmmas } = this.own;
+    if (phases.at(-1) !== phase) phases.push(phase);
+    untilWmmas[phases.length - 1] = untilWmma;
     this.placed = untilWmma;
   }
 }

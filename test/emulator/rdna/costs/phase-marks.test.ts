@@ -29,7 +29,9 @@ function randomTaps(random: Random, unloggedShare: number) {
     if (marks.at(-1)?.phase === phase) marks.pop();
     marks.push({ phase, untilWmma: wmmas });
   }
-  return { lines: [...lines, WMMA], expected: { marks, wmmas: wmmas + 1 } };
+  const phases = marks.map(({ phase }) => phase);
+  const untilWmmas = marks.map(({ untilWmma }) => untilWmma);
+  return { lines: [...lines, WMMA], expected: { phases, untilWmmas, wmmas: wmmas + 1 } };
 }
 
 it.each([0, 0.2])(
