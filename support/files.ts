@@ -53,7 +53,11 @@ export function readInput(file: string, maxBytes: number = MAX_FILE_BYTES): Buff
 
 /** Bytes `start` up to `end` of a file. */
 export function readRange(file: string, start: number, end: number): Buffer {
-  const bytes = Buffer.alloc(end - start);
+  return readInto(Buffer.alloc(end - start), file, start);
+}
+
+/** Fills all of `bytes`, with those of a file from `start` on. */
+export function readInto(bytes: Buffer, file: string, start = 0): Buffer {
   const descriptor = reading(file, () => fs.openSync(file, 'r'));
   try {
     const count = reading(file, () => fs.readSync(descriptor, bytes, 0, bytes.length, start));

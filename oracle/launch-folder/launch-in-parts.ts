@@ -5,10 +5,10 @@
  */
 import { unchanging } from '../../emulator/machine/contents.js';
 import type { Allocation, Launch, PointerArgument } from '../../emulator/machine/launch.js';
-import { readRange } from '../../support/files.js';
+import { readInto, readRange } from '../../support/files.js';
 import { withCommas } from '../../support/number-text.js';
 import { readLaunchFolder } from './read.js';
-import { checkFileSize, readSizedFile } from './sized-file.js';
+import { checkFileSize } from './sized-file.js';
 
 const LARGEST_READ_WHOLE = 2 ** 24;
 /** Parts start and end at multiples of this address, which no aligned access crosses. */
@@ -77,6 +77,14 @@ class LargeBuffer {
   }
 }
 
+/**
+ * Other threads get these bytes without a copy. V8 is slow to free such memory, so it does not suit
+ * parts, which are read again as they grow.
+ */
+function readForAllThreads(file: string, size: number): Buffer {
+  return readInto(Buffer.from(new SharedArrayBuffer(size)), file);
+}
+
 export class LaunchInParts {
   /** Its large allocations are empty. */
   private readonly outline: Launch;
@@ -88,8 +96,8 @@ export class LaunchInParts {
     // The reader wants every allocation's size. Memory that nothing touches takes no room.
     const unread = new Map<Uint8Array, string>();
     const launch = readLaunchFolder(folder, (file, size, announcedAt) => {
-      if (size <= LARGEST_READ_WHOLE) return readSizedFile(file, size, announcedAt);
       checkFileSize(file, size, announcedAt);
+      if (size <= LARGEST_READ_WHOLE) return readForAllThreads(file, size);
       const placeholder = new Uint8Array(size);
       unread.set(placeholder, file);
       return placeholder;
