@@ -15,7 +15,7 @@ import { pagesWithFlags, type Page } from './touched-pages.js';
 const MAX_ENTRY_BYTES = 2 ** 28;
 const MAX_FOLDER_BYTES = 2 ** 30;
 
-/** Below this, reading a block back takes about as long as running it. */
+/** Below this, reading a block back takes about as long as running it. The first block decides. */
 const MIN_INSTRUCTIONS_PER_BLOCK = 2000;
 
 /** Beyond this, hashing the buffers for the key takes longer than running a large block. */
@@ -36,11 +36,13 @@ export function cachedReference(
   blocks: readonly number[],
   start: () => SideRunner,
 ): BlockRunner {
+  const tapBytes = side.tapped && !request.tapGrid ? request.taps.blockBytes : 0;
+  if (tapBytes * request.blocks.length > MAX_ENTRY_BYTES) return start();
   const toHash = request.launch.allocations.reduce((total, { bytes }) => total + bytes.length, 0);
   if (toHash > MAX_BYTES_PER_BLOCK * request.blocks.length) return start();
   const file = path.join(cacheFolder(), 'reference', keyOf(side, request, blocks));
   const reader = RecordReader.open(file);
-  return reader ? new CachedRun(reader) : new Recording(start(), file, request.blocks.length);
+  return reader ? new CachedRun(reader) : new Recording(start(), file);
 }
 
 /** Takes all of the request but the other sides, so that no later field can be left out. */
@@ -59,7 +61,6 @@ class Recording implements BlockRunner {
   constructor(
     private readonly runner: SideRunner,
     private readonly file: string,
-    private readonly blockCount: number,
   ) {}
 
   get instructions(): number {
@@ -69,7 +70,7 @@ class Recording implements BlockRunner {
   runBlock(index: number): void {
     const { runner } = this;
     runner.runBlock(index);
-    if (this.blocksRun++ === 0 && this.isWorthKeeping()) {
+    if (this.blocksRun++ === 0 && runner.instructions >= MIN_INSTRUCTIONS_PER_BLOCK) {
       this.writer = new RecordWriter(this.file, MAX_ENTRY_BYTES);
     }
     if (this.writer) this.write(this.writer, runner.blockTaps());
@@ -95,12 +96,6 @@ class Recording implements BlockRunner {
   release(): void {
     this.writer?.abandon();
     this.runner.release();
-  }
-
-  /** Judged by the first block. */
-  private isWorthKeeping(): boolean {
-    const fits = (this.runner.blockTaps()?.bytes.length ?? 0) * this.blockCount <= MAX_ENTRY_BYTES;
-    return fits && this.runner.instructions >= MIN_INSTRUCTIONS_PER_BLOCK;
   }
 
   private write(writer: RecordWriter, taps: Values | undefined): void {

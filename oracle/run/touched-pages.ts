@@ -2,6 +2,7 @@
 import { applyPatches, wholeBytes } from '../../emulator/machine/contents.js';
 import type { Allocation, Patch } from '../../emulator/machine/launch.js';
 import { PAGE_BYTES, WRITTEN, type Region } from '../../emulator/machine/region.js';
+import { remembered } from '../../support/lazy.js';
 import { haveSameBytes, type Values } from '../compare/tally.js';
 import { PageCopies } from './page-copies.js';
 
@@ -28,6 +29,7 @@ export interface TouchedMemory {
 }
 
 const uniformPages: Uint8Array[] = [];
+const unions = new WeakMap<Uint8Array, number>();
 
 function uniformFlags(flag: number, length: number): Uint8Array {
   const whole = (uniformPages[flag] ??= new Uint8Array(PAGE_BYTES).fill(flag));
@@ -41,7 +43,8 @@ export function pageOf(start: number, flags: Uint8Array, copies = new PageCopies
     return { start, flags: uniform, anyFlags: flags[0], isUniform: true };
   }
   const copy = copies.copyOf(flags);
-  return { start, flags: copy, anyFlags: unionOf(copy), isUniform: false };
+  const anyFlags = remembered(unions, copy, () => unionOf(copy));
+  return { start, flags: copy, anyFlags, isUniform: false };
 }
 
 /** Takes four at a time, so the array must be aligned. */
