@@ -11,8 +11,8 @@ import { remembered } from '../../support/lazy.js';
  */
 type Constancy = 'constant' | 'possible' | 'varying';
 
-/** How many registers `hasVaryingSourceNearby` looks at. */
-const NEARBY_REGISTERS = 64;
+/** About how many registers, and writers of each, `hasVaryingSourceNearby` looks at. */
+const NEARBY = 64;
 
 const found = new WeakMap<PtxFunction, Map<Register, Constancy>>();
 
@@ -114,9 +114,9 @@ function alwaysVaries(instruction: Instruction): boolean {
 function hasVaryingSourceNearby(fn: PtxFunction, start: Register): boolean {
   const sources = new Set([start]);
   for (const register of sources) {
-    const writers = valueFlowOf(fn).writersOf(register);
-    if (sources.size + writers.length > NEARBY_REGISTERS) break;
+    const writers = valueFlowOf(fn).writersOf(register).slice(0, NEARBY);
     if (writers.some(alwaysVaries)) return true;
+    if (sources.size > NEARBY) break;
     for (const source of writers.flatMap((each) => dataSourcesOf(each, false))) sources.add(source);
   }
   return false;
