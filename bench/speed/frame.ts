@@ -77,35 +77,51 @@ async function inTurnsRow({ prepare }: Frame, baseline: string): Promise<Row> {
   };
 }
 
+/** One check with two workers, and then two checks at once. */
+interface WorkerRound {
+  readonly shared: FinishedCommand;
+  readonly pair: readonly FinishedCommand[];
+}
+
+/** How much of their cores' time the checks used. The rest was idle, or went to other programs. */
+function busyShare(checks: readonly FinishedCommand[], coresOfEach: number): number {
+  const wallSeconds = checks.reduce((sum, { seconds }) => sum + seconds, 0) / checks.length;
+  return meanCpuSeconds(checks) / (coresOfEach * wallSeconds);
+}
+
 /**
  * A second worker loses time in two ways: it repeats work, and a core stands idle. The first is
- * measured in turns with a check on each core, and the second on runs that had both to themselves.
+ * measured in turns with a check on each core, and the second in the rounds, where none took turns.
  */
-async function workersInTurnsRow({ prepare }: Frame, alone: FinishedCommand[]): Promise<Row> {
+async function workersInTurnsRow({ prepare }: Frame, rounds: readonly WorkerRound[]): Promise<Row> {
   const twice = await twoInARow(() => prepare(packagePath(), 2));
   const pair = [await prepare(packagePath(), 1, 0), await prepare(packagePath(), 1, 1)];
   const [shared, ...single] = await Promise.all([twice(), ...pair.map((check) => check())]);
-  const wallSeconds = alone.reduce((sum, { seconds }) => sum + seconds, 0) / alone.length;
-  const busyShare = meanCpuSeconds(alone) / (2 * wallSeconds);
-  const ratio = (busyShare * meanCpuSeconds(single)) / meanCpuSeconds(shared);
+  const sharedAlone = rounds.map((round) => round.shared);
+  const singleAlone = rounds.flatMap((round) => round.pair);
+  const ours = { cpu: meanCpuSeconds(shared), busy: busyShare(sharedAlone, 2) };
+  const theirs = { cpu: meanCpuSeconds(single), busy: busyShare(singleAlone, 1) };
+  const ratio = theirs.cpu / theirs.busy / (ours.cpu / ours.busy);
+  const describeUse = ({ cpu, busy }: typeof ours): string =>
+    `CPU ${duration(cpu)}, ${figure(100 * busy)}% busy`;
   return {
     work: 'The same, taking turns with those two checks',
-    ours: `CPU ${duration(meanCpuSeconds(shared))}; by itself the cores are ${figure(100 * busyShare)}% busy`,
-    against: `each of them, CPU ${duration(meanCpuSeconds(single))}`,
+    ours: describeUse(ours),
+    against: `each of them, ${describeUse(theirs)}`,
     ratio: `${ratio.toFixed(3)}x as fast`,
   };
 }
 
 async function twoWorkersRows(frame: Frame): Promise<Row[]> {
   const { prepare } = frame;
-  const rounds: { shared: FinishedCommand; eachOfTwo: number; ratio: number }[] = [];
+  const rounds: (WorkerRound & { eachOfTwo: number; ratio: number })[] = [];
   while (rounds.length < WORKER_ROUNDS) {
     const shared = await (await prepare(packagePath(), 2))();
     // Two processes that share nothing show what the machine's second core is worth.
-    const pair = [await prepare(packagePath(), 1, 0), await prepare(packagePath(), 1, 1)];
-    const both = await Promise.all(pair.map((check) => check()));
-    const eachOfTwo = Math.max(...both.map(({ seconds }) => seconds)) / 2;
-    rounds.push({ shared, eachOfTwo, ratio: eachOfTwo / shared.seconds });
+    const checks = [await prepare(packagePath(), 1, 0), await prepare(packagePath(), 1, 1)];
+    const pair = await Promise.all(checks.map((check) => check()));
+    const eachOfTwo = Math.max(...pair.map(({ seconds }) => seconds)) / 2;
+    rounds.push({ shared, pair, eachOfTwo, ratio: eachOfTwo / shared.seconds });
   }
   rounds.sort((first, second) => first.ratio - second.ratio);
   const { shared, eachOfTwo, ratio } = rounds[Math.floor(WORKER_ROUNDS / 2)];
@@ -114,10 +130,9 @@ async function twoWorkersRows(frame: Frame): Promise<Row[]> {
     work: 'That check with two workers',
     ours: describe(shared),
     against: `each of two checks at once, ${duration(eachOfTwo)}`,
-    ratio: `${figure(ratio)}x as fast, the median of ${allRatios}`,
+    ratio: `${ratio.toFixed(3)}x as fast, the median of ${allRatios}`,
   };
-  const alone = rounds.map((round) => round.shared);
-  return [byWallTime, await workersInTurnsRow(frame, alone)];
+  return [byWallTime, await workersInTurnsRow(frame, rounds)];
 }
 
 export const frameRows: Benchmark = async ({ folder, baseline }) => {
