@@ -123,6 +123,19 @@ describe('shards of the blocks', () => {
     expect(result).toMatchObject({ status: 4, gaps: [{ code: 'shards-interact' }] });
   });
 
+  it("show that they share a port's variable, also from two folders", async () => {
+    const port = {
+      native: `static __device__ volatile float scratch[128];
+               scratch[index % 128] = in + in; out = scratch[index % 128];`,
+      kernel: { accept: { 'first-launch-only': 'it is scratch memory' } },
+    };
+    const [here, there] = [sharded(port), sharded(port)];
+    expect([(await here.shard(1)).status, (await there.shard(2)).status]).toEqual([0, 0]);
+    const { status, reports } = await here.join('shard-1', there.at('shard-2'));
+    expect(status).toBe(4);
+    expect(reports[0].check.gaps).toMatchObject([{ code: 'shards-interact' }]);
+  });
+
   it.each([
     [100, 0],
     [0, 1],

@@ -49,7 +49,9 @@ describe('blocks that get in the way of each other', () => {
 
   it('fail if all use one scratch array in global memory', async () => {
     const project = quickLoopedProject().edit('native.hip', '__shared__', 'static __device__');
-    expect(await project.check()).toMatchObject(failsWith('256 bytes of the variables of'));
+    expect(await project.check()).toMatchObject(
+      failsWith('256 bytes of the variables of the machine code'),
+    );
   });
 
   it('pass where the original shares the same bytes', async () => {

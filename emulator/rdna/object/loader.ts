@@ -14,7 +14,8 @@ const RelocationType = { absolute64: 3, relative64: 13 } as const;
 export function loadObject(object: CodeObject, device: Device): number {
   const base = device.freeBase(FIRST_BASE);
   const regions = object.segments.map(({ address, size, writable, bytes }) => {
-    const label = `the ${writable ? 'variables' : 'constants'} of ${object.file}`;
+    // It names no file: reports are published, and shards from other folders are joined by label.
+    const label = `the ${writable ? 'variables' : 'constants'} of the machine code`;
     const region = new Region(device.arena, { label, base: base + address, size, writable });
     region.bytes.fill(0).set(bytes.subarray(0, size));
     return region;
