@@ -7,6 +7,7 @@ import { staticSharedBytes } from '../emulator/ptx/program.js';
 import { badInput } from '../support/errors.js';
 import { cutEdits } from './cut/cut-edits.js';
 import { planCuts, type Cut, type CutAt } from './cut/cut.js';
+import { findAtomicBeforeCuts } from './cut/earlier-atomics.js';
 import { chooseModes, overrideModes, type ModeChoice } from '../ptx/zluda/denormal-modes.js';
 import { doubtsAbout, type Doubt } from '../ptx/zluda/doubts.js';
 import { checkGuards } from './cut/guards.js';
@@ -66,6 +67,8 @@ export interface PlanData {
   readonly modeAssumptions: readonly string[];
   /** Whether code that stays PTX has other results in ZLUDA's build than under `wmma`. */
   readonly keepsZludaArithmetic: boolean;
+  /** The line of an atomic that stays PTX, and whose old value may reach a cut. */
+  readonly atomicBeforeCut?: number;
   /** Where the `zluda` profile may be wrong. */
   readonly doubts: readonly NativeDoubt[];
   /** The original's variables that others fill: an override cannot see them, and no check varies them. */
@@ -178,7 +181,7 @@ export function rangeOf(
 /** The part of a plan in which cuts and overrides differ. */
 interface TakenOver extends Pick<
   PlanData,
-  'nativeRanges' | 'edits' | 'unsharedVariables' | 'keepsZludaArithmetic'
+  'nativeRanges' | 'edits' | 'unsharedVariables' | 'keepsZludaArithmetic' | 'atomicBeforeCut'
 > {
   readonly modeChoice: ModeChoice;
 }
@@ -189,14 +192,16 @@ function cutsOf(
   instructions: readonly Instruction[],
   { zluda: { ignoreDenormal } }: Recipe,
 ): TakenOver {
-  const removed = new Set(cuts.flatMap(({ region }) => region.instructions));
+  const regions = cuts.map(({ region }) => region);
+  const removed = new Set(regions.flatMap((region) => region.instructions));
   const remaining = instructions.filter((instruction) => !removed.has(instruction));
   const choice = chooseModes([...removed], remaining, ignoreDenormal);
   return {
-    nativeRanges: cuts.map(({ region: { first, last } }) => ({ first, last })),
+    nativeRanges: regions.map(({ first, last }) => ({ first, last })),
     edits: cutEdits(module, cuts, choice.pins),
     unsharedVariables: unsharedVariablesReadBy(module, entry, removed),
     keepsZludaArithmetic: remaining.some(whyNoPortMatchesZluda),
+    atomicBeforeCut: findAtomicBeforeCuts(entry, regions)?.firstLine,
     modeChoice: choice,
   };
 }

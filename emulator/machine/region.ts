@@ -7,6 +7,7 @@ import { FLAGS, ORDER_MATTERS, RegionField, SEVERAL_BLOCKS, WRITTEN } from './re
 export { ORDER_MATTERS, READ, SEVERAL_BLOCKS, UPDATED, WRITTEN } from './records.js';
 
 const WIDEST_CELL_BITS = 4;
+const NARROWEST_ATOMIC = 2;
 const NO_CELLS = new Int32Array(0);
 
 /** `spreadFlags` writes those of up to 15 cells more than it is asked for. */
@@ -55,6 +56,9 @@ export class Region {
   readonly touchedPages = lazy(() => this.findTouchedPages());
   private readonly cellStore: CellStore;
   private flagRoom: Uint8Array | undefined;
+  /** For each `NARROWEST_ATOMIC`, the position in `updateNames` of its latest update. */
+  private latestUpdates: Uint8Array | undefined;
+  private readonly updateNames = ['none'];
 
   constructor(
     private readonly arena: Arena,
@@ -120,6 +124,19 @@ export class Region {
     before.forEach((value, index) => {
       if (value !== this.bytes[start + index]) this.shadow[start + index] |= ORDER_MATTERS;
     });
+  }
+
+  /** Atomics of two kinds, such as `and` and `or`, give another result in another order. */
+  noteUpdate(start: number, end: number, name: string): void {
+    const { updateNames } = this;
+    if (!updateNames.includes(name)) updateNames.push(name);
+    const update = updateNames.indexOf(name);
+    const latest = (this.latestUpdates ??= new Uint8Array(Math.ceil(this.size / NARROWEST_ATOMIC)));
+    for (let byte = start; byte < end; byte++) {
+      const earlier = latest[Math.floor(byte / NARROWEST_ATOMIC)];
+      if (earlier !== 0 && earlier !== update) this.shadow[byte >> this.cellBits] |= ORDER_MATTERS;
+    }
+    latest.fill(update, start / NARROWEST_ATOMIC, end / NARROWEST_ATOMIC);
   }
 
   /** For each byte, the `FLAGS` that tell how the kernel has used it. */

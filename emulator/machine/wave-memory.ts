@@ -14,6 +14,11 @@ export type AddressSpace = 'global' | 'shared' | 'private' | 'generic';
 export interface MemoryOperation {
   readonly space: AddressSpace;
   readonly kind: AccessKind;
+  /**
+   * What an atomic computes, named as in `max_i32`. Those of one name leave the same in any order.
+   * An exchange and a compare-and-swap have none.
+   */
+  readonly update?: string;
   /** Per lane. */
   readonly bytes: number;
   /** A power of two, of which each address must be a multiple; 1 where the hardware does not care. */
@@ -161,6 +166,7 @@ export class WaveMemory implements MachineHost {
       const region = this.regionOf(operation, space, lane, address - aperture);
       const placed = this.place(operation, region, region.base + aperture, rest, firstLane);
       if (region.writable) this.record(operation, region, placed, firstLane);
+      if (operation.update) this.noteUpdates(operation, region, placed, firstLane);
       if (firstLane === 0) this.listener?.(operation, region, this.heapOffsets, placed);
       rest &= ~placed;
     }
@@ -222,6 +228,19 @@ export class WaveMemory implements MachineHost {
     simd.recordLanes(region.record.byteOffset, offsets, lanes, firstLane, bytes, quads);
     // Only the plain twin can tell which cells hold the rival's bytes.
     if (simd.takeRivalStore() !== 0) this.recordCellByCell(operation, region, lanes, firstLane);
+  }
+
+  private noteUpdates(
+    { update, bytes }: MemoryOperation,
+    region: Region,
+    lanes: number,
+    firstLane: number,
+  ): void {
+    if (!update || region === this.block.shared) return;
+    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+      const start = this.heapOffsets[firstLane + lowestLane(rest)] - region.heapOffset;
+      region.noteUpdate(start, start + bytes, update);
+    }
   }
 
   /** The plain twin of `recordLanes`. */

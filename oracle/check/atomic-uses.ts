@@ -1,25 +1,49 @@
-/** What the machine code of each side does with atomics, which the flags of a byte do not show. */
+/** What the code of each side does with atomics, which the flags of a byte do not show. */
 import { hasCompareAndSwap } from '../../emulator/rdna/memory/compare-and-swap.js';
-import { hasReturningAtomic } from '../../emulator/rdna/memory/returning-atomics.js';
+import { findReturningAtomic } from '../../emulator/rdna/memory/returning-atomics.js';
 import type { Listing } from '../../emulator/rdna/object/listing.js';
 import { machineCodeOf } from '../run/program-spec.js';
+import type { Side } from '../run/request.js';
+import { gap, type Gap } from './gaps.js';
 import type { KernelSides } from './sides.js';
 
+/** Whether each has a compare-and-swap, which never fails between blocks here. */
 export interface AtomicUses {
   readonly originalSwaps: boolean;
-  /** By a compare-and-swap, which never fails here, or by the old value that an atomic returns. */
-  readonly portSeesOrder: boolean;
+  readonly portSwaps: boolean;
+}
+
+function listingsOf({ program }: Side): Listing[] {
+  return Object.values(machineCodeOf(program)?.listings ?? {});
+}
+
+/** A translation uses old values as its original does, and its header's loops have their own tests. */
+function isHandWritten({ plan }: KernelSides): boolean {
+  return !plan.recipe.native.translate;
 }
 
 /** @param port The number of the side that ships. */
-export function atomicUsesOf({ plan, sides }: KernelSides, port: number): AtomicUses {
-  const holds = (side: number, test: (listing: Listing) => boolean): boolean =>
-    Object.values(machineCodeOf(sides[side].program)?.listings ?? {}).some(test);
-  // A translation uses old values as its original does, and its header's loops have their own tests.
-  const isHandWritten = !plan.recipe.native.translate;
-  return {
-    originalSwaps: holds(0, hasCompareAndSwap),
-    portSeesOrder:
-      isHandWritten && (holds(port, hasCompareAndSwap) || holds(port, hasReturningAtomic)),
-  };
+export function atomicUsesOf(kernel: KernelSides, port: number): AtomicUses {
+  const swaps = (side: number): boolean => listingsOf(kernel.sides[side]).some(hasCompareAndSwap);
+  return { originalSwaps: swaps(0), portSwaps: isHandWritten(kernel) && swaps(port) };
+}
+
+const ONE_ORDER =
+  'which depends on the order of blocks, warps and lanes, and they ran in only one order';
+
+/** In that order an atomic's old value may equal an index, which a wrong port could use for it. */
+export function gapsOfAtomicOrder(kernel: KernelSides): Gap[] {
+  if (!isHandWritten(kernel)) return [];
+  const { atomicBeforeCut: line, source } = kernel.plan;
+  if (line !== undefined) {
+    const message = `a cut may get the old value of this atomic, ${ONE_ORDER}`;
+    return [{ ...gap('atomic-order', message), location: { file: source.file, line } }];
+  }
+  for (const listing of kernel.sides.filter(({ name }) => name === 'release').flatMap(listingsOf)) {
+    const index = findReturningAtomic(listing);
+    if (index < 0) continue;
+    const [mnemonic] = listing.texts[index].split(' ');
+    return [gap('atomic-order', `the port uses the old value of ${mnemonic}, ${ONE_ORDER}`)];
+  }
+  return [];
 }

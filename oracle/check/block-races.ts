@@ -8,7 +8,7 @@ import {
 } from '../../emulator/machine/region.js';
 import type { Diagnostic } from '../../support/errors.js';
 import { withCommas } from '../../support/number-text.js';
-import type { SideResult } from '../run/request.js';
+import type { SideResult, VariablePlace } from '../run/request.js';
 import {
   pagesWithFlags,
   pairPages,
@@ -33,14 +33,14 @@ export function judgeBlocks(
   reference: SideResult,
   native: SideResult,
   allocationCount: number,
-  { originalSwaps, portSeesOrder }: AtomicUses,
+  { originalSwaps, portSwaps }: AtomicUses,
 ): BlockMeetings {
   // Beside a compare-and-swap, an atomic load counts as an update, and so may hide a hand-over.
   const withHidden = (original: number): number =>
     originalSwaps && original & UPDATED ? original | ORDER_MATTERS : original;
   const isRace: FlagTest = (own, original) => isNewRace(own, withHidden(original));
   const isUnknown: FlagTest = (own, original) =>
-    mayNeedOrder(own, withHidden(original)) || (portSeesOrder && (own & UPDATED) !== 0);
+    mayNeedOrder(own, withHidden(original)) || (portSwaps && (own & UPDATED) !== 0);
 
   const races: Diagnostic[] = [];
   const dependsOnOrder: string[] = [];
@@ -49,17 +49,22 @@ export function judgeBlocks(
       region < allocationCount
         ? reference.memory[region].pages
         : pagesWithFlags(flagsOfVariables(reference, native, region));
-    const race = raceIn(memory, original, isRace);
+    const variables = variablesOf(native).filter((each) => each.region === region);
+    const race = raceIn(memory, original, isRace, variables);
     if (race) races.push(race);
     else if (findContested(memory.pages, original, isUnknown)) dependsOnOrder.push(memory.label);
   }
   return { races, dependsOnOrder };
 }
 
+function variablesOf(side: SideResult): readonly VariablePlace[] {
+  return side.ownVariables ?? side.variables;
+}
+
 /** The reference's flags for the variables that lie in a region of the native side. */
 function flagsOfVariables(reference: SideResult, native: SideResult, region: number): Uint8Array {
   const flags = new Uint8Array(native.memory[region].size);
-  const [originals, own] = [reference, native].map((side) => side.ownVariables ?? side.variables);
+  const [originals, own] = [reference, native].map(variablesOf);
   for (const { name, offset, size } of own.filter((each) => each.region === region)) {
     const original = originals.find((each) => each.name === name);
     if (!original) continue;
@@ -101,17 +106,24 @@ function findContested(
   return first === undefined ? undefined : { first, count };
 }
 
+const HINT =
+  "Look for an access past the block's own part, shared scratch memory, stores of unequal values, or an atomic beside a load, a store or one of another kind.";
+
+/** @param variables Those that lie in this memory. */
 export function raceIn(
   { label, pages }: Pick<TouchedMemory, 'label' | 'pages'>,
   original: readonly Page[],
   isRace: FlagTest = isNewRace,
+  variables: readonly VariablePlace[] = [],
 ): Diagnostic | undefined {
   const found = findContested(pages, original, isRace);
   if (!found) return undefined;
+  const { first, count } = found;
+  const variable = variables.find(({ offset, size }) => offset <= first && first < offset + size);
+  const place = variable ? `${first - variable.offset} of ${variable.name}` : first;
   const message =
-    `race between blocks: ${withCommas(found.count)} bytes of ${label} are written by one block ` +
-    `and used by another, unlike in the original\nfirst at byte ${found.first}`;
-  const hint =
-    "Look for an access past the block's own part, shared scratch memory, stores of unequal values, or a load or store beside an atomic.";
+    `race between blocks: ${withCommas(count)} bytes of ${label} are written by one block ` +
+    `and used by another, unlike in the original\nfirst at byte ${place}`;
+  const hint = variable ? `${HINT} A variable is compared with the original's of that name.` : HINT;
   return { code: 'race-between-blocks', message, hint };
 }

@@ -16,6 +16,7 @@ import { sampleBlocks } from '../run/sample-blocks.js';
 import { runSideBySide } from '../run/side-by-side.js';
 import { BlockShard } from '../shards/block-shard.js';
 import type { IfUnreached } from '../shards/shard-report.js';
+import { gapsOfAtomicOrder } from './atomic-uses.js';
 import { deriveAhead, runDerived, type DerivedAhead, type UnjudgedRun } from './derived-ahead.js';
 import { deriveFor, inputsOf, mostAtOnce } from './derived-inputs.js';
 import { dumpOf } from './dump-of.js';
@@ -330,6 +331,7 @@ export class KernelCheck {
       ...gapsOfRuns(kernel, given, this.histories),
       ...(this.zludaSide.replacesModel ? [] : gapsOfModel(kernel, given)),
       ...gapsOfBlockOrder([...this.dependsOnOrder].sort()),
+      ...gapsOfAtomicOrder(kernel),
       ...this.harshData.gaps(),
       ...(ofCoverage?.gaps ?? []),
       ...gapsOfStages(kernel, idle, derived),

@@ -19,6 +19,7 @@ const GAP_CODES = [
   'unshared-variables',
   'first-launch-only',
   'blocks-interact',
+  'atomic-order',
 ] as const;
 export type GapCode = (typeof GAP_CODES)[number];
 

@@ -50,6 +50,16 @@ describe('where the original adds atomically', () => {
   it.each([
     ['an atomic sum', ATOMIC_ADD, PASSES],
     [
+      'sums and differences',
+      `if (block) ${ATOMIC_ADD} else __atomic_fetch_sub(word, mode - 1, relaxed);`,
+      PASSES,
+    ],
+    [
+      'a maximum for the first sum',
+      `if (block) ${ATOMIC_ADD} else __atomic_fetch_max(word, 1, relaxed);`,
+      RACES,
+    ],
+    [
       'a loop of compare-and-swap',
       'int old = *word; while (!__atomic_compare_exchange_n(word, &old, old + 1, false, relaxed, relaxed));',
       UNKNOWN,
@@ -96,6 +106,14 @@ describe('where the original adds atomically', () => {
   });
 });
 
+it('lets atomics of two kinds update two words', async () => {
+  const port = meeting(
+    'red.global.add.u32 [%extra], 1; red.global.max.s32 [%extra+256], %block;',
+    '__atomic_fetch_add(word, 1, relaxed); __atomic_fetch_max(word + 64, block, relaxed);',
+  );
+  expect(await outcomes(port)).toEqual(PASSES);
+});
+
 describe('a translation does not race', () => {
   it.each([
     ['add.u32', '0', UNKNOWN],
@@ -138,6 +156,12 @@ describe.each([1, 3])("where the original's blocks store equal values, on %i thr
       'volatile int* at = word; if (block < 2) *at = 8; if (block > 0) *at = 7;',
       RACES,
     ],
+    ['atomics of one kind', '__atomic_fetch_or(word, block ? 7 : 1, relaxed);', PASSES],
+    [
+      'atomics of two kinds',
+      'if (block) __atomic_fetch_or(word, 7, relaxed); else __atomic_fetch_and(word, 1, relaxed);',
+      RACES,
+    ],
     ['scratch in that word', 'volatile int* at = word; *at = 7; *at = *at + mode;', RACES],
   ])('judges %s', async (_, native, expected) => {
     expect(await outcomes(meeting('st.global.u32 [%extra], 7;', native), { jobs })).toEqual(
@@ -156,12 +180,18 @@ describe("where the original's result depends on the order of its blocks", () =>
     ['one of the possible results', LAST_WINS, '*word = 3;', PASSES],
     ['stores that differ in other bytes', LAST_WINS, '*word = block == 1 ? 256 : block;', RACES],
     ['sums in turn', IN_TURN, '*word += 1;', UNKNOWN],
+    [
+      'atomics of two kinds',
+      'red.global.add.u32 [%extra], 1; red.global.xor.b32 [%extra], 2;',
+      '__atomic_fetch_add(word, 1, relaxed); __atomic_fetch_xor(word, 2, relaxed);',
+      UNKNOWN,
+    ],
     ['sums in any order', IN_TURN, '__atomic_fetch_add(word, 1, relaxed);', UNKNOWN],
     [
       'exchanges',
       'atom.global.exch.b32 %other, [%extra], %block;',
       'if (__atomic_exchange_n(word, block, relaxed) > 9) out = 0;',
-      UNKNOWN,
+      UNKNOWN.map((code) => `${code},atomic-order`),
     ],
   ])('judges %s', async (_, ptx, native, expected) => {
     expect(await outcomes(meeting(ptx, native))).toEqual(expected);
@@ -201,12 +231,25 @@ describe('against an earlier build, with a variable that all blocks write', () =
     port.edit(before, after);
     expect(await outcomes(port, { corpus: port.at('before.hip') })).toEqual(expected);
   });
+
+  it('names a variable that the earlier build calls otherwise, and no folder', async () => {
+    const port = meeting('', RAISE);
+    port.edit('SPLICE_KERNEL', '__device__ int flag;\nSPLICE_KERNEL');
+    fs.copyFileSync(port.at('map.hip'), port.at('before.hip'));
+    port.edit('int flag', 'int seen');
+    port.edit('&flag', '&seen');
+    const { runs } = await port.check({ derive: false, corpus: port.at('before.hip') });
+    const [{ message, hint }] = runs[0].problems;
+    expect(message).toMatch(/first at byte 0 of seen$/);
+    expect(message).not.toContain(port.at());
+    expect(hint).toContain("the original's of that name");
+  });
 });
 
 it("does not take an atomic's old value for the number of the block", async () => {
   const ptx = 'red.global.add.u32 [%extra], 1; mov.b32 %out, %block;';
   const port = meeting(ptx, 'out = bit_cast<float>(__atomic_fetch_add(word, 1, relaxed));');
-  expect(await outcomes(port)).toEqual(UNKNOWN);
+  expect(await outcomes(port)).toEqual(['atomic-order', 'atomic-order']);
 });
 
 describe('a sum that one block reads in the end', () => {

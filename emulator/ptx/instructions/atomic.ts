@@ -30,6 +30,8 @@ const INTEGER_UPDATES: Readonly<Record<string, Update>> = {
   max: (old, b) => (old > b ? old : b),
 };
 
+const NAMED_UPDATES = ['and', 'or', 'xor', 'add', 'inc', 'dec', 'min', 'max'];
+
 /** In shared memory NVIDIA prefers the old value's NaN. In global memory it quiets none. */
 function doubleUpdate(rule: NanRule): Update {
   return (old, b, _, inShared) => {
@@ -98,6 +100,14 @@ class Cells {
   }
 }
 
+/** See `MemoryOperation.update`. A callee's machine code may update the same word, so it has gfx's names. */
+function updateNameOf(op: Decoder): string | undefined {
+  const name = NAMED_UPDATES.find((each) => op.has(each));
+  if (!name || /^b\d/.test(op.type)) return name;
+  const type = op.type.replace('x2', '').replace('s', name === 'add' ? 'u' : 'i');
+  return `${name}_${type}`;
+}
+
 /** Lanes take their turns in ascending order. `red` is `atom` without a result. */
 function atomic(op: Decoder): Operation {
   const { type } = op;
@@ -110,7 +120,7 @@ function atomic(op: Decoder): Operation {
     ? op.elements(0, vectorSize).map((each) => op.destination(each, type))
     : [];
   const kind = loadsOrExchanges(op.code.definition, op.instruction) ? 'exchange' : 'atomic';
-  const access = decodeStrongAccess(op, first, kind, vectorSize * cells.bytes);
+  const access = decodeStrongAccess(op, first, kind, vectorSize * cells.bytes, updateNameOf(op));
   const values = op.elements(first + 1, vectorSize).map((each) => op.source(each, type));
   const swapped = op.has('cas') ? op.source(first + 2) : SINK;
   skipCachePolicy(op);

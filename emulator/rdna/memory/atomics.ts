@@ -127,6 +127,12 @@ function flusher({ site }: Instruction, { space }: Target, kind: Kind): (value: 
   return (value) => format.flush(value);
 }
 
+/** See `MemoryOperation.update`. A difference is a sum, and bits are combined alike in any width. */
+function updateNameOf({ mnemonic }: Instruction): string | undefined {
+  const name = /_atomic_(?!swap|cmpswap)(.*)/.exec(mnemonic)?.[1];
+  return name?.replace(/^sub_u/, 'add_u').replace(/^pk_|_num|_b\d+$/, '');
+}
+
 export function atomicAction(
   instruction: Instruction,
   target: Target,
@@ -160,6 +166,7 @@ export function atomicAction(
   const checked = {
     space,
     kind: isExchange ? 'exchange' : 'atomic',
+    update: updateNameOf(instruction),
     bytes,
     alignment: bytes,
     location,
