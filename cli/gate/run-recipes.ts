@@ -7,7 +7,7 @@ import {
 } from '../../oracle/apply-recipe.js';
 import { hasSeveralKernels, homeOf } from '../../oracle/report.js';
 import type { Shard } from '../../oracle/shards/shard-report.js';
-import { markUnfinished } from '../../oracle/unfinished.js';
+import { markShardFinished, markShardUnfinished, markUnfinished } from '../../oracle/unfinished.js';
 import { FAILED_LAUNCH_FOLDER, writeOutputs } from '../../oracle/write-outputs.js';
 import { BUNDLED_RECIPES, findRecipe } from '../../recipes/bundled.js';
 import { nativeFile } from '../../splicer/native/native-input.js';
@@ -53,6 +53,9 @@ export async function runRecipes(goal: Goal, options: GoalOptions): Promise<Reci
   const deal = dealer(options.shardBy === 'blocks' ? undefined : options.shard);
   const files = new Map<string, string>();
 
+  const shardOut = options.shardBy === 'blocks' ? options.out : undefined;
+  if (shardOut !== undefined) markShardUnfinished(shardOut);
+
   const results: RecipeResult[] = [];
   for (const name of names) {
     options.onFile?.(name);
@@ -80,6 +83,7 @@ export async function runRecipes(goal: Goal, options: GoalOptions): Promise<Reci
       results.push({ name, error });
     }
   }
+  if (shardOut !== undefined && results.every(({ error }) => !error)) markShardFinished(shardOut);
   return results;
 }
 

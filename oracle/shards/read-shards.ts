@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { badInput, type SpliceError } from '../../support/errors.js';
-import { readInput } from '../../support/files.js';
+import { reading, readInput } from '../../support/files.js';
 import { remembered } from '../../support/lazy.js';
 import { buildsIn, type Build } from '../package/read-builds.js';
 import { REPORT_FILE, reportTitle } from '../report.js';
@@ -40,6 +40,7 @@ function refuse(code: string, file: string, message: string, hint?: string): Spl
 function shardsIn(folder: string): StoredShard[] {
   const hint = "Give each shard's --out folder, as in `splice join shard-*`.";
   const shards = buildsIn(folder).map(readShard);
+  checkFinished(folder);
   const indices = new Set(shards.map(({ report }) => report.check.shard.index));
   if (indices.size === 1) return shards;
   // Only so many levels are searched, so a folder above the shards' could hide some of their reports.
@@ -50,13 +51,22 @@ function shardsIn(folder: string): StoredShard[] {
   throw refuse('not-a-shard', folder, message, hint);
 }
 
+/** The mark may lie beside a report, or in the folder of a command that wrote none. */
+function checkFinished(folder: string): void {
+  const files = reading(folder, () =>
+    fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }),
+  );
+  const mark = files.find((file) => path.basename(file) === UNFINISHED_FILE);
+  if (mark === undefined) return;
+  const message =
+    'the last run into this folder did not finish, so reports are missing or out of date';
+  const marked = path.join(folder, path.dirname(mark));
+  throw refuse('unfinished-run', marked, message, 'Run this shard again, to its end.');
+}
+
 function readShard({ reportFile, report }: Build): StoredShard {
   if (!report.check?.shard) {
     throw refuse('not-a-shard', reportFile, 'this is not from a check with --shard-by blocks');
-  }
-  if (fs.existsSync(path.join(path.dirname(reportFile), UNFINISHED_FILE))) {
-    const message = 'the last run into this folder did not finish, so this is an earlier report';
-    throw refuse('unfinished-run', reportFile, message, 'Run this shard again, to its end.');
   }
   return { reportFile, report: JSON.parse(readInput(reportFile).toString()) as ReportOfShard };
 }

@@ -99,6 +99,25 @@ describe('shards of the blocks', () => {
     expect(await foreign({})).toMatch(/^2 foreign-shard: .* build of the port/);
   });
 
+  it('never join if a recipe ended in an error in all of them', async () => {
+    const { splice, at, read } = wholeProject();
+    fs.writeFileSync(at('other.ts'), 'export default {');
+    const options = '--target gfx1100 --data gentle --zluda none --no-derive --shard-by blocks';
+    const statuses = async () => {
+      const ofShards: number[] = [];
+      for (const index of [1, 2]) {
+        const args = `check --recipe recipe.ts --recipe other.ts ${options} --shard ${index}/2 --out ${index}`;
+        ofShards.push((await splice(...args.split(' '))).status);
+      }
+      return [...ofShards, (await splice('join', '1', '2')).status];
+    };
+    expect(await statuses()).toEqual([2, 2, 2]);
+    expect((await splice('join', '1', '2')).stderr).toContain('did not finish');
+
+    fs.writeFileSync(at('other.ts'), read('recipe.ts').replace(/name: '\w+'/, "name: 'other'"));
+    expect(await statuses()).toEqual([0, 0, 0]);
+  });
+
   it('fail together if one does', async () => {
     const result = await sharded({ native: 'out = index == 200 ? in : in + in;' }).all();
     expect(result).toMatchObject({ statuses: [0, 1], status: 1, verdict: 'failed' });
