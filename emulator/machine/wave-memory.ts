@@ -15,7 +15,7 @@ export interface MemoryOperation {
   readonly space: AddressSpace;
   readonly kind: AccessKind;
   /**
-   * What an atomic computes, named as in `max_i32`. Those of one name leave the same in any order.
+   * What an atomic computes, named as in `max_i32`. Those of one name count as safe in any order.
    * An exchange and a compare-and-swap have none.
    */
   readonly update?: string;

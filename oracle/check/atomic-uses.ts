@@ -2,6 +2,7 @@
 import { hasCompareAndSwap } from '../../emulator/rdna/memory/compare-and-swap.js';
 import { findReturningAtomic } from '../../emulator/rdna/memory/returning-atomics.js';
 import type { Listing } from '../../emulator/rdna/object/listing.js';
+import type { SourceLocation } from '../../support/errors.js';
 import { machineCodeOf } from '../run/program-spec.js';
 import type { Side } from '../run/request.js';
 import { gap, type Gap } from './gaps.js';
@@ -39,11 +40,23 @@ export function gapsOfAtomicOrder(kernel: KernelSides): Gap[] {
     const message = `a cut may get the old value of this atomic, ${ONE_ORDER}`;
     return [{ ...gap('atomic-order', message), location: { file: source.file, line } }];
   }
-  for (const listing of kernel.sides.filter(({ name }) => name === 'release').flatMap(listingsOf)) {
-    const index = findReturningAtomic(listing);
-    if (index < 0) continue;
-    const [mnemonic] = listing.texts[index].split(' ');
-    return [gap('atomic-order', `the port uses the old value of ${mnemonic}, ${ONE_ORDER}`)];
-  }
-  return [];
+  const location = kernel.sides
+    .filter(({ name }) => name === 'release')
+    .map(returningAtomicOf)
+    .at(0);
+  const message = `the port uses the old value of this atomic, ${ONE_ORDER}`;
+  return location ? [{ ...gap('atomic-order', message), location }] : [];
+}
+
+function returningAtomicOf({ program, launching }: Side): SourceLocation | undefined {
+  const object = machineCodeOf(program);
+  if (!object) return undefined;
+  // An override's source may hold the kernels of other ports.
+  const names = launching ? object.kernels.map(({ name }) => name) : [];
+  const isOwn = (name: string): boolean =>
+    [name, name.replace(/_(prep|post\d)$/, '')].includes(program.entry);
+  return findReturningAtomic(
+    object,
+    names.filter((name) => !isOwn(name)),
+  );
 }

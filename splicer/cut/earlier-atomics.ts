@@ -17,14 +17,30 @@ function atomicsWithUsedResult(fn: PtxFunction): Instruction[] {
   return flow.instructions.filter((each) => each.opcode === 'atom' && isUsed(each));
 }
 
-function canRunBefore(entry: PtxFunction, { index }: Instruction, { first }: Region): boolean {
+/** Without such an instruction, passing a value to another warp is a race. */
+function maySignal({ opcode, form: { effects, ordering = 'weak' } }: Instruction): boolean {
+  if (effects.barrier || effects.unknown || effects.control === 'call') return true;
+  const isStrongStore = effects.writes.length > 0 && ordering !== 'weak';
+  return isStrongStore || ['atom', 'red', 'fence', 'membar'].includes(opcode);
+}
+
+/** In the thread that ran the atomic, or in one that it hands the value to. */
+function mayReachCut(entry: PtxFunction, atomic: Instruction, cuts: readonly Region[]): boolean {
   const flow = controlFlowOf(entry);
-  const own = flow.blockOf(index);
-  if (own === flow.blockOf(first) && index < first) return true;
-  const earlier = new Set(flow.blockOf(first).predecessors);
-  // The loop also visits the blocks that are added while it runs.
-  for (const { predecessors } of earlier) for (const block of predecessors) earlier.add(block);
-  return earlier.has(own);
+  const later = new Set([atomic.index + 1]);
+  // The loop also visits the statements that are added while it runs.
+  for (const index of later) {
+    if (index === flow.exit || index === atomic.index) continue;
+    const statement = entry.statements[index];
+    if (isInCut(index, cuts)) return true;
+    if (statement.kind === 'instruction' && maySignal(statement)) return true;
+    for (const next of flow.successorsOf(index)) later.add(next);
+  }
+  return false;
+}
+
+function isInCut(index: number, cuts: readonly Region[]): boolean {
+  return cuts.some((cut) => contains(cut, index));
 }
 
 /** One that stays in the PTX, and whose old value may reach a cut. Those of other functions all count. */
@@ -32,11 +48,8 @@ export function findAtomicBeforeCuts(
   entry: PtxFunction,
   cuts: readonly Region[],
 ): Instruction | undefined {
-  const isCutOut = ({ index }: Instruction): boolean => cuts.some((cut) => contains(cut, index));
-  const mayReachCut = (atomic: Instruction): boolean =>
-    !isCutOut(atomic) && cuts.some((cut) => canRunBefore(entry, atomic, cut));
+  const remaining = atomicsWithUsedResult(entry).filter(({ index }) => !isInCut(index, cuts));
   const [, ...called] = reachOf(entry).functions;
-  return (
-    atomicsWithUsedResult(entry).find(mayReachCut) ?? called.flatMap(atomicsWithUsedResult).at(0)
-  );
+  const ofEntry = remaining.find((atomic) => mayReachCut(entry, atomic, cuts));
+  return ofEntry ?? called.flatMap(atomicsWithUsedResult).at(0);
 }

@@ -1,7 +1,7 @@
 // Warps run in order here, so a ticket equals an index, and no byte tells the two apart.
 import { describe, expect, it } from 'vitest';
 import { tripleProject } from '../support/triple-project.js';
-import { smallPort } from './derive/small-port.js';
+import { DOUBLING, smallPort } from './derive/small-port.js';
 
 const DRAW = 'atom.global.add.u32 %ticket, [tickets], 1;';
 const USE = 'st.global.u32 [tickets+4], %ticket;';
@@ -28,6 +28,8 @@ describe('an atomic that stays PTX is a gap for a cut', () => {
     ['before the cut', DRAW, USE, [15]],
     ['after it in a loop', LOOP_HEAD, DRAW + USE + LOOP_END, [17]],
     ['in a function that the kernel calls', 'call draw;', '', [6]],
+    ['after it, where a barrier may hand the value on', '', `${DRAW} ${USE} bar.sync 0;`, [17]],
+    ['after it, where a volatile store may', '', DRAW + USE.replace('st', 'st.volatile'), [17]],
     ['but not only after it', '', DRAW + USE, []],
     ['but not if nothing reads its result', DRAW, '', []],
   ])('%s', async (_, before, after, lines) => {
@@ -41,18 +43,38 @@ describe('an atomic that stays PTX is a gap for a cut', () => {
   });
 });
 
-it('does not take a ticket from shared memory for the number of the thread', async () => {
+it.each([
+  ['uint32_t', 'ds_add_rtn_u32'],
+  ['double', 'ds_cmpstore_rtn_b64'],
+])('does not take a shared ticket of type %s for the number of the thread', async (type, text) => {
   const port = smallPort({
     ptx: 'mov.b32 %out, %thread;',
-    native: `__shared__ uint32_t tickets[32];
+    native: `__shared__ ${type} tickets[32];
              tickets[lane_index()] = lane_index();
              barrier();
-             out = bit_cast<float>(__atomic_fetch_add(&tickets[lane_index()], 32, __ATOMIC_RELAXED));`,
+             const uint32_t ticket = __atomic_fetch_add(&tickets[lane_index()], 32, __ATOMIC_RELAXED);
+             out = bit_cast<float>(ticket);`,
   });
   const { status, runs, gaps } = await port.check({ derive: false });
   expect(runs.flatMap(({ problems }) => problems)).toEqual([]);
   expect({ status, gaps }).toMatchObject({
     status: 4,
-    gaps: [{ code: 'atomic-order', message: expect.stringContaining('ds_add_rtn_u32') }],
+    gaps: [{ code: 'atomic-order', location: { text: expect.stringContaining(text) } }],
   });
+});
+
+it.each([
+  ['map_prep', 'SPLICE_PREP_EVERY_LAUNCH(1);', ['atomic-order']],
+  ['other', '', []],
+])('counts a ticket in the kernel %s only if the launch runs that', async (name, words, codes) => {
+  const port = smallPort({ ...DOUBLING, hasExtra: true });
+  port.edit(
+    'SPLICE_KERNEL(256)',
+    `${words} SPLICE_KERNEL(128) ${name}(const float*, float* to, int* extra, uint32_t, uint32_t mode) {
+       if (mode == 1) to[0] = __atomic_fetch_add(extra, 1, __ATOMIC_RELAXED);
+     }
+     SPLICE_KERNEL(256)`,
+  );
+  const { gaps } = await port.check({ derive: false });
+  expect(gaps.map(({ code }) => code)).toEqual(codes);
 });

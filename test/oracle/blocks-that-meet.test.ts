@@ -42,6 +42,7 @@ async function outcomes(port, options = {}) {
 const PASSES = ['', ''];
 const RACES = ['race-between-blocks', 'race-between-blocks'];
 const UNKNOWN = ['blocks-interact', 'blocks-interact'];
+const USES_OLD_VALUE = UNKNOWN.map((code) => `${code},atomic-order`);
 
 describe('where the original adds atomically', () => {
   const ADD = 'red.global.add.u32 [%extra], 1;';
@@ -62,12 +63,12 @@ describe('where the original adds atomically', () => {
     [
       'a loop of compare-and-swap',
       'int old = *word; while (!__atomic_compare_exchange_n(word, &old, old + 1, false, relaxed, relaxed));',
-      UNKNOWN,
+      USES_OLD_VALUE,
     ],
     [
       'that loop after an atomic load',
       'int old = __atomic_load_n(word, relaxed); while (!__atomic_compare_exchange_n(word, &old, old + 1, false, relaxed, relaxed));',
-      UNKNOWN,
+      USES_OLD_VALUE,
     ],
     [
       'a compare-and-swap that is not tried again',
@@ -191,7 +192,7 @@ describe("where the original's result depends on the order of its blocks", () =>
       'exchanges',
       'atom.global.exch.b32 %other, [%extra], %block;',
       'if (__atomic_exchange_n(word, block, relaxed) > 9) out = 0;',
-      UNKNOWN.map((code) => `${code},atomic-order`),
+      USES_OLD_VALUE,
     ],
   ])('judges %s', async (_, ptx, native, expected) => {
     expect(await outcomes(meeting(ptx, native))).toEqual(expected);
