@@ -166,7 +166,7 @@ export class WaveMemory implements MachineHost {
       const region = this.regionOf(operation, space, lane, address - aperture);
       const placed = this.place(operation, region, region.base + aperture, rest, firstLane);
       if (region.writable) this.record(operation, region, placed, firstLane);
-      if (operation.update) this.noteUpdates(operation, region, placed, firstLane);
+      this.noteUpdates(operation, region, placed, firstLane);
       if (firstLane === 0) this.listener?.(operation, region, this.heapOffsets, placed);
       rest &= ~placed;
     }

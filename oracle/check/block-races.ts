@@ -45,11 +45,11 @@ export function judgeBlocks(
   const races: Diagnostic[] = [];
   const dependsOnOrder: string[] = [];
   for (const [region, memory] of native.memory.entries()) {
+    const variables = variablesOf(native).filter((each) => each.region === region);
     const original =
       region < allocationCount
         ? reference.memory[region].pages
-        : pagesWithFlags(flagsOfVariables(reference, native, region));
-    const variables = variablesOf(native).filter((each) => each.region === region);
+        : pagesWithFlags(flagsOfVariables(reference, variables, memory.size));
     const race = raceIn(memory, original, isRace, variables);
     if (race) races.push(race);
     else if (findContested(memory.pages, original, isUnknown)) dependsOnOrder.push(memory.label);
@@ -62,11 +62,14 @@ function variablesOf(side: SideResult): readonly VariablePlace[] {
 }
 
 /** The reference's flags for the variables that lie in a region of the native side. */
-function flagsOfVariables(reference: SideResult, native: SideResult, region: number): Uint8Array {
-  const flags = new Uint8Array(native.memory[region].size);
-  const [originals, own] = [reference, native].map(variablesOf);
-  for (const { name, offset, size } of own.filter((each) => each.region === region)) {
-    const original = originals.find((each) => each.name === name);
+function flagsOfVariables(
+  reference: SideResult,
+  own: readonly VariablePlace[],
+  regionSize: number,
+): Uint8Array {
+  const flags = new Uint8Array(regionSize);
+  for (const { name, offset, size } of own) {
+    const original = variablesOf(reference).find((each) => each.name === name);
     if (!original) continue;
     const end = original.offset + Math.min(size, original.size);
     flags.set(wholeFlags(reference.memory[original.region]).subarray(original.offset, end), offset);

@@ -120,8 +120,9 @@ export function memoryOperation(
   space: AddressSpace,
   kind: AccessKind,
   bytes: number,
+  update?: string,
 ): MemoryOperation {
-  return { space, kind, bytes, alignment: bytes, location };
+  return { space, kind, update, bytes, alignment: bytes, location };
 }
 
 export function accessAt({ load }: Address, operation: MemoryOperation): Access {
@@ -131,7 +132,14 @@ export function accessAt({ load }: Address, operation: MemoryOperation): Access 
   };
 }
 
-export function decodeAccess(op: Decoder, index: number, kind: AccessKind, bytes: number): Access {
+/** @param update See `MemoryOperation`. */
+export function decodeAccess(
+  op: Decoder,
+  index: number,
+  kind: AccessKind,
+  bytes: number,
+  update?: string,
+): Access {
   const address = decodeAddress(op, index);
-  return accessAt(address, memoryOperation(op, address.space, kind, bytes));
+  return accessAt(address, memoryOperation(op, address.space, kind, bytes, update));
 }

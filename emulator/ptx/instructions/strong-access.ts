@@ -1,6 +1,6 @@
 import type { AccessKind } from '../../machine/race-detector.js';
 import { heapI32 } from '../../simd/heap.js';
-import { accessAt, decodeAddress, memoryOperation, type Access } from '../decode/addresses.js';
+import { decodeAccess, type Access } from '../decode/addresses.js';
 import type { Decoder } from '../decode/decoder.js';
 import { hasLane, LANES } from '../decode/slots.js';
 import type { Operation } from '../decode/execution.js';
@@ -19,11 +19,7 @@ function signatureOf(offsets: Int32Array, lanes: number): number {
   return signature;
 }
 
-/**
- * As `decodeAccess`, for an atomic or a strong load or store, with its `.acquire` and `.release`.
- *
- * @param update See `MemoryOperation`.
- */
+/** As `decodeAccess`, for an atomic or a strong load or store, with its `.acquire` and `.release`. */
 export function decodeStrongAccess(
   op: Decoder,
   index: number,
@@ -31,8 +27,7 @@ export function decodeStrongAccess(
   bytes: number,
   update?: string,
 ): Access {
-  const address = decodeAddress(op, index);
-  const access = accessAt(address, { ...memoryOperation(op, address.space, kind, bytes), update });
+  const access = decodeAccess(op, index, kind, bytes, update);
   const acquires = op.form.ordering === 'acquire' || op.form.ordering === 'acq_rel';
   const releases = op.form.ordering === 'release' || op.form.ordering === 'acq_rel';
   const reads = kind !== 'atomic-write' && op.form.opcode !== 'red';
